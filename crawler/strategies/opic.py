@@ -1,0 +1,26 @@
+"""OPIC (Abiteboul, Preda and Cobena, 2003): a page splits its cash among its links.
+
+A long chain of pages would round its cash to zero, and all order after it would be lost. So an
+amount below SMALLEST is written as its base-2 logarithm: negative, and thus still in order.
+The frontier adds amounts in the same form.
+"""
+
+import math
+from collections.abc import Sequence
+
+from crawler.strategies.base import Merge, Parent, Strategy
+from crawler.web.urls import Url
+
+SMALLEST = 2.0**-900
+
+
+class Opic(Strategy):
+    merge = Merge.CASH
+
+    def score_links(self, parent: Parent, links: Sequence[Url]) -> Sequence[float]:
+        share = parent.score / len(links)
+        if parent.score < 0:
+            share = parent.score - math.log2(len(links))
+        elif 0 < share < SMALLEST:
+            share = math.log2(share)
+        return [share] * len(links)

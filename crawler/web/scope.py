@@ -1,0 +1,69 @@
+"""Which URLs belong to a crawl."""
+
+import re
+from collections.abc import Iterable
+
+from crawler.web.hosts import site_of, without_www
+from crawler.web.urls import Url
+
+AUTO = "auto"
+SCOPES = ("host", "domain", "prefix", "any")
+
+
+class Scope:
+    """A set of areas, each a host (or, under `domain`, a registered domain) and a folder.
+
+    An area is written as `example.org/docs/`. The job stores them, so that a worker without
+    seeds knows the scope too.
+    """
+
+    def __init__(self, kind: str, allow: str | None = None, deny: str | None = None) -> None:
+        self.kind = kind
+        self._allow = re.compile(allow) if allow else None
+        self._deny = re.compile(deny) if deny else None
+        self._name_of = site_of if kind == "domain" else without_www
+        self._folders: dict[str, set[str]] = {}
+        self._whole: set[str] = set()
+
+    def area_of(self, seed: Url) -> str:
+        path = seed.path.partition("?")[0]
+        narrow = self.kind == "prefix" or (self.kind == AUTO and path.endswith("/"))
+        return self._name_of(seed.host) + (_folder_of(path) if narrow else "/")
+
+    def area_after_redirect(self, seed: Url, target: Url) -> str:
+        """The area of a seed that has moved: a whole host stays whole, a folder stays a folder."""
+        whole = self._name_of(seed.host) in self._whole
+        return self._name_of(target.host) + ("/" if whole else _folder_of(target.path))
+
+    def widen(self, areas: Iterable[str]) -> None:
+        for area in areas:
+            name, _, folder = area.partition("/")
+            if folder:
+                self._folders.setdefault(name, set()).add("/" + folder)
+            else:
+                self._whole.add(name)
+
+    def covers(self, url: Url) -> bool:
+        if self.kind == "any" or (name := self._name_of(url.host)) in self._whole:
+            return True
+        if not (folders := self._folders.get(name)):
+            return False
+        folder = _folder_of(url.path)
+        while folder and folder not in folders:
+            folder = _folder_of(folder[:-1])
+        return bool(folder)
+
+    def rule_against(self, url: Url) -> str | None:
+        """The name of the rule that keeps `url` out, if one does."""
+        if not self.covers(url):
+            return "scope"
+        if self._deny and self._deny.search(url.href):
+            return "deny"
+        if self._allow and not self._allow.search(url.href):
+            return "allow"
+        return None
+
+
+def _folder_of(path: str) -> str:
+    path = path.partition("?")[0]
+    return path[: path.rfind("/") + 1]

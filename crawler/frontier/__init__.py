@@ -1,0 +1,1 @@
+"""The Redis side: queues, hosts, leases and the job record."""

@@ -1,0 +1,232 @@
+"""One job's frontier, as one worker sees it."""
+
+import itertools
+import math
+import random
+import secrets
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from crawler.frontier.budget import share_budget
+from crawler.frontier.connection import Connection
+from crawler.frontier.job import Job
+from crawler.frontier.keys import Keys
+from crawler.frontier.messages import Counts, Ending, Extra, Lease, Outcome, Sighting
+from crawler.frontier.outbox import deliver
+from crawler.frontier.partition import Partition
+from crawler.frontier.roster import Roster
+from crawler.web.urls import Url
+
+T = TypeVar("T")
+
+# The most that one script is given, so that none runs for long.
+URLS_PER_SCRIPT = 1000
+LINKS_PER_SCRIPT = 4000
+LEASES_PER_SCRIPT = 256
+
+
+def in_slices(items: Sequence[T], size: int = URLS_PER_SCRIPT) -> Iterable[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+class Frontier:
+    def __init__(self, connection: Connection, job: Job, lease_seconds: float = 30) -> None:
+        self.job = job
+        self.keys = Keys(job.name, job.id)
+        self.worker = secrets.token_hex(4)
+        self.lease_seconds = lease_seconds
+        self.connection = connection
+        self.roster = Roster(connection, self.keys)
+        self.partitions = [Partition(connection, self.keys, n) for n in range(job.partitions)]
+        self._serials = itertools.count()
+        self._scope_read = 0
+        self._scope_version: int | None = None
+
+    async def look(self) -> None:
+        """Bring the status of all partitions up to date."""
+        for partition in self.partitions:
+            await partition.run("status")
+
+    async def seed(
+        self, urls: Sequence[Url], score: float, extras: Mapping[bytes, Extra] | None = None
+    ) -> int:
+        """Add URLs at depth 0, and return how many were new. `extras` go by key."""
+        added, extras = 0, extras or {}
+        for partition, own in self.by_partition(urls, lambda url: url.key).items():
+            for batch in in_slices(own):
+                carried = {n: extras[url.key] for n, url in enumerate(batch) if url.key in extras}
+                added += await partition.run("seed", urls=batch, extras=carried, score=score)
+        return added
+
+    async def claim(self, count: int, takes_suspect: bool = True) -> list[Lease]:
+        """Lease up to `count` of the best URLs that may be fetched now."""
+        leases = await self._claim(count, takes_suspect)
+        if await share_budget(self.keys.shared("ledger"), self.partitions) and not leases:
+            leases = await self._claim(count, takes_suspect)
+        return leases
+
+    async def commit(self, outcomes: Sequence[Outcome], sightings: Sequence[Sighting] = ()) -> int:
+        """End the outcomes' leases, and return how many of them were still held."""
+        accepted = 0
+        for partition, own in self.by_partition(sightings, lambda each: each.key).items():
+            await partition.run("commit", outcomes=(), sightings=own, random=_random())
+        for partition, ended in self.by_partition(outcomes, lambda each: each.key).items():
+            for batch in _by_weight(ended):
+                accepted += await partition.run(
+                    "commit", outcomes=batch, sightings=(), random=_random()
+                )
+        return accepted
+
+    async def renew(self, leases: Sequence[Lease]) -> None:
+        for partition, own in self.by_partition(leases, lambda lease: lease.key).items():
+            held = [(lease.key, lease.token) for lease in own]
+            await partition.run("renew", leases=held, lease_seconds=self.lease_seconds)
+
+    async def revive_failed(self) -> None:
+        for partition in self.partitions:
+            async for failed in partition.scan("failed"):
+                await partition.run("revive", urls=list(failed))
+
+    async def widen_scope(self, areas: Sequence[str]) -> None:
+        for batch in in_slices(areas):
+            await self.connection.run("widen", [self.keys.shared("scope")], areas=batch)
+        for partition in self.partitions:
+            await partition.run("touch_scope")
+
+    async def new_scope_areas(self) -> list[str]:
+        """The areas added since the last call. Costs nothing unless there are some."""
+        version = sum(each.status.scope_version for each in self.partitions)
+        if version == self._scope_version:
+            return []
+        if version < (self._scope_version or 0):  # Redis has gone back to an earlier state.
+            self._scope_read = 0
+        areas: list[str] = []
+        while batch := await self.partitions[0].command(
+            "ZRANGE", "job:scope", self._scope_read, self._scope_read + 10 * URLS_PER_SCRIPT
+        ):
+            areas += [area.decode() for area in batch]
+            self._scope_read += len(batch)
+        self._scope_version = version
+        return areas
+
+    async def robots_text(self, lease: Lease) -> str:
+        text = await self.partition_of(lease.key).command("HGET", "robots", lease.url.origin)
+        if text is None:
+            await self.look()  # Raises if the reason is that the job has gone.
+        return str((text or b"").decode())
+
+    @property
+    def counts(self) -> Counts:
+        statuses = [each.status for each in self.partitions]
+        rows = [(s.waiting, s.leased, s.done, s.failed, s.skipped, s.held) for s in statuses]
+        return Counts(*map(sum, zip(*rows, strict=True)))
+
+    @property
+    def wake_in(self) -> float:
+        """Seconds until a claim may succeed, as far as time alone decides that."""
+        times = [math.inf]
+        for status in (each.status for each in self.partitions):
+            affordable = status.max_pages is None or status.allowance > 0
+            if status.outbox or (status.best is not None and affordable):
+                return 0
+            if status.wake_in is not None:
+                times.append(status.wake_in)
+        return min(times)
+
+    @property
+    def out_of_time(self) -> bool:
+        statuses = (each.status for each in self.partitions)
+        return all(s.max_time is not None and s.elapsed >= s.max_time for s in statuses)
+
+    async def ending(self) -> Ending | None:
+        """Why the job is over, if two passes over all partitions agree that it is."""
+        if not self._apparent_ending():
+            return None
+        before = [each.status.changes for each in self.partitions]
+        loading = (await self.roster.look()).loading
+        await self.look()
+        if loading or before != [each.status.changes for each in self.partitions]:
+            return None
+        return self._apparent_ending()
+
+    async def tally(self, name: str) -> Counter[str]:
+        """`failures` by reason, or `drops` by rule."""
+        total: Counter[str] = Counter()
+        for partition in self.partitions:
+            counts = await partition.command("HGETALL", name)
+            total.update({reason.decode(): int(count) for reason, count in counts.items()})
+        return total
+
+    def partition_of(self, key: bytes) -> Partition:
+        return self.partitions[key[0] % len(self.partitions)]
+
+    def by_partition(
+        self, items: Iterable[T], key_of: Callable[[T], bytes]
+    ) -> dict[Partition, list[T]]:
+        groups = defaultdict(list)
+        for item in items:
+            groups[self.partition_of(key_of(item))].append(item)
+        return groups
+
+    async def _claim(self, count: int, takes_suspect: bool) -> list[Lease]:
+        order = self.partitions
+        if len(order) > 1:
+            # A claim of nothing wakes what is due, and so reveals each partition's best score.
+            for partition in order:
+                await self._claim_from(partition, 0, False)
+            await deliver(order)
+            order = [each for each in order if each.status.best is not None]
+            order.sort(key=lambda each: -(each.status.best or 0))
+        leases: list[Lease] = []
+        for asked, partition in enumerate(order):
+            share = math.ceil((count - len(leases)) / (len(order) - asked))
+            free = takes_suspect and not any(lease.suspect for lease in leases)
+            if share or len(self.partitions) == 1:
+                leases += await self._claim_from(partition, share, free)
+        return leases
+
+    async def _claim_from(self, partition: Partition, count: int, free: bool) -> list[Lease]:
+        reply: list[Any] = await partition.run(
+            "claim",
+            worker=self.worker,
+            token=f"{self.worker}:{next(self._serials)}",
+            count=min(count, LEASES_PER_SCRIPT),
+            lease_seconds=self.lease_seconds,
+            takes_suspect=free,
+            random=_random(),
+        )
+        return [Lease.from_reply(fields) for fields in reply]
+
+    def _apparent_ending(self) -> Ending | None:
+        statuses, counts = [each.status for each in self.partitions], self.counts
+        if self.out_of_time and (counts.waiting or counts.processing):
+            return Ending.MAX_TIME
+        if any(status.leased or status.outbox for status in statuses):
+            return None
+        budget = statuses[0].max_pages
+        if any(status.has_work for status in statuses):
+            spent = budget is not None and sum(status.paid for status in statuses) >= budget
+            owed = any(status.owed for status in statuses)
+            return Ending.MAX_PAGES if spent and not owed else None
+        if any(status.capped_hosts for status in statuses):
+            return Ending.MAX_HOST_PAGES
+        if counts.waiting:
+            return Ending.MIN_SCORE
+        return Ending.MAX_DEPTH if counts.too_deep else Ending.COMPLETE
+
+
+def _by_weight(outcomes: Sequence[Outcome]) -> Iterable[list[Outcome]]:
+    batch: list[Outcome] = []
+    weight = 0
+    for outcome in outcomes:
+        if batch and weight + len(outcome.links) > LINKS_PER_SCRIPT:
+            yield batch
+            batch, weight = [], 0
+        batch.append(outcome)
+        weight += len(outcome.links) + 10
+    yield batch
+
+
+def _random() -> int:
+    return random.getrandbits(31)

@@ -1,0 +1,54 @@
+"""The job record: what all of a job's workers must agree on."""
+
+import secrets
+
+from msgspec import Struct, field
+
+from crawler.strategies.base import Merge
+
+FORMAT = 1
+
+
+class Identity(Struct, frozen=True):
+    """What makes a job this job. It never changes."""
+
+    spider: str
+    strategy: str
+    scope: str
+    topic: str | None = None
+    allow: str | None = None
+    deny: str | None = None
+
+
+class Limits(Struct, frozen=True):
+    max_pages: int | None = None
+    max_host_pages: int | None = None
+    max_depth: int | None = None
+    max_time: float | None = None
+    min_score: float | None = None
+
+
+class Politeness(Struct, frozen=True):
+    delay: float = 1.0
+    jitter: float = 0.0
+    concurrency: int = 1
+    site_concurrency: int = 8
+    obey_robots: bool = True
+    max_delay: float = 3600.0
+    patience: float = 300.0
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    name: str
+    id: str = field(default_factory=lambda: secrets.token_hex(4))
+    revision: int = 1
+    ready: bool = False
+    """Whether all partitions have been made. After that, a missing one means lost data."""
+    identity: Identity
+    limits: Limits = Limits()
+    politeness: Politeness = Politeness()
+    partitions: int = 1
+    merge: Merge = Merge.MAX
+    keep_graph: bool = False
+    refresh_pages: int | None = None

@@ -1,0 +1,81 @@
+"""The jobs on one Redis."""
+
+from functools import partial
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from crawler.errors import CrawlError
+from crawler.frontier.connection import Connection
+from crawler.frontier.job import FORMAT, Job
+from crawler.frontier.keys import JOB_NAMES, Keys, record_key
+
+
+class Jobs:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._redis = connection.redis
+        self._as_read: dict[str, bytes] = {}
+
+    async def names(self) -> list[str]:
+        names: Any = await self._connection.call(lambda: self._redis.smembers(JOB_NAMES))
+        return sorted(name.decode() for name in names)
+
+    async def get(self, name: str) -> Job | None:
+        stored: Any = await self._connection.call(lambda: self._redis.get(record_key(name)))
+        self._as_read[name] = stored or b""
+        if not stored:
+            return None
+        try:
+            if (found := msgspec.json.decode(stored)["format"]) != FORMAT:
+                raise CrawlError(
+                    f"Job {name} is stored in format {found}, and this Crawlrank reads format "
+                    f"{FORMAT}. Upgrade Crawlrank."
+                )
+            return msgspec.json.decode(stored, type=Job)
+        except (msgspec.DecodeError, KeyError, TypeError) as error:
+            raise CrawlError(f"The record of job {name} in Redis is damaged: {error}") from None
+
+    async def put(self, job: Job) -> bool:
+        """Store `job` unless another worker has written its record since `get`."""
+        record, expected = msgspec.json.encode(job), self._as_read[job.name]
+        keys = [record_key(job.name)]
+        stored: bool = await self._connection.run(
+            "swap_job", keys, expected=expected, record=record
+        )
+        if stored:
+            self._as_read[job.name] = record
+        return stored
+
+    async def publish(self, job: Job) -> Job:
+        """Hand the job's rules to its partitions, making them if it is new. Safe to repeat."""
+        keys = Keys(job.name, job.id)
+        rules = asdict(job.limits) | asdict(job.politeness)
+        rules |= {"partitions": job.partitions, "merge": job.merge, "keep_graph": job.keep_graph}
+        rules = {name: value for name, value in rules.items() if value is not None}
+        for partition in range(job.partitions):
+            await self._connection.run(
+                "configure",
+                keys.declared(partition),
+                rules=msgspec.json.encode(rules | {"partition": partition}),
+                revision=job.revision,
+                create=not job.ready,
+            )
+        await self._connection.call(lambda: self._redis.sadd(JOB_NAMES, job.name))
+        if not job.ready:
+            job = replace(job, ready=True)
+            await self.put(job)
+        return job
+
+    async def sweep(self, job: Job) -> None:
+        """Delete what is left of the job's earlier lives."""
+        keys, cursor = Keys(job.name, job.id), 0
+        while True:
+            scan = partial(self._redis.scan, cursor, keys.pattern_of_all_lives, 2000)
+            reply: Any = await self._connection.call(scan)
+            cursor, found = reply
+            if stale := [key for key in found if not keys.is_current(key)]:
+                await self._connection.call(partial(self._redis.unlink, *stale))
+            if not cursor:
+                return

@@ -1,0 +1,44 @@
+"""The names of a job's keys. docs/architecture.md describes what each holds.
+
+    crawlrank:jobs                         the names of all jobs
+    crawlrank:{JOB:0}:job                  the job record, which names the job's id
+    crawlrank:{JOB:0}:ID:job:NAME          what the whole job shares: workers, scope, ledger ...
+    crawlrank:{JOB:PARTITION}:ID:NAME      a partition: state, records:N, queue:HOST, ready ...
+
+The id changes when a job starts afresh, so that its two lives never share a key.
+"""
+
+from dataclasses import dataclass
+
+JOB_NAMES = "crawlrank:jobs"
+
+
+def record_key(job: str) -> str:
+    return f"crawlrank:{{{job}:0}}:job"
+
+
+@dataclass(frozen=True, slots=True)
+class Keys:
+    job: str
+    job_id: str
+
+    def of(self, partition: int, name: str) -> str:
+        return f"crawlrank:{{{self.job}:{partition}}}:{self.job_id}:{name}"
+
+    def shared(self, name: str) -> str:
+        return self.of(0, f"job:{name}")
+
+    def declared(self, partition: int) -> list[str]:
+        """The KEYS of a partition's scripts, which work out the other names themselves.
+
+        `fence` never exists. Redis Cluster refuses a script with a missing key while its slot
+        moves, so none starts and then fails halfway on a key that has already gone.
+        """
+        return [self.of(partition, "state"), self.of(partition, "fence")]
+
+    @property
+    def pattern_of_all_lives(self) -> str:
+        return f"crawlrank:{{{self.job}:*"
+
+    def is_current(self, key: bytes) -> bool:
+        return key.partition(b"}:")[2].startswith((b"job", f"{self.job_id}:".encode()))

@@ -1,0 +1,137 @@
+--! use partition records hosts links politeness leases
+-- Leases the best URLs that may be fetched now.
+-- args: worker, token, count, lease_seconds, takes_suspect, random
+
+-- A URL whose lease has run out twice is a suspect. A worker holds one suspect at a time, so
+-- the third time convicts the right URL.
+local SUSPECT, CONVICTED = 2, 3
+
+-- A client that missed the reply asks again with the same token, and gets the same leases.
+local receipt_key = prefix .. 'receipt:' .. args.worker
+local receipt = redis.call('GET', receipt_key)
+receipt = receipt and cmsgpack.unpack(receipt)
+if receipt and receipt.token == args.token then
+  local still_held = {}
+  for _, lease in ipairs(receipt.leases) do
+    if find_lease(lease.key, args.token) then
+      redis.call('ZADD', prefix .. 'expiries', now + args.lease_seconds, lease.key)
+      still_held[#still_held + 1] = lease
+    end
+  end
+  return reply(still_held)
+end
+
+math.randomseed(args.random)
+if now - state.wound_at > 0.5 or now < state.wound_at then
+  state.elapsed, state.wound_at = elapsed(), now
+end
+
+for _, key in ipairs(due_in('expiries', now)) do
+  local lease, record = find_lease(key), find_record(key)
+  local host = end_lease(key, lease)
+  if lease.groups then
+    mark_seen(host, 0)
+  end
+  record.crashes = record.crashes + 1
+  enqueue(record, host.name)
+end
+
+spread_depths()
+for set, limit in pairs({ later = now, held = rules.max_depth or '+inf' }) do
+  for _, key in ipairs(due_in(set, limit)) do
+    local record = find_record(key)
+    redis.call('ZREM', prefix .. set, key)
+    enqueue(record, read_entry(record).host)
+  end
+end
+for _, name in ipairs(due_in('resting', now)) do
+  redis.call('ZREM', prefix .. 'resting', name)
+  load_host(name)
+end
+save_hosts()
+
+local leases = {}
+
+-- `task` is what the worker must do: 'fetch' the URL; or first 'resolve' its host or get its
+-- 'robots'; or only 'refuse' it, so that the failure is logged and reaches an errback.
+local function lease_out(host, record, entry, task, details)
+  local lease = { token = args.token, host = host.name, origin = origin_name(entry.href), task = task }
+  if task == 'fetch' or task == 'robots' then
+    lease.groups = take_slot(host)
+  end
+  if task == 'resolve' or task == 'robots' or (task == 'fetch' and delay_of(host) > 0) then
+    host.gate = record.key
+  end
+  if task == 'fetch' and not record.paid then
+    record.paid, host.paid = true, host.paid + 1
+    count('paid')
+    count('owed')
+  end
+  lease.score = record.score
+  move_record(record, LEASED)
+  save_lease(record.key, lease)
+  redis.call('ZADD', prefix .. 'expiries', now + args.lease_seconds, record.key)
+
+  details.key, details.token, details.task = record.key, args.token, task
+  details.host, details.href, details.hops, details.payload = host.name, entry.href, entry.hops, entry.payload
+  details.score, details.depth, details.tries = record.score, record.depth, record.tries
+  details.suspect = record.crashes >= SUSPECT
+  details.holds_gate = host.gate == record.key and concurrency_of(host) > 1
+  args.takes_suspect = args.takes_suspect and not details.suspect
+  leases[#leases + 1] = details
+end
+
+local function take_from(host)
+  local group = full_group(host)
+  if group then
+    return park(host, group)
+  end
+  local member = redis.call('ZPOPMIN', queue_of(host.name))[1]
+  local record = find_record(member:sub(NUMBER_BYTES + 1))
+  local entry = read_entry(record)
+  local origin = origin_of(host, origin_name(entry.href))
+  if too_deep(record) then
+    hold(record)
+  elseif record.crashes >= CONVICTED then
+    lease_out(host, record, entry, 'refuse', { reason = 'its worker died ' .. CONVICTED .. ' times' })
+  elseif record.crashes >= SUSPECT and not args.takes_suspect then
+    defer(record, now + 0.1)
+  elseif not origin then
+    lease_out(host, record, entry, 'fetch', {})
+  elseif origin.dead_until > now then
+    lease_out(host, record, entry, 'refuse', { reason = origin.reason })
+  elseif origin.retry_at > now then
+    defer(record, origin.retry_at)
+  elseif not host.groups then
+    lease_out(host, record, entry, 'resolve', {})
+  elseif origin.down_since or (rules.obey_robots and origin.robots_until <= now) then
+    lease_out(host, record, entry, 'robots', {
+      known = origin.known, robots_url = origin.robots_url, robots_hops = origin.robots_hops,
+    })
+  else
+    lease_out(host, record, entry, 'fetch', {
+      known = origin.known, robots_version = rules.obey_robots and origin.robots_until or nil,
+    })
+  end
+end
+
+local out_of_time = rules.max_time and elapsed() >= rules.max_time
+for _ = 1, out_of_time and 0 or args.count + SLICE do
+  local member, rank = first_of('ready')
+  if #leases >= args.count or not member or not worth_fetching(rank)
+    or (allowance() <= 0 and rank > PAID_RANK) then
+    break
+  end
+  local host = load_host(member:sub(NUMBER_BYTES + 1))
+  -- The rules may have changed since the host was filed.
+  place_host(host)
+  if host.set == 'ready' then
+    take_from(host)
+    place_host(host)
+  end
+end
+
+if #leases > 0 then
+  redis.call('SET', receipt_key, cmsgpack.pack({ token = args.token, leases = leases }), 'EX', 3600)
+end
+return reply(leases)

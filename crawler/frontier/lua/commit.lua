@@ -1,0 +1,102 @@
+--! use partition records hosts links politeness leases
+-- Ends leases: records each outcome and adds or re-scores its links. An outcome whose lease has
+-- gone, to this script before or to another worker, changes nothing.
+-- args: outcomes, sightings, random
+
+math.randomseed(args.random)
+
+local function pass_on(record, lease, outcome)
+  local step, urls, extras = outcome.is_redirect and 0 or 1, outcome.links, outcome.extras
+  local passed = 0
+  for i, url in ipairs(urls) do
+    offer_url(url, outcome.offers[i], record.depth + step, extras[i - 1])
+    passed = passed + math.max(outcome.offers[i], 0)
+  end
+  if rules.keep_graph then
+    save_row(record, step, urls)
+  end
+  if rules.merge == 'cash' then
+    -- What arrived during the fetch stays with the page.
+    local spent = math.max(lease.score, 0)
+    record.score, record.history = math.max(record.score - spent, 0), record.history + spent
+    count('virtual_cash', spent - passed)
+  end
+end
+
+local function finish(record, host, outcome)
+  if record.paid then
+    count('owed', -1)
+    if outcome.result == 'skipped' and record.tries == 0 then
+      count('paid', -1)
+      host.paid = host.paid - 1
+    end
+  end
+  record.paid = record.paid and outcome.result == 'failed'
+  record.priority, record.tries, record.crashes = 0, 0, 0
+  if outcome.result == 'done' then
+    move_record(record, DONE)
+    write_entry(record, nil)
+  elseif outcome.result == 'skipped' then
+    move_record(record, SKIPPED)
+    redis.call('HINCRBY', prefix .. 'drops', outcome.reason, 1)
+  else
+    move_record(record, FAILED)
+    redis.call('HSET', prefix .. 'failed', record.key, outcome.reason)
+    redis.call('HINCRBY', prefix .. 'failures', outcome.reason, 1)
+  end
+end
+
+local function apply(outcome, lease)
+  local record, host = find_record(outcome.key), end_lease(outcome.key, lease)
+  local origin = origin_of(host, lease.origin)
+  host.groups = outcome.groups or host.groups
+  if origin and outcome.contact then
+    note_contact(host, origin, outcome.contact, lease.task == 'fetch')
+  end
+  if outcome.robots then
+    note_robots(origin, lease.origin, outcome.robots)
+  end
+  if outcome.seen_ago then
+    mark_seen(host, outcome.seen_ago)
+  end
+
+  if outcome.result == 'returned' then
+    enqueue(record, host.name)
+  elseif outcome.result == 'retry' then
+    if outcome.payload then
+      local entry = read_entry(record)
+      entry.payload = outcome.payload
+      write_entry(record, entry)
+    end
+    record.tries = record.tries + 1
+    defer(record, now + back_off(record.tries))
+  else
+    finish(record, host, outcome)
+    if outcome.result == 'done' or #outcome.links > 0 then
+      pass_on(record, lease, outcome)
+    end
+    for rule, dropped in pairs(outcome.drops) do
+      redis.call('HINCRBY', prefix .. 'drops', rule, dropped)
+    end
+  end
+end
+
+-- A sighting says that the server has a request, so that the next may follow before it answers.
+for _, sighting in ipairs(args.sightings) do
+  local lease = find_lease(sighting.key, sighting.token)
+  local host = lease and load_host(lease.host)
+  if host and host.gate == sighting.key then
+    host.gate = nil
+    mark_seen(host, sighting.seen_ago)
+  end
+end
+
+local accepted = 0
+for _, outcome in ipairs(args.outcomes) do
+  local lease = find_lease(outcome.key, outcome.token)
+  if lease then
+    apply(outcome, lease)
+    accepted = accepted + 1
+  end
+end
+return reply(accepted)

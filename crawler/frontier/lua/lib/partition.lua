@@ -1,0 +1,103 @@
+-- Opens one partition: its arguments, counters, rules and clock. `reply` closes it.
+
+local args = cmsgpack.unpack(ARGV[1])
+local prefix = KEYS[1]:sub(1, -#'state' - 1)
+
+local stored = redis.call('HGETALL', KEYS[1])
+if #stored == 0 then
+  return redis.error_reply('NOJOB the partition is gone')
+end
+
+local state = setmetatable({}, { __index = function() return 0 end })
+local as_loaded, rules = {}, nil
+for i = 1, #stored, 2 do
+  if stored[i] == 'rules' then
+    rules = cjson.decode(stored[i + 1])
+  else
+    state[stored[i]] = tonumber(stored[i + 1])
+    as_loaded[stored[i]] = state[stored[i]]
+  end
+end
+
+local clock = redis.call('TIME')
+local now = clock[1] + clock[2] / 1e6
+
+-- The most that a script takes from any one backlog, so that none runs for long.
+local SLICE = 200
+
+local before_reply = {}
+
+local function count(counter, amount)
+  state[counter] = state[counter] + (amount or 1)
+end
+
+local function first_of(name)
+  local head = redis.call('ZRANGE', prefix .. name, 0, 0, 'WITHSCORES')
+  return head[1], tonumber(head[2])
+end
+
+local function due_in(name, limit)
+  return redis.call('ZRANGE', prefix .. name, '-inf', limit, 'BYSCORE', 'LIMIT', 0, SLICE)
+end
+
+-- Queues pop their lowest rank. A URL that has been paid for goes before all others.
+local PAID_RANK = -1e300
+
+local function worth_fetching(rank)
+  return not rules.min_score or -rank >= rules.min_score
+end
+
+local function allowance()
+  return rules.max_pages and state.granted - state.returned - state.paid or math.huge
+end
+
+-- The job's clock runs only while workers are there to wind it.
+local function elapsed()
+  local gap = now - state.wound_at
+  return state.elapsed + (gap > 0 and gap < 3 and gap or 0)
+end
+
+local function save_state()
+  local changed = {}
+  for name, value in pairs(state) do
+    if value ~= as_loaded[name] then
+      changed[#changed + 1] = name
+      changed[#changed + 1] = value
+    end
+  end
+  if #changed > 0 then
+    redis.call('HSET', KEYS[1], unpack(changed))
+  end
+end
+
+local function status()
+  local _, best = first_of('ready')
+  local _, rested_at = first_of('resting')
+  local _, retry_at = first_of('later')
+  local _, shallowest = first_of('held')
+  local wake_at = math.min(rested_at or math.huge, retry_at or math.huge)
+  local unsettled = redis.call('EXISTS', prefix .. 'lowered') == 1
+    or (shallowest and shallowest <= (rules.max_depth or math.huge))
+  if unsettled then
+    wake_at = now
+  end
+  return {
+    waiting = state.waiting, held = state.held, leased = state.leased,
+    done = state.done, failed = state.failed, skipped = state.skipped,
+    paid = state.paid, owed = state.owed, granted = state.granted, returned = state.returned,
+    changes = state.changes, scope_version = state.scope_version, elapsed = elapsed(),
+    outbox = redis.call('LLEN', prefix .. 'outbox'),
+    capped_hosts = redis.call('ZCARD', prefix .. 'capped'),
+    best = best and worth_fetching(best) and -best or nil,
+    wake_in = wake_at < math.huge and math.max(wake_at - now, 0) or nil,
+    max_pages = rules.max_pages, max_time = rules.max_time,
+  }
+end
+
+local function reply(result)
+  for _, step in ipairs(before_reply) do
+    step()
+  end
+  save_state()
+  return cmsgpack.pack({ status = status(), result = result })
+end

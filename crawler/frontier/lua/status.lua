@@ -1,0 +1,4 @@
+--! use partition
+-- Only reports.
+
+return reply()

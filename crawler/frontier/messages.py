@@ -1,0 +1,156 @@
+"""What passes between a worker and the frontier's scripts."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from crawler.web.urls import Url
+
+
+class Task(StrEnum):
+    FETCH = "fetch"
+    RESOLVE = "resolve"
+    ROBOTS = "robots"
+    REFUSE = "refuse"
+
+
+class Result(StrEnum):
+    DONE = "done"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    RETRY = "retry"
+    RETURNED = "returned"
+
+
+class Lease(Struct, frozen=True):
+    key: bytes
+    token: str
+    task: Task
+    host: str
+    href: str
+    score: float
+    depth: int
+    tries: int
+    hops: int
+    suspect: bool
+    holds_gate: bool
+    """Whether other requests to the host wait for this one to be seen."""
+    known: bool = False
+    """Whether the origin has answered before."""
+    payload: bytes | None = None
+    reason: str | None = None
+    robots_version: float | None = None
+    robots_url: str | None = None
+    robots_hops: int = 0
+
+    @classmethod
+    def from_reply(cls, fields: dict[str, Any]) -> "Lease":
+        for name in fields.keys() & {"key", "payload"}:
+            fields[name] = fields[name].encode(errors="surrogateescape")
+        return msgspec.convert(fields, cls)
+
+    @property
+    def url(self) -> Url:
+        return Url(self.key, self.host, self.href)
+
+
+class Extra(Struct, frozen=True):
+    """What few URLs carry."""
+
+    priority: int = 0
+    hops: int = 0
+    payload: bytes | None = None
+
+
+class Contact(Struct, frozen=True):
+    """How the server answered. No status means that it did not."""
+
+    status: int | None = None
+    latency: float = 0.0
+    retry_after: float | None = None
+
+
+class RobotsReport(Struct, frozen=True):
+    text: str = ""
+    crawl_delay: float = 0.0
+    redirect: str | None = None
+    failure: str | None = None
+
+
+class Outcome(Struct):
+    key: bytes
+    token: str
+    result: Result
+    reason: str | None = None
+    links: Sequence[Url] = ()
+    offers: Sequence[float] = ()
+    extras: dict[int, Extra] = {}  # noqa: RUF012
+    """By the link's index."""
+    is_redirect: bool = False
+    drops: dict[str, int] = {}  # noqa: RUF012
+    seen_ago: float | None = None
+    """Seconds since the server saw the request, if one was sent."""
+    contact: Contact | None = None
+    payload: bytes | None = None
+    groups: list[str] | None = None
+    robots: RobotsReport | None = None
+
+
+class Sighting(Struct, frozen=True):
+    key: bytes
+    token: str
+    seen_ago: float
+
+
+class PartitionStatus(Struct, frozen=True):
+    waiting: int
+    held: int
+    leased: int
+    done: int
+    failed: int
+    skipped: int
+    paid: int
+    """URLs that have taken their share of `max_pages`."""
+    owed: int
+    """Those of them that have not ended yet."""
+    granted: int
+    returned: int
+    changes: int
+    scope_version: int
+    elapsed: float
+    outbox: int
+    capped_hosts: int
+    best: float | None = None
+    """The score of the best URL whose host is ready."""
+    wake_in: float | None = None
+    max_pages: int | None = None
+    max_time: float | None = None
+
+    @property
+    def has_work(self) -> bool:
+        return self.best is not None or self.wake_in is not None
+
+    @property
+    def allowance(self) -> int:
+        return self.granted - self.returned - self.paid
+
+
+class Counts(Struct, frozen=True):
+    waiting: int = 0
+    processing: int = 0
+    done: int = 0
+    failed: int = 0
+    skipped: int = 0
+    too_deep: int = 0
+
+
+class Ending(StrEnum):
+    COMPLETE = "complete"
+    MAX_PAGES = "max_pages"
+    MAX_HOST_PAGES = "max_host_pages"
+    MAX_DEPTH = "max_depth"
+    MAX_TIME = "max_time"
+    MIN_SCORE = "min_score"

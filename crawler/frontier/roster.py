@@ -1,0 +1,44 @@
+"""Who works on a job, and whether its seeds are all in."""
+
+import msgspec
+
+from crawler.frontier.connection import Connection
+from crawler.frontier.keys import Keys
+
+
+class Presence(msgspec.Struct, frozen=True):
+    workers: int
+    loading: int
+    """Sources of seeds that a living worker is loading."""
+    abandoned: int
+    """Sources of seeds whose loader has gone."""
+
+
+class Roster:
+    def __init__(self, connection: Connection, keys: Keys) -> None:
+        self._connection = connection
+        self._keys = keys
+
+    async def look(self) -> Presence:
+        return await self._presence()
+
+    async def sign_in(self, worker: str, seconds: float, loading: str | None = None) -> Presence:
+        return await self._presence(worker=worker, seconds=seconds, loading=loading)
+
+    async def sign_out(self, worker: str) -> None:
+        await self._presence(worker=worker, seconds=0)
+
+    async def begin_loading(self, source: str, seconds: float) -> bool:
+        """Returns False if the source has been loaded already."""
+        return not await self._load(source=source, seconds=seconds)
+
+    async def end_loading(self, source: str) -> None:
+        await self._load(source=source, complete=True)
+
+    async def _load(self, **arguments: object) -> bool:
+        keys = [self._keys.shared("loaders"), self._keys.shared("loaded")]
+        return bool(await self._connection.run("load", keys, **arguments))
+
+    async def _presence(self, **arguments: object) -> Presence:
+        keys = [self._keys.shared(name) for name in ("workers", "loaders", "refresh_lock")]
+        return msgspec.convert(await self._connection.run("presence", keys, **arguments), Presence)

@@ -111,12 +111,11 @@ class Connection:
     async def close(self) -> None:
         await self.redis.aclose()
 
-    async def call(self, command: Callable[[], Awaitable[T] | T]) -> T:
+    async def call(self, command: Callable[[], Awaitable[T]]) -> T:
         """Repeat `command` until Redis answers. It must be safe to repeat."""
         while True:
             try:
-                pending = command()
-                result: T = await pending if isinstance(pending, Awaitable) else pending
+                result = await command()
             except exceptions.RedisError as error:
                 self._judge(error)
                 await asyncio.sleep(0.2)

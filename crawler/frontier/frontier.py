@@ -119,7 +119,10 @@ class Frontier:
     @property
     def counts(self) -> Counts:
         statuses = [each.status for each in self.partitions]
-        rows = [(s.waiting, s.leased, s.done, s.failed, s.skipped, s.held) for s in statuses]
+        rows = [
+            (s.waiting, s.leased, s.done, s.failed, s.skipped, s.held, s.redirects, s.seeds)
+            for s in statuses
+        ]
         return Counts(*map(sum, zip(*rows, strict=True)))
 
     @property
@@ -141,12 +144,14 @@ class Frontier:
 
     async def ending(self) -> Ending | None:
         """Why the job is over, if two passes over all partitions agree that it is."""
-        if not self._apparent_ending():
-            return None
+        if (ending := self._apparent_ending()) in (None, Ending.MAX_TIME):
+            return ending
         before = [each.status.changes for each in self.partitions]
         loading = (await self.roster.look()).loading
         await self.look()
-        if loading or before != [each.status.changes for each in self.partitions]:
+        if loading and ending != Ending.MAX_PAGES:
+            return None
+        if before != [each.status.changes for each in self.partitions]:
             return None
         return self._apparent_ending()
 

@@ -52,3 +52,5 @@ class Job(Struct, frozen=True, kw_only=True):
     merge: Merge = Merge.MAX
     keep_graph: bool = False
     refresh_pages: int | None = None
+    needs_credentials: bool = False
+    """Whether a seed came with a password. The password itself is never stored."""

@@ -87,10 +87,10 @@ class Outcome(Struct):
     reason: str | None = None
     links: Sequence[Url] = ()
     offers: Sequence[float] = ()
-    extras: dict[int, Extra] = {}  # noqa: RUF012
+    extras: dict[int, Extra] = {}
     """By the link's index."""
     is_redirect: bool = False
-    drops: dict[str, int] = {}  # noqa: RUF012
+    drops: dict[str, int] = {}
     seen_ago: float | None = None
     """Seconds since the server saw the request, if one was sent."""
     contact: Contact | None = None
@@ -112,6 +112,8 @@ class PartitionStatus(Struct, frozen=True):
     done: int
     failed: int
     skipped: int
+    redirects: int
+    seeds: int
     paid: int
     """URLs that have taken their share of `max_pages`."""
     owed: int
@@ -145,6 +147,9 @@ class Counts(Struct, frozen=True):
     failed: int = 0
     skipped: int = 0
     too_deep: int = 0
+    redirects: int = 0
+    """How many of `done` were redirects."""
+    seeds: int = 0
 
 
 class Ending(StrEnum):

@@ -25,8 +25,8 @@ class Roster:
     async def sign_in(self, worker: str, seconds: float, loading: str | None = None) -> Presence:
         return await self._presence(worker=worker, seconds=seconds, loading=loading)
 
-    async def sign_out(self, worker: str) -> None:
-        await self._presence(worker=worker, seconds=0)
+    async def sign_out(self, worker: str, loading: str | None = None) -> None:
+        await self._presence(worker=worker, seconds=0, loading=loading)
 
     async def begin_loading(self, source: str, seconds: float) -> bool:
         """Returns False if the source has been loaded already."""

@@ -12,9 +12,11 @@ HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 
 _NOT_CONTENT = "script, style, noscript, template, svg, iframe, nav, [role=navigation]"
 _BLOCKS = frozenset(
-    "address article aside blockquote br button caption dd details div dl dt fieldset figcaption "
-    "figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main ol option p pre section "
-    "summary table td th ul".split()
+    (
+        "address article aside blockquote br button caption dd details div dl dt fieldset "
+        "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main ol option p pre"
+        " section summary table td th ul"
+    ).split()
 )
 
 

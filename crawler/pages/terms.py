@@ -9,8 +9,10 @@ from functools import lru_cache
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e01-\u0e4e"
 _RUNS = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
 _STOP_WORDS = frozenset(
-    "a an and are as at be but by for from had has have in into is it its not of on or that the "
-    "their there these they this to was were which will with".split()
+    (
+        "a an and are as at be but by for from had has have in into is it its not of on or that "
+        "the their there these they this to was were which will with"
+    ).split()
 )
 
 

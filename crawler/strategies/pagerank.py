@@ -25,8 +25,9 @@ class PartialPageRank(GraphStrategy):
         share = DAMPING / np.maximum(np.diff(graph.indptr), 1)
         incoming = graph.T.tocsr()
         ranks: NDArray[np.float64] = np.ones(graph.shape[0])
-        while True:
+        change = 1.0
+        while change > TOLERANCE:
             passed = incoming @ (ranks * share)
             before, ranks = ranks, passed + (1 - passed.mean())
-            if np.abs(ranks - before).mean() < TOLERANCE:
-                return ranks
+            change = np.abs(ranks - before).mean()
+        return ranks

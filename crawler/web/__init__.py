@@ -1,1 +1,1 @@
-"""URLs, scope and robots.txt: the rules of the web, with no I/O."""
+"""URLs, seeds, scope and robots.txt: the rules of the web, with no network."""

@@ -15,6 +15,10 @@ def is_address(host: str) -> bool:
     return ":" in host or host.rpartition(".")[2].isdigit()
 
 
+def is_public_name(host: str) -> bool:
+    return bool(_public_suffixes()(host).top_domain_under_public_suffix)
+
+
 def without_www(host: str) -> str:
     return host.removeprefix("www.")
 

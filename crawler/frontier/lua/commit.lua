@@ -36,6 +36,7 @@ local function finish(record, host, outcome)
   if outcome.result == 'done' then
     move_record(record, DONE)
     write_entry(record, nil)
+    count('redirects', outcome.is_redirect and 1 or 0)
   elseif outcome.result == 'skipped' then
     move_record(record, SKIPPED)
     redis.call('HINCRBY', prefix .. 'drops', outcome.reason, 1)

@@ -17,6 +17,6 @@ end
 redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now)
 return cmsgpack.pack({
   workers = redis.call('ZCARD', KEYS[1]),
-  loading = redis.call('ZCOUNT', KEYS[2], now, '+inf'),
+  loading = redis.call('ZCOUNT', KEYS[2], string.format('(%.17g', now), '+inf'),
   abandoned = redis.call('ZCOUNT', KEYS[2], '-inf', now),
 })

@@ -83,9 +83,9 @@ local function status()
   end
   return {
     waiting = state.waiting, held = state.held, leased = state.leased,
-    done = state.done, failed = state.failed, skipped = state.skipped,
+    done = state.done, failed = state.failed, skipped = state.skipped, redirects = state.redirects,
     paid = state.paid, owed = state.owed, granted = state.granted, returned = state.returned,
-    changes = state.changes, scope_version = state.scope_version, elapsed = elapsed(),
+    seeds = state.seeds, changes = state.changes, scope_version = state.scope_version, elapsed = elapsed(),
     outbox = redis.call('LLEN', prefix .. 'outbox'),
     capped_hosts = redis.call('ZCARD', prefix .. 'capped'),
     best = best and worth_fetching(best) and -best or nil,

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+# Taken as typed and handed on through the environment, so that a $, & or quote in a URL is text.
+override SEEDS := $(value SEEDS)
+override STRATEGY := $(value STRATEGY)
+override JOB := $(value JOB)
+export SEEDS STRATEGY JOB
+CHOICES := $${STRATEGY:+-a "strategy=$$STRATEGY"} $${JOB:+-a "job=$$JOB"} $(ARGS)
+
+.PHONY: crawl setup test lint pins
+
+crawl: setup
+	@if [ -n "$$SEEDS" ]; then exec $(BIN)/scrapy crawl generic -a "seeds=$$SEEDS" $(CHOICES); \
+	else exec $(BIN)/scrapy demo --crawl $(CHOICES); fi
+
+setup: .venv/.installed
+	@sh scripts/install-redis.sh
+
+test: setup
+	$(BIN)/pytest -n 3 --dist worksteal
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Crawlrank needs Python 3.11 or later: make PYTHON=python3.11 ...")'
+	@echo "Installing Crawlrank into .venv ..."
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[test]'
+	@touch $@
+
+# Moves the pins to the newest versions that pyproject.toml allows.
+pins:
+	$(PYTHON) -m venv --clear build/pins
+	build/pins/bin/pip install --quiet --editable '.[test]'
+	build/pins/bin/pip freeze --exclude-editable > constraints.txt

@@ -1,0 +1,92 @@
+"""Puts a Scrapy project on the frontier: `ADDONS = {"crawler.addon.Crawlrank": 0}`."""
+
+import contextlib
+import os
+from typing import Self
+
+from scrapy.crawler import Crawler
+from scrapy.settings import Settings
+from scrapy_redis.spiders import RedisMixin
+
+from crawler import __version__
+from crawler.errors import CrawlError
+from crawler.frontier.private import PrivateRedis
+from crawler.scheduling.config import crawl_dir, given_redis
+from crawler.scheduling.display import WORKER_NUMBER
+from crawler.scheduling.feeds import DurableFeeds, numbered
+from crawler.scheduling.requests import SLOT
+from crawler.scheduling.scheduler import Scheduler
+
+_SCRAPY_FEEDS = "scrapy.extensions.feedexport.FeedExporter"
+DEFAULTS = {
+    "CRAWL_DIR": "crawls",
+    "CRAWL_STORE": False,
+    "CRAWL_CONTACT": "",
+    "WARC_MAX_BYTES": 1_000_000_000,
+    "LEASE_SECONDS": 30,
+    "REDIS_OUTAGE_SECONDS": 300,
+    "NETWORK_OUTAGE_SECONDS": 3600,
+    "FRONTIER_PARTITIONS": 1,
+    "HOST_RESOLVER": "crawler.scheduling.resolver.Resolver",
+    "LOGSTATS_INTERVAL": 10,
+}
+
+
+class Crawlrank:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def update_settings(self, settings: Settings) -> None:
+        settings.setdict(DEFAULTS, "addon")
+        # Over any other, such as scrapy-redis's, that the project still names.
+        _overrule(settings, "SCHEDULER", Scheduler)
+        self._set_user_agent(settings)
+        self._set_components(settings)
+        self._set_redis(settings)
+        if number := settings.getint(WORKER_NUMBER):
+            feeds = {numbered(uri, number): how for uri, how in settings.getdict("FEEDS").items()}
+            _overrule(settings, "FEEDS", feeds)
+
+    @staticmethod
+    def _set_user_agent(settings: Settings) -> None:
+        contact = " ".join(str(settings["CRAWL_CONTACT"]).split())
+        agent = f"Crawlrank/{__version__}" + (f" (+{contact})" if contact else "")
+        settings.set("USER_AGENT", agent, "addon")
+
+    @staticmethod
+    def _set_components(settings: Settings) -> None:
+        components: dict[str, dict[object, object]] = {
+            "DOWNLOADER_MIDDLEWARES": {
+                "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+                "crawler.scheduling.middleware.FrontierMiddleware": 950,
+            },
+            "EXTENSIONS": {
+                "scrapy.extensions.logstats.LogStats": None,
+                settings["HOST_RESOLVER"]: 0,
+            },
+            "DOWNLOAD_SLOTS": {SLOT: {"delay": 0, "concurrency": 1 << 30}},
+        }
+        if _SCRAPY_FEEDS not in settings.getdict("EXTENSIONS"):
+            components["EXTENSIONS"] |= {_SCRAPY_FEEDS: None, DurableFeeds: 0}
+        for name, ours in components.items():
+            _overrule(settings, name, {**ours, **settings.getdict(name)})
+
+    def _set_redis(self, settings: Settings) -> None:
+        """scrapy-redis's components would fall back to localhost:6379."""
+        with contextlib.suppress(CrawlError):  # The scheduler reports it.
+            if given_redis(settings):
+                return
+        url = os.environ.get("REDIS_URL") or PrivateRedis(crawl_dir(settings)).url
+        _overrule(settings, "REDIS_URL", url)
+        spider = self._crawler.spider
+        if isinstance(spider, RedisMixin):  # It was made before add-ons were loaded.
+            spider.server = None
+            spider.setup_redis(self._crawler)
+
+
+def _overrule(settings: Settings, name: str, value: object) -> None:
+    settings.set(name, value, settings.getpriority(name) or "addon")

@@ -1,0 +1,26 @@
+"""Starting `scrapy crawl` from another command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+
+def crawl_command(spider: str, opts: argparse.Namespace) -> list[str]:
+    """`scrapy crawl`, with the options that a BaseRunSpiderCommand was given."""
+    options: dict[str, Sequence[str]] = {
+        "-a": [f"{name}={value}" for name, value in opts.spargs.items()],
+        "--set": opts.set,
+        "--output": opts.output or (),
+        "--overwrite-output": opts.overwrite_output or (),
+        "--logfile": [opts.logfile] if opts.logfile else (),
+        "--loglevel": [opts.loglevel] if opts.loglevel else (),
+    }
+    words = [word for flag, values in options.items() for each in values for word in (flag, each)]
+    words += ["--nolog"] if opts.nolog else []
+    return [sys.executable, "-P", "-m", "scrapy.cmdline", "crawl", spider, *words]
+
+
+def crawl_environment() -> dict[str, str]:
+    """So that a child finds the same project and modules as this process."""
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}

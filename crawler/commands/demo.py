@@ -1,0 +1,56 @@
+"""`scrapy demo`: a small generated web on loopback, to crawl with no network."""
+
+import argparse
+import contextlib
+import signal
+import subprocess
+import threading
+
+from scrapy.commands import BaseRunSpiderCommand
+from scrapy.exceptions import UsageError
+
+from crawler.commands._children import crawl_command, crawl_environment
+
+PORT = 8642
+
+
+class Command(BaseRunSpiderCommand):
+    requires_crawler_process = False
+
+    def short_desc(self) -> str:
+        return "Serve a small generated web on this machine, and with --crawl, crawl it"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--port", type=int, help=f"default: {PORT}, or any if that is taken")
+        parser.add_argument("--crawl", action="store_true", help="crawl it, then stop")
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.demo.server import DemoServer
+
+        if args:
+            raise UsageError(f"unexpected: {' '.join(args)}")
+        try:
+            server = DemoServer(PORT if opts.port is None else opts.port)
+        except (OSError, OverflowError) as error:
+            if opts.port is not None:
+                raise UsageError(f"cannot listen on port {opts.port}: {error}") from None
+            server = DemoServer(0)
+        with server:
+            if opts.crawl:
+                threading.Thread(target=server.serve_forever, daemon=True).start()
+                self.exitcode = self._crawl(server.url, opts)
+                return
+            print(f"Serving the demo web at {server.url} until Ctrl-C. In another terminal:")
+            print(f"  scrapy crawl generic -a seeds={server.url} -s DOWNLOAD_DELAY=0", flush=True)
+            with contextlib.suppress(KeyboardInterrupt):
+                server.serve_forever()
+
+    @staticmethod
+    def _crawl(url: str, opts: argparse.Namespace) -> int:
+        opts.spargs = {"seeds": url, **opts.spargs}
+        opts.set = ["DOWNLOAD_DELAY=0.01", *opts.set]
+        crawl = subprocess.Popen(crawl_command("generic", opts), env=crawl_environment())
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The terminal sends it to the crawl too.
+        signal.signal(signal.SIGTERM, lambda *_: crawl.terminate())
+        return crawl.wait()

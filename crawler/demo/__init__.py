@@ -1,0 +1,1 @@
+"""A generated web for trying the crawler offline."""

@@ -1,0 +1,1 @@
+"""The Scrapy side: the scheduler, and all that turns a lease into a commit."""

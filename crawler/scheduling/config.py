@@ -1,0 +1,97 @@
+"""A worker's settings, checked and typed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy_redis.connection import SETTINGS_PARAMS_MAP
+
+from crawler.errors import CrawlError
+from crawler.frontier.connection import RedisAddress
+from crawler.frontier.private import PrivateRedis
+from crawler.scheduling import values
+
+T = TypeVar("T")
+
+_POLITENESS: dict[str, tuple[str, Callable[[str], Any]]] = {
+    "delay": ("DOWNLOAD_DELAY", values.duration()),
+    "jitter": ("DOWNLOAD_DELAY_JITTER", values.duration()),
+    "concurrency": ("CONCURRENT_REQUESTS_PER_DOMAIN", values.whole(1)),
+    "site_concurrency": ("CONCURRENT_REQUESTS_PER_SITE", values.whole(1)),
+    "obey_robots": ("ROBOTSTXT_OBEY", values.flag),
+    "max_delay": ("MAX_HOST_DELAY", values.duration()),
+    "patience": ("HOST_GIVE_UP_SECONDS", values.duration()),
+}
+
+
+@dataclass(frozen=True)
+class Config:
+    redis: RedisAddress
+    private_redis: PrivateRedis | None
+    crawl_dir: Path
+    concurrency: int
+    lease_seconds: float
+    redis_outage_seconds: float
+    network_outage_seconds: float
+    partitions: int
+    politeness: dict[str, Any]
+    """Only what the user has set; the rest is the job's, or the default."""
+    store: bool
+    max_warc_bytes: int
+    robots_agent: str
+    max_redirects: int
+    start_urls_key: str
+
+
+def crawl_dir(settings: BaseSettings) -> Path:
+    return Path(str(settings["CRAWL_DIR"])).expanduser()
+
+
+def given_redis(settings: BaseSettings) -> RedisAddress | None:
+    """The Redis that scrapy-redis's settings name, if they name one."""
+    try:
+        params = dict(settings.getdict("REDIS_PARAMS"))
+    except ValueError:
+        raise CrawlError("REDIS_PARAMS is not a dictionary, or one in JSON.") from None
+    for setting, param in SETTINGS_PARAMS_MAP.items():
+        if settings.get(setting):
+            params[param] = settings[setting]
+    if not params.keys() & {"url", "host", "port", "unix_socket_path"}:
+        return None
+    for name in params.keys() & {"port", "db"}:
+        params[name] = values.parse(f"REDIS_{name.upper()}", params[name], values.whole(0, 65535))
+    return RedisAddress(params.pop("url", None), params)
+
+
+def read_config(settings: BaseSettings) -> Config:
+    def read(name: str, parser: Callable[[str], T]) -> T:
+        return values.parse(name, settings[name], parser)
+
+    def is_set(name: str) -> bool:
+        return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]
+
+    private = PrivateRedis(crawl_dir(settings))
+    redis = given_redis(settings)
+    is_private = not redis or redis.url == private.url
+    return Config(
+        redis=RedisAddress(private.url) if is_private or not redis else redis,
+        private_redis=private if is_private else None,
+        crawl_dir=crawl_dir(settings),
+        concurrency=read("CONCURRENT_REQUESTS", values.whole(1)),
+        lease_seconds=read("LEASE_SECONDS", values.duration(1)),
+        redis_outage_seconds=read("REDIS_OUTAGE_SECONDS", values.duration()),
+        network_outage_seconds=read("NETWORK_OUTAGE_SECONDS", values.duration()),
+        partitions=read("FRONTIER_PARTITIONS", values.whole(1, 256)),
+        politeness={
+            field: read(name, parser)
+            for field, (name, parser) in _POLITENESS.items()
+            if is_set(name)
+        },
+        store=read("CRAWL_STORE", values.flag),
+        max_warc_bytes=read("WARC_MAX_BYTES", values.whole(1)),
+        robots_agent=settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or "",
+        max_redirects=read("REDIRECT_MAX_TIMES", values.whole(0)),
+        start_urls_key=settings.get("REDIS_START_URLS_KEY", "%(name)s:start_urls"),
+    )

@@ -1,0 +1,112 @@
+"""Next to the downloader: sees each exchange as it was, before any retry or decompression."""
+
+import asyncio
+import time
+from email.utils import mktime_tz, parsedate_tz
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Headers, Response
+
+from crawler.errors import CrawlError
+from crawler.frontier.messages import Contact, Result
+from crawler.scheduling.failures import cause_of
+from crawler.scheduling.scheduler import Scheduler
+from crawler.scheduling.visit import Visit, visit_of
+from crawler.store.warc import Capture, timestamp
+
+# A server that asks us to slow down has not refused the page.
+TRIES_WHEN_THROTTLED = 5
+
+
+class FrontierMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._throttled_tries = max(crawler.settings.getint("RETRY_TIMES"), TRIES_WHEN_THROTTLED)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    @property
+    def _scheduler(self) -> Scheduler:
+        scheduler = self._crawler.engine.scheduler
+        assert isinstance(scheduler, Scheduler)
+        return scheduler
+
+    def process_request(self, request: Request) -> None:
+        if task := asyncio.current_task():
+            self._scheduler.downloads.add(task)
+        if visit := visit_of(request):
+            if visit.result is not Result.DONE:
+                raise IgnoreRequest(visit.reason)
+            visit.is_started = True
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        visit = visit_of(request)
+        if not visit or visit.contact:
+            return response
+        visit.note_download_over()
+        visit.fetched_at = timestamp()
+        visit.content_type = (response.headers.get(b"Content-Type") or b"").decode("latin-1")
+        latency = request.meta.get("download_latency", 0.0)
+        visit.contact = Contact(response.status, latency, retry_after(response.headers))
+        if response.status == 429:
+            request.meta.setdefault("max_retry_times", self._throttled_tries)
+        if visit.lease.href.startswith("http"):
+            self._scheduler.network.add_witness(request.meta.get("proxy") or request.url)
+            self._archive(visit, response)
+        return response
+
+    async def process_exception(self, request: Request, exception: Exception) -> None:
+        visit = visit_of(request)
+        if not visit or not visit.is_started:
+            return
+        visit.note_download_over()
+        cause = cause_of(exception)
+        if cause.could_be_ours and await self._scheduler.network.is_to_blame(visit.lease.host):
+            visit.end_as(Result.RETURNED)
+        elif cause.is_silence:
+            visit.contact = Contact()
+
+    def _archive(self, visit: Visit, response: Response) -> None:
+        if not (store := self._scheduler.store):
+            return
+        assert visit.request and visit.fetched_at
+        capture = Capture(
+            url=visit.lease.href if visit.lease.payload else visit.request.url,
+            fetched_at=visit.fetched_at,
+            protocol=response.protocol or "HTTP/1.1",
+            status=response.status,
+            headers=[
+                (name, value) for name, values in response.headers.items() for value in values
+            ],
+            body=response.body,
+            address=str(response.ip_address) if response.ip_address else None,
+        )
+        try:
+            visit.record = store.warc.write(capture)
+        except CrawlError as error:
+            visit.end_as(Result.RETURNED)
+            self._scheduler.fail(error)
+
+
+def retry_after(headers: Headers) -> float | None:
+    """Seconds to wait. A date is read against the server's own clock, if it shows that."""
+    if not (value := headers.get(b"Retry-After")):
+        return None
+    if (text := value.strip()).replace(b".", b"", 1).isdigit():
+        return min(float(text), 1e9)
+    if (until := _epoch(text)) is None:
+        return None
+    return max(until - (_epoch(headers.get(b"Date") or b"") or time.time()), 0)
+
+
+def _epoch(date: bytes) -> float | None:
+    try:
+        parsed = parsedate_tz(date.decode("latin-1"))
+        return parsed and mktime_tz(parsed)
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,115 @@
+"""What a worker has been asked to do, from a spider's arguments or a project's settings."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from scrapy import Spider
+
+from crawler.errors import unknown
+from crawler.scheduling import values
+from crawler.strategies import strategy_name
+from crawler.web.scope import SCOPES
+from crawler.web.seeds import Seeds
+
+DEFAULT_SEED_FILE = Path("seeds.txt")
+
+Parsers = dict[str, Callable[[str], Any]]
+IDENTITY: Parsers = {
+    "strategy": strategy_name,
+    "scope": values.one_of(*SCOPES),
+    "topic": lambda text: " ".join(text.split()),
+    "allow": values.pattern,
+    "deny": values.pattern,
+}
+LIMITS: Parsers = {
+    "max_pages": values.or_none(values.whole(1)),
+    "max_host_pages": values.or_none(values.whole(1)),
+    "max_depth": values.or_none(values.whole(0)),
+    "max_time": values.or_none(values.duration(0.001)),
+    "min_score": values.or_none(values.number),
+}
+ARGUMENTS: Parsers = {
+    "seeds": str,
+    "job": values.job_name,
+    "fresh": values.flag,
+    **IDENTITY,
+    **LIMITS,
+    "refresh_pages": values.whole(1),
+}
+# Another project's spider chooses its own start and its own links.
+FOR_ANY_SPIDER = ("job", "fresh", "strategy", "topic", *LIMITS, "refresh_pages")
+
+
+class LinkSpider(Spider):
+    """A spider that hands its pages' links to the frontier in one batch, with no Requests."""
+
+    def __init__(self, /, **arguments: object) -> None:
+        super().__init__()
+        self.arguments = arguments
+
+
+@dataclass(frozen=True)
+class Plan:
+    spider: str
+    makes_requests: bool = False
+    job: str | None = None
+    fresh: bool = False
+    seeds: Seeds | None = None
+    seeds_are_implied: bool = False
+    identity: dict[str, str] = field(default_factory=dict)
+    """Only what was given; the rest is the job's, or the default. So too for `limits`."""
+    limits: dict[str, Any] = field(default_factory=dict)
+    refresh_pages: int | None = None
+
+    def spelling(self, argument: str, value: object) -> str:
+        """How this spider's user sets an argument."""
+        if self.makes_requests:
+            return f"-s CRAWL_{argument.upper()}={value}"
+        return f"-a {argument}={value}"
+
+
+def plan_for(spider: Spider) -> Plan:
+    if isinstance(spider, LinkSpider):
+        return read_arguments(spider.name, spider.arguments)
+    given = {
+        name: values.parse(setting, value, ARGUMENTS[name])
+        for name in FOR_ANY_SPIDER
+        if (value := spider.settings.get(setting := f"CRAWL_{name.upper()}")) not in (None, "")
+    }
+    if isinstance(typed := vars(spider).get("strategy"), str):
+        given["strategy"] = strategy_name(typed)
+    given = {"job": re.sub(r"[^\w.-]+|^\W", "_", spider.name), **given}
+    return _plan(spider.name, given, makes_requests=True)
+
+
+def read_arguments(spider: str, arguments: Mapping[str, object]) -> Plan:
+    given = {}
+    for typed_name, value in arguments.items():
+        if typed_name.startswith("_"):  # scrapyd's own, such as _job.
+            continue
+        if (name := typed_name.strip().lower().replace("-", "_")) not in ARGUMENTS:
+            raise unknown("argument", typed_name, ARGUMENTS)
+        if isinstance(value, list | tuple):
+            value = " ".join(map(str, value))
+        if value is not None and (str(value).strip() or name == "seeds"):
+            given[name] = values.parse(name, value, ARGUMENTS[name])
+    if "seeds" in given:
+        return _plan(spider, given, seeds=Seeds(given["seeds"]))
+    if DEFAULT_SEED_FILE.is_file():
+        return _plan(spider, given, seeds=Seeds(str(DEFAULT_SEED_FILE)), seeds_are_implied=True)
+    return _plan(spider, given)
+
+
+def _plan(spider: str, given: dict[str, Any], **rest: Any) -> Plan:
+    return Plan(
+        spider,
+        job=given.get("job"),
+        fresh=given.get("fresh", False),
+        identity={name: given[name] for name in IDENTITY if name in given},
+        limits={name: given[name] for name in LIMITS if name in given},
+        refresh_pages=given.get("refresh_pages"),
+        **rest,
+    )

@@ -1,0 +1,99 @@
+"""What a worker says at the start and at the end."""
+
+from collections import Counter
+from pathlib import Path
+
+from msgspec.structs import asdict
+
+from crawler.frontier.frontier import Frontier
+from crawler.frontier.job import Job
+from crawler.frontier.messages import Ending
+from crawler.scheduling.display import Progress, time_span
+from crawler.scheduling.plan import Plan
+from crawler.web.scope import AUTO
+
+FASTER = "-s DOWNLOAD_DELAY=0 -s CONCURRENT_REQUESTS_PER_DOMAIN=16"
+SHOWN = 5
+
+
+def opening(job: Job, is_new: bool, areas: list[str], has_contact: bool) -> str:
+    identity, polite = job.identity, job.politeness
+    order = identity.strategy + (f", topic {identity.topic!r}" if identity.topic else "")
+    limits = {name: value for name, value in asdict(job.limits).items() if value is not None}
+    rows = {
+        "Job": f"{job.name} ({'new' if is_new else 'continued'})",
+        "Strategy": order,
+        "Scope": _scope(job, areas),
+        "Limits": ", ".join(f"{name}={value:,.10g}" for name, value in limits.items()),
+        "Delay": f"{polite.delay:g} s between requests to a host, {polite.concurrency} at a time"
+        + ("" if polite.obey_robots else "; robots.txt is ignored"),
+        "Faster": f"on a site of your own, add {FASTER}" if polite.delay else "",
+        "Contact": "" if has_contact else "tell site owners who you are: -s CRAWL_CONTACT=URL",
+    }
+    return _table(rows)
+
+
+def progress_of(frontier: Frontier, workers: int) -> Progress:
+    counts, statuses = frontier.counts, [each.status for each in frontier.partitions]
+    to_fetch = counts.waiting + counts.processing
+    if (budget := statuses[0].max_pages) is not None:
+        to_fetch = min(to_fetch, max(budget - sum(s.paid - s.owed for s in statuses), 0))
+    return Progress(counts, to_fetch, workers)
+
+
+async def summary(
+    frontier: Frontier, plan: Plan, ending: Ending | None, was_over: bool, folder: Path | None
+) -> str:
+    counts, name = frontier.counts, frontier.job.name
+    elapsed = time_span(max(each.status.elapsed for each in frontier.partitions))
+    if not ending:
+        headline = f"Stopped job {name}. Run the same command to resume it."
+    elif was_over:
+        headline = f"Job {name} has already finished{_because(ending)}."
+    else:
+        headline = f"Finished job {name} in {elapsed}{_because(ending)}."
+    advice = []
+    if ending and ending is not Ending.COMPLETE:
+        direction = "lower" if ending is Ending.MIN_SCORE else "higher"
+        advice.append(f"to go on, give a {direction} {ending}, or {plan.spelling(ending, 'none')}")
+    if was_over:
+        advice.append(f"to crawl it afresh, add {plan.spelling('fresh', 'true')}")
+    left = counts.waiting + counts.processing + counts.too_deep
+    rows = {
+        "Pages": f"{counts.done:,} done, {counts.failed:,} failed, {left:,} waiting",
+        "Failed": tally(await frontier.tally("failures")),
+        "Dropped": tally(await frontier.tally("drops"), most=20),
+        "Results": str(folder or ""),
+        "Next": "; ".join(advice),
+    }
+    return f"{headline}\n{_table(rows)}"
+
+
+def tally(counts: Counter[str], most: int = SHOWN) -> str:
+    parts = [f"{name} ({count:,})" for name, count in counts.most_common(most)]
+    return ", ".join(parts) + (f" and {len(counts) - most} more" if len(counts) > most else "")
+
+
+def skipped_lines(file: Path, numbers: list[int]) -> str:
+    shown = ", ".join(map(str, numbers[:20]))
+    more = f" and {len(numbers) - 20:,} more" if len(numbers) > 20 else ""
+    return f"Skipped in {file}, as not a URL: line{'s' * (len(numbers) > 1)} {shown}{more}."
+
+
+def _because(ending: Ending) -> str:
+    return "" if ending is Ending.COMPLETE else f", at its {ending}"
+
+
+def _scope(job: Job, areas: list[str]) -> str:
+    identity = job.identity
+    kind = identity.scope
+    if kind == AUTO:
+        kind = "host" if all(area.count("/") == 1 for area in areas) else "prefix"
+    more = f" and {len(areas) - 3:,} more" if len(areas) > 3 else ""
+    parts = [f"{kind} {', '.join(areas[:3])}{more}".strip()]
+    parts += [f"{rule} {text}" for rule in ("allow", "deny") if (text := getattr(identity, rule))]
+    return "; ".join(parts)
+
+
+def _table(rows: dict[str, str]) -> str:
+    return "\n".join(f"{name + ':':<10}{text}" for name, text in rows.items() if text)

@@ -1,0 +1,250 @@
+"""One worker's time on a job: join it, load its seeds, work until it ends, and leave."""
+
+import asyncio
+import itertools
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from msgspec.structs import asdict
+from scrapy.crawler import Crawler
+
+from crawler.errors import CrawlError
+from crawler.frontier.messages import Ending
+from crawler.scheduling import reports
+from crawler.scheduling.config import Config
+from crawler.scheduling.display import Event
+from crawler.scheduling.engine import EngineHooks
+from crawler.scheduling.errands import Errands
+from crawler.scheduling.feeds import durable_feeds
+from crawler.scheduling.heartbeat import Heartbeat
+from crawler.scheduling.joining import Joined, start_url_list, strategy_for
+from crawler.scheduling.network import NetworkWatch
+from crawler.scheduling.outcomes import Outcomes
+from crawler.scheduling.requests import Requests
+from crawler.scheduling.seeding import load_seeds, take_start_urls
+from crawler.scheduling.worker import Parts, Worker
+from crawler.store.folder import claim_folder
+from crawler.store.writer import Store
+from crawler.strategies import GraphStrategy
+from crawler.web.scope import Scope
+
+if TYPE_CHECKING:
+    from crawler.frontier.refresh import Refresher
+
+CHORE_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    crawler: Crawler
+    config: Config
+    engine: EngineHooks
+    network: NetworkWatch
+    show: Callable[[Event], None]
+    fail: Callable[[Exception], None]
+    stop: Callable[[str], None]
+
+
+class Run:
+    def __init__(self, joined: Joined, around: Surroundings) -> None:
+        self.ending: Ending | None = None
+        self.is_claiming = True
+        self.has_begun = False
+        self.fail = around.fail
+        self._joined, self._around = joined, around
+        self._frontier, self._plan = frontier, plan = joined.frontier, joined.plan
+        crawler, config, job = around.crawler, around.config, frontier.job
+        assert crawler.spider
+        self.strategy = strategy_for(job.identity, job.refresh_pages)
+        self.requests = Requests(crawler.spider, plan.seeds.credentials if plan.seeds else {})
+        self._scope = Scope(job.identity.scope, job.identity.allow, job.identity.deny)
+        self._folder = config.crawl_dir / job.name if config.store else None
+        self.store = (
+            Store(self._folder, frontier.worker, config.max_warc_bytes) if self._folder else None
+        )
+        self._feeds = durable_feeds(crawler)
+        self._start_urls = start_url_list(frontier.connection, config, plan, job.name)
+        parts = Parts(
+            frontier,
+            self.strategy,
+            self._scope,
+            self.requests,
+            Errands(crawler, frontier, self.requests, config.robots_agent),
+            Outcomes(frontier, self.strategy, self._scope, config.max_redirects),
+            page_log=self.store.page_log if self.store else None,
+            check_feeds=self._feeds.check if self._feeds else lambda: None,
+            add_witness=around.network.add_witness,
+            wake_engine=around.engine.wake,
+            fail=around.fail,
+        )
+        self.worker = Worker(parts, config.concurrency)
+        self._heartbeat = Heartbeat(frontier, self.worker.leases, joined.loading)
+        self._refresher: Refresher | None = None
+        self._refreshing: asyncio.Task[None] | None = None
+        self._was_over = False
+        self._idle_announced_at = 0.0
+
+    async def work(self) -> None:
+        """Runs until it is cancelled."""
+        await self._begin()
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._do_chores())
+            while True:
+                await self._round()
+
+    async def leave(self, has_failed: bool) -> None:
+        if self._refreshing:
+            self._refreshing.cancel()
+        frontier = self._frontier
+        try:
+            self.worker.hand_back(started_too=True)
+            await self.worker.commit()
+        finally:
+            await self._heartbeat.stop()
+            if self.store:
+                self.store.close()
+        await frontier.roster.sign_out(frontier.worker, self._heartbeat.loading)
+        if has_failed or not (self.has_begun or self._was_over):
+            return
+        await frontier.look()
+        if self.ending:
+            await self._check_success()
+        text = await reports.summary(
+            frontier, self._plan, self.ending, self._was_over, self._folder
+        )
+        self._around.show(Event("summary", text))
+
+    async def _begin(self) -> None:
+        frontier, seeds, job = self._frontier, self._plan.seeds, self._frontier.job
+        if seeds and seeds.file and seeds.skipped_lines:
+            self._note(reports.skipped_lines(seeds.file, seeds.skipped_lines))
+        if seeds and self._heartbeat.loading:
+            await load_seeds(frontier, self._scope, seeds, self.strategy.seed_score)
+            await self._end_loading()
+        if not self._plan.makes_requests:
+            await self._take_start_urls()
+            if await frontier.ending() and self._nothing_succeeded:
+                await frontier.revive_failed()
+            if ending := await frontier.ending():
+                self.ending, self._was_over, self.is_claiming = ending, True, False
+                self._around.stop("finished")
+                return
+        elif not self._joined.is_new:
+            self._was_over = bool(await frontier.ending())
+        if self._feeds:
+            self._feeds.prepare_to_append()
+        if self._folder and (old := claim_folder(self._folder, job.id, asdict(job.identity))):
+            self._note(f"Moved the earlier results to {old}.")
+        self._scope.widen(areas := await frontier.new_scope_areas())
+        settings = self._around.crawler.settings
+        has_contact = bool(settings["CRAWL_CONTACT"]) or "(" in settings["USER_AGENT"]
+        text = reports.opening(job, self._joined.is_new, areas, has_contact)
+        self._around.show(Event("start", text))
+        if job.identity.topic and not self.strategy.reads_text:
+            self._note(
+                f"The strategy {job.identity.strategy} ignores the topic; best-first uses it."
+            )
+        if isinstance(self.strategy, GraphStrategy):
+            from crawler.frontier.refresh import Refresher
+
+            self._refresher = Refresher(frontier, self.strategy)
+        self.has_begun = True
+
+    async def _round(self) -> None:
+        engine, worker = self._around.engine, self.worker
+        start_is_over = engine.start_is_exhausted and not engine.start_has_failed
+        await worker.commit()
+        if self._plan.makes_requests and self._heartbeat.loading and start_is_over:
+            await self._end_loading()
+        claiming = self.is_claiming and not self._around.network.is_down
+        if claiming:
+            await self._refresh_if_due()
+            await worker.claim()
+            self._was_over = self._was_over and worker.is_idle
+            await self._watch_for_the_end()
+        else:
+            worker.hand_back(started_too=False)
+        await worker.rest(claiming)
+
+    async def _watch_for_the_end(self) -> None:
+        frontier, worker = self._frontier, self.worker
+        if self._around.engine.start_has_failed and worker.is_idle:
+            raise CrawlError("The spider's start() raised an exception: see the log above.")
+        ending = await frontier.ending() if worker.is_idle or frontier.out_of_time else None
+        if ending in (Ending.MAX_PAGES, Ending.MAX_TIME):
+            self.ending = ending
+            self._around.stop(ending)
+            return
+        if ending and not self.ending:
+            await self._check_nothing_is_missing()
+            if not self._plan.makes_requests and await self._take_start_urls():
+                return
+        self.ending = ending if worker.is_idle else None
+        # Each time, the engine sends spider_idle, on which a RedisSpider polls its list.
+        if self.ending and time.monotonic() - self._idle_announced_at > 0.5:
+            self._idle_announced_at = time.monotonic()
+            self._around.engine.wake()
+
+    async def _check_nothing_is_missing(self) -> None:
+        await self._frontier.connection.check_eviction()
+        if (await self._frontier.roster.look()).abandoned:
+            raise CrawlError(
+                "A worker stopped before it had loaded all its seeds, so the job is not complete. "
+                "Run that worker's command again."
+            )
+
+    async def _do_chores(self) -> None:
+        for turn in itertools.count(1):
+            if self.has_begun:
+                progress = reports.progress_of(self._frontier, self._heartbeat.workers)
+                self._around.show(Event("progress", progress=progress))
+            await asyncio.sleep(CHORE_SECONDS)
+            if turn % 4 == 0 and self.is_claiming:
+                await self._around.network.check_recovery()
+                await self._frontier.connection.check_eviction()
+                if not self._plan.makes_requests and not self.ending:
+                    await self._take_start_urls()
+
+    async def _refresh_if_due(self) -> None:
+        if not self._refresher or not self._refresher.seems_due:
+            return
+        if not self._refreshing or self._refreshing.done():
+            self._refreshing = asyncio.create_task(self._refresh(self._refresher))
+        if self._around.config.concurrency == 1:
+            await asyncio.shield(self._refreshing)  # So that the order can be reproduced.
+
+    async def _refresh(self, refresher: "Refresher") -> None:
+        try:
+            if not await refresher.refresh() and refresher.seems_due:
+                await asyncio.sleep(0.05)  # Another worker is at it.
+        except Exception as error:
+            self._around.fail(error)
+
+    async def _take_start_urls(self) -> bool:
+        took, score = False, self.strategy.seed_score
+        while await take_start_urls(self._start_urls, self._frontier, self._scope, score):
+            took = True
+        return took
+
+    async def _end_loading(self) -> None:
+        assert self._heartbeat.loading
+        await self._frontier.roster.end_loading(self._heartbeat.loading)
+        self._heartbeat.loading = None
+
+    @property
+    def _nothing_succeeded(self) -> bool:
+        counts = self._frontier.counts
+        return counts.done == counts.redirects and not (counts.waiting or counts.processing)
+
+    async def _check_success(self) -> None:
+        if self._plan.makes_requests or not self._nothing_succeeded:
+            return
+        causes = reports.tally(await self._frontier.tally("failures"))
+        if rules := reports.tally(await self._frontier.tally("drops")):
+            causes = "; ".join(filter(None, [causes, f"kept out by {rules}"]))
+        raise CrawlError(f"No seed led to a page: {causes or 'their redirects go in a circle'}.")
+
+    def _note(self, text: str) -> None:
+        self._around.show(Event("note", text))

@@ -1,0 +1,83 @@
+"""All that happens to one lease in a worker, from its claim to its commit."""
+
+import time
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+from scrapy import Request
+
+from crawler.frontier.messages import Contact, Extra, Lease, Result
+from crawler.pages.page import Page
+from crawler.store.warc import WarcLocation
+from crawler.web.urls import Url
+
+# How long after it has left a request is taken to have arrived, if no answer shows it sooner.
+TRAVEL_SECONDS = 0.1
+
+_current: ContextVar["Visit | None"] = ContextVar("visit", default=None)
+
+
+@dataclass(eq=False, slots=True)
+class Visit:
+    lease: Lease
+    request: Request | None = None
+    """The request that is on its way through Scrapy."""
+    result: Result = Result.DONE
+    reason: str | None = None
+    is_over: bool = False
+
+    # The download.
+    is_started: bool = False
+    on_sent: Callable[["Visit"], None] | None = None
+    seen_at: float | None = None
+    contact: Contact | None = None
+    fetched_at: str | None = None
+    content_type: str = ""
+    record: WarcLocation | None = None
+
+    # What the spider made of it.
+    wants_anchors: bool = False
+    page: Page | None = None
+    redirect: Url | None = None
+    is_redirect: bool = False
+    requests: dict[bytes, tuple[Url, Extra]] = field(default_factory=dict)
+    anchors: dict[bytes, str] = field(default_factory=dict)
+    retry_payload: bytes | None = None
+
+    def end_as(self, result: Result, reason: str | None = None) -> None:
+        """The first reason stands, but handing the URL back overrides all."""
+        if self.result is Result.DONE or result is Result.RETURNED:
+            self.result, self.reason = result, reason
+
+    def note_sent(self) -> None:
+        self.seen_at = time.monotonic() + TRAVEL_SECONDS
+        if self.on_sent:
+            self.on_sent(self)
+
+    def note_download_over(self) -> None:
+        self.seen_at = min(self.seen_at or float("inf"), time.monotonic())
+
+    @property
+    def seen_ago(self) -> float | None:
+        """Seconds since the server saw the request; None if none was sent."""
+        if not self.is_started:
+            return None
+        return time.monotonic() - self.seen_at if self.seen_at else -TRAVEL_SECONDS
+
+
+def enter(visit: Visit | None) -> None:
+    """Tasks started from here on belong to `visit`."""
+    _current.set(visit)
+
+
+def current_visit() -> Visit | None:
+    """The visit whose download, callback or pipeline is running."""
+    visit = _current.get()
+    return visit if visit and not visit.is_over else None
+
+
+def visit_of(request: Request) -> Visit | None:
+    """None for a download that bypasses the scheduler, such as a media pipeline's."""
+    visit = current_visit()
+    return visit if visit and visit.request is request else None

@@ -1,0 +1,198 @@
+"""A worker's round with the frontier: commit what is finished, claim what there is room for."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from typing import Any
+
+from crawler.errors import CrawlError
+from crawler.frontier.frontier import Frontier
+from crawler.frontier.messages import Extra, Lease, Outcome, Result, Sighting, Task
+from crawler.scheduling.codec import DamagedEntry
+from crawler.scheduling.errands import Errands
+from crawler.scheduling.outcomes import Outcomes, page_line
+from crawler.scheduling.requests import Requests
+from crawler.scheduling.visit import TRAVEL_SECONDS, Visit
+from crawler.store.page_log import PageLog
+from crawler.strategies import Strategy
+from crawler.web.scope import Scope
+from crawler.web.urls import Url
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Parts:
+    frontier: Frontier
+    strategy: Strategy
+    scope: Scope
+    requests: Requests
+    errands: Errands
+    outcomes: Outcomes
+    page_log: PageLog | None
+    check_feeds: Callable[[], None]
+    add_witness: Callable[[str], None]
+    wake_engine: Callable[[], None]
+    fail: Callable[[Exception], None]
+
+
+class Worker:
+    def __init__(self, parts: Parts, capacity: int) -> None:
+        self.ready: deque[Visit] = deque()
+        """Visits for the engine to start."""
+        self.orphans: dict[bytes, tuple[Url, Extra]] = {}
+        """Requests with no page to be committed with, such as those of start()."""
+        self._parts = parts
+        self._frontier = parts.frontier
+        self._capacity = capacity
+        self._held: set[Visit] = set()
+        self._finished: dict[Visit, Outcome] = {}
+        self._sighted: list[Visit] = []
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._news = asyncio.Event()
+
+    def leases(self) -> list[Lease]:
+        """Safe to call from another thread."""
+        return [visit.lease for visit in tuple(self._held)]
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self._held or self.orphans)
+
+    def nudge(self) -> None:
+        self._news.set()
+
+    async def rest(self, claiming: bool) -> None:
+        """Until there is something to commit, or a claim might succeed."""
+        seconds = POLL_SECONDS
+        if claiming and len(self._held) < self._capacity:
+            seconds = max(min(seconds, self._frontier.wake_in), 0.001)
+        timer = asyncio.get_running_loop().call_later(seconds, self._news.set)
+        await self._news.wait()
+        timer.cancel()
+        self._news.clear()
+
+    async def claim(self) -> None:
+        has_suspect = any(visit.lease.suspect for visit in self._held)
+        leases = await self._frontier.claim(self._capacity - len(self._held), not has_suspect)
+        visits = [Visit(lease) for lease in leases]
+        self._held.update(visits)
+        self._parts.scope.widen(await self._frontier.new_scope_areas())
+        for visit in visits:
+            await self._begin(visit)
+        if self.ready:
+            self._parts.wake_engine()
+
+    async def commit(self) -> None:
+        """Safe to cancel: nothing is forgotten until Redis has it."""
+        if orphans := dict(self.orphans):
+            urls, extras = (
+                [url for url, _ in orphans.values()],
+                {k: v[1] for k, v in orphans.items()},
+            )
+            await self._frontier.seed(urls, self._parts.strategy.seed_score, extras)
+            for key in orphans:
+                del self.orphans[key]
+        finished, areas = dict(self._finished), list(self._parts.outcomes.new_areas)
+        if areas:
+            await self._frontier.widen_scope(areas)
+            del self._parts.outcomes.new_areas[: len(areas)]
+        for visit, outcome in finished.items():
+            outcome.seen_ago = visit.seen_ago
+        sightings = [Sighting(v.lease.key, v.lease.token, v.seen_ago or 0) for v in self._sighted]
+        self._sighted.clear()
+        await self._frontier.commit(list(finished.values()), sightings)
+        for visit in finished:
+            del self._finished[visit]
+            self._held.discard(visit)
+
+    def finish(self, visit: Visit, **findings: Any) -> None:
+        """Call once the visit's record and items have left the process."""
+        if visit.is_over:
+            return
+        try:
+            self._parts.check_feeds()
+            outcome = self._parts.outcomes.of(visit)
+            if self._parts.page_log and visit.result is not Result.RETURNED:
+                self._parts.page_log.write(page_line(visit))
+        except CrawlError as error:
+            outcome = Outcome(visit.lease.key, visit.lease.token, Result.RETURNED)
+            self._parts.fail(error)
+        if outcome.result is Result.FAILED:
+            logger.info("Failed: %s (%s)", visit.lease.href, outcome.reason)
+        for name, value in findings.items():
+            setattr(outcome, name, value)
+        visit.is_over, visit.page = True, None
+        self._finished[visit] = outcome
+        self.nudge()
+
+    def hand_back(self, started_too: bool) -> None:
+        """Give up the leases that the engine has not started, or all of them."""
+        for visit in list(self._held if started_too else self.ready):
+            if not visit.is_over:
+                visit.end_as(Result.RETURNED)
+                self.finish(visit)
+        self.ready.clear()
+        if started_too:
+            for task in self._tasks:
+                task.cancel()
+
+    async def _begin(self, visit: Visit) -> None:
+        lease = visit.lease
+        if lease.known and lease.payload is None:
+            self._parts.add_witness(lease.href)
+        if lease.task in (Task.RESOLVE, Task.ROBOTS):
+            self._spawn(self._run_errand(visit))
+            return
+        try:
+            request = visit.request = self._parts.requests.for_lease(lease)
+        except DamagedEntry as error:
+            logger.error("Set aside a damaged entry for %s: %s", lease.href or "a URL", error)
+            visit.end_as(Result.FAILED, "damaged entry")
+            self.finish(visit)
+            return
+        if lease.task is Task.REFUSE:
+            visit.end_as(Result.FAILED, lease.reason)
+        elif "dont_obey_robotstxt" not in request.meta and not await self._parts.errands.allows(
+            lease
+        ):
+            visit.end_as(Result.SKIPPED, "robots.txt")
+        if visit.result is not Result.DONE and not request.errback:
+            self.finish(visit)
+            return
+        visit.wants_anchors = self._parts.strategy.reads_text
+        visit.on_sent = self._report_when_seen if lease.holds_gate else None
+        self.ready.append(visit)
+
+    async def _run_errand(self, visit: Visit) -> None:
+        findings: dict[str, Any] = {}
+        if visit.lease.task is Task.RESOLVE:
+            findings["groups"] = await self._parts.errands.groups_of(visit.lease.host)
+        else:
+            report = await self._parts.errands.fetch_robots(visit)
+            if visit.result is not Result.RETURNED:
+                findings["robots"] = report
+        visit.end_as(Result.RETURNED)
+        self.finish(visit, **findings)
+
+    def _report_when_seen(self, visit: Visit) -> None:
+        def report() -> None:
+            if not visit.is_over:
+                self._sighted.append(visit)
+                self.nudge()
+
+        asyncio.get_running_loop().call_later(TRAVEL_SECONDS, report)
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._reap)
+
+    def _reap(self, task: "asyncio.Task[None]") -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and isinstance(error := task.exception(), Exception):
+            self._parts.fail(error)

@@ -1,0 +1,21 @@
+"""The project's settings. docs/reference.md explains those that users change."""
+
+from crawler.scheduling.display import NOTICE
+
+BOT_NAME = "crawlrank"
+SPIDER_MODULES = ["crawler.spiders"]
+COMMANDS_MODULE = "crawler.commands"
+ADDONS = {"crawler.addon.Crawlrank": 0}
+
+ASYNCIO_EVENT_LOOP = "uvloop.Loop"
+CONCURRENT_REQUESTS = 64
+FEED_EXPORT_ENCODING = "utf-8"
+FEED_EXPORTERS = {"csv": "crawler.scheduling.feeds.CsvExporter"}
+
+LOG_LEVEL = NOTICE
+LOG_FORMAT = "%(asctime)s %(levelname)s %(message)s"
+LOG_VERSIONS: list[str] = []
+
+# Both would open a port that runs code.
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False

@@ -11,7 +11,7 @@ from scrapy_redis.spiders import RedisMixin
 from crawler import __version__
 from crawler.errors import CrawlError
 from crawler.frontier.private import PrivateRedis
-from crawler.scheduling.config import crawl_dir, given_redis
+from crawler.scheduling.config import crawl_dir, given_redis, tidy_settings
 from crawler.scheduling.display import WORKER_NUMBER
 from crawler.scheduling.feeds import DurableFeeds, numbered
 from crawler.scheduling.requests import SLOT
@@ -44,6 +44,7 @@ class Crawlrank:
         settings.setdict(DEFAULTS, "addon")
         # Over any other, such as scrapy-redis's, that the project still names.
         _overrule(settings, "SCHEDULER", Scheduler)
+        tidy_settings(settings)
         self._set_user_agent(settings)
         self._set_components(settings)
         self._set_redis(settings)

@@ -12,7 +12,9 @@ from scrapy.commands import BaseRunSpiderCommand
 from scrapy.exceptions import UsageError
 from scrapy.utils.log import configure_logging
 
+from crawler.addon import DEFAULTS
 from crawler.commands._children import crawl_command, crawl_environment
+from crawler.scheduling.config import tidy_settings
 from crawler.scheduling.display import EVENT_MARK, WORKER_NUMBER, Display, Event, printable
 
 MAX_WORKERS = 256
@@ -38,6 +40,8 @@ class Command(BaseRunSpiderCommand):
             )
         assert self.settings is not None
         configure_logging(self.settings)
+        self.settings.setdict(DEFAULTS, "addon")
+        tidy_settings(self.settings)
         team = Team(args[1], opts, Display(self.settings))
         self.exitcode = asyncio.run(team.run(int(args[0])))
 

@@ -88,13 +88,14 @@ class Connection:
 
     async def open(self) -> None:
         """Fail at once if Redis is not there or not fit; wait if it is loading its data."""
-        try:
-            await self.redis.ping()
-        except (exceptions.BusyLoadingError, exceptions.ResponseError):
-            pass
-        except exceptions.RedisError as error:
-            raise CrawlError(f"Cannot use Redis at {self.address}: {error}") from None
-        await self.call(self.redis.ping)
+        while True:
+            try:
+                await self.redis.ping()
+                break
+            except exceptions.BusyLoadingError:
+                await asyncio.sleep(0.05)
+            except exceptions.RedisError as error:
+                raise CrawlError(f"Cannot use Redis at {self.address}: {error}") from None
         version = str((await self.call(lambda: self.redis.info("server")))["redis_version"])
         if int(version.partition(".")[0]) < 7:
             raise CrawlError(f"Redis at {self.address} is version {version}; 7 or later is needed.")
@@ -120,6 +121,8 @@ class Connection:
                 self._judge(error)
                 await asyncio.sleep(0.2)
             else:
+                if (task := asyncio.current_task()) and task.cancelling():
+                    raise asyncio.CancelledError  # On Python 3.11 the client can swallow it.
                 if self._down_since is not None:
                     self._down_since = None
                     logger.log(self._log_level, "Redis is back.")

@@ -45,6 +45,31 @@ class Config:
     start_urls_key: str
 
 
+# Scrapy reads these itself, and would meet a typing error with a traceback.
+_READ_BY_SCRAPY: dict[str, Callable[[str], Any]] = {
+    "CONCURRENT_REQUESTS": values.whole(1),
+    "DOWNLOAD_TIMEOUT": values.duration(0.001),
+    "DOWNLOAD_MAXSIZE": values.whole(0),
+    "LOGSTATS_INTERVAL": values.duration(),
+    "REDIRECT_MAX_TIMES": values.whole(0),
+    "RETRY_TIMES": values.whole(0),
+    **dict(_POLITENESS.values()),
+}
+_MISTAKE = "CRAWL_SETTINGS_MISTAKE"
+
+
+def tidy_settings(settings: BaseSettings) -> None:
+    """Put typed values in a form that Scrapy reads. `read_config` reports a mistake."""
+    for name, parser in _READ_BY_SCRAPY.items():
+        if name in settings:
+            try:
+                value = values.parse(name, settings[name], parser)
+            except CrawlError as error:
+                settings.set(_MISTAKE, str(error))
+                value = 1
+            settings.set(name, value, settings.getpriority(name) or 0)
+
+
 def crawl_dir(settings: BaseSettings) -> Path:
     return Path(str(settings["CRAWL_DIR"])).expanduser()
 
@@ -72,6 +97,8 @@ def read_config(settings: BaseSettings) -> Config:
     def is_set(name: str) -> bool:
         return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]
 
+    if _MISTAKE in settings:
+        raise CrawlError(settings[_MISTAKE])
     private = PrivateRedis(crawl_dir(settings))
     redis = given_redis(settings)
     is_private = not redis or redis.url == private.url
@@ -79,7 +106,7 @@ def read_config(settings: BaseSettings) -> Config:
         redis=RedisAddress(private.url) if is_private or not redis else redis,
         private_redis=private if is_private else None,
         crawl_dir=crawl_dir(settings),
-        concurrency=read("CONCURRENT_REQUESTS", values.whole(1)),
+        concurrency=settings.getint("CONCURRENT_REQUESTS"),
         lease_seconds=read("LEASE_SECONDS", values.duration(1)),
         redis_outage_seconds=read("REDIS_OUTAGE_SECONDS", values.duration()),
         network_outage_seconds=read("NETWORK_OUTAGE_SECONDS", values.duration()),
@@ -92,6 +119,6 @@ def read_config(settings: BaseSettings) -> Config:
         store=read("CRAWL_STORE", values.flag),
         max_warc_bytes=read("WARC_MAX_BYTES", values.whole(1)),
         robots_agent=settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or "",
-        max_redirects=read("REDIRECT_MAX_TIMES", values.whole(0)),
+        max_redirects=settings.getint("REDIRECT_MAX_TIMES"),
         start_urls_key=settings.get("REDIS_START_URLS_KEY", "%(name)s:start_urls"),
     )

@@ -57,6 +57,14 @@ class EngineHooks:
 
         self._engine.close_spider_async = announce_and_close
 
+    def stop_hidden_retries(self) -> None:
+        """Twisted repeats a request at once if a reused connection drops, whatever the delay."""
+        for scheme in ("http", "https"):
+            handler = self._engine.downloader.handlers._handlers.get(scheme)
+            pool: Any = getattr(handler, "_pool", None)
+            if hasattr(pool, "retryAutomatically"):
+                pool.retryAutomatically = False
+
     def exit_with_failure(self) -> None:
         self._crawler.signals.connect(self._forget_spider, signals.engine_stopped)
 

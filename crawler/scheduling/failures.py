@@ -1,5 +1,7 @@
 """Why a download failed, in a few words that can be counted."""
 
+import gzip
+import zlib
 from typing import NamedTuple
 
 from scrapy import exceptions
@@ -18,6 +20,7 @@ class Cause(NamedTuple):
     """Whether a fault in our own network would look the same."""
 
 
+_BAD_CODING = (gzip.BadGzipFile, zlib.error, EOFError)
 _NO_ANSWER: list[tuple[type[BaseException] | tuple[type[BaseException], ...], str]] = [
     (exceptions.CannotResolveHostError, "DNS lookup failed"),
     (exceptions.DownloadConnectionRefusedError, "connection refused"),
@@ -38,6 +41,8 @@ def cause_of(error: BaseException) -> Cause:
         return Cause("TLS: handshake failed", True, False)
     if isinstance(error, exceptions.DownloadCancelledError) or "DOWNLOAD_MAXSIZE" in message:
         return Cause("too large", False, False)
+    if isinstance(error, _BAD_CODING):
+        return Cause("cannot be decompressed", False, False)
     for kinds, reason in _NO_ANSWER:
         if isinstance(error, kinds):
             return Cause(reason, True, True)

@@ -40,6 +40,8 @@ class FrontierMiddleware:
         if task := asyncio.current_task():
             self._scheduler.downloads.add(task)
         if visit := visit_of(request):
+            if time.monotonic() > visit.start_by and visit.result is Result.DONE:
+                visit.end_as(Result.RETURNED)
             if visit.result is not Result.DONE:
                 raise IgnoreRequest(visit.reason)
             visit.is_started = True

@@ -83,16 +83,21 @@ class Run:
         self._heartbeat = Heartbeat(frontier, self.worker.leases, joined.loading)
         self._refresher: Refresher | None = None
         self._refreshing: asyncio.Task[None] | None = None
-        self._was_over = False
+        self._was_over = self._is_leaving = False
         self._idle_announced_at = 0.0
 
     async def work(self) -> None:
-        """Runs until it is cancelled."""
+        """Runs until `wind_up`."""
         await self._begin()
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._do_chores())
-            while True:
+            chores = tasks.create_task(self._do_chores())
+            while not self._is_leaving:
                 await self._round()
+            chores.cancel()
+
+    def wind_up(self) -> None:
+        self._is_leaving = True
+        self.worker.nudge()
 
     async def leave(self, has_failed: bool) -> None:
         if self._refreshing:
@@ -128,6 +133,7 @@ class Run:
             if await frontier.ending() and self._nothing_succeeded:
                 await frontier.revive_failed()
             if ending := await frontier.ending():
+                await self._check_nothing_is_missing()
                 self.ending, self._was_over, self.is_claiming = ending, True, False
                 self._around.stop("finished")
                 return

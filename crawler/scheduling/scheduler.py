@@ -33,7 +33,7 @@ logger = logging.getLogger(__name__)
 
 # A worker that is told to stop gives its downloads this long, then its last commit that long.
 GRACE_SECONDS = 5
-LEAVING_SECONDS = 3
+LEAVING_SECONDS = 2
 
 
 class Scheduler(BaseScheduler):
@@ -63,6 +63,8 @@ class Scheduler(BaseScheduler):
 
     def open(self, spider: Spider) -> Deferred[None]:
         self._engine.before_closing(self._on_closing)
+        if self._crawler.settings.getbool("RETRY_ENABLED"):
+            self._engine.stop_hidden_retries()
         self._crawler.signals.connect(self._release, signals.engine_stopped)
         return deferred_from_coro(self._prepare(spider))
 
@@ -181,6 +183,10 @@ class Scheduler(BaseScheduler):
         if self._grace:
             self._grace.cancel()
         if self._life:
+            if self._run:
+                # Cancelled halfway, a claim would leave leases that we do not know to hand back.
+                self._run.wind_up()
+                await asyncio.wait([self._life], timeout=1)
             self._life.cancel()
             await asyncio.wait([self._life])
         feeds = self._crawler.get_extension(DurableFeeds)

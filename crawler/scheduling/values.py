@@ -29,6 +29,7 @@ def flag(text: str) -> bool:
 
 def whole(least: int, most: int = 10**12) -> Callable[[str], int]:
     def parser(text: str) -> int:
+        text = text.removesuffix(".0")
         if re.fullmatch(r"\d{1,15}|\d{1,3}([,_]\d{3}){1,4}", text):
             number = int(re.sub("[,_]", "", text))
             if least <= number <= most:

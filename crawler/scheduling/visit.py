@@ -21,6 +21,8 @@ _current: ContextVar["Visit | None"] = ContextVar("visit", default=None)
 @dataclass(eq=False, slots=True)
 class Visit:
     lease: Lease
+    start_by: float
+    """Later than this, the worker may have stood still while its turn went to another."""
     request: Request | None = None
     """The request that is on its way through Scrapy."""
     result: Result = Result.DONE

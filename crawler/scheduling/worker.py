@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import deque
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
@@ -78,8 +79,9 @@ class Worker:
 
     async def claim(self) -> None:
         has_suspect = any(visit.lease.suspect for visit in self._held)
+        start_by = time.monotonic() + self._frontier.lease_seconds * 0.75
         leases = await self._frontier.claim(self._capacity - len(self._held), not has_suspect)
-        visits = [Visit(lease) for lease in leases]
+        visits = [Visit(lease, start_by) for lease in leases]
         self._held.update(visits)
         self._parts.scope.widen(await self._frontier.new_scope_areas())
         for visit in visits:

@@ -24,7 +24,7 @@ def robots_text(body: bytes) -> str:
     """
     if len(body) > MAX_BYTES:
         body = body[: max(body.rfind(end, 0, MAX_BYTES) for end in b"\r\n") + 1]
-    body = body.removeprefix(b"\xef\xbb\xbf")
+    body = body.lstrip(b"\xef\xbb\xbf")  # A BOM, or what an editor has left of one.
     return _NOT_ASCII.sub(lambda byte: b"%%%02X" % byte[0][0], body).decode("ascii")
 
 

@@ -11,6 +11,8 @@ from xxhash import xxh3_64_digest
 from crawler.web.hosts import shard_of
 
 _PARTS = re.compile(r"(https?://)(?:[^/@]*@)?(\[[^\]]*\]|[^/:]*)([^#]*)")
+# A link that is absolute or starts with a path cannot refer to its page's file name or query.
+_REPLACES_FILE_NAME = re.compile(r"https?://|[\w./%-][^:]*$").match
 _NEEDS_NO_CANONICALISING = re.compile(r"[A-Za-z0-9/:._~-]*").fullmatch
 
 
@@ -56,9 +58,7 @@ class LinkResolver:
         self._folder = path[: path.rindex("/") + 1]
 
     def resolve(self, href: str) -> Url | None:
-        # Only these forms can refer to the page's own file name or query.
-        own = href[:1] <= " " or href[0] in "?#" or (":" in href[:8] and "//" not in href[:9])
-        return _resolve(href, self._base if own else self._folder)
+        return _resolve(href, self._folder if _REPLACES_FILE_NAME(href) else self._base)
 
 
 _resolve = lru_cache(maxsize=50_000)(parse_url)

@@ -8,7 +8,7 @@ local ROBOTS_SECONDS = 24 * 3600
 local MAX_BACK_OFF = 60
 local MAX_STRAIN = 30
 -- A host that waits for its site is woken when a slot is freed; this is the fallback.
-local PARKED_SECONDS = 2
+local PARKED_SECONDS = 5
 
 local function back_off(tries)
   return math.min(2 ^ (tries - 1), MAX_BACK_OFF)
@@ -49,7 +49,8 @@ end
 
 local function park(host, group)
   host.parked_until = now + PARKED_SECONDS
-  redis.call('ZADD', prefix .. 'parked:' .. group, 'NX', now, host.name)
+  local _, rank = first_of('queue:' .. host.name)
+  redis.call('ZADD', prefix .. 'parked:' .. group, rank, host.name)
 end
 
 local function take_slot(host)

@@ -1,0 +1,177 @@
+"""Crawls a generated web while workers are killed and paused and Redis crashes.
+
+    .venv/bin/python -m benchmarks.fault_run [--seed N] [--partitions N]
+
+Exits non-zero if a page is lost, a delay is broken or OPIC's cash is not conserved.
+"""
+
+import argparse
+import asyncio
+import itertools
+import random
+import shutil
+import signal
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from aiohttp import web
+
+from crawler.frontier.connection import Connection, RedisAddress
+from crawler.frontier.frontier import Frontier
+from crawler.frontier.inspection import total_cash
+from crawler.frontier.jobs import Jobs
+from tests.support.bench import Bench
+from tests.support.servers import unused_port
+
+HOSTS, DELAY, LEASE, WORKERS = 40, 0.2, 3, 4
+TIME_LIMIT = 900
+
+
+class Web:
+    def __init__(self, pages, seed):
+        self.pages, self.seed, self.port = pages, seed, unused_port()
+        self.arrivals = defaultdict(list)
+        self.served = 0
+
+    def url(self, page):
+        return f"http://127.0.2.{page % HOSTS + 1}:{self.port}/{page}"
+
+    async def start(self):
+        self.runner = web.ServerRunner(web.Server(self.answer, access_log=None))
+        await self.runner.setup()
+        for host in range(HOSTS):
+            await web.TCPSite(self.runner, f"127.0.2.{host + 1}", self.port).start()
+
+    async def answer(self, request):
+        worker = request.headers["User-Agent"].partition("+")[2].rstrip(")")
+        self.arrivals[request.host].append((time.monotonic(), worker))
+        if request.path == "/robots.txt":
+            return web.Response(status=404)
+        self.served += 1
+        page = int(request.path[1:])
+        rng = random.Random(f"{self.seed} {page}")
+        children = range(3 * page + 1, min(3 * page + 4, self.pages))
+        targets = [*children, *rng.sample(range(self.pages), rng.randrange(6))]
+        await asyncio.sleep(rng.random() * 0.04)
+        links = "".join(f'<a href="{self.url(target)}">{target}</a>' for target in targets)
+        return web.Response(text=f"<title>{page}</title>{links}", content_type="text/html")
+
+
+class Storm:
+    def __init__(self, bench, site, options):
+        self.bench, self.site, self.options = bench, site, options
+        self.redis = bench.another_redis("--appendonly", "yes")
+        self.workers, self.resumed_at = [], defaultdict(list)
+        self.running = [self.start_worker() for _ in range(WORKERS)]
+
+    def start_worker(self):
+        worker = self.bench.start(
+            self.site.url(0),
+            job="storm",
+            scope="any",
+            REDIS_URL=self.redis.url,
+            DOWNLOAD_DELAY=DELAY,
+            CONCURRENT_REQUESTS_PER_DOMAIN=1,
+            LEASE_SECONDS=LEASE,
+            FRONTIER_PARTITIONS=self.options.partitions,
+            CRAWL_CONTACT=len(self.workers),
+        )
+        self.workers.append(worker)
+        return worker
+
+    async def blow(self):
+        options, rng = self.options, random.Random(self.options.seed)
+        faults = [self.kill] * options.kills + [self.pause] * options.pauses
+        faults += [self.restart_redis] * options.restarts
+        rng.shuffle(faults)
+        for number, fault in enumerate(faults, 1):
+            while self.site.served < 0.9 * options.pages * number / len(faults):
+                await asyncio.sleep(0.01)
+            await fault(rng.randrange(WORKERS))
+        while any(worker.popen.poll() is None for worker in self.running):
+            await asyncio.sleep(0.1)
+
+    async def kill(self, place):
+        self.running[place].popen.kill()
+        self.running[place] = await asyncio.to_thread(self.start_worker)
+
+    async def pause(self, place):
+        worker = self.running[place]
+
+        def resume():
+            self.resumed_at[str(self.workers.index(worker))].append(time.monotonic())
+            worker.popen.send_signal(signal.SIGCONT)
+
+        worker.popen.send_signal(signal.SIGSTOP)
+        asyncio.get_running_loop().call_later(LEASE + 1.5, resume)
+
+    async def restart_redis(self, _):
+        await asyncio.to_thread(self.redis.kill)
+        await asyncio.sleep(1)
+        await asyncio.to_thread(self.redis.start)
+
+    def was_claimed_before_a_pause(self, arrival):
+        at, worker = arrival
+        return any(0 <= at - resumed < 0.25 for resumed in self.resumed_at[worker])
+
+
+async def cash_and_counts(url):
+    connection = Connection(RedisAddress(url), outage_seconds=0)
+    frontier = Frontier(connection, await Jobs(connection).get("storm"))
+    await frontier.look()
+    cash = await total_cash(frontier)
+    await connection.close()
+    return cash, frontier.counts
+
+
+async def run(bench, options):
+    site = Web(options.pages, options.seed)
+    await site.start()
+    started, storm = time.monotonic(), Storm(bench, site, options)
+    await asyncio.wait_for(storm.blow(), TIME_LIMIT)
+    seconds = time.monotonic() - started
+    await site.runner.cleanup()
+
+    places = {
+        "feeds": {url for worker in storm.workers for url in worker.urls},
+        "WARC files": {url for url, _ in bench.archived()},
+        "page logs": {line.url for line in bench.page_log() if line.result == "done"},
+    }
+    expected = set(map(site.url, range(options.pages)))
+    lost = {place: len(expected - found) for place, found in places.items()}
+    pairs = [pair for each in site.arrivals.values() for pair in itertools.pairwise(each)]
+    short = [pair for pair in pairs if pair[1][0] - pair[0][0] < DELAY]
+    broken = [pair for pair in short if not any(map(storm.was_claimed_before_a_pause, pair))]
+    cash, counts = await cash_and_counts(storm.redis.url)
+    codes = [worker.popen.returncode for worker in storm.running]
+
+    print(f"{counts.done:,} done, {counts.failed} failed in {seconds:.0f} s; exit codes {codes}")
+    print(f"lost: {lost}; fetched again: {site.served - options.pages}")
+    print(f"gaps under {DELAY} s: {len(broken)} of {len(pairs):,}", end="")
+    print(f", and {len(short) - len(broken)} from workers that had just been resumed")
+    print(f"smallest gap: {min(later[0] - earlier[0] for earlier, later in pairs):.4f} s")
+    print(f"cash: 1 {cash - 1:+.1e}")
+    return not (any(lost.values()) or broken or any(codes) or abs(cash - 1) > 1e-9)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    defaults = {"seed": 1, "pages": 20_000, "kills": 50, "pauses": 10, "restarts": 3}
+    for name, default in (defaults | {"partitions": 1}).items():
+        parser.add_argument(f"--{name}", type=int, default=default)
+    options = parser.parse_args()
+    bench = Bench(Path(tempfile.mkdtemp(prefix="fault-run-")))
+    try:
+        passed = asyncio.run(run(bench, options))
+    finally:
+        bench.close()
+    if not passed:
+        sys.exit(f"FAILED. The logs are in {bench.folder}.")
+    shutil.rmtree(bench.folder)
+
+
+if __name__ == "__main__":
+    main()

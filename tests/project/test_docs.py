@@ -1,0 +1,78 @@
+"""What the README and the docs show really runs."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+
+from crawler.addon import DEFAULTS
+from crawler.scheduling.plan import ARGUMENTS
+from tests.support.bench import BIN, ROOT
+from tests.support.servers import branching, web_of
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).splitlines()
+    return [line for line in lines if line.startswith(("make crawl", "scrapy ", "crawlrank "))]
+
+
+def run_against(bench, line, site):
+    """The line as printed, but on our site, with no delay, and writing to our folder."""
+    program, *words = shlex.split(line.replace("https://example.org/", site.url), comments=True)
+    settings = ["-s", "DOWNLOAD_DELAY=0", "-s", f"CRAWL_DIR={bench.crawls}"]
+    if program == "make":
+        return bench.run("make", *words, f"ARGS={shlex.join(settings)}", cwd=ROOT)
+    shutil.copy(ROOT / "scrapy.cfg", bench.folder)
+    return bench.run(BIN / program, *words, *settings)
+
+
+@pytest.mark.parametrize("line", commands("README.md"), ids=lambda line: line[:40])
+def test_the_readmes_commands(bench, line):
+    log = run_against(bench, line, bench.site(branching(12))).succeeds().log
+    assert ("12 done" if "example.org" in line else "307 done, 1 failed") in log
+
+
+def test_make_passes_a_url_on_as_it_was_typed(bench):
+    path = "/a?b=$(c)&d=$e;`f`"
+    site = bench.site(web_of({path: []}))
+    run_against(bench, shlex.join(["make", "crawl", f"SEEDS={site.origin}{path}"]), site).succeeds()
+    assert site.paths == [path]
+
+
+def test_the_example_strategy(bench):
+    (bench.folder / "shallow.py").write_text(blocks("docs/strategies.md", "python")[0])
+    site = bench.site(web_of({"/": ["/a/b/c", "/a/b", "/a"]}))
+    run_against(bench, commands("docs/strategies.md")[0], site).succeeds()
+    assert site.paths == ["/", "/a", "/a/b", "/a/b/c"]
+
+
+def test_the_reference_names_every_argument_and_setting():
+    reference = (ROOT / "docs/reference.md").read_text()
+    assert [name for name in [*ARGUMENTS, *DEFAULTS] if f"`{name}`" not in reference] == []
+
+
+@pytest.mark.parametrize(
+    ("manager", "command"),
+    [
+        ("apt-get", "install -y -qq redis-server"),
+        ("dnf", "install -y valkey"),
+        ("brew", "install redis"),
+    ],
+)
+def test_setup_installs_redis_only_if_there_is_none(bench, manager, command):
+    tools = bench.folder / "tools"
+    tools.mkdir()
+    (tools / "env").symlink_to(shutil.which("env"))
+    for name, body in {manager: 'echo "ran $*"', "id": "echo 0"}.items():
+        (tools / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tools / name).chmod(0o755)
+    script = ("/bin/sh", ROOT / "scripts/install-redis.sh")
+    log = bench.run(*script, env={"PATH": str(tools)}).succeeds().log
+    assert "is on PATH" in log and f"ran {command}" in log
+    (tools / "valkey-server").symlink_to("/bin/sh")
+    assert bench.run(*script, env={"PATH": str(tools)}).succeeds().log == ""

@@ -1,0 +1,103 @@
+"""The project outside its checkout: as a wheel, from git, and as an egg in scrapyd."""
+
+import json
+import shutil
+import sysconfig
+import urllib.error
+import urllib.parse
+import urllib.request
+import venv
+
+import pytest
+
+from crawler.strategies import BUILT_IN
+from tests.support.bench import BIN, ROOT
+from tests.support.servers import branching, html, unused_port, wait_until
+
+SOURCES = ("pyproject.toml", "setup.py", "scrapy.cfg", "README.md")
+
+
+@pytest.fixture
+def checkout(bench):
+    folder = bench.folder / "checkout"
+    shutil.copytree(
+        ROOT / "crawler", folder / "crawler", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    for name in SOURCES:
+        shutil.copy(ROOT / name, folder)
+    return folder
+
+
+@pytest.fixture
+def python(bench):
+    """Has our dependencies, but not the checkout."""
+    folder = bench.folder / "venv"
+    venv.create(folder, symlinks=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    assert bench.run(folder / "bin/python", "-c", "import crawler").popen.wait() == 1
+    return folder / "bin/python"
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_installed_elsewhere_it_does_the_same_job(bench, checkout, python, source):
+    pip, offline = (python, "-m", "pip"), ("--no-deps", "--no-build-isolation", "--no-index")
+    if source == "wheel":
+        bench.run(*pip, "wheel", *offline, checkout).succeeds()
+        (package,) = bench.folder.glob("crawlrank-*.whl")
+    else:
+        author = ("-c", "user.name=test", "-c", "user.email=test@example.org")
+        for words in (["init"], ["add", "."], [*author, "commit", "-m", "All"]):
+            bench.run("git", *words, cwd=checkout).succeeds()
+        package = f"git+{checkout.as_uri()}"
+    bench.run(*pip, "install", *offline, "--ignore-installed", package).succeeds()
+    command = (python.with_name("crawlrank"), "crawl", "generic")
+    worker = bench.crawl(bench.site(branching(30)).url, command=command, REDIS_URL=None)
+    assert len(worker.items) == 30
+
+
+def test_scrapyd_runs_every_strategy_from_an_egg_and_cancels_cleanly(bench, checkout, python):
+    port, empty = unused_port(), bench.folder / "empty"
+    empty.mkdir()
+    config = f"[scrapyd]\nhttp_port = {port}\nbind_address = 127.0.0.1\npoll_interval = 0.1\nmax_proc = 3"
+    (bench.folder / ".scrapyd.conf").write_text(config)
+    bench.environment["HOME"] = str(bench.folder)
+    bench.run(python, "-m", "scrapyd", cwd=empty)
+
+    def call(path, *form):
+        data = urllib.parse.urlencode([("project", "crawlrank"), *form])
+        url = f"http://127.0.0.1:{port}/{path}.json"
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            with opener.open(url, data.encode()) if form else opener.open(f"{url}?{data}") as reply:
+                return json.load(reply)
+        except urllib.error.URLError:
+            return None
+
+    def schedule(*form):
+        reply = call("schedule", ("spider", "generic"), ("setting", "DOWNLOAD_DELAY=0"), *form)
+        assert reply["status"] == "ok", reply
+        return reply["jobid"]
+
+    def log_of(job):
+        wait_until(lambda: job in [each["id"] for each in call("listjobs")["finished"]], 90)
+        return next(empty.rglob(f"{job}.log")).read_text()
+
+    wait_until(lambda: call("daemonstatus"))
+    scrapy_cfg = checkout / "scrapy.cfg"
+    scrapy_cfg.write_text(scrapy_cfg.read_text().replace("6800", str(port)))
+    bench.run(BIN / "scrapyd-deploy", cwd=checkout).succeeds()
+
+    site = bench.site(branching(40))
+    jobs = [
+        schedule(("seeds", site.url), ("strategy", name), ("max_pages", "30")) for name in BUILT_IN
+    ]
+    for job in jobs:
+        assert "30 done, 0 failed" in log_of(job)
+    assert len(list(empty.glob("crawls/*/*.warc.gz"))) == len(BUILT_IN)
+
+    hanging = bench.site({"/": html(wait=600)})
+    job = schedule(("seeds", hanging.url), ("setting", f"REDIS_URL={bench.redis.url}"))
+    wait_until(lambda: hanging.paths)
+    call("cancel", ("job", job))
+    assert "Stopped job" in log_of(job) and not bench.redis.client.keys("*:leases")

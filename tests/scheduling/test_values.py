@@ -1,0 +1,70 @@
+import pytest
+from scrapy.http import Headers
+
+from crawler.errors import CrawlError
+from crawler.scheduling.display import printable
+from crawler.scheduling.joining import name_for
+from crawler.scheduling.middleware import retry_after
+from crawler.scheduling.plan import read_arguments
+
+
+def plan(**arguments):
+    return read_arguments("generic", {"seeds": "https://www.example.org/docs/", **arguments})
+
+
+def test_arguments_as_people_type_them():
+    typed = {
+        "Max-Pages": " 1,000 ",
+        "max_time": "1.5h",
+        "max_depth": "None",
+        "topic": "",
+        "_job": "x",
+    }
+    read = plan(fresh="YES", scope="Host", **typed)
+    assert read.limits == {"max_pages": 1000, "max_time": 5400, "max_depth": None}
+    assert (read.fresh, read.identity) == (True, {"scope": "host"})
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *[("max_pages", value) for value in ("0", "-1", "1.5", "1,5", "9" * 5000)],
+        ("min_score", "nan"),
+        ("max_time", "soon"),
+        ("scope", "site"),
+        ("deny", "("),
+        ("fresh", "maybe"),
+        ("job", "../x"),
+        ("job", "a}b"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_bad_value_is_named(name, value):
+    with pytest.raises(CrawlError, match=f"^{name}="):
+        plan(**{name: value})
+
+
+def test_job_names_are_readable_and_differ_when_the_job_does():
+    variations = [{}, {"strategy": "bfs"}, {"scope": "any"}, {"seeds": "https://example.org/docs"}]
+    names = [name_for(plan(**variation)) for variation in variations]
+    assert names[0].startswith("example.org-docs-opic-") and len(set(names)) == 4
+    assert name_for(plan(strategy="OPIC", max_pages="5")) == names[0]
+
+
+@pytest.mark.parametrize(
+    ("value", "seconds"),
+    [
+        ("120", 120),
+        ("Wed, 21 Oct 2015 07:28:30 GMT", 30),
+        ("Tue, 20 Oct 2015 07:28:30 GMT", 0),
+        ("-1", None),
+        ("x", None),
+    ],
+)
+def test_retry_after(value, seconds):
+    headers = Headers({"Retry-After": value, "Date": "Wed, 21 Oct 2015 07:28:00 GMT"})
+    assert retry_after(headers) == seconds
+
+
+def test_control_characters_do_not_reach_the_terminal():
+    assert printable("a\x1b[2J\r\nb") == "a\\x1b[2J\\x0d\nb"

@@ -1,0 +1,97 @@
+"""Drives a frontier over a graph in memory, with no HTTP."""
+
+import random
+
+from crawler.frontier.frontier import Frontier
+from crawler.frontier.job import Identity, Job, Limits, Politeness
+from crawler.frontier.jobs import Jobs
+from crawler.frontier.messages import Outcome, Result, Task
+from crawler.strategies import GraphStrategy, Options, Parent, load_strategy
+from crawler.web.urls import parse_url
+
+UNHURRIED = {"delay": 0, "concurrency": 100, "site_concurrency": 100, "obey_robots": False}
+
+
+def node_url(node, hosts=1):
+    return parse_url(f"http://127.0.0.{node % hosts + 1}/{node}")
+
+
+def node_of(lease):
+    return int(lease.href.rpartition("/")[2])
+
+
+def random_graph(seed, size=60):
+    rng = random.Random(seed)
+    graph = {n: rng.sample(range(size), rng.choice([0, 1, 2, 3, 7])) for n in range(size)}
+    graph[0] = rng.sample(range(1, size), 4)
+    return {node: [t for t in targets if t != node] for node, targets in graph.items()}
+
+
+def distances(graph):
+    found = {0: 0}
+    for node in (queue := [0]):
+        for target in graph[node]:
+            if target not in found:
+                found[target] = found[node] + 1
+                queue.append(target)
+    return found
+
+
+class Driver:
+    @classmethod
+    async def create(cls, connection, partitions, strategy="bfs", name="job", hosts=1, **rules):
+        self = cls()
+        self.hosts, self.connection = hosts, connection
+        self.strategy = load_strategy(strategy, Options())
+        limits = Limits(**{k: v for k, v in rules.items() if k in Limits.__struct_fields__})
+        polite = {k: v for k, v in rules.items() if k in Politeness.__struct_fields__}
+        job = Job(
+            name=name,
+            identity=Identity("generic", strategy, "any"),
+            limits=limits,
+            politeness=Politeness(**UNHURRIED | polite),
+            partitions=partitions,
+            merge=self.strategy.merge,
+            keep_graph=limits.max_depth is not None or isinstance(self.strategy, GraphStrategy),
+        )
+        self.jobs = Jobs(connection)
+        await self.jobs.get(name)
+        assert await self.jobs.put(job)
+        self.job = await self.jobs.publish(job)
+        self.frontier = await self.another_worker()
+        return self
+
+    async def another_worker(self, lease_seconds=30):
+        frontier = Frontier(self.connection, self.job, lease_seconds)
+        await frontier.look()
+        return frontier
+
+    async def seed(self, *nodes):
+        urls = [node_url(node, self.hosts) for node in nodes]
+        return await self.frontier.seed(urls, self.strategy.seed_score)
+
+    async def claim(self, count=1, frontier=None, **options):
+        """Leases for pages. Those for looking up a host are answered on the way."""
+        frontier, pages = frontier or self.frontier, []
+        while True:
+            leases = await frontier.claim(count - len(pages), **options)
+            errands = [lease for lease in leases if lease.task is Task.RESOLVE]
+            pages += [lease for lease in leases if lease not in errands]
+            await frontier.commit(
+                [Outcome(e.key, e.token, Result.RETURNED, groups=[e.host]) for e in errands]
+            )
+            if len(pages) == count or not (errands or frontier.wake_in == 0):
+                return pages
+
+    def done(self, lease, targets=(), **details):
+        links = [node_url(node, self.hosts) for node in targets]
+        parent = Parent(lease.href, lease.depth, lease.score)
+        offers = self.strategy.score_links(parent, links) if links else ()
+        return Outcome(lease.key, lease.token, Result.DONE, links=links, offers=offers, **details)
+
+    async def crawl(self, graph, at_a_time=1):
+        order = []
+        while leases := await self.claim(at_a_time):
+            order += map(node_of, leases)
+            await self.frontier.commit([self.done(each, graph[node_of(each)]) for each in leases])
+        return order

@@ -1,0 +1,196 @@
+"""Real Redis servers, and real web sites that keep a record of what they are asked."""
+
+import itertools
+import socket
+import subprocess
+import threading
+import time
+from dataclasses import dataclass, field
+from html import escape
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import redis
+
+from crawler.frontier.private import find_server
+
+
+def wait_until(condition, seconds=40):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"still false after {seconds} s"
+        time.sleep(0.01)
+    return result
+
+
+def unused_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class RedisServer:
+    def __init__(self, folder, *options, password=None):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder, self.port = folder, unused_port()
+        self.options = [*options, *(["--requirepass", password] if password else [])]
+        self.url = f"redis://127.0.0.1:{self.port}"
+        self.client = redis.Redis(port=self.port, host="127.0.0.1", password=password, retry=None)
+        self.start()
+
+    def start(self):
+        listen = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        command = [find_server(), *listen, "--logfile", "log", *self.options]
+        self.process = subprocess.Popen(command, cwd=self.folder)
+        wait_until(self._answers)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def _answers(self):
+        try:
+            return self.client.ping()
+        except redis.RedisError:
+            return False
+
+
+@dataclass
+class Answer:
+    body: bytes | str = b""
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    wait: float = 0
+    hang_up: bool = False
+
+
+@dataclass
+class Asked:
+    method: str
+    path: str
+    headers: object
+    body: bytes
+    arrived: float
+    answered: float = float("inf")
+
+
+def html(*links, title="A page", text="", head="", **options):
+    anchors = " ".join(f'<a href="{escape(link)}">link</a>' for link in links)
+    body = f"<!doctype html><meta charset=utf-8><title>{title}</title>{head}<p>{text}</p>{anchors}"
+    return Answer(body, **options)
+
+
+def text(body, **options):
+    return Answer(body, headers={"Content-Type": "text/plain"}, **options)
+
+
+def moved(location, status=302, **headers):
+    return Answer(status=status, headers={"Location": location, **headers})
+
+
+def web_of(links, **options):
+    """Pages for a dict of path to links. A path that is only linked to is a page without any."""
+    paths = dict.fromkeys(itertools.chain(links, *links.values()))
+    return {path: html(*links.get(path, ()), title=path, text=path, **options) for path in paths}
+
+
+def branching(size, children=4, **options):
+    paths = ["/", *(f"/{number}" for number in range(1, size))]
+    links = {p: paths[children * n + 1 : children * (n + 1) + 1] for n, p in enumerate(paths)}
+    return web_of(links, **options)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def setup(self):
+        super().setup()
+        self.server.site.connections.add(self.connection)
+
+    def do_GET(self):
+        site, arrived = self.server.site, time.monotonic()
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        asked = Asked(self.command, self.path, self.headers, body, arrived)
+        site.log.append(asked)
+        answer = site.pages(asked) if callable(site.pages) else site.pages.get(self.path)
+        answer = answer or text("Not here.", status=404)
+        site.closing.wait(answer.wait)
+        asked.answered = time.monotonic()
+        if answer.hang_up:
+            self.close_connection = True
+            return
+        content = answer.body.encode() if isinstance(answer.body, str) else answer.body
+        self.send_response(answer.status)
+        usual = {"Content-Type": "text/html", "Content-Length": len(content)}
+        for name, value in (usual | answer.headers).items():
+            if value is not None:
+                self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(content)
+        self.close_connection = self.close_connection or "Content-Length" in answer.headers
+
+    do_POST = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 512
+    block_on_close = False
+
+    def server_bind(self):
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self.socket.bind(self.server_address)
+
+    def handle_error(self, *_):
+        pass
+
+
+class Site:
+    """`pages` is a dict by path, or a function of what was asked."""
+
+    def __init__(self, pages, address="127.0.0.1", tls=None):
+        self.pages, self.address, self.port, self._tls = pages, address, 0, tls
+        self.log, self.connections, self._server = [], set(), None
+        self.start()
+        self.origin = f"{'https' if tls else 'http'}://{address}:{self.port}"
+        self.url = self.origin + "/"
+
+    def start(self):
+        self.closing = threading.Event()
+        self._server = _Server((self.address, self.port), _Handler)
+        self._server.site, self.port = self, self._server.socket.getsockname()[1]
+        if self._tls:
+            self._server.socket = self._tls.wrap_socket(self._server.socket, server_side=True)
+        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+
+    def stop(self):
+        if server := self._server:
+            self._server = None
+            server.shutdown()
+            server.server_close()
+            for connection in list(self.connections):
+                if connection.fileno() >= 0:
+                    try:
+                        connection.shutdown(socket.SHUT_RDWR)
+                    except OSError:
+                        continue
+            self.closing.set()
+
+    @property
+    def paths(self):
+        return [asked.path for asked in self.log if asked.path != "/robots.txt"]
+
+    def times_of(self, path):
+        return [asked.arrived for asked in self.log if asked.path == path]
+
+    @property
+    def gaps(self):
+        arrivals = sorted(asked.arrived for asked in self.log)
+        return [later - earlier for earlier, later in itertools.pairwise(arrivals)]
+
+
+def most_at_once(log):
+    steps = sorted([(asked.arrived, 1) for asked in log] + [(asked.answered, -1) for asked in log])
+    return max(itertools.accumulate(change for _, change in steps))

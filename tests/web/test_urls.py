@@ -1,0 +1,68 @@
+import random
+
+import pytest
+
+from crawler.web.hosts import shard_of, site_of
+from crawler.web.urls import LinkResolver, parse_url
+
+BASE = "http://example.org/a/b.html?q=1/2"
+
+
+@pytest.mark.parametrize(
+    ("href", "sent"),
+    [
+        ("c", "http://example.org/a/c"),
+        ("?x", "http://example.org/a/b.html?x"),
+        ("", BASE),
+        (" \n../d\t ", "http://example.org/d"),
+        ("\\\\other.org\\e", "http://other.org/e"),
+        ("HTTPS://Bücher.example:443/ü#part", "https://xn--bcher-kva.example/%C3%BC"),
+        ("http://user:secret@example.org/", "http://example.org/"),
+        ("/q?b=2&a", "http://example.org/q?b=2&a"),
+        ("http://[::1]:81", "http://[::1]:81/"),
+    ],
+)
+def test_links_resolve_as_in_a_browser(href, sent):
+    assert LinkResolver(BASE).resolve(href).href == sent
+
+
+@pytest.mark.parametrize("href", ["mailto:a@b.c", "file:///etc/passwd", "http://[x", "\ud800://"])
+def test_only_http_urls_are_urls(href):
+    assert LinkResolver(BASE).resolve(href) is None
+
+
+def test_the_cache_by_folder_never_changes_a_result():
+    rng = random.Random(0)
+    pieces = ["", " ", "\t", "http:", "h\nttp:", "/", "\\", "?", "#", ".", "..", "x", "%2e", ":"]
+    for _ in range(5000):
+        href = "".join(rng.choices(pieces, k=rng.randrange(5)))
+        assert LinkResolver(BASE).resolve(href) == parse_url(href, BASE), repr(href)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("/p", "http://EXAMPLE.org:80/%70#x", True),
+        ("/%c3%bc", "/ü", True),
+        ("/q?a=1&b=2", "/q?b=2&a=1", True),
+        ("/a/b", "/a%2Fb", False),
+        ("/a", "/a/", False),
+        ("/a", "/A", False),
+        ("/a", "https://example.org/a", False),
+        ("/q?a=%D6%D0", "/q?a=%CE%C4", False),
+    ],
+)
+def test_spellings_of_one_url_share_a_key(one, other, same):
+    assert (parse_url(one, BASE).key == parse_url(other, BASE).key) is same
+
+
+def test_hosts_of_a_site_share_a_shard():
+    for site in ("example.org", "example.co.uk", "someone.github.io"):
+        assert site_of(f"a.b.{site}") == site
+        assert shard_of(f"a.b.{site}") == shard_of(site)
+    assert len({shard_of(f"site{n}.co.uk") for n in range(100)}) > 50
+
+
+def test_keys_never_change():
+    """Stored jobs hold them."""
+    assert parse_url("https://www.example.org/a?b=%7e").key.hex() == "4049926d39f410e460"

@@ -59,7 +59,8 @@ def test_installed_elsewhere_it_does_the_same_job(bench, checkout, python, sourc
 def test_scrapyd_runs_every_strategy_from_an_egg_and_cancels_cleanly(bench, checkout, python):
     port, empty = unused_port(), bench.folder / "empty"
     empty.mkdir()
-    config = f"[scrapyd]\nhttp_port = {port}\nbind_address = 127.0.0.1\npoll_interval = 0.1\nmax_proc = 3"
+    config = f"[scrapyd]\nhttp_port = {port}\nbind_address = 127.0.0.1\n"
+    config += "poll_interval = 0.1\nmax_proc = 3\n"
     (bench.folder / ".scrapyd.conf").write_text(config)
     bench.environment["HOME"] = str(bench.folder)
     bench.run(python, "-m", "scrapyd", cwd=empty)

@@ -1,0 +1,165 @@
+"""Other projects on the frontier, through the add-on alone."""
+
+import json
+import signal
+
+import pytest
+import redis
+
+from crawler.frontier.private import PrivateRedis
+from tests.support.bench import BIN, ONE_AT_A_TIME, ROOT
+from tests.support.servers import Answer, branching, html, moved, text, wait_until, web_of
+
+SETTINGS = """
+SPIDER_MODULES = ["tests.support.spiders"]
+ADDONS = {"crawler.addon.Crawlrank": 0}
+LOG_LEVEL = "INFO"
+TELNETCONSOLE_ENABLED = REMOTE_CONTROL_ENABLED = False
+"""
+SCRAPY_REDIS = """
+SCHEDULER = "scrapy_redis.scheduler.Scheduler"
+DUPEFILTER_CLASS = "scrapy_redis.dupefilter.RFPDupeFilter"
+ITEM_PIPELINES = {"scrapy_redis.pipelines.RedisPipeline": 300}
+MAX_IDLE_TIME_BEFORE_CLOSE = 5
+"""
+PIPELINE = json.dumps({"tests.support.spiders.SlowPipeline": 1})
+
+
+@pytest.fixture
+def start(bench):
+    def start(spider, settings="", **options):
+        (bench.folder / "theirs.py").write_text(SETTINGS + settings)
+        return bench.start(command=(BIN / "scrapy", "crawl", spider), **options)
+
+    (bench.folder / "scrapy.cfg").write_text("[settings]\ndefault = theirs\n")
+    bench.environment["PYTHONPATH"] = str(ROOT)
+    return start
+
+
+def test_all_that_a_request_carries_survives_the_trip_between_workers(bench, start):
+    pages = web_of({"/": ["/low", "/twice", "/once", "/order", "/there"]})
+    pages |= {"/moved": moved("/there"), "/hangs-up": Answer(hang_up=True)}
+    site = bench.site(pages | {"/robots.txt": text("User-agent: *\nDisallow: /forbidden")})
+    start("shopper", site=site.url, CRAWL_MAX_PAGES=1).succeeds()
+    assert site.paths == ["/"]
+    second = start("shopper", site=site.url, CRAWL_MAX_PAGES="none", RETRY_TIMES=1, **ONE_AT_A_TIME)
+    second.succeeds()
+
+    first_tries = list(dict.fromkeys(site.paths))
+    assert (first_tries[1], first_tries[-1]) == ("/order", "/low")
+    counts = [
+        site.paths.count(path) for path in ("/", "/twice", "/once", "/hangs-up", "/forbidden")
+    ]
+    assert counts == [1, 2, 1, 2, 0]
+    order = next(asked for asked in site.log if asked.path == "/order")
+    sent = (order.method, order.body, order.headers["X-Shop"], order.headers["Cookie"])
+    assert sent == ("POST", b"tea=2", "1", "session=s")
+    items = {item.pop("url").removeprefix(site.origin): item for item in second.items}
+    assert items["/order"] == {"basket": "('tea', 2)", "customer": "ann"}
+    assert items["/there"]["basket"] == "'kept'"
+    failures = [items[path]["failure"] for path in ("/missing", "/forbidden", "/hangs-up")]
+    assert failures == ["HttpError", "IgnoreRequest", "DownloadFailedError"]
+
+
+@pytest.mark.parametrize(
+    ("options", "order"),
+    [
+        ({"strategy": "dfs"}, "/a /a1 /b /b1"),
+        ({"CRAWL_STRATEGY": "pagerank"}, "/a /b /a1 /b1"),
+        ({"CRAWL_STRATEGY": "best-first", "CRAWL_TOPIC": "tea"}, "/a /b /b1 /a1"),
+    ],
+    ids=str,
+)
+def test_any_strategy_orders_their_requests(bench, start, options, order):
+    pages = web_of({"/": ["/a", "/b"], "/a": ["/a1"], "/b": ["/b1"]})
+    site = bench.site(pages | {"/b": html("/b1", text="tea")})
+    start("follower", site=site.url, **options, **ONE_AT_A_TIME).succeeds()
+    assert " ".join(site.paths[1:]) == order
+
+
+def test_errors_in_their_code_fail_one_page_each(bench, start):
+    site = bench.site(
+        web_of({"/": ["/raise", "/bad-item", "/unserialisable"], "/raise": ["/child"]})
+    )
+    worker = start("follower", site=site.url, ITEM_PIPELINES=PIPELINE, CRAWL_STORE=True)
+    assert worker.popen.wait() == 0 and "/child" in site.paths
+    assert bench.reasons() == {
+        "/raise": "callback raised KeyError",
+        "/bad-item": "pipeline raised ValueError",
+        "/unserialisable": "yielded a request that cannot be serialised",
+    }
+    assert "meta['guard'] holds a lock" in worker.log
+
+
+def test_a_page_is_not_committed_while_its_item_is_in_a_pipeline(bench, start):
+    site = bench.site(branching(3))
+    bench.environment["PIPELINE_SECONDS"] = "600"
+    victim = start(
+        "follower", site=site.url, ITEM_PIPELINES=PIPELINE, LEASE_SECONDS=1, LOG_LEVEL="DEBUG"
+    )
+    wait_until(lambda: "Crawled (200)" in victim.log)
+    victim.popen.kill()
+    assert len(start("follower", site=site.url).succeeds().items) == 3
+
+
+def test_a_callback_that_blocks_for_longer_than_a_lease_keeps_it(bench, start):
+    site = bench.site(web_of({"/": ["/block"]}))
+    for worker in [start("follower", site=site.url, LEASE_SECONDS=2) for _ in range(2)]:
+        worker.succeeds()
+    assert site.paths == ["/", "/block"]
+
+
+def test_a_url_that_keeps_killing_workers_ends_up_failed(bench, start):
+    site = bench.site(web_of({"/": ["/kill", *(f"/{n}" for n in range(12))]}))
+    workers = []
+    while not workers or workers[-1].popen.wait() == -signal.SIGKILL:
+        assert len(workers) < 4
+        workers.append(start("follower", site=site.url, LEASE_SECONDS=1))
+    assert "13 done, 1 failed" in workers[-1].log and "its worker died 3 times" in workers[-1].log
+
+
+def test_a_damaged_entry_is_set_aside_and_counted(bench, start):
+    site = bench.site(branching(5))
+    start("follower", site=site.url, CRAWL_MAX_PAGES=1).succeeds()
+    (entries,) = bench.redis.client.keys("*:entries:0")
+    bench.redis.client.lset(entries, 1, b"\xc1 junk")
+    bench.redis.client.lset(
+        entries, 2, bench.redis.client.lindex(entries, 2).replace(b"url", b"uri")
+    )
+    worker = start("follower", site=site.url, CRAWL_MAX_PAGES="none").succeeds()
+    assert "damaged entry (2)" in worker.log and len(worker.items) == 2
+
+
+def test_a_retry_stores_no_password_that_a_middleware_added(bench, start):
+    site = bench.site({"/": Answer(status=500)})
+    auth = {"HTTPAUTH_USER": "ann", "HTTPAUTH_PASS": "hunter2", "HTTPAUTH_DOMAIN": site.origin[7:]}
+    start("follower", site=site.url, RETRY_TIMES=1, **auth).succeeds()
+    assert [asked.headers["Authorization"] for asked in site.log[1:]] == [
+        "Basic YW5uOmh1bnRlcjI="
+    ] * 2
+    (entries,) = bench.redis.client.keys("*:entries:0")
+    stored = bench.redis.client.lindex(entries, 0)
+    assert b"retry_times" in stored and b"YW5uOmh1bnRlcjI" not in stored
+
+
+def test_sigterm_and_mistakes_end_their_worker_as_they_do_ours(bench, start):
+    site = bench.site({"/": html(wait=600)})
+    start("follower", site=site.url, CRAWL_STRATEGY="opci").fails_with("Did you mean opic?")
+    worker = start("follower", site=site.url, LEASE_SECONDS=600)
+    wait_until(lambda: site.paths)
+    worker.popen.terminate()
+    assert "0 done, 0 failed, 1 waiting" in worker.succeeds().log
+
+
+@pytest.mark.parametrize(("spider", "private"), [("listener", False), ("rules", True)])
+def test_a_scrapy_redis_project_moves_over_by_its_settings(bench, start, spider, private):
+    sites = [bench.site(branching(10)) for _ in range(2)]
+    url = PrivateRedis(bench.crawls).url if private else bench.redis.url
+    worker = start(spider, SCRAPY_REDIS, REDIS_URL=None if private else url)
+    wait_until(lambda: "Job:" in worker.log)
+    each = 10 if spider == "listener" else 9
+    with redis.Redis.from_url(url) as client:
+        for number, site in enumerate(sites, 1):
+            client.lpush(f"{spider}:start_urls", json.dumps({"url": site.url}))
+            wait_until(lambda total=each * number: client.llen(f"{spider}:items") == total)
+    assert len(worker.succeeds().items) == 2 * each and "20 done" in worker.log

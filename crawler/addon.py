@@ -16,6 +16,7 @@ from crawler.scheduling.display import WORKER_NUMBER
 from crawler.scheduling.feeds import DurableFeeds, numbered
 from crawler.scheduling.requests import SLOT
 from crawler.scheduling.scheduler import Scheduler
+from crawler.web.urls import SESSION_PARAMETERS, TRACKING_PARAMETERS
 
 _SCRAPY_FEEDS = "scrapy.extensions.feedexport.FeedExporter"
 DEFAULTS = {
@@ -28,6 +29,8 @@ DEFAULTS = {
     "NETWORK_OUTAGE_SECONDS": 3600,
     "FRONTIER_PARTITIONS": 1,
     "HOST_RESOLVER": "crawler.scheduling.resolver.Resolver",
+    "TRACKING_PARAMETERS": TRACKING_PARAMETERS,
+    "SESSION_PARAMETERS": SESSION_PARAMETERS,
     "LOGSTATS_INTERVAL": 10,
 }
 

@@ -120,7 +120,7 @@ class Frontier:
     def counts(self) -> Counts:
         statuses = [each.status for each in self.partitions]
         rows = [
-            (s.waiting, s.leased, s.done, s.failed, s.skipped, s.held, s.redirects, s.seeds)
+            (s.waiting, s.leased, s.done, s.failed, s.skipped, s.held, s.signposts, s.seeds)
             for s in statuses
         ]
         return Counts(*map(sum, zip(*rows, strict=True)))
@@ -156,7 +156,7 @@ class Frontier:
         return self._apparent_ending()
 
     async def tally(self, name: str) -> Counter[str]:
-        """`failures` by reason, or `drops` by rule."""
+        """`failures` by reason, `drops` by rule, or `junk` by kind."""
         total: Counter[str] = Counter()
         for partition in self.partitions:
             counts = await partition.command("HGETALL", name)
@@ -176,11 +176,11 @@ class Frontier:
 
     async def _claim(self, count: int, takes_suspect: bool) -> list[Lease]:
         order = self.partitions
+        await deliver(order)
         if len(order) > 1:
             # A claim of nothing wakes what is due, and so reveals each partition's best score.
             for partition in order:
                 await self._claim_from(partition, 0, False)
-            await deliver(order)
             order = [each for each in order if each.status.best is not None]
             order.sort(key=lambda each: -(each.status.best or 0))
         leases: list[Lease] = []
@@ -225,11 +225,12 @@ def _by_weight(outcomes: Sequence[Outcome]) -> Iterable[list[Outcome]]:
     batch: list[Outcome] = []
     weight = 0
     for outcome in outcomes:
-        if batch and weight + len(outcome.links) > LINKS_PER_SCRIPT:
+        size = len(outcome.links) + len(outcome.asides)
+        if batch and weight + size > LINKS_PER_SCRIPT:
             yield batch
             batch, weight = [], 0
         batch.append(outcome)
-        weight += len(outcome.links) + 10
+        weight += size + 10
     yield batch
 
 

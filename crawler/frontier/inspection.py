@@ -33,7 +33,7 @@ class Record(NamedTuple):
 async def read_records(frontier: Frontier) -> AsyncIterator[Record]:
     """Whole only while no worker is running."""
     for partition in frontier.partitions:
-        bits, split = await partition.command("HMGET", "state", "bucket_bits", "bucket_split")
+        bits, split = await partition.command("HMGET", "state", "records_bits", "records_split")
         for bucket in range(2 ** int(bits or 0) + int(split or 0)):
             for key, packed in (await partition.command("HGETALL", f"records:{bucket}")).items():
                 unpacker = msgpack.Unpacker()

@@ -18,6 +18,10 @@ class Identity(Struct, frozen=True):
     topic: str | None = None
     allow: str | None = None
     deny: str | None = None
+    sitemaps: str = "robots"
+    assets: bool = False
+    types: str | None = None
+    cut_traps: bool = True
 
 
 class Limits(Struct, frozen=True):
@@ -38,6 +42,11 @@ class Politeness(Struct, frozen=True):
     patience: float = 300.0
 
 
+class Safeguards(Struct, frozen=True):
+    max_waiting: int = 20_000_000
+    allow_networks: tuple[str, ...] = ()
+
+
 class Job(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     name: str
@@ -48,9 +57,18 @@ class Job(Struct, frozen=True, kw_only=True):
     identity: Identity
     limits: Limits = Limits()
     politeness: Politeness = Politeness()
+    safeguards: Safeguards = Safeguards()
+    ignored_parameters: tuple[str, ...] = ()
+    """URLs' keys depend on these, so they never change."""
+    implied_scope: str = "auto"
+    """What the default scope came to for the first seeds."""
     partitions: int = 1
     merge: Merge = Merge.MAX
     keep_graph: bool = False
     refresh_pages: int | None = None
     needs_credentials: bool = False
     """Whether a seed came with a password. The password itself is never stored."""
+
+    @property
+    def reads_robots(self) -> bool:
+        return self.politeness.obey_robots or self.identity.sitemaps == "guess"

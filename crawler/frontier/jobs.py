@@ -53,6 +53,7 @@ class Jobs:
         keys = Keys(job.name, job.id)
         rules = asdict(job.limits) | asdict(job.politeness)
         rules |= {"partitions": job.partitions, "merge": job.merge, "keep_graph": job.keep_graph}
+        rules |= {"reads_robots": job.reads_robots, "max_waiting": job.safeguards.max_waiting}
         rules = {name: value for name, value in rules.items() if value is not None}
         for partition in range(job.partitions):
             await self._connection.run(

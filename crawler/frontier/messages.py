@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from crawler.web.cookies import Cookie
 from crawler.web.urls import Url
 
 
@@ -25,6 +26,14 @@ class Result(StrEnum):
     RETURNED = "returned"
 
 
+class Role(StrEnum):
+    """How a URL was found, if not as a link to a page."""
+
+    ASSET = "asset"
+    SITEMAP = "sitemap"
+    LISTED = "listed"
+
+
 class Lease(Struct, frozen=True):
     key: bytes
     token: str
@@ -34,13 +43,15 @@ class Lease(Struct, frozen=True):
     score: float
     depth: int
     tries: int
-    hops: int
     suspect: bool
     holds_gate: bool
     """Whether other requests to the host wait for this one to be seen."""
     known: bool = False
     """Whether the origin has answered before."""
     payload: bytes | None = None
+    role: Role | None = None
+    trail: bytes = b""
+    cookies: str | None = None
     reason: str | None = None
     robots_version: float | None = None
     robots_url: str | None = None
@@ -48,7 +59,7 @@ class Lease(Struct, frozen=True):
 
     @classmethod
     def from_reply(cls, fields: dict[str, Any]) -> "Lease":
-        for name in fields.keys() & {"key", "payload"}:
+        for name in fields.keys() & {"key", "payload", "trail"}:
             fields[name] = fields[name].encode(errors="surrogateescape")
         return msgspec.convert(fields, cls)
 
@@ -61,8 +72,10 @@ class Extra(Struct, frozen=True):
     """What few URLs carry."""
 
     priority: int = 0
-    hops: int = 0
     payload: bytes | None = None
+    role: Role | None = None
+    trail: bytes | None = None
+    """The keys of the redirects, sitemap indexes or style sheets that led here."""
 
 
 class Contact(Struct, frozen=True):
@@ -78,6 +91,8 @@ class RobotsReport(Struct, frozen=True):
     crawl_delay: float = 0.0
     redirect: str | None = None
     failure: str | None = None
+    is_final: bool = False
+    """Whether asking again cannot mend the failure."""
 
 
 class Outcome(Struct):
@@ -89,7 +104,15 @@ class Outcome(Struct):
     offers: Sequence[float] = ()
     extras: dict[int, Extra] = {}
     """By the link's index."""
+    shared_extra: Extra | None = None
+    asides: Sequence[tuple[Url, Extra]] = ()
+    """Assets and sitemaps, which get no offer and are no part of the link graph."""
     is_redirect: bool = False
+    is_sitemap: bool = False
+    cookies: Sequence[Cookie] = ()
+    junk: str | None = None
+    gist: bytes | None = None
+    pattern: str | None = None
     drops: dict[str, int] = {}
     seen_ago: float | None = None
     """Seconds since the server saw the request, if one was sent."""
@@ -112,7 +135,7 @@ class PartitionStatus(Struct, frozen=True):
     done: int
     failed: int
     skipped: int
-    redirects: int
+    signposts: int
     seeds: int
     paid: int
     """URLs that have taken their share of `max_pages`."""
@@ -147,8 +170,8 @@ class Counts(Struct, frozen=True):
     failed: int = 0
     skipped: int = 0
     too_deep: int = 0
-    redirects: int = 0
-    """How many of `done` were redirects."""
+    signposts: int = 0
+    """How many of `done` were redirects or sitemaps."""
     seeds: int = 0
 
 

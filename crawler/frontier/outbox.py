@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from crawler.frontier.partition import Partition
 
-LETTERS_AT_A_TIME = 32
+LETTERS_AT_A_TIME = 128
+BYTES_PER_SCRIPT = 200_000
 
 
 async def deliver(partitions: Sequence[Partition]) -> None:
@@ -19,5 +20,8 @@ async def deliver(partitions: Sequence[Partition]) -> None:
         for letter in letters:
             by_receiver[letter[6]].append(letter)
         for receiver, batch in by_receiver.items():
-            await partitions[receiver].run("deliver", sender=sender.number, letters=batch)
+            size = max(len(batch) * BYTES_PER_SCRIPT // sum(map(len, batch)), 1)
+            for start in range(0, len(batch), size):
+                some = batch[start : start + size]
+                await partitions[receiver].run("deliver", sender=sender.number, letters=some)
         await sender.run("clear_outbox", through=int.from_bytes(letters[-1][:6]) if letters else 0)

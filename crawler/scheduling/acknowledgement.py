@@ -1,5 +1,6 @@
 """Follows a leased request through Scrapy, and finishes its visit once its items are out."""
 
+import contextlib
 import errno
 from typing import Any
 
@@ -9,8 +10,10 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from crawler.frontier.messages import Result
-from crawler.pages.page import read_page
+from crawler.errors import CrawlError
+from crawler.frontier.messages import Result, Role
+from crawler.pages.nesting import TooDeep
+from crawler.pages.reader import Document, PageReader
 from crawler.scheduling.codec import NotSerialisable
 from crawler.scheduling.engine import Download, EngineHooks, Scrape
 from crawler.scheduling.failures import cause_of
@@ -55,12 +58,12 @@ class Acknowledger:
             self._note_response(visit, result)
             return True
         if result.meta.get("retry_times", 0) <= request.meta.get("retry_times", 0):
-            visit.is_redirect = True
+            visit.outcome.is_redirect = True
             return True
         try:
             if visit.lease.payload is not None:
                 requests = self._run.requests
-                visit.retry_payload = requests.payload_for_retry(result, request, visit.lease)
+                visit.outcome.payload = requests.payload_for_retry(result, request, visit.lease)
         except NotSerialisable as error:
             visit.end_as(Result.FAILED, f"cannot be retried: {error}")
         visit.end_as(Result.RETRY)
@@ -68,10 +71,14 @@ class Acknowledger:
 
     @staticmethod
     def _note_response(visit: Visit, response: Response) -> None:
-        if response.status >= 400:
+        if response.status in (404, 410) and visit.lease.role is Role.SITEMAP:
+            visit.end_as(Result.SKIPPED, "no such sitemap")
+        elif response.status >= 400:
             visit.end_as(Result.FAILED, f"HTTP {response.status}")
         elif visit.wants_anchors and visit.lease.payload and visit.lease.href.startswith("http"):
-            visit.page = read_page(visit.lease.url, visit.content_type, response.body)
+            with contextlib.suppress(TooDeep):
+                document = Document(visit.lease.url, visit.content_type, response.body)
+                visit.page = PageReader().read(document)
 
     def _on_spider_error(self, failure: Failure) -> None:
         self._note_error("callback", failure)
@@ -81,7 +88,11 @@ class Acknowledger:
 
     def _note_error(self, place: str, failure: Failure) -> None:
         error, visit = failure.value, current_visit()
-        if isinstance(error, OSError) and error.errno in _DISK_FULL:
+        if isinstance(error, CrawlError):  # Redis failed the spider; the page is not to blame.
+            if visit:
+                visit.end_as(Result.RETURNED)
+            self._run.fail(error)
+        elif isinstance(error, OSError) and error.errno in _DISK_FULL:
             if visit:
                 visit.end_as(Result.RETURNED)
             self._run.fail(StorageError(error.filename or f"a {place}'s file", error))

@@ -24,6 +24,10 @@ _POLITENESS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "max_delay": ("MAX_HOST_DELAY", values.duration()),
     "patience": ("HOST_GIVE_UP_SECONDS", values.duration()),
 }
+_SAFEGUARDS: dict[str, tuple[str, Callable[[str], Any]]] = {
+    "max_waiting": ("MAX_WAITING_URLS", values.whole(1)),
+    "allow_networks": ("ALLOW_NETWORKS", values.networks),
+}
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,9 @@ class Config:
     partitions: int
     politeness: dict[str, Any]
     """Only what the user has set; the rest is the job's, or the default."""
+    safeguards: dict[str, Any]
+    """The same."""
+    ignored_parameters: tuple[str, ...]
     store: bool
     max_warc_bytes: int
     robots_agent: str
@@ -116,6 +123,13 @@ def read_config(settings: BaseSettings) -> Config:
             for field, (name, parser) in _POLITENESS.items()
             if is_set(name)
         },
+        safeguards={
+            field: read(name, parser)
+            for field, (name, parser) in _SAFEGUARDS.items()
+            if is_set(name)
+        },
+        ignored_parameters=read("TRACKING_PARAMETERS", values.words)
+        + read("SESSION_PARAMETERS", values.words),
         store=read("CRAWL_STORE", values.flag),
         max_warc_bytes=read("WARC_MAX_BYTES", values.whole(1)),
         robots_agent=settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or "",

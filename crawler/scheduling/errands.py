@@ -12,10 +12,12 @@ from scrapy.http import Response
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.messages import Lease, RobotsReport
 from crawler.scheduling.failures import cause_of
+from crawler.scheduling.link_spider import LinkSpider
 from crawler.scheduling.requests import Requests
 from crawler.scheduling.resolver import Resolver
 from crawler.scheduling.visit import Visit, enter
 from crawler.web import robots
+from crawler.web.addresses import AddressRefused
 from crawler.web.hosts import site_of
 from crawler.web.robots import RobotsRules
 from crawler.web.urls import Url, parse_url
@@ -72,19 +74,24 @@ class Errands:
         obeyed = self._frontier.job.politeness.obey_robots
         try:
             response = await self._crawler.engine.download_async(visit.request)
+        except AddressRefused as error:
+            return RobotsReport(failure=str(error), is_final=True)
         except Exception as error:
             cause = cause_of(error)
             if cause.is_silence:
                 return RobotsReport(failure=cause.reason)
             return RobotsReport(failure=f"robots.txt: {cause.reason}" if obeyed else None)
-        if not obeyed:  # It was only a probe, and the server is there.
+        if not self._frontier.job.reads_robots:  # It was only a probe, and the server is there.
             return RobotsReport()
-        if response.status >= 500 or response.status == 429:
+        if obeyed and (response.status >= 500 or response.status == 429):
             return RobotsReport(failure=f"robots.txt: HTTP {response.status}")
         if (target := redirect_target(response)) and lease.robots_hops < robots.MAX_REDIRECTS:
             return RobotsReport(redirect=target.href)
         text = robots.robots_text(response.body) if 200 <= response.status < 300 else ""
-        return RobotsReport(text, RobotsRules(text, self._agent).crawl_delay)
+        rules = RobotsRules(text, self._agent)
+        if isinstance(spider := self._crawler.spider, LinkSpider):
+            spider.on_robots(visit, rules.sitemaps)
+        return RobotsReport(text, rules.crawl_delay if obeyed else 0)
 
     async def allows(self, lease: Lease) -> bool:
         if lease.robots_version is None:

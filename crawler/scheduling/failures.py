@@ -7,6 +7,8 @@ from typing import NamedTuple
 from scrapy import exceptions
 from twisted.internet.error import ConnectError, ConnectionClosed
 
+from crawler.web.addresses import AddressRefused
+
 
 class TlsError(Exception):
     pass
@@ -35,6 +37,8 @@ _NO_ANSWER: list[tuple[type[BaseException] | tuple[type[BaseException], ...], st
 
 def cause_of(error: BaseException) -> Cause:
     message = str(error)
+    if isinstance(error, AddressRefused):
+        return Cause(message, False, False)
     if isinstance(error, TlsError):
         return Cause(f"TLS: {message}", True, False)
     if isinstance(error, exceptions.DownloadFailedError) and "OpenSSL" in message:

@@ -1,5 +1,6 @@
 """The download handler of `generic`: aiohttp, with no retries or decoding of its own."""
 
+import asyncio
 import contextlib
 import ipaddress
 import resource
@@ -15,14 +16,15 @@ from scrapy import Request, exceptions
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
-from scrapy.responsetypes import responsetypes
 from yarl import URL
 
+from crawler.frontier.messages import Result, Task
 from crawler.scheduling.failures import TlsError
+from crawler.scheduling.link_spider import LinkSpider
 from crawler.scheduling.resolver import Resolver
-from crawler.scheduling.visit import current_visit
+from crawler.scheduling.visit import current_visit, visit_of
 
-CONNECT_SECONDS = 10
+_CONNECT_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10)
 # Short, or a broad crawl would keep thousands of idle sockets.
 KEEP_ALIVE_SECONDS = 4
 MAX_HEADER_BYTES = 64 * 1024
@@ -74,13 +76,22 @@ class HttpHandler(BaseDownloadHandler):
         super().__init__(crawler)
         _allow_many_sockets()
         self._max_bytes = crawler.settings.getint("DOWNLOAD_MAXSIZE")
-        self._session = aiohttp.ClientSession(
+        self._resolver = Resolver.of(crawler)
+        self._direct = self._new_session(self._guarded_socket)
+        # A proxy is the user's own choice, wherever it is.
+        self._proxied = self._new_session(None)
+
+    def _new_session(
+        self, socket_factory: aiohttp.SocketFactoryType | None
+    ) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
                 limit=0,
-                resolver=_Lookup(Resolver.of(crawler)),
+                resolver=_Lookup(self._resolver),
+                socket_factory=socket_factory,
                 use_dns_cache=False,
                 keepalive_timeout=KEEP_ALIVE_SECONDS,
-                ssl=crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
+                ssl=self.crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
             ),
             cookie_jar=aiohttp.DummyCookieJar(),
             response_class=_Answer,
@@ -89,6 +100,26 @@ class HttpHandler(BaseDownloadHandler):
             max_line_size=MAX_HEADER_BYTES,
             max_field_size=MAX_HEADER_BYTES,
         )
+
+    def _guarded_socket(self, target: aiohttp.AddrInfoType) -> socket.socket:
+        """The last step before connecting, so no later DNS answer can change the address."""
+        family, kind, protocol, _, address = target
+        if (guard := self._resolver.guard) and not guard.admits(str(address[0])):
+            raise PermissionError("The address is not allowed.")  # aiohttp tries the next one.
+        return socket.socket(family, kind, protocol)
+
+    async def _check_host(self, host: str, is_proxied: bool) -> None:
+        """Gives a clear reason at once; and a proxy may pick any of the addresses."""
+        try:
+            addresses = await self._resolver.addresses(host)
+        except OSError as error:
+            if is_proxied:
+                return
+            raise exceptions.CannotResolveHostError(str(error)) from error
+        guard = self._resolver.guard
+        if guard and (is_proxied or not any(map(guard.admits, addresses))):
+            for address in addresses:
+                guard.check(address)
 
     async def download_request(self, request: Request) -> Response:
         try:
@@ -110,32 +141,33 @@ class HttpHandler(BaseDownloadHandler):
             raise exceptions.DownloadFailedError(type(error).__name__) from error
 
     async def close(self) -> None:
-        await self._session.close()
+        await self._direct.close()
+        await self._proxied.close()
 
     async def _download(self, request: Request) -> Response:
-        headers = request.headers.to_tuple_list()
+        url, headers = _as_typed(request.url), request.headers.to_tuple_list()
         proxy: dict[str, Any] = {"proxy": request.meta.get("proxy")}
-        if proxy["proxy"] and request.url.startswith("https:"):
+        if proxy["proxy"] and url.scheme == "https":
             # The proxy's password opens the tunnel; it must not go through it.
             proxy["proxy_headers"] = [h for h in headers if h[0] == "Proxy-Authorization"]
             headers = [h for h in headers if h[0] != "Proxy-Authorization"]
         started = time.monotonic()
-        async with self._session.request(
-            request.method,
-            URL(request.url, encoded=True),
-            headers=headers,
-            data=request.body or None,
-            allow_redirects=False,
-            timeout=aiohttp.ClientTimeout(
-                total=request.meta.get("download_timeout"), sock_connect=CONNECT_SECONDS
-            ),
-            **proxy,
-        ) as answer:
-            request.meta["download_latency"] = time.monotonic() - started
-            body = await self._read(answer, request.meta.get("download_maxsize", self._max_bytes))
+        async with asyncio.timeout(request.meta.get("download_timeout")):
+            await self._check_host(url.raw_host or "", bool(proxy["proxy"]))
+            async with (self._proxied if proxy["proxy"] else self._direct).request(
+                request.method,
+                url,
+                headers=headers,
+                data=request.body or None,
+                allow_redirects=False,
+                timeout=_CONNECT_TIMEOUT,
+                **proxy,
+            ) as answer:
+                request.meta["download_latency"] = time.monotonic() - started
+                received = Headers(answer.raw_headers)
+                body = await self._read_if_wanted(request, answer, received)
         assert isinstance(answer, _Answer) and answer.version
-        received = Headers(answer.raw_headers)
-        return responsetypes.from_args(received, request.url, body=body)(
+        return Response(
             request.url,
             status=answer.status,
             headers=received,
@@ -143,6 +175,21 @@ class HttpHandler(BaseDownloadHandler):
             ip_address=ipaddress.ip_address(answer.address) if answer.address else None,
             protocol=f"HTTP/{answer.version.major}.{answer.version.minor}",
         )
+
+    async def _read_if_wanted(
+        self, request: Request, answer: aiohttp.ClientResponse, headers: Headers
+    ) -> bytes:
+        spider, visit = self.crawler.spider, visit_of(request)
+        is_fetch = visit and visit.lease.task is Task.FETCH and 200 <= answer.status < 300
+        if visit and is_fetch and isinstance(spider, LinkSpider):
+            content_type = (headers.get("Content-Type") or b"").decode("latin-1")
+            if (max_bytes := spider.max_bytes(visit, content_type)) == 0:
+                visit.end_as(Result.SKIPPED, "unwanted type")
+                headers.pop("Content-Encoding", None)
+                return b""
+            if max_bytes:
+                request.meta["download_maxsize"] = max_bytes  # For decompression too.
+        return await self._read(answer, request.meta.get("download_maxsize", self._max_bytes))
 
     @staticmethod
     async def _read(answer: aiohttp.ClientResponse, max_bytes: int) -> bytes:
@@ -156,6 +203,13 @@ class HttpHandler(BaseDownloadHandler):
                 chunks.append(chunk)
                 size += len(chunk)
         raise exceptions.DownloadCancelledError(f"The body is above {max_bytes} bytes.")
+
+
+def _as_typed(href: str) -> URL:
+    url = URL(href, encoded=True)
+    if href.endswith("?") and not url.raw_query_string:  # yarl would drop the empty query.
+        return url.with_path(url.raw_path + "?", encoded=True)
+    return url
 
 
 def _allow_many_sockets() -> None:

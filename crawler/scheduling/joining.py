@@ -14,7 +14,7 @@ from crawler import strategies
 from crawler.errors import CrawlError
 from crawler.frontier.connection import Connection, JobGone
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.job import Identity, Job, Limits, Politeness
+from crawler.frontier.job import Identity, Job, Limits, Politeness, Safeguards
 from crawler.frontier.jobs import Jobs
 from crawler.frontier.keys import Keys
 from crawler.frontier.roster import Roster
@@ -57,6 +57,8 @@ def name_for(plan: Plan) -> str:
     identity, label, digest = identity_of(plan), "start-urls", ""
     if seeds := plan.seeds:
         first = seeds.first.href.partition("://")[2].partition("?")[0].removeprefix("www.")
+        if identity.scope == AUTO:
+            identity = structs.replace(identity, scope=seeds.implied_scope)
         label, digest = seeds.file.stem if seeds.file else first, seeds.digest
     strategy = identity.strategy.rpartition(".")[2].lower()
     words = [re.sub(r"[^\w.]+", "-", word)[:40].strip("-.") for word in (label, strategy)]
@@ -118,6 +120,9 @@ class Joiner:
             identity=identity,
             limits=limits,
             politeness=Politeness(**self._config.politeness),
+            safeguards=Safeguards(**self._config.safeguards),
+            ignored_parameters=self._config.ignored_parameters,
+            implied_scope=plan.seeds.implied_scope if plan.seeds else AUTO,
             partitions=self._config.partitions,
             merge=strategy.merge,
             keep_graph=isinstance(strategy, GraphStrategy) or limits.max_depth is not None,
@@ -148,6 +153,7 @@ class Joiner:
             job,
             limits=structs.replace(job.limits, **plan.limits),
             politeness=self._politeness(job.politeness, running),
+            safeguards=structs.replace(job.safeguards, **self._config.safeguards),
             refresh_pages=plan.refresh_pages or job.refresh_pages,
             needs_credentials=has_credentials,
         )
@@ -204,14 +210,16 @@ class Joiner:
         frontier = Frontier(self._connection, job)
         try:
             await frontier.look()
-            return not await frontier.ending()
+            ending = await frontier.ending()
+            limit = getattr(job.limits, ending or "", None)
+            return not ending or plan.limits.get(ending, limit) != limit
         except JobGone:
             return False
 
     async def _nothing_to_join(self, plan: Plan) -> str:
         missing = f"job {plan.job}" if plan.job else "unfinished job that fits"
         names = ", ".join(await self._jobs.names())
-        others = f" (its jobs: {names})" if names else ""
+        others = f" (-a job= can name one of: {names})" if names else ""
         return f"There is no {missing} in {self._config.crawl_dir}{others}. {NO_SEEDS}"
 
     async def _ready(self, name: str) -> Job | None:
@@ -229,8 +237,8 @@ def start_url_list(connection: Connection, config: Config, plan: Plan, job: str)
 
 def _difference(job: Job, plan: Plan) -> str | None:
     for name, given in {"spider": plan.spider, **plan.identity}.items():
-        if (actual := getattr(job.identity, name)) != given:
-            if name == "scope" and actual == AUTO:
-                return f"the default scope, not {given!r}"
-            return f"{name} {actual!r}, not {given!r}" if actual else f"no {name}, not {given!r}"
+        actual = getattr(job.identity, name)
+        actual = job.implied_scope if (name, actual) == ("scope", AUTO) else actual
+        if actual != given:
+            return (f"no {name}" if actual is None else f"{name} {actual!r}") + f", not {given!r}"
     return None

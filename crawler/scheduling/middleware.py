@@ -16,6 +16,7 @@ from crawler.scheduling.failures import cause_of
 from crawler.scheduling.scheduler import Scheduler
 from crawler.scheduling.visit import Visit, visit_of
 from crawler.store.warc import Capture, timestamp
+from crawler.web.addresses import AddressRefused
 
 # A server that asks us to slow down has not refused the page.
 TRIES_WHEN_THROTTLED = 5
@@ -43,18 +44,18 @@ class FrontierMiddleware:
             if time.monotonic() > visit.start_by and visit.result is Result.DONE:
                 visit.end_as(Result.RETURNED)
             if visit.result is not Result.DONE:
-                raise IgnoreRequest(visit.reason)
+                raise IgnoreRequest(visit.outcome.reason)
             visit.is_started = True
 
     def process_response(self, request: Request, response: Response) -> Response:
         visit = visit_of(request)
-        if not visit or visit.contact:
+        if not visit or visit.outcome.contact:
             return response
         visit.note_download_over()
         visit.fetched_at = timestamp()
         visit.content_type = (response.headers.get(b"Content-Type") or b"").decode("latin-1")
         latency = request.meta.get("download_latency", 0.0)
-        visit.contact = Contact(response.status, latency, retry_after(response.headers))
+        visit.outcome.contact = Contact(response.status, latency, retry_after(response.headers))
         if response.status == 429:
             request.meta.setdefault("max_retry_times", self._throttled_tries)
         if visit.lease.href.startswith("http"):
@@ -68,13 +69,14 @@ class FrontierMiddleware:
             return
         visit.note_download_over()
         cause = cause_of(exception)
+        visit.is_started = not isinstance(exception, AddressRefused)
         if cause.could_be_ours and await self._scheduler.network.is_to_blame(visit.lease.host):
             visit.end_as(Result.RETURNED)
         elif cause.is_silence:
-            visit.contact = Contact()
+            visit.outcome.contact = Contact()
 
     def _archive(self, visit: Visit, response: Response) -> None:
-        if not (store := self._scheduler.store):
+        if not (store := self._scheduler.store) or visit.result is Result.SKIPPED:
             return
         assert visit.request and visit.fetched_at
         capture = Capture(

@@ -5,6 +5,7 @@ import contextlib
 import logging
 import time
 from urllib.parse import urlsplit
+from urllib.request import getproxies
 
 from crawler.errors import CrawlError
 from crawler.scheduling.resolver import Resolver
@@ -23,6 +24,7 @@ class NetworkWatch:
         self._resolver = resolver
         self._outage_seconds = outage_seconds
         self._witnesses: dict[str, str] = {}
+        self._proxies = {urlsplit(url).hostname for url in getproxies().values()}
         self._up_at = 0.0
         self._down_since: float | None = None
         self._probing = asyncio.Lock()
@@ -75,9 +77,16 @@ class NetworkWatch:
     async def _takes_connection(self, origin: str) -> bool:
         with contextlib.suppress(OSError, ValueError):
             parts = urlsplit(origin)
+            is_proxy = parts.hostname in self._proxies
             port = parts.port or (443 if parts.scheme == "https" else 80)
             async with asyncio.timeout(PROBE_SECONDS):
                 for address in await self._resolver.addresses(parts.hostname or ""):
+                    if (
+                        (guard := self._resolver.guard)
+                        and not guard.admits(address)
+                        and not is_proxy
+                    ):
+                        continue
                     with contextlib.suppress(OSError):
                         _, writer = await asyncio.open_connection(address, port)
                         writer.close()

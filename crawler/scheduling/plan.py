@@ -10,6 +10,7 @@ from scrapy import Spider
 
 from crawler.errors import unknown
 from crawler.scheduling import values
+from crawler.scheduling.link_spider import LinkSpider
 from crawler.strategies import strategy_name
 from crawler.web.scope import SCOPES
 from crawler.web.seeds import Seeds
@@ -23,6 +24,10 @@ IDENTITY: Parsers = {
     "topic": lambda text: " ".join(text.split()),
     "allow": values.pattern,
     "deny": values.pattern,
+    "sitemaps": values.one_of("robots", "guess", "off"),
+    "assets": values.flag,
+    "types": values.media_rules,
+    "cut_traps": values.flag,
 }
 LIMITS: Parsers = {
     "max_pages": values.or_none(values.whole(1)),
@@ -43,14 +48,6 @@ ARGUMENTS: Parsers = {
 FOR_ANY_SPIDER = ("job", "fresh", "strategy", "topic", *LIMITS, "refresh_pages")
 
 
-class LinkSpider(Spider):
-    """A spider that hands its pages' links to the frontier in one batch, with no Requests."""
-
-    def __init__(self, /, **arguments: object) -> None:
-        super().__init__()
-        self.arguments = arguments
-
-
 @dataclass(frozen=True)
 class Plan:
     spider: str
@@ -59,7 +56,7 @@ class Plan:
     fresh: bool = False
     seeds: Seeds | None = None
     seeds_are_implied: bool = False
-    identity: dict[str, str] = field(default_factory=dict)
+    identity: dict[str, Any] = field(default_factory=dict)
     """Only what was given; the rest is the job's, or the default. So too for `limits`."""
     limits: dict[str, Any] = field(default_factory=dict)
     refresh_pages: int | None = None
@@ -92,8 +89,6 @@ def read_arguments(spider: str, arguments: Mapping[str, object]) -> Plan:
             continue
         if (name := typed_name.strip().lower().replace("-", "_")) not in ARGUMENTS:
             raise unknown("argument", typed_name, ARGUMENTS)
-        if isinstance(value, list | tuple):
-            value = " ".join(map(str, value))
         if value is not None and (str(value).strip() or name == "seeds"):
             given[name] = values.parse(name, value, ARGUMENTS[name])
     if "seeds" in given:

@@ -63,6 +63,7 @@ async def summary(
         "Pages": f"{counts.done:,} done, {counts.failed:,} failed, {left:,} waiting",
         "Failed": tally(await frontier.tally("failures")),
         "Dropped": tally(await frontier.tally("drops"), most=20),
+        "Junk": tally(await frontier.tally("junk")),
         "Results": str(folder or ""),
         "Next": "; ".join(advice),
     }

@@ -33,7 +33,10 @@ class Requests:
             return request
         if not lease.href.startswith(("http://", "https://")):
             raise DamagedEntry("it holds no URL")
-        return self.plain(lease.href, retry_times=lease.tries)
+        request = self.plain(lease.href, retry_times=lease.tries)
+        if lease.cookies:
+            request.headers["Cookie"] = lease.cookies
+        return request
 
     def plain(self, href: str, **meta: object) -> Request:
         request = Request(href, meta={**_UNTHROTTLED, "verbatim_url": True, **meta})

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from scrapy.crawler import Crawler
 from scrapy.utils.datatypes import LocalCache
 
+from crawler.web.addresses import AddressGuard
 from crawler.web.hosts import is_address
 
 CACHE_SECONDS = 300
@@ -18,6 +19,8 @@ class Resolver:
     """An extension, chosen by HOST_RESOLVER. To resolve in another way, override `look_up`."""
 
     def __init__(self) -> None:
+        self.guard: AddressGuard | None = None
+        """Which of the addresses may be connected to. Other projects' spiders have none."""
         self._cache: LocalCache[str, tuple[float, list[str]]] = LocalCache(CACHE_SIZE)
         self._threads = ThreadPoolExecutor(64, "dns")
 

@@ -13,6 +13,7 @@ from scrapy.crawler import Crawler
 from crawler.errors import CrawlError
 from crawler.frontier.messages import Ending
 from crawler.scheduling import reports
+from crawler.scheduling.bounds import Bounds
 from crawler.scheduling.config import Config
 from crawler.scheduling.display import Event
 from crawler.scheduling.engine import EngineHooks
@@ -20,15 +21,15 @@ from crawler.scheduling.errands import Errands
 from crawler.scheduling.feeds import durable_feeds
 from crawler.scheduling.heartbeat import Heartbeat
 from crawler.scheduling.joining import Joined, start_url_list, strategy_for
+from crawler.scheduling.link_spider import JobContext, LinkSpider
 from crawler.scheduling.network import NetworkWatch
-from crawler.scheduling.outcomes import Outcomes
 from crawler.scheduling.requests import Requests
-from crawler.scheduling.seeding import load_seeds, take_start_urls
+from crawler.scheduling.resolver import Resolver
+from crawler.scheduling.seeding import Seeder
 from crawler.scheduling.worker import Parts, Worker
 from crawler.store.folder import claim_folder
 from crawler.store.writer import Store
 from crawler.strategies import GraphStrategy
-from crawler.web.scope import Scope
 
 if TYPE_CHECKING:
     from crawler.frontier.refresh import Refresher
@@ -59,7 +60,13 @@ class Run:
         assert crawler.spider
         self.strategy = strategy_for(job.identity, job.refresh_pages)
         self.requests = Requests(crawler.spider, plan.seeds.credentials if plan.seeds else {})
-        self._scope = Scope(job.identity.scope, job.identity.allow, job.identity.deny)
+        self._bounds = Bounds(frontier)
+        resolver = Resolver.of(crawler)
+        self._seeder = Seeder(frontier, self._bounds, resolver, self.strategy.seed_score)
+        if isinstance(crawler.spider, LinkSpider):
+            resolver.guard = self._bounds.guard
+            context = JobContext(frontier, self._bounds, self.strategy, config, self._note)
+            crawler.spider.begin(context)
         self._folder = config.crawl_dir / job.name if config.store else None
         self.store = (
             Store(self._folder, frontier.worker, config.max_warc_bytes) if self._folder else None
@@ -69,10 +76,9 @@ class Run:
         parts = Parts(
             frontier,
             self.strategy,
-            self._scope,
+            self._bounds,
             self.requests,
             Errands(crawler, frontier, self.requests, config.robots_agent),
-            Outcomes(frontier, self.strategy, self._scope, config.max_redirects),
             page_log=self.store.page_log if self.store else None,
             check_feeds=self._feeds.check if self._feeds else lambda: None,
             add_witness=around.network.add_witness,
@@ -126,13 +132,14 @@ class Run:
         if seeds and seeds.file and seeds.skipped_lines:
             self._note(reports.skipped_lines(seeds.file, seeds.skipped_lines))
         if seeds and self._heartbeat.loading:
-            await load_seeds(frontier, self._scope, seeds, self.strategy.seed_score)
+            await self._seeder.load(seeds)
             await self._end_loading()
         if not self._plan.makes_requests:
-            await self._take_start_urls()
+            await self._seeder.take_from(self._start_urls)
             if await frontier.ending() and self._nothing_succeeded:
+                await self._seeder.note_networks(seeds or ())
                 await frontier.revive_failed()
-            if ending := await frontier.ending():
+            if not self._joined.is_new and (ending := await frontier.ending()):
                 await self._check_nothing_is_missing()
                 self.ending, self._was_over, self.is_claiming = ending, True, False
                 self._around.stop("finished")
@@ -143,7 +150,7 @@ class Run:
             self._feeds.prepare_to_append()
         if self._folder and (old := claim_folder(self._folder, job.id, asdict(job.identity))):
             self._note(f"Moved the earlier results to {old}.")
-        self._scope.widen(areas := await frontier.new_scope_areas())
+        areas = await self._bounds.catch_up()
         settings = self._around.crawler.settings
         has_contact = bool(settings["CRAWL_CONTACT"]) or "(" in settings["USER_AGENT"]
         text = reports.opening(job, self._joined.is_new, areas, has_contact)
@@ -185,7 +192,7 @@ class Run:
             return
         if ending and not self.ending:
             await self._check_nothing_is_missing()
-            if not self._plan.makes_requests and await self._take_start_urls():
+            if not self._plan.makes_requests and await self._seeder.take_from(self._start_urls):
                 return
         self.ending = ending if worker.is_idle else None
         # Each time, the engine sends spider_idle, on which a RedisSpider polls its list.
@@ -211,7 +218,7 @@ class Run:
                 await self._around.network.check_recovery()
                 await self._frontier.connection.check_eviction()
                 if not self._plan.makes_requests and not self.ending:
-                    await self._take_start_urls()
+                    await self._seeder.take_from(self._start_urls)
 
     async def _refresh_if_due(self) -> None:
         if not self._refresher or not self._refresher.seems_due:
@@ -228,12 +235,6 @@ class Run:
         except Exception as error:
             self._around.fail(error)
 
-    async def _take_start_urls(self) -> bool:
-        took, score = False, self.strategy.seed_score
-        while await take_start_urls(self._start_urls, self._frontier, self._scope, score):
-            took = True
-        return took
-
     async def _end_loading(self) -> None:
         assert self._heartbeat.loading
         await self._frontier.roster.end_loading(self._heartbeat.loading)
@@ -242,7 +243,7 @@ class Run:
     @property
     def _nothing_succeeded(self) -> bool:
         counts = self._frontier.counts
-        return counts.done == counts.redirects and not (counts.waiting or counts.processing)
+        return counts.done == counts.signposts and not (counts.waiting or counts.processing)
 
     async def _check_success(self) -> None:
         if self._plan.makes_requests or not self._nothing_succeeded:
@@ -250,7 +251,7 @@ class Run:
         causes = reports.tally(await self._frontier.tally("failures"))
         if rules := reports.tally(await self._frontier.tally("drops")):
             causes = "; ".join(filter(None, [causes, f"kept out by {rules}"]))
-        raise CrawlError(f"No seed led to a page: {causes or 'their redirects go in a circle'}.")
+        raise CrawlError(f"No seed led to a page: {causes or 'they lead nowhere'}.")
 
     def _note(self, text: str) -> None:
         self._around.show(Event("note", text))

@@ -1,5 +1,6 @@
-"""Puts a job's seeds into the frontier, and their areas into its scope."""
+"""Puts a job's seeds into the frontier, and what follows from them into its bounds."""
 
+import asyncio
 import itertools
 import json
 import logging
@@ -8,7 +9,10 @@ from typing import TypeVar
 
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.start_urls import StartUrlList
-from crawler.web.scope import Scope
+from crawler.scheduling.bounds import Bounds
+from crawler.scheduling.resolver import Resolver
+from crawler.web.addresses import Network, network_of
+from crawler.web.hosts import is_public_name
 from crawler.web.seeds import parse_seed
 from crawler.web.urls import Url
 
@@ -16,29 +20,64 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 BATCH = 2000
+LOOKUPS_AT_A_TIME = 16
 
 
-async def load_seeds(frontier: Frontier, scope: Scope, seeds: Iterable[Url], score: float) -> None:
-    """Reads `seeds` twice: the whole scope must stand before any worker judges a link by it."""
-    if scope.kind != "any":
-        for batch in _batches(seeds):
-            await frontier.widen_scope(list(dict.fromkeys(map(scope.area_of, batch))))
-    for batch in _batches(seeds):
-        await frontier.seed(batch, score)
+class Seeder:
+    def __init__(
+        self, frontier: Frontier, bounds: Bounds, resolver: Resolver, score: float
+    ) -> None:
+        self._frontier = frontier
+        self._bounds = bounds
+        self._resolver = resolver
+        self._score = score
 
+    async def load(self, seeds: Iterable[Url]) -> None:
+        """Reads `seeds` thrice: the bounds must stand before any worker goes by them."""
+        bounds = self._bounds
+        await self.note_networks(seeds)
+        if bounds.scope.kind != "any":
+            for batch in _batches(seeds, BATCH):
+                bounds.widen(map(bounds.scope.area_of, batch))
+                await bounds.share()
+        for batch in _batches(seeds, BATCH):
+            await self._frontier.seed(list(map(bounds.spellings.rekey, batch)), self._score)
 
-async def take_start_urls(
-    start_urls: StartUrlList, frontier: Frontier, scope: Scope, score: float
-) -> bool:
-    """Move a batch from scrapy-redis's list into the frontier. Returns whether there was one."""
-    if not (entries := await start_urls.peek()):
-        return False
-    seeds = [url for entry in entries if (url := _url_in(entry))]
-    if skipped := len(entries) - len(seeds):
-        logger.warning("Skipped %d entries of %s that are not URLs.", skipped, start_urls.key)
-    await load_seeds(frontier, scope, seeds, score)
-    await start_urls.remove(entries)
-    return True
+    async def note_networks(self, seeds: Iterable[Url]) -> None:
+        """Looks up hosts only until it is plain that they are not all on one inner network."""
+        found: set[Network] = set()
+        has_lost_public_name = False
+        hosts = (host for host, _ in itertools.groupby(seed.host for seed in seeds))
+        for batch in _batches(hosts, LOOKUPS_AT_A_TIME):
+            lookups = await asyncio.gather(*map(self._networks_of, batch))
+            found.update(*lookups)
+            lost = [host for host, networks in zip(batch, lookups, strict=True) if not networks]
+            has_lost_public_name |= any(map(is_public_name, lost))
+            # If nothing resolves, DNS may be down: that should not brand the job for good.
+            if has_lost_public_name and (found or len(lost) == LOOKUPS_AT_A_TIME):
+                found.add(Network.PUBLIC)
+            if Network.PUBLIC in found or len(found) > 1:
+                break
+        self._bounds.note_seed_networks(found)
+        await self._bounds.share()
+
+    async def take_from(self, start_urls: StartUrlList) -> bool:
+        """Move what scrapy-redis's list holds into the frontier. Returns whether there was any."""
+        took = False
+        while entries := await start_urls.peek():
+            seeds = [url for entry in entries if (url := _url_in(entry))]
+            if skipped := len(entries) - len(seeds):
+                logger.warning("Skipped %d entries of %s as not URLs.", skipped, start_urls.key)
+            await self.load(seeds)
+            await start_urls.remove(entries)
+            took = True
+        return took
+
+    async def _networks_of(self, host: str) -> set[Network]:
+        try:
+            return set(map(network_of, await self._resolver.addresses(host)))
+        except OSError:
+            return set()
 
 
 def _url_in(entry: bytes) -> Url | None:
@@ -49,7 +88,7 @@ def _url_in(entry: bytes) -> Url | None:
         return None
 
 
-def _batches(items: Iterable[T]) -> Iterator[list[T]]:
+def _batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
     iterator = iter(items)
-    while batch := list(itertools.islice(iterator, BATCH)):
+    while batch := list(itertools.islice(iterator, size)):
         yield batch

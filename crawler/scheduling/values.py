@@ -6,6 +6,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from crawler.errors import CrawlError
+from crawler.web.addresses import AddressGuard
+from crawler.web.media import MediaRules
 
 T = TypeVar("T")
 
@@ -16,7 +18,8 @@ _FLAGS |= {"false": False, "no": False, "off": False, "0": False}
 
 def parse(name: str, value: object, parser: Callable[[str], T]) -> T:
     try:
-        return parser(str(value).strip())
+        text = " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        return parser(text.strip())
     except ValueError as expected:
         raise CrawlError(f"{name}={value!r} is not {expected}.") from None
 
@@ -86,3 +89,17 @@ def job_name(text: str) -> str:
 
 def or_none(parser: Callable[[str], T]) -> Callable[[str], T | None]:
     return lambda text: None if text.lower() == "none" else parser(text)
+
+
+def media_rules(text: str) -> str:
+    MediaRules(text)
+    return ",".join(rule.strip() for rule in text.lower().split(","))
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\s,]+", text))
+
+
+def networks(text: str) -> tuple[str, ...]:
+    AddressGuard(entries := words(text.lower()))
+    return entries

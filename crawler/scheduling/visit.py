@@ -1,13 +1,13 @@
 """All that happens to one lease in a worker, from its claim to its commit."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from scrapy import Request
 
-from crawler.frontier.messages import Contact, Extra, Lease, Result
+from crawler.frontier.messages import Extra, Lease, Outcome, Result
 from crawler.pages.page import Page
 from crawler.store.warc import WarcLocation
 from crawler.web.urls import Url
@@ -25,15 +25,13 @@ class Visit:
     """Later than this, the worker may have stood still while its turn went to another."""
     request: Request | None = None
     """The request that is on its way through Scrapy."""
-    result: Result = Result.DONE
-    reason: str | None = None
+    outcome: Outcome = field(init=False)
     is_over: bool = False
 
     # The download.
     is_started: bool = False
     on_sent: Callable[["Visit"], None] | None = None
     seen_at: float | None = None
-    contact: Contact | None = None
     fetched_at: str | None = None
     content_type: str = ""
     record: WarcLocation | None = None
@@ -41,16 +39,23 @@ class Visit:
     # What the spider made of it.
     wants_anchors: bool = False
     page: Page | None = None
-    redirect: Url | None = None
-    is_redirect: bool = False
+    all_links: Sequence[Url] = ()
+    """For the page log: also those that are not followed."""
+    duplicate_of: str | None = None
     requests: dict[bytes, tuple[Url, Extra]] = field(default_factory=dict)
     anchors: dict[bytes, str] = field(default_factory=dict)
-    retry_payload: bytes | None = None
+
+    def __post_init__(self) -> None:
+        self.outcome = Outcome(self.lease.key, self.lease.token, Result.DONE)
+
+    @property
+    def result(self) -> Result:
+        return self.outcome.result
 
     def end_as(self, result: Result, reason: str | None = None) -> None:
         """The first reason stands, but handing the URL back overrides all."""
         if self.result is Result.DONE or result is Result.RETURNED:
-            self.result, self.reason = result, reason
+            self.outcome.result, self.outcome.reason = result, reason
 
     def note_sent(self) -> None:
         self.seen_at = time.monotonic() + TRAVEL_SECONDS

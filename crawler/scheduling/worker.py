@@ -11,14 +11,14 @@ from typing import Any
 from crawler.errors import CrawlError
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.messages import Extra, Lease, Outcome, Result, Sighting, Task
+from crawler.scheduling.bounds import Bounds
 from crawler.scheduling.codec import DamagedEntry
 from crawler.scheduling.errands import Errands
-from crawler.scheduling.outcomes import Outcomes, page_line
+from crawler.scheduling.outcomes import complete_outcome, page_line
 from crawler.scheduling.requests import Requests
 from crawler.scheduling.visit import TRAVEL_SECONDS, Visit
 from crawler.store.page_log import PageLog
 from crawler.strategies import Strategy
-from crawler.web.scope import Scope
 from crawler.web.urls import Url
 
 logger = logging.getLogger(__name__)
@@ -30,10 +30,9 @@ POLL_SECONDS = 0.1
 class Parts:
     frontier: Frontier
     strategy: Strategy
-    scope: Scope
+    bounds: Bounds
     requests: Requests
     errands: Errands
-    outcomes: Outcomes
     page_log: PageLog | None
     check_feeds: Callable[[], None]
     add_witness: Callable[[str], None]
@@ -83,7 +82,7 @@ class Worker:
         leases = await self._frontier.claim(self._capacity - len(self._held), not has_suspect)
         visits = [Visit(lease, start_by) for lease in leases]
         self._held.update(visits)
-        self._parts.scope.widen(await self._frontier.new_scope_areas())
+        await self._parts.bounds.catch_up()
         for visit in visits:
             await self._begin(visit)
         if self.ready:
@@ -99,10 +98,8 @@ class Worker:
             await self._frontier.seed(urls, self._parts.strategy.seed_score, extras)
             for key in orphans:
                 del self.orphans[key]
-        finished, areas = dict(self._finished), list(self._parts.outcomes.new_areas)
-        if areas:
-            await self._frontier.widen_scope(areas)
-            del self._parts.outcomes.new_areas[: len(areas)]
+        finished = dict(self._finished)
+        await self._parts.bounds.share()
         for visit, outcome in finished.items():
             outcome.seen_ago = visit.seen_ago
         sightings = [Sighting(v.lease.key, v.lease.token, v.seen_ago or 0) for v in self._sighted]
@@ -112,13 +109,13 @@ class Worker:
             del self._finished[visit]
             self._held.discard(visit)
 
-    def finish(self, visit: Visit, **findings: Any) -> None:
+    def finish(self, visit: Visit) -> None:
         """Call once the visit's record and items have left the process."""
         if visit.is_over:
             return
         try:
             self._parts.check_feeds()
-            outcome = self._parts.outcomes.of(visit)
+            outcome = complete_outcome(visit, self._parts.strategy)
             if self._parts.page_log and visit.result is not Result.RETURNED:
                 self._parts.page_log.write(page_line(visit))
         except CrawlError as error:
@@ -126,8 +123,6 @@ class Worker:
             self._parts.fail(error)
         if outcome.result is Result.FAILED:
             logger.info("Failed: %s (%s)", visit.lease.href, outcome.reason)
-        for name, value in findings.items():
-            setattr(outcome, name, value)
         visit.is_over, visit.page = True, None
         self._finished[visit] = outcome
         self.nudge()
@@ -171,15 +166,14 @@ class Worker:
         self.ready.append(visit)
 
     async def _run_errand(self, visit: Visit) -> None:
-        findings: dict[str, Any] = {}
         if visit.lease.task is Task.RESOLVE:
-            findings["groups"] = await self._parts.errands.groups_of(visit.lease.host)
+            visit.outcome.groups = await self._parts.errands.groups_of(visit.lease.host)
         else:
             report = await self._parts.errands.fetch_robots(visit)
             if visit.result is not Result.RETURNED:
-                findings["robots"] = report
+                visit.outcome.robots = report
         visit.end_as(Result.RETURNED)
-        self.finish(visit, **findings)
+        self.finish(visit)
 
     def _report_when_seen(self, visit: Visit) -> None:
         def report() -> None:

@@ -1,22 +1,30 @@
 """`generic`: arguments in, pages and links out."""
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator
 from typing import Any
 
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
-from crawler.frontier.messages import Result
-from crawler.pages.page import media_type, read_page
+from crawler.frontier.messages import Result, Role
+from crawler.pages.nesting import TooDeep
+from crawler.pages.page import Page
+from crawler.pages.reader import Document
 from crawler.scheduling.errands import REDIRECTS, redirect_target
-from crawler.scheduling.plan import LinkSpider
-from crawler.scheduling.visit import current_visit
+from crawler.scheduling.link_spider import JobContext, LinkSpider
+from crawler.scheduling.visit import Visit, current_visit
+from crawler.spiders.following import Follower, is_seed
+from crawler.spiders.judging import Judge
+from crawler.spiders.reading import Reader
+from crawler.web.media import media_type
+from crawler.web.sitemaps import SitemapTooLarge, read_sitemap
 
 _HTTP = "crawler.scheduling.http.HttpHandler"
 SETTINGS: dict[str, Any] = {
     "CRAWL_STORE": True,
     "DOWNLOAD_TIMEOUT": 60,
-    "DOWNLOAD_MAXSIZE": 32 * 1024 * 1024,
+    "DOWNLOAD_MAXSIZE": 50 * 1024 * 1024,
+    "DOWNLOAD_WARNSIZE": 0,
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
     "DOWNLOAD_HANDLERS_BASE": {"http": _HTTP, "https": _HTTP},
     "RETRY_TIMES": 3,
@@ -41,28 +49,82 @@ class GenericSpider(LinkSpider):
         settings.setdict(SETTINGS, priority=16)
         super().update_settings(settings)
 
-    def parse(self, response: Response) -> Iterator[dict[str, Any]]:
+    def begin(self, context: JobContext) -> None:
+        self._reader = Reader(context)
+        self._follower = Follower(context)
+        self._judge = Judge(context.frontier)
+
+    def on_robots(self, visit: Visit, sitemaps: list[str]) -> None:
+        self._follower.follow_robots(visit, sitemaps)
+
+    def max_bytes(self, visit: Visit, content_type: str) -> int | None:
+        return self._reader.max_bytes(visit.lease, content_type)
+
+    async def parse(self, response: Response) -> AsyncIterator[dict[str, Any]]:
         visit = current_visit()
         if not visit or visit.result is not Result.DONE:
             return
-        if response.status >= 300:
-            visit.redirect = redirect_target(response)
-            visit.is_redirect = bool(visit.redirect)
-            if not visit.redirect:
-                broken = response.status in REDIRECTS
-                reason = "redirect to no http(s) URL" if broken else f"HTTP {response.status}"
-                visit.end_as(Result.FAILED, reason)
-            return
-        lease = visit.lease
-        page = read_page(lease.url, visit.content_type, response.body, anchors=visit.wants_anchors)
-        visit.page = page
-        yield {
-            "url": lease.href,
-            "status": response.status,
-            "title": page.title,
-            "text": page.text,
-            "content_type": media_type(visit.content_type),
-            "depth": lease.depth,
-            "score": lease.score,
-            "fetched_at": visit.fetched_at,
-        }
+        try:
+            if response.status >= 300:
+                self._take_redirect(visit, response)
+            elif not self._take_sitemap(visit, response):
+                page = await self._take_page(visit, response)
+                if page and not page.noindex:
+                    yield _item(visit, response, page)
+        except TooDeep:
+            visit.end_as(Result.FAILED, "nested too deeply")
+        except SitemapTooLarge:
+            visit.end_as(Result.FAILED, "too large")
+
+    def _take_redirect(self, visit: Visit, response: Response) -> None:
+        if target := redirect_target(response):
+            self._follower.follow_redirect(visit, target, _headers(response, "Set-Cookie"))
+        elif response.status in REDIRECTS:
+            visit.end_as(Result.FAILED, "redirect to no http(s) URL")
+        else:
+            visit.end_as(Result.FAILED, f"HTTP {response.status}")
+
+    def _take_sitemap(self, visit: Visit, response: Response) -> bool:
+        expected = visit.lease.role is Role.SITEMAP or is_seed(visit.lease)
+        if sitemap := read_sitemap(response.body) if expected else None:
+            self._follower.follow_sitemap(visit, sitemap)
+        return bool(sitemap)
+
+    async def _take_page(self, visit: Visit, response: Response) -> Page | None:
+        document = Document(
+            visit.lease.url,
+            visit.content_type,
+            response.body,
+            _headers(response, "X-Robots-Tag"),
+            ",".join(_headers(response, "Link")),
+        )
+        is_page = self._reader.is_page(visit.lease, document)
+        if not is_page and document.kind != "text/css":
+            visit.outcome.is_sitemap = visit.lease.role is Role.SITEMAP
+            return None
+        page = visit.page = await self._reader.read(document)
+        self._follower.follow_links(visit, page)
+        if not is_page:
+            return None
+        await self._judge.judge(visit, document, page)
+        return page
+
+
+def _headers(response: Response, name: str) -> list[str]:
+    return [value.decode("latin-1") for value in response.headers.getlist(name)]
+
+
+def _item(visit: Visit, response: Response, page: Page) -> dict[str, Any]:
+    return {
+        "url": visit.lease.href,
+        "status": response.status,
+        "title": page.title,
+        "text": page.text,
+        "content_type": media_type(visit.content_type),
+        "depth": visit.lease.depth,
+        "score": visit.lease.score,
+        "fetched_at": visit.fetched_at,
+        "canonical": page.canonical,
+        "junk": visit.outcome.junk and str(visit.outcome.junk),
+        "duplicate_of": visit.duplicate_of,
+    }

@@ -20,10 +20,15 @@ class PageLine(msgspec.Struct, omit_defaults=True):
     status: int | None = None
     content_type: str | None = None
     title: str | None = None
+    canonical: str | None = None
+    noindex: bool = False
+    junk: str | None = None
+    duplicate_of: str | None = None
+    role: str | None = None
     warc: str | None = None
     offset: int | None = None
     length: int | None = None
-    links: list[str] | None = None
+    links: list[str] = []
 
 
 class PageLog:

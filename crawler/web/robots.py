@@ -40,6 +40,10 @@ class RobotsRules:
     def crawl_delay(self) -> float:
         return self._rules.crawl_delay(self._token) or 0.0
 
+    @property
+    def sitemaps(self) -> list[str]:
+        return list(self._rules.sitemaps)
+
     def _with_exact_agents(self, text: str) -> Iterator[str]:
         # Protego would give us the group of "crawl", and miss that of "Crawlrank/1.0".
         for line in _LINE_BREAK.split(text):

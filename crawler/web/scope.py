@@ -10,6 +10,11 @@ AUTO = "auto"
 SCOPES = ("host", "domain", "prefix", "any")
 
 
+def implied_scope(seed: Url) -> str:
+    path = seed.path.partition("?")[0]
+    return "prefix" if path.endswith("/") and path != "/" else "host"
+
+
 class Scope:
     """A set of areas, each a host (or, under `domain`, a registered domain) and a folder.
 
@@ -26,14 +31,11 @@ class Scope:
         self._whole: set[str] = set()
 
     def area_of(self, seed: Url) -> str:
-        path = seed.path.partition("?")[0]
-        narrow = self.kind == "prefix" or (self.kind == AUTO and path.endswith("/"))
-        return self._name_of(seed.host) + (_folder_of(path) if narrow else "/")
+        kind = implied_scope(seed) if self.kind == AUTO else self.kind
+        return self.folder_area_of(seed) if kind == "prefix" else self.whole_area_of(seed)
 
-    def area_after_redirect(self, seed: Url, target: Url) -> str:
-        """The area of a seed that has moved: a whole host stays whole, a folder stays a folder."""
-        whole = self._name_of(seed.host) in self._whole
-        return self._name_of(target.host) + ("/" if whole else _folder_of(target.path))
+    def folder_area_of(self, url: Url) -> str:
+        return self._name_of(url.host) + _folder_of(url.path)
 
     def widen(self, areas: Iterable[str]) -> None:
         for area in areas:
@@ -42,6 +44,20 @@ class Scope:
                 self._folders.setdefault(name, set()).add("/" + folder)
             else:
                 self._whole.add(name)
+
+    def covers_host(self, url: Url) -> bool:
+        """Whether any part of its host is in scope."""
+        name = self._name_of(url.host)
+        return self.kind == "any" or name in self._whole or name in self._folders
+
+    def covers_whole_host(self, url: Url) -> bool:
+        return self._name_of(url.host) in self._whole
+
+    def whole_area_of(self, url: Url) -> str:
+        return self._name_of(url.host) + "/"
+
+    def denies(self, url: Url) -> bool:
+        return bool(self._deny and self._deny.search(url.href))
 
     def covers(self, url: Url) -> bool:
         if self.kind == "any" or (name := self._name_of(url.host)) in self._whole:
@@ -57,7 +73,7 @@ class Scope:
         """The name of the rule that keeps `url` out, if one does."""
         if not self.covers(url):
             return "scope"
-        if self._deny and self._deny.search(url.href):
+        if self._deny and self.denies(url):
             return "deny"
         if self._allow and not self._allow.search(url.href):
             return "allow"

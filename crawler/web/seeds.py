@@ -16,6 +16,7 @@ from xxhash import xxh3_64
 
 from crawler.errors import CrawlError
 from crawler.web.hosts import is_address, is_public_name
+from crawler.web.scope import AUTO, implied_scope
 from crawler.web.urls import Url, parse_url
 
 MAX_LINE = 100_000
@@ -38,7 +39,7 @@ class Seeds:
         self.skipped_lines: list[int] = []
         self.credentials: dict[str, str] = {}
         """An Authorization header for each origin whose seed had a user name."""
-        digest = xxh3_64()
+        digest, scopes = xxh3_64(), set()
         for number, text in self._entries():
             if not (url := parse_seed(text)):
                 self._reject(number, text)
@@ -47,11 +48,13 @@ class Seeds:
                 self.first = url
             self.count += 1
             digest.update(url.key)
+            scopes.add(implied_scope(url))
             if "@" in text and (header := _authorization(text)):
                 self.credentials[url.origin] = header
         if not self.count:
             raise CrawlError(f"There is no URL in {self.file or 'seeds'}.")
         self.digest = digest.hexdigest()
+        self.implied_scope = scopes.pop() if len(scopes) == 1 else AUTO
 
     def __iter__(self) -> Iterator[Url]:
         return (url for _, text in self._entries() if (url := parse_seed(text)))
@@ -114,7 +117,9 @@ def _split_row(row: str) -> list[str]:
     """Split where a new URL starts, so that a URL can hold a comma."""
     seeds: list[str] = []
     for gap, piece in re.findall(r"([,;\s]*)([^,;\s]+)", row):
-        continues = seeds and gap in (",", ";") and not _with_scheme(piece)
+        continues = (
+            seeds and gap in (",", ";") and "://" not in piece[:12] and not _with_scheme(piece)
+        )
         if continues and re.search(r"[^:/]/|\?", seeds[-1]):
             seeds[-1] += gap + piece
         else:

@@ -1,4 +1,4 @@
---! use partition records hosts links politeness leases
+--! use partition buckets records hosts links politeness leases traps cookies
 -- Leases the best URLs that may be fetched now.
 -- args: worker, token, count, lease_seconds, takes_suspect, random
 
@@ -58,6 +58,9 @@ local function lease_out(host, record, entry, task, details)
   local lease = { token = args.token, host = host.name, origin = origin_name(entry.href), task = task }
   if task == 'fetch' or task == 'robots' then
     lease.groups = take_slot(host)
+    lease.tier = record.tier
+    host.tiers[lease.tier + 1] = host.tiers[lease.tier + 1] + 1
+    details.cookies = cookie_header(host, entry.href)
   end
   if task == 'resolve' or task == 'robots' or (task == 'fetch' and delay_of(host) > 0) then
     host.gate = record.key
@@ -67,13 +70,14 @@ local function lease_out(host, record, entry, task, details)
     count('paid')
     count('owed')
   end
-  lease.score = record.score
+  lease.score, lease.trap, lease.is_free = record.score, entry.trap, entry.role == 'asset'
   move_record(record, LEASED)
   save_lease(record.key, lease)
   redis.call('ZADD', prefix .. 'expiries', now + args.lease_seconds, record.key)
 
   details.key, details.token, details.task = record.key, args.token, task
-  details.host, details.href, details.hops, details.payload = host.name, entry.href, entry.hops, entry.payload
+  details.host, details.href, details.payload = host.name, entry.href, entry.payload
+  details.trail, details.role = entry.trail, entry.role
   details.score, details.depth, details.tries = record.score, record.depth, record.tries
   details.suspect = record.crashes >= SUSPECT
   details.holds_gate = host.gate == record.key and concurrency_of(host) > 1
@@ -92,6 +96,8 @@ local function take_from(host)
   local origin = origin_of(host, origin_name(entry.href))
   if too_deep(record) then
     hold(record)
+  elseif is_cut_off(record, entry) then
+    forget_record(record, 'trap')
   elseif record.crashes >= CONVICTED then
     lease_out(host, record, entry, 'refuse', { reason = 'its worker died ' .. CONVICTED .. ' times' })
   elseif record.crashes >= SUSPECT and not args.takes_suspect then
@@ -104,7 +110,7 @@ local function take_from(host)
     defer(record, origin.retry_at)
   elseif not host.groups then
     lease_out(host, record, entry, 'resolve', {})
-  elseif origin.down_since or (rules.obey_robots and origin.robots_until <= now) then
+  elseif origin.down_since or (rules.reads_robots and origin.robots_until <= now) then
     lease_out(host, record, entry, 'robots', {
       known = origin.known, robots_url = origin.robots_url, robots_hops = origin.robots_hops,
     })

@@ -1,4 +1,4 @@
---! use partition records hosts links politeness leases
+--! use partition buckets records hosts links politeness leases traps cookies
 -- Ends leases: records each outcome and adds or re-scores its links. An outcome whose lease has
 -- gone, to this script before or to another worker, changes nothing.
 -- args: outcomes, sightings, random
@@ -7,9 +7,14 @@ math.randomseed(args.random)
 
 local function pass_on(record, lease, outcome)
   local step, urls, extras = outcome.is_redirect and 0 or 1, outcome.links, outcome.extras
-  local passed = 0
+  local passed, trap, tier = 0, judge_page(outcome, lease.trap, lease.tier)
   for i, url in ipairs(urls) do
-    offer_url(url, outcome.offers[i], record.depth + step, extras[i - 1])
+    local extra = extras[i - 1] or outcome.shared_extra
+    if trap then
+      extra = extra or {}
+      extra.trap, extra.tier = trap, tier
+    end
+    offer_url(url, outcome.offers[i], record.depth + step, extra)
     passed = passed + math.max(outcome.offers[i], 0)
   end
   if rules.keep_graph then
@@ -23,20 +28,23 @@ local function pass_on(record, lease, outcome)
   end
 end
 
-local function finish(record, host, outcome)
+local function finish(record, host, lease, outcome)
   if record.paid then
     count('owed', -1)
-    if outcome.result == 'skipped' and record.tries == 0 then
+    if outcome.result == 'skipped' and not (outcome.seen_ago or record.tries > 0 or lease.is_free) then
       count('paid', -1)
       host.paid = host.paid - 1
     end
   end
   record.paid = record.paid and outcome.result == 'failed'
-  record.priority, record.tries, record.crashes = 0, 0, 0
+  record.tier, record.priority, record.tries, record.crashes = LINKED, 0, 0, 0
   if outcome.result == 'done' then
     move_record(record, DONE)
     write_entry(record, nil)
-    count('redirects', outcome.is_redirect and 1 or 0)
+    count('signposts', (outcome.is_redirect or outcome.is_sitemap) and 1 or 0)
+    if outcome.junk then
+      redis.call('HINCRBY', prefix .. 'junk', outcome.junk, 1)
+    end
   elseif outcome.result == 'skipped' then
     move_record(record, SKIPPED)
     redis.call('HINCRBY', prefix .. 'drops', outcome.reason, 1)
@@ -61,6 +69,16 @@ local function apply(outcome, lease)
     mark_seen(host, outcome.seen_ago)
   end
 
+  for _, cookie in ipairs(outcome.cookies) do
+    keep_cookie(unpack(cookie))
+  end
+  for _, aside in ipairs(outcome.asides) do
+    offer_url(aside[1], 0, record.depth, aside[2])
+  end
+  for rule, dropped in pairs(outcome.drops) do
+    redis.call('HINCRBY', prefix .. 'drops', rule, dropped)
+  end
+
   if outcome.result == 'returned' then
     enqueue(record, host.name)
   elseif outcome.result == 'retry' then
@@ -72,12 +90,9 @@ local function apply(outcome, lease)
     record.tries = record.tries + 1
     defer(record, now + back_off(record.tries))
   else
-    finish(record, host, outcome)
+    finish(record, host, lease, outcome)
     if outcome.result == 'done' or #outcome.links > 0 then
       pass_on(record, lease, outcome)
-    end
-    for rule, dropped in pairs(outcome.drops) do
-      redis.call('HINCRBY', prefix .. 'drops', rule, dropped)
     end
   end
 end

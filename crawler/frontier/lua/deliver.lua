@@ -1,4 +1,4 @@
---! use partition records hosts links
+--! use partition buckets records hosts links
 -- Takes in letters from another partition's outbox, in order. Their numbers reveal repeats.
 -- args: sender, letters
 

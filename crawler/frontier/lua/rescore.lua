@@ -1,4 +1,4 @@
---! use partition records hosts
+--! use partition buckets records hosts
 -- Replaces the scores of URLs that have not been claimed.
 -- args: urls (their keys), scores
 

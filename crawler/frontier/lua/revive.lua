@@ -1,4 +1,4 @@
---! use partition records hosts
+--! use partition buckets records hosts
 -- Gives failed URLs, and their hosts, another chance.
 -- args: urls (their keys)
 

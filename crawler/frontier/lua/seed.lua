@@ -1,4 +1,4 @@
---! use partition records hosts links
+--! use partition buckets records hosts links
 -- Adds URLs that have no parent. A known URL gets no second helping of the seed's score.
 -- args: urls, extras, score
 
@@ -10,6 +10,11 @@ for i, url in ipairs(args.urls) do
     added = added + 1
   else
     lower_depth(record, 0)
+    if record.tier > LINKED and record.place == QUEUED then
+      record.tier = LINKED
+      touch_record(record)
+      enqueue(record, url[2])
+    end
   end
 end
 count('seeds', added)

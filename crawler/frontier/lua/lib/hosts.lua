@@ -2,6 +2,7 @@
 
 -- One step of a request's `priority` outweighs any score.
 local PRIORITY_STEP = 2 ^ 20
+local TIER_STEP = 2 ^ 60
 local NUMBER_BYTES = 5
 
 local hosts = {}
@@ -11,7 +12,7 @@ local function load_host(name)
   if not host then
     local packed = redis.call('HGET', prefix .. 'hosts', name)
     host = packed and cmsgpack.unpack(packed)
-      or { active = 0, paid = 0, rest_until = 0, strikes = 0, slow = 0, origins = {} }
+      or { active = 0, tiers = { 0, 0, 0, 0 }, paid = 0, rest_until = 0, strikes = 0, slow = 0, origins = {} }
     host.name = name
     hosts[name] = host
   end
@@ -28,7 +29,8 @@ local function member_of(record)
 end
 
 local function enqueue(record, host_name)
-  local rank = record.paid and PAID_RANK or -(record.score + record.priority * PRIORITY_STEP)
+  local rank = record.paid and PAID_RANK or record.tier > LINKED and record.tier * TIER_STEP
+    or -(record.score + record.priority * PRIORITY_STEP)
   if record.place ~= QUEUED then
     move_record(record, QUEUED)
   end
@@ -66,6 +68,15 @@ local function concurrency_of(host)
   return one_by_one and 1 or rules.concurrency
 end
 
+-- A page that is under way may bring links that go before a lower tier.
+local function waits_for_better(host, rank)
+  for tier = LINKED, math.min(math.floor(rank / TIER_STEP), DOUBTFUL) - 1 do
+    if host.tiers[tier + 1] > 0 then
+      return true
+    end
+  end
+end
+
 -- Files the host under the set that fits it now. A busy or empty host is in none.
 local function place_host(host)
   if host.set then
@@ -76,7 +87,7 @@ local function place_host(host)
     return
   end
   local head, rank = first_of('queue:' .. host.name)
-  if not head then
+  if not head or (rank >= TIER_STEP and waits_for_better(host, rank)) then
     return
   end
   local wake_at = math.max(host.rest_until, host.parked_until or 0)
@@ -90,9 +101,46 @@ local function place_host(host)
   redis.call('ZADD', prefix .. host.set, rank, host.member)
 end
 
+-- Hosts are also indexed by their worst URL, for shedding.
+local function note_tail(host)
+  local tail = redis.call('ZRANGE', queue_of(host.name), -1, -1, 'WITHSCORES')[2]
+  if tail ~= host.tail then
+    host.tail = tail
+    if tail then
+      redis.call('ZADD', prefix .. 'tails', tail, host.name)
+    else
+      redis.call('ZREM', prefix .. 'tails', host.name)
+    end
+  end
+end
+
+local function shed_surplus()
+  local limit = math.ceil(rules.max_waiting / rules.partitions)
+  if state.waiting + state.held <= limit then
+    return
+  end
+  for _, host in pairs(hosts) do
+    note_tail(host)
+  end
+  for _ = 1, math.min(state.waiting + state.held - limit, 25 * SLICE) do
+    local key = redis.call('ZPOPMAX', prefix .. 'held')[1]
+    if not key then
+      local worst = redis.call('ZRANGE', prefix .. 'tails', -1, -1, 'WITHSCORES')
+      if not worst[1] or tonumber(worst[2]) <= PAID_RANK then
+        return
+      end
+      key = redis.call('ZPOPMAX', queue_of(worst[1]))[1]:sub(NUMBER_BYTES + 1)
+      note_tail(load_host(worst[1]))
+    end
+    forget_record(find_record(key), 'frontier full')
+  end
+end
+
 local function save_hosts()
+  shed_surplus()
   for name, host in pairs(hosts) do
     place_host(host)
+    note_tail(host)
     host.name = nil
     redis.call('HSET', prefix .. 'hosts', name, cmsgpack.pack(host))
   end

@@ -16,6 +16,7 @@ local function end_lease(key, lease)
   local host = load_host(lease.host)
   if lease.groups then
     free_slot(host, lease.groups)
+    host.tiers[lease.tier + 1] = host.tiers[lease.tier + 1] - 1
   end
   if host.gate == key then
     host.gate = nil

@@ -20,7 +20,7 @@ local function partition_of(key)
 end
 
 local function lower_depth(record, depth)
-  if depth >= record.depth then
+  if not record or depth >= record.depth then
     return
   end
   record.depth = depth
@@ -32,51 +32,89 @@ local function lower_depth(record, depth)
   end
 end
 
--- `url` is {key, host, href}; `extra` holds what few URLs have: a priority, hops, a payload.
-local function add_url(url, offer, depth, extra)
-  local record = find_record(url[1])
-  if not record then
-    extra = extra or {}
-    local entry = { host = url[2], href = url[3], hops = extra.hops or 0, payload = extra.payload }
-    record = new_record(url[1], entry, depth, offer, extra.priority or 0)
-    if too_deep(record) then
-      hold(record)
-    else
-      enqueue(record, url[2])
-    end
-    return
+local TIER_OF = { listed = LISTED, sitemap = SITEMAP }
+local NO_EXTRA = {}
+
+local function add_new(url, offer, depth, extra, tier)
+  local entry = {
+    host = url[2], href = url[3], trail = extra.trail, payload = extra.payload, trap = extra.trap,
+    role = extra.role ~= 'listed' and extra.role or nil,
+  }
+  local record = new_record(url[1], entry, depth, offer)
+  record.tier, record.priority = tier, extra.priority or 0
+  if extra.role == 'asset' then
+    -- Its page has paid for it.
+    record.paid = true
+    count('owed')
   end
-  lower_depth(record, depth)
-  if record.place < DONE or rules.merge == 'cash' then
-    local score = merge(record.score, offer)
-    if score ~= record.score then
-      record.score = score
-      touch_record(record)
-      if record.place == QUEUED then
-        enqueue(record, url[2])
-      end
+  if too_deep(record) then
+    hold(record)
+  else
+    enqueue(record, url[2])
+  end
+end
+
+-- `url` is {key, host, href}; `extra` is an Extra (see messages.py) or, from a trap, more.
+local function add_url(url, offer, depth, extra)
+  extra = extra or NO_EXTRA
+  local record, tier = find_record(url[1]), extra.tier or TIER_OF[extra.role] or LINKED
+  if not record then
+    return add_new(url, offer, depth, extra, tier)
+  end
+  -- Only a link says anything about a known URL, but cash must not vanish.
+  local is_link, score = not extra.role, record.score
+  local promoted = is_link and tier < record.tier and record.place < LEASED
+  if promoted and record.tier == LISTED then
+    score = rules.merge == 'max' and offer or score
+    record.depth = rules.max_depth and record.depth or depth
+  end
+  if rules.merge == 'cash' or (is_link and record.place < DONE) then
+    score = merge(score, offer)
+  end
+  if is_link or (extra.role == 'listed' and rules.max_depth) then
+    lower_depth(record, depth)
+  end
+  if promoted or score ~= record.score then
+    record.score, record.tier = score, promoted and tier or record.tier
+    touch_record(record)
+    if record.place == QUEUED then
+      enqueue(record, url[2])
     end
   end
 end
 
+local ITEMS_PER_LETTER = 1000
 local outgoing = {}
+
+local function post(to)
+  count('letters')
+  count('changes')
+  local envelope = struct.pack('>I6B', state.letters, to)
+  redis.call('RPUSH', prefix .. 'outbox', envelope .. cmsgpack.pack(outgoing[to]))
+  outgoing[to] = nil
+end
 
 local function send(key, kind, item)
   local to = partition_of(key)
   outgoing[to] = outgoing[to] or { urls = {}, depths = {} }
   table.insert(outgoing[to][kind], item)
-end
-
-before_reply[#before_reply + 1] = function()
-  for to, letter in pairs(outgoing) do
-    count('letters')
-    count('changes')
-    redis.call('RPUSH', prefix .. 'outbox', struct.pack('>I6B', state.letters, to) .. cmsgpack.pack(letter))
+  if #outgoing[to][kind] == ITEMS_PER_LETTER then
+    post(to)
   end
 end
 
+before_reply[#before_reply + 1] = function()
+  for to in pairs(outgoing) do
+    post(to)
+  end
+end
+
+-- Past this many, a partition writes letters to itself, so that a huge page is taken in slices.
+local direct_offers = 5000
+
 local function offer_url(url, offer, depth, extra)
-  if partition_of(url[1]) == rules.partition then
+  if partition_of(url[1]) == rules.partition and direct_offers > 0 then
+    direct_offers = direct_offers - 1
     add_url(url, offer, depth, extra)
   else
     send(url[1], 'urls', { url, offer, depth, extra or false })
@@ -104,8 +142,9 @@ local function spread_depths()
     local depth = find_record(key).depth + row:byte(1)
     for at = 2, #row, KEY_BYTES do
       local target = row:sub(at, at + KEY_BYTES - 1)
-      if partition_of(target) == rules.partition then
-        lower_depth(find_record(target), depth)
+      local record = partition_of(target) == rules.partition and find_record(target)
+      if record then
+        lower_depth(record, depth)
       else
         send(target, 'depths', { target, depth })
       end

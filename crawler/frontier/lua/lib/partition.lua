@@ -83,7 +83,7 @@ local function status()
   end
   return {
     waiting = state.waiting, held = state.held, leased = state.leased,
-    done = state.done, failed = state.failed, skipped = state.skipped, redirects = state.redirects,
+    done = state.done, failed = state.failed, skipped = state.skipped, signposts = state.signposts,
     paid = state.paid, owed = state.owed, granted = state.granted, returned = state.returned,
     seeds = state.seeds, changes = state.changes, scope_version = state.scope_version, elapsed = elapsed(),
     outbox = redis.call('LLEN', prefix .. 'outbox'),

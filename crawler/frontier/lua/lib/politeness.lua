@@ -141,7 +141,7 @@ local function note_robots(origin, name, robots)
     origin.down_since, origin.probes = origin.down_since or now, (origin.probes or 0) + 1
     local patience = origin.known and rules.patience or math.min(rules.patience, PATIENCE_WITH_STRANGERS)
     local deadline = origin.down_since + patience
-    if now >= deadline and origin.probes >= 3 then
+    if robots.is_final or (now >= deadline and origin.probes >= 3) then
       give_up(origin, robots.failure, DEAD_SECONDS)
     elseif origin.dead_until <= now then
       origin.retry_at = math.max(math.min(now + back_off(origin.probes), deadline), now + 0.5)

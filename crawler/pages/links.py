@@ -1,0 +1,82 @@
+"""The links of an HTML page that lead to other pages."""
+
+import re
+from collections.abc import Iterable
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from crawler.pages.page import Page
+from crawler.pages.text import tidy
+from crawler.web.urls import LinkResolver, Url
+
+MAX_LINKS = 100_000
+
+_LINKS = "a[href], area[href], frame[src], iframe[src], link[rel][href], meta[http-equiv]"
+_REFRESH = re.compile(r"\s*([\d.]+)[\s;,]+(?:url\s*=\s*)?(?:'([^']*)|\"([^\"]*)|(.+))", re.I | re.S)
+
+
+def read_links(
+    tree: LexborHTMLParser, resolver: LinkResolver, url: Url, page: Page, anchors: bool
+) -> None:
+    followed: list[tuple[str, LexborNode]] = []
+    barred: list[str] = []
+    for node in tree.css(_LINKS):
+        attributes = node.attributes
+        href = attributes.get("href") if node.tag == "a" else _other_href(node, resolver, page)
+        if not href:
+            continue
+        if "rel" in attributes and "nofollow" in _relations(node):
+            barred.append(href.partition("#")[0])
+        else:
+            followed.append((href.partition("#")[0], node))
+    page.links = distinct_urls((href for href, _ in followed), resolver, url, page)
+    if barred:
+        unfollowed = {link.key for link in distinct_urls(barred, resolver, url, page)}
+        page.drops.update(["nofollow"] * len(unfollowed - {link.key for link in page.links}))
+    if anchors:
+        texts: dict[bytes, list[str]] = {link.key: [] for link in page.links}
+        for href, node in followed[:MAX_LINKS]:
+            if isinstance(target := resolver.resolve(href), Url) and target.key in texts:
+                texts[target.key].append(node.text())
+        page.anchors = {key: tidy(" ".join(dict.fromkeys(each))) for key, each in texts.items()}
+
+
+def distinct_urls(hrefs: Iterable[str], resolver: LinkResolver, own: Url, page: Page) -> list[Url]:
+    """In order, and without the page itself. What is left out is counted in `page.drops`."""
+    distinct = list(dict.fromkeys(hrefs))
+    if len(distinct) > MAX_LINKS:
+        page.drops["too many links"] += len(distinct) - MAX_LINKS
+    urls: dict[bytes, Url] = {own.key: own}
+    for target in map(resolver.resolve, distinct[:MAX_LINKS]):
+        if isinstance(target, Url):
+            urls.setdefault(target.key, target)
+        else:
+            page.drops[target.value] += 1
+    return list(urls.values())[1:]
+
+
+def _other_href(node: LexborNode, resolver: LinkResolver, page: Page) -> str | None:
+    attributes = node.attrs
+    if node.tag == "meta":
+        return _refresh_href(node, resolver, page)
+    if node.tag != "link":
+        return attributes.get("href" if node.tag == "area" else "src")
+    relations, href = _relations(node), attributes.sget("href")
+    if "canonical" in relations and isinstance(target := resolver.resolve(href), Url):
+        page.canonical = page.canonical or target.href
+    return href if "next" in relations else None
+
+
+def _refresh_href(node: LexborNode, resolver: LinkResolver, page: Page) -> str | None:
+    is_refresh = node.attrs.sget("http-equiv").strip().lower() == "refresh"
+    if not is_refresh or not (refresh := _REFRESH.match(node.attrs.sget("content"))):
+        return None
+    href = refresh[2] or refresh[3] or refresh[4] or ""
+    is_at_once = not refresh[1].strip("0.") and not (node.parent and node.parent.tag == "noscript")
+    if is_at_once and isinstance(target := resolver.resolve(href), Url):
+        page.refresh = page.refresh or target
+    return href
+
+
+def _relations(node: LexborNode) -> list[str]:
+    return node.attrs.sget("rel").lower().replace(",", " ").split()

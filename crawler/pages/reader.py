@@ -1,0 +1,88 @@
+"""A response in, a Page out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from frostwork.encoding import codec_name, decode, detect_encoding
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from w3lib.encoding import http_content_type_encoding
+
+from crawler.pages.directives import directives_in
+from crawler.pages.embedded import Embedding, embedded_hrefs, hrefs_in_css
+from crawler.pages.links import distinct_urls, read_links
+from crawler.pages.nesting import check_nesting
+from crawler.pages.page import Page
+from crawler.pages.text import read_text, tidy
+from crawler.web.media import HTML, media_type
+from crawler.web.urls import USUAL_SPELLINGS, LinkResolver, Spellings, Url
+
+_CANONICAL_HEADER = re.compile(r"<([^<>]*)>[^,<]*rel=\"?canonical", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    url: Url
+    content_type: str
+    body: bytes
+    robots_tags: Sequence[str] = ()
+    """Its X-Robots-Tag headers."""
+    link_header: str = ""
+
+    @property
+    def kind(self) -> str:
+        return media_type(self.content_type)
+
+    @property
+    def is_html(self) -> bool:
+        return self.kind in HTML or (not self.kind and b"<" in self.body[:1024].lstrip()[:4])
+
+
+@dataclass(frozen=True, slots=True)
+class PageReader:
+    spellings: Spellings = USUAL_SPELLINGS
+    agent: str = "crawlrank"
+    anchors: bool = False
+    embedding: Embedding = Embedding.NOTHING
+
+    def read(self, document: Document) -> Page:
+        """Raises TooDeep."""
+        page, directives = Page(), directives_in(document.robots_tags, self.agent)
+        if canonical := _CANONICAL_HEADER.search(document.link_header):
+            page.canonical = self._href(canonical[1], document.url.href)
+        if document.is_html or document.kind.startswith("text/"):
+            label = http_content_type_encoding(document.content_type)
+            encoding = detect_encoding(document.body, label, url=document.url.href)
+            source = decode(document.body, encoding).removeprefix("\ufeff")
+            if document.is_html:
+                directives |= self._read_html(document.url, source, codec_name(encoding), page)
+            elif document.kind == "text/css" and Embedding.ASSETS in self.embedding:
+                resolver = LinkResolver(document.url.href, self.spellings)
+                page.embedded = distinct_urls(hrefs_in_css(source), resolver, document.url, page)
+            else:
+                page.text = tidy(source)
+        page.noindex = bool(directives & {"noindex", "none"})
+        if directives & {"nofollow", "none"} and page.links:
+            page.drops["nofollow"] += len(page.links)
+            page.links, page.refresh = [], None
+        return page
+
+    def _read_html(self, url: Url, source: str, codec: str | None, page: Page) -> set[str]:
+        check_nesting(source)
+        tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
+        base = tree.css_first("base[href]")
+        base_href = (base and self._href(base.attrs.sget("href"), url.href)) or url.href
+        resolver = LinkResolver(base_href, self.spellings, codec or "utf-8")
+        read_links(tree, resolver, url, page, self.anchors)
+        if self.embedding:
+            page.embedded = distinct_urls(embedded_hrefs(tree, self.embedding), resolver, url, page)
+        metas = [node.attrs for node in tree.tags("meta")]
+        ours = [
+            m.sget("content") for m in metas if m.sget("name").lower() in ("robots", self.agent)
+        ]
+        read_text(tree, page)
+        return directives_in(ours, self.agent)
+
+    def _href(self, text: str, base: str) -> str | None:
+        url = self.spellings.parse(text, base)
+        return url.href if url else None

@@ -1,0 +1,39 @@
+"""The seam for a spider that hands its links to the frontier in one batch, with no Requests."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from scrapy import Spider
+
+from crawler.frontier.frontier import Frontier
+from crawler.scheduling.bounds import Bounds
+from crawler.scheduling.config import Config
+from crawler.scheduling.visit import Visit
+from crawler.strategies import Strategy
+
+
+@dataclass(frozen=True)
+class JobContext:
+    frontier: Frontier
+    bounds: Bounds
+    strategy: Strategy
+    config: Config
+    note: Callable[[str], None]
+
+
+class LinkSpider(Spider):
+    """Its callback fills in `current_visit().outcome`."""
+
+    def __init__(self, /, **arguments: object) -> None:
+        super().__init__()
+        self.arguments = arguments
+
+    def begin(self, context: JobContext) -> None:
+        """Called once the worker has joined its job."""
+
+    def on_robots(self, visit: Visit, sitemaps: list[str]) -> None:
+        """Called with the sitemaps that an origin's robots.txt names."""
+
+    def max_bytes(self, visit: Visit, content_type: str) -> int | None:
+        """The largest body of this type that is wanted: None for the usual, 0 for none."""
+        return None

@@ -1,0 +1,161 @@
+"""Which URLs a response leads on to, and under what rule the others are dropped."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from crawler.frontier.messages import Extra, Lease, Result, Role
+from crawler.pages.links import distinct_urls
+from crawler.pages.page import Page
+from crawler.scheduling.link_spider import JobContext
+from crawler.scheduling.visit import Visit
+from crawler.web.cookies import cookies_from
+from crawler.web.hosts import site_of
+from crawler.web.sitemaps import Sitemap
+from crawler.web.traps import repeats_itself
+from crawler.web.urls import LinkResolver, Url, make_key
+
+KEY_BYTES = 9
+# Sitemap indexes in indexes, and style sheets that import others, with their redirects.
+MAX_CHAIN = 8
+# A redirect may come back to a URL, for the server to see its cookie or its own spelling.
+MAX_RETURNS = 2
+
+
+def trail_of(lease: Lease) -> list[bytes]:
+    return [lease.trail[at : at + KEY_BYTES] for at in range(0, len(lease.trail), KEY_BYTES)]
+
+
+def is_seed(lease: Lease) -> bool:
+    """Or what a seed redirects to."""
+    return lease.depth == 0 and not lease.role
+
+
+class Follower:
+    def __init__(self, context: JobContext) -> None:
+        self._context = context
+        self._job = context.frontier.job
+        self._bounds = context.bounds
+        self._scope = context.bounds.scope
+
+    def follow_links(self, visit: Visit, page: Page) -> None:
+        lease, outcome = visit.lease, visit.outcome
+        if is_seed(lease):
+            self._settle_seed(lease.url, page.refresh)
+        visit.all_links = page.links
+        outcome.links = self._admit(page.links, page.drops)
+        if page.embedded:
+            self._set_aside(visit, page.embedded, Role.ASSET, page.drops)
+        outcome.drops = page.drops
+
+    def follow_sitemap(self, visit: Visit, sitemap: Sitemap) -> None:
+        lease, outcome, page = visit.lease, visit.outcome, Page()
+        if is_seed(lease) and lease.href.endswith("/"):  # As /feed/: no folder of pages.
+            self._bounds.widen([self._scope.whole_area_of(lease.url)])
+        urls = distinct_urls(sitemap.hrefs, self._resolver(lease.href), lease.url, page)
+        if sitemap.is_index:
+            self._set_aside(visit, urls, Role.SITEMAP, page.drops)
+        else:
+            outcome.links = self._admit(urls, page.drops)
+            outcome.shared_extra = Extra(role=Role.LISTED)
+        visit.all_links, outcome.is_sitemap = urls, True
+        outcome.drops = page.drops + Counter({"sitemap too long": sitemap.surplus})
+
+    def follow_robots(self, visit: Visit, sitemaps: list[str]) -> None:
+        url, mode, page = visit.lease.url, self._job.identity.sitemaps, Page()
+        # Under max_depth, a URL with no path from a seed has no place.
+        if mode == "off" or self._job.limits.max_depth is not None or visit.lease.role:
+            return
+        if self._scope.covers_host(url):
+            hrefs = [*sitemaps, *(["/sitemap.xml"] if mode == "guess" else [])]
+            resolver = self._resolver(url.origin + "/")
+            urls = distinct_urls(hrefs, resolver, Url(b"", "", ""), page)
+            self._set_aside(visit, urls, Role.SITEMAP, page.drops)
+
+    def follow_redirect(self, visit: Visit, target: Url, set_cookies: Sequence[str]) -> None:
+        lease, outcome = visit.lease, visit.outcome
+        source, target = map(self._bounds.spellings.rekey, (lease.url, target))
+        outcome.cookies = cookies_from(set_cookies, source.host, target.host)
+        trail = [*trail_of(lease), source.key]
+        returns = trail.count(target.key)
+        is_futile = target.href == lease.href and not outcome.cookies
+        if is_futile or returns > MAX_RETURNS or len(trail) > self._context.config.max_redirects:
+            visit.end_as(Result.FAILED, "too many redirects")
+            return
+        if returns:
+            target = target._replace(key=make_key(target.host, b"%d %s" % (returns, target.key)))
+        visit.all_links, outcome.is_redirect = [target], True
+        if rule := self._rule_against_move(lease, target):
+            outcome.drops = {rule: 1}
+            return
+        outcome.links = [target]
+        outcome.shared_extra = Extra(role=lease.role, trail=b"".join(trail))
+
+    def _rule_against_move(self, lease: Lease, target: Url) -> str | None:
+        if lease.role:
+            return self._rule_against_aside(target, lease.role)
+        if not is_seed(lease) or not self._may_move(lease.url, target):
+            return self._rule_against(target)
+        self._move_host(lease.url, target)
+        return "deny" if self._scope.denies(target) else None
+
+    def _may_move(self, seed: Url, target: Url) -> bool:
+        # In a list, one parked domain must not bring a whole stranger's site into the crawl.
+        is_alone = self._context.frontier.counts.seeds == 1
+        return is_alone or site_of(seed.host) == site_of(target.host) or self._scope.covers(target)
+
+    def _move_host(self, seed: Url, target: Url) -> None:
+        if self._scope.covers_whole_host(seed) and not self._scope.covers(target):
+            self._widen(self._scope.whole_area_of(target))
+
+    def _settle_seed(self, url: Url, refresh: Url | None) -> None:
+        """Where a seed's folder has moved to is known only once its redirects have ended."""
+        if refresh and self._may_move(url, refresh):
+            self._move_host(url, refresh)
+            self._settle_seed(refresh, None)
+        elif not self._scope.covers(url):
+            area = self._scope.folder_area_of(url)
+            # A folder that redirects to /login has not become the whole host.
+            if area != self._scope.whole_area_of(url) or not self._scope.covers_host(url):
+                self._widen(area)
+
+    def _widen(self, area: str) -> None:
+        self._bounds.widen([area])
+        if self._context.frontier.counts.seeds == 1:
+            self._context.note(f"The seed has moved, so {area} is in scope too.")
+
+    def _admit(self, urls: Sequence[Url], drops: Counter[str]) -> list[Url]:
+        rules = list(map(self._rule_against, urls))
+        drops.update(filter(None, rules))
+        return [url for url, rule in zip(urls, rules, strict=True) if not rule]
+
+    def _rule_against(self, url: Url) -> str | None:
+        if rule := self._scope.rule_against(url):
+            return rule
+        return "repeating path" if self._job.identity.cut_traps and repeats_itself(url) else None
+
+    def _set_aside(
+        self, visit: Visit, urls: Iterable[Url], role: Role, drops: Counter[str]
+    ) -> None:
+        lease = visit.lease
+        trail = lease.trail + lease.key if lease.role is role else None
+        too_far = "chain too long" if len(trail or b"") > MAX_CHAIN * KEY_BYTES else None
+        extra, asides = Extra(role=role, trail=trail), []
+        for url in urls:
+            if rule := too_far or self._rule_against_aside(url, role):
+                drops[rule] += 1
+            else:
+                asides.append((url, extra))
+        visit.outcome.asides = asides
+
+    def _rule_against_aside(self, url: Url, role: Role) -> str | None:
+        """Sitemaps, and with `assets` what pages need, may lie on any host."""
+        if (
+            role is Role.ASSET
+            and not self._job.identity.assets
+            and not self._scope.covers_host(url)
+        ):
+            return "scope"
+        return "deny" if self._scope.denies(url) else None
+
+    def _resolver(self, base: str) -> LinkResolver:
+        return LinkResolver(base, self._bounds.spellings)

@@ -1,0 +1,110 @@
+"""Sitemaps, their indexes and feeds, recognised by their content."""
+
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from frostwork.encoding import decode, detect_encoding
+from lxml import etree
+
+# The limits of sitemaps.org's protocol.
+MAX_URLS = 50_000
+MAX_BYTES = 50 * 1024 * 1024
+
+_ROOT = re.compile(
+    r"(?>\s*(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^[>]*(?:\[.*?\])?\s*>))*+\s*"
+    r"<(?:\w+:)?(urlset|sitemapindex|rss|feed|RDF)[\s>/]",
+    re.DOTALL,
+)
+_BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w+;)", re.DOTALL)
+_URL_LINE = re.compile(r"https?://\S+", re.IGNORECASE)
+_ENTRIES = {"url": "loc", "sitemap": "loc", "item": "link", "entry": "link"}
+
+
+class SitemapTooLarge(Exception):
+    pass
+
+
+@dataclass
+class Sitemap:
+    is_index: bool = False
+    hrefs: list[str] = field(default_factory=list)
+    surplus: int = 0
+    """How many entries came after the first MAX_URLS."""
+
+
+def read_sitemap(body: bytes) -> Sitemap | None:
+    """None if `body` is something else."""
+    if body.startswith(b"\x1f\x8b"):
+        body = _gunzip(body)
+    head = body[:8192]
+    encoding = detect_encoding(head)
+    start = decode(head, encoding).lstrip("\ufeff")
+    root = _ROOT.match(start)
+    lines = [line for line in map(str.strip, start.splitlines()) if line[:1] not in ("", "#")]
+    if not root and not (
+        lines and sum(map(bool, map(_URL_LINE.fullmatch, lines))) * 2 > len(lines)
+    ):
+        return None
+    if len(body) > MAX_BYTES:
+        raise SitemapTooLarge
+    text = decode(body, detect_encoding(body)).lstrip("\ufeff").lstrip()
+    sitemap = Sitemap(is_index=bool(root and root[1] == "sitemapindex"))
+    for href in _xml_entries(text) if root else _text_entries(text):
+        if len(sitemap.hrefs) < MAX_URLS:
+            sitemap.hrefs.append(href)
+        else:
+            sitemap.surplus += 1
+    return sitemap
+
+
+def _gunzip(body: bytes) -> bytes:
+    parts, room = [], MAX_BYTES + 1
+    try:
+        while room and body.startswith(b"\x1f\x8b") and len(parts) < 1000:
+            member = zlib.decompressobj(31)
+            parts.append(member.decompress(body, room))
+            body, room = member.unused_data, room - len(parts[-1])
+    except zlib.error:
+        pass
+    return b"".join(parts)
+
+
+def _text_entries(text: str) -> Iterator[str]:
+    lines = map(str.strip, io.StringIO(text, newline=None))
+    return filter(_URL_LINE.match, lines)
+
+
+def _xml_entries(text: str) -> Iterator[str]:
+    # An unescaped & is the commonest mistake, and a recovering parser would garble its URL.
+    source = io.BytesIO(_BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", text).encode())
+    events: Any = etree.iterparse(
+        source,
+        tag=[f"{{*}}{name}" for name in _ENTRIES],
+        encoding="utf-8",
+        recover=True,
+        resolve_entities=False,
+    )
+    try:
+        for _, entry in events:
+            if href := _link_of(entry):
+                yield href
+            entry.clear()
+            while entry.getprevious() is not None:
+                del entry.getparent()[0]
+    except etree.XMLSyntaxError:
+        return
+
+
+def _link_of(entry: Any) -> str | None:
+    # In the entry's own namespace, so not image:loc or an RSS item's atom:link.
+    namespace, brace, name = entry.tag.rpartition("}")
+    for link in entry.iterchildren(namespace + brace + _ENTRIES[name]):
+        if link.get("rel", "alternate") == "alternate" and not len(link):
+            return str(link.get("href") or link.text or "").strip()
+    guid = entry.find("guid")
+    is_permalink = guid is not None and guid.get("isPermaLink") != "false"
+    return guid.text.strip() if is_permalink and _URL_LINE.match(guid.text or "") else None

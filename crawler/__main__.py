@@ -4,13 +4,16 @@ import os
 import sys
 from pathlib import Path
 
-from scrapy.cmdline import execute
-
 
 def main() -> None:
     os.environ["SCRAPY_SETTINGS_MODULE"] = "crawler.settings"
     sys.path.append(str(Path.cwd()))  # For a user's own strategy.
-    execute()
+    try:
+        from scrapy.cmdline import execute
+
+        execute()
+    except KeyboardInterrupt:  # Before Scrapy has taken the signal over.
+        sys.exit(130)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from crawler.web.urls import SESSION_PARAMETERS, TRACKING_PARAMETERS
 _SCRAPY_FEEDS = "scrapy.extensions.feedexport.FeedExporter"
 DEFAULTS = {
     "CRAWL_DIR": "crawls",
+    "ROBOTSTXT_OBEY": True,
     "CRAWL_STORE": False,
     "CRAWL_CONTACT": "",
     "WARC_MAX_BYTES": 1_000_000_000,
@@ -66,6 +67,7 @@ class Crawlrank:
         components: dict[str, dict[object, object]] = {
             "DOWNLOADER_MIDDLEWARES": {
                 "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+                "crawler.scheduling.middleware.RobotsForOtherDownloads": 100,
                 "crawler.scheduling.middleware.FrontierMiddleware": 950,
             },
             "EXTENSIONS": {

@@ -14,6 +14,7 @@ from scrapy.utils.log import configure_logging
 
 from crawler.addon import DEFAULTS
 from crawler.commands._children import crawl_command, crawl_environment
+from crawler.commands.crawl import check_logging
 from crawler.scheduling.config import tidy_settings
 from crawler.scheduling.display import EVENT_MARK, WORKER_NUMBER, Display, Event, printable
 
@@ -39,6 +40,7 @@ class Command(BaseRunSpiderCommand):
                 "workers 4 generic -a seeds=https://example.org/"
             )
         assert self.settings is not None
+        check_logging(self.settings)
         configure_logging(self.settings)
         self.settings.setdict(DEFAULTS, "addon")
         tidy_settings(self.settings)

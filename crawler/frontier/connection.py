@@ -86,6 +86,10 @@ class Connection:
         self._log_level = logging.DEBUG if quiet else logging.WARNING
         self._down_since: float | None = None
 
+    @property
+    def is_down(self) -> bool:
+        return self._down_since is not None
+
     async def open(self) -> None:
         """Fail at once if Redis is not there or not fit; wait if it is loading its data."""
         while True:

@@ -1,4 +1,4 @@
-"""Who works on a job, and whether its seeds are all in."""
+"""Who works on a job, whether its seeds are all in, and which feeds it has."""
 
 import msgspec
 
@@ -34,6 +34,11 @@ class Roster:
 
     async def end_loading(self, source: str) -> None:
         await self._load(source=source, complete=True)
+
+    async def note_feed(self, path: str) -> bool:
+        """Returns whether the job has written to this file before."""
+        key, add = self._keys.shared("feeds"), self._connection.redis.sadd
+        return not await self._connection.call(lambda: add(key, path.encode(errors="replace")))
 
     async def _load(self, **arguments: object) -> bool:
         keys = [self._keys.shared("loaders"), self._keys.shared("loaded")]

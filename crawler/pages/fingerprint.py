@@ -19,7 +19,8 @@ _TITLE_PARTS = re.compile(r"\s+[-|:·»–—]\s+|[|_]")
 def _odd_numbers(name: str, count: int) -> NDArray[np.uint64]:
     # Not from a random generator, whose numbers could change between versions.
     digests = b"".join(xxh3_64_digest(f"{name} {n}".encode()) for n in range(count))
-    return np.frombuffer(digests, "<u8") | np.uint64(1)
+    numbers: NDArray[np.uint64] = np.frombuffer(digests, "<u8") | np.uint64(1)
+    return numbers
 
 
 _MIXERS = _odd_numbers("mixer", 3)

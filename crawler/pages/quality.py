@@ -29,11 +29,13 @@ _NOT_FOUND = (
     r"|(?:we )?(?:can't|cannot|couldn't|could not) find (?:that|this|the) page"
     r"|seite (?:wurde )?nicht gefunden|page (?:introuvable|non trouvée)"
     r"|página (?:no|não) encontrada|pagina (?:non trovata|niet gevonden)|страница не найдена"
-    r"|(?:您访问的|该)?(?:页面|网页|頁面)(?:不存在|未找到|没有找到)|找不到(?:该)?(?:页面|网页|網頁)"
+    r"|(?:您访问的|该)?(?:页面|网页|頁面)(?:不存在|未找到|没有找到)"
+    r"|找不到(?:该)?(?:页面|网页|網頁)"
     r"|ページが見つかりません(?:でした)?)"
 )
 _IS_NOT_FOUND = re.compile(
-    rf"\W*(?:(?:oops|sorry|error|http|404|抱歉)\W*)*(?:{_NOT_FOUND}|not found|error\W*404|404\W*error)"
+    rf"\W*(?:(?:oops|sorry|error|http|404|抱歉)\W*)*"
+    rf"(?:{_NOT_FOUND}|not found|error\W*404|404\W*error)"
     r"(?:\W*404)?\W*|\W*404\W*",
     re.IGNORECASE,
 ).fullmatch

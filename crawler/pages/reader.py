@@ -18,6 +18,8 @@ from crawler.web.media import HTML, media_type
 from crawler.web.urls import USUAL_SPELLINGS, LinkResolver, Spellings, Url
 
 _CANONICAL_HEADER = re.compile(r"<([^<>]*)>[^,<]*rel=\"?canonical", re.IGNORECASE)
+# Browsers, and so the library, know UTF-16 only by its BOM or its header.
+_UTF_16_TAGS = {b"<\0": "utf-16le", b"\0<": "utf-16be"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,11 @@ class Document:
     @property
     def kind(self) -> str:
         return media_type(self.content_type)
+
+    @property
+    def encoding(self) -> str:
+        label = _UTF_16_TAGS.get(self.body[:2]) or http_content_type_encoding(self.content_type)
+        return detect_encoding(self.body, label, url=self.url.href)
 
     @property
     def is_html(self) -> bool:
@@ -51,8 +58,7 @@ class PageReader:
         if canonical := _CANONICAL_HEADER.search(document.link_header):
             page.canonical = self._href(canonical[1], document.url.href)
         if document.is_html or document.kind.startswith("text/"):
-            label = http_content_type_encoding(document.content_type)
-            encoding = detect_encoding(document.body, label, url=document.url.href)
+            encoding = document.encoding
             source = decode(document.body, encoding).removeprefix("\ufeff")
             if document.is_html:
                 directives |= self._read_html(document.url, source, codec_name(encoding), page)

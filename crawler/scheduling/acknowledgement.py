@@ -10,7 +10,6 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from crawler.errors import CrawlError
 from crawler.frontier.messages import Result, Role
 from crawler.pages.nesting import TooDeep
 from crawler.pages.reader import Document, PageReader
@@ -29,6 +28,7 @@ class Acknowledger:
         self._run = run
         self._visits: dict[Request, Visit] = {}
         engine.around_scrape(self._on_download)
+        engine.on_close_spider_exception(self._on_close_spider)
         crawler.signals.connect(self._on_spider_error, signals.spider_error)
         crawler.signals.connect(self._on_item_error, signals.item_error)
 
@@ -57,13 +57,13 @@ class Acknowledger:
         if isinstance(result, Response):
             self._note_response(visit, result)
             return True
+        self._run.requests.undo_middlewares(result, visit)
         if result.meta.get("retry_times", 0) <= request.meta.get("retry_times", 0):
             visit.outcome.is_redirect = True
             return True
         try:
             if visit.lease.payload is not None:
-                requests = self._run.requests
-                visit.outcome.payload = requests.payload_for_retry(result, request, visit.lease)
+                visit.outcome.payload = self._run.requests.encode(result)
         except NotSerialisable as error:
             visit.end_as(Result.FAILED, f"cannot be retried: {error}")
         visit.end_as(Result.RETRY)
@@ -80,6 +80,12 @@ class Acknowledger:
                 document = Document(visit.lease.url, visit.content_type, response.body)
                 visit.page = PageReader().read(document)
 
+    @staticmethod
+    def _on_close_spider() -> None:
+        # The callback broke off, as it does when it finds itself banned.
+        if visit := current_visit():
+            visit.end_as(Result.RETURNED)
+
     def _on_spider_error(self, failure: Failure) -> None:
         self._note_error("callback", failure)
 
@@ -88,11 +94,7 @@ class Acknowledger:
 
     def _note_error(self, place: str, failure: Failure) -> None:
         error, visit = failure.value, current_visit()
-        if isinstance(error, CrawlError):  # Redis failed the spider; the page is not to blame.
-            if visit:
-                visit.end_as(Result.RETURNED)
-            self._run.fail(error)
-        elif isinstance(error, OSError) and error.errno in _DISK_FULL:
+        if isinstance(error, OSError) and error.errno in _DISK_FULL:
             if visit:
                 visit.end_as(Result.RETURNED)
             self._run.fail(StorageError(error.filename or f"a {place}'s file", error))

@@ -1,4 +1,4 @@
-"""Where a job may go: its scope, the addresses that it may connect to, and what counts as one URL."""
+"""Where a job may go: its scope, the addresses open to it, and what counts as one URL."""
 
 from collections.abc import Iterable
 

@@ -3,11 +3,13 @@
 Scrapy's scheduler interface has no acknowledgement, no way to wake the engine and no exit code.
 """
 
+import asyncio
 from collections.abc import Callable
 from typing import Any
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider, IgnoreRequest
 from scrapy.http import Response
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
@@ -47,12 +49,34 @@ class EngineHooks:
 
         self._engine._handle_downloader_output = handle
 
-    def before_closing(self, handler: Callable[[], None]) -> None:
+    def on_close_spider_exception(self, handler: Callable[[], None]) -> None:
+        """No signal tells of a CloseSpider from a callback."""
+        handle_error = self._engine.scraper.handle_spider_error
+
+        def notice_and_handle(failure: Failure, *arguments: Any) -> None:
+            if isinstance(failure.value, CloseSpider):
+                handler()
+            handle_error(failure, *arguments)
+
+        self._engine.scraper.handle_spider_error = notice_and_handle
+
+    def allow_cancelling_downloads(self) -> None:
+        """A callback that awaits a cancelled download would never be seen to end."""
+        fetch = self._engine.downloader.fetch
+
+        def as_ignored(failure: Failure) -> Failure:
+            if isinstance(failure.value, asyncio.CancelledError):
+                raise IgnoreRequest("The worker is stopping.")
+            return failure
+
+        self._engine.downloader.fetch = lambda *arguments: fetch(*arguments).addErrback(as_ignored)
+
+    def before_closing(self, handler: Callable[[str], None]) -> None:
         """`spider_closed` comes too late: the engine first waits for every download."""
         close = self._engine.close_spider_async
 
         async def announce_and_close(**arguments: Any) -> None:
-            handler()
+            handler(arguments.get("reason", ""))
             await close(**arguments)
 
         self._engine.close_spider_async = announce_and_close

@@ -11,7 +11,7 @@ from scrapy.http import Response
 
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.messages import Lease, RobotsReport
-from crawler.scheduling.failures import cause_of
+from crawler.scheduling.failures import IGNORED, cause_of
 from crawler.scheduling.link_spider import LinkSpider
 from crawler.scheduling.requests import Requests
 from crawler.scheduling.resolver import Resolver
@@ -24,6 +24,7 @@ from crawler.web.urls import Url, parse_url
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 TIMEOUT_SECONDS = 20
+MAX_ROBOTS_DOWNLOAD = 50 * 1024 * 1024
 # In characters of robots.txt, with a charge for each file however short.
 CACHE_SIZE, CACHE_CHARGE = 4_000_000, 1000
 
@@ -66,9 +67,11 @@ class Errands:
             lease.robots_url or f"{lease.url.origin}/robots.txt",
             dont_redirect=True,
             dont_retry=True,
-            dont_cache=True,
+            dont_cache=lease.known,
+            download_maxsize=MAX_ROBOTS_DOWNLOAD,
             allow_offsite=True,
             download_timeout=self._timeout,
+            **self._requests.proxy_meta(lease),
         )
         enter(visit)
         obeyed = self._frontier.job.politeness.obey_robots
@@ -80,7 +83,10 @@ class Errands:
             cause = cause_of(error)
             if cause.is_silence:
                 return RobotsReport(failure=cause.reason)
-            return RobotsReport(failure=f"robots.txt: {cause.reason}" if obeyed else None)
+            # A project's middleware may drop what is not a page; Scrapy then has no rules either.
+            status = visit.outcome.contact and visit.outcome.contact.status
+            has_no_rules = not obeyed or (cause.reason == IGNORED and (status or 0) < 500)
+            return RobotsReport(failure=None if has_no_rules else f"robots.txt: {cause.reason}")
         if not self._frontier.job.reads_robots:  # It was only a probe, and the server is there.
             return RobotsReport()
         if obeyed and (response.status >= 500 or response.status == 429):

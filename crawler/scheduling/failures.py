@@ -9,6 +9,8 @@ from twisted.internet.error import ConnectError, ConnectionClosed
 
 from crawler.web.addresses import AddressRefused
 
+IGNORED = "ignored by a middleware"
+
 
 class TlsError(Exception):
     pass
@@ -52,5 +54,5 @@ def cause_of(error: BaseException) -> Cause:
             return Cause(reason, True, True)
     if isinstance(error, exceptions.IgnoreRequest):
         is_loop = "max redirections" in message
-        return Cause("too many redirects" if is_loop else "ignored by a middleware", False, False)
+        return Cause("too many redirects" if is_loop else IGNORED, False, False)
     return Cause(f"download raised {type(error).__name__}", False, False)

@@ -1,28 +1,30 @@
 """Feeds that can be flushed before a commit, and appended to after a stop or a kill."""
 
-import json
+import fcntl
 import os
+from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from scrapy import Spider
 from scrapy.crawler import Crawler
-from scrapy.exporters import CsvItemExporter
+from scrapy.exporters import CsvItemExporter, JsonItemExporter
 from scrapy.extensions.feedexport import FeedExporter, FeedSlot, FileFeedStorage
 
 from crawler.errors import CrawlError
 from crawler.frontier.messages import Result
+from crawler.scheduling.feed_files import mend_lines, reopen_array
 from crawler.scheduling.visit import current_visit
 from crawler.store.appender import StorageError
 
 _LINE_FORMATS = ("jsonlines", "jsonl", "jl")
-_WHOLE_FILE_FORMATS = ("json", "xml")
 
 
 class DurableFeeds(FeedExporter):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._error: CrawlError | None = None
+        self._files: dict[FeedSlot, IO[bytes]] = {}
 
     def open_spider(self, spider: Spider) -> None:
         try:
@@ -30,27 +32,42 @@ class DurableFeeds(FeedExporter):
         except Exception as error:  # Scrapy would log it, and crawl on into no feed.
             self._error = CrawlError(f"Cannot open the feeds: {error!r}")
 
-    def prepare_to_append(self) -> None:
+    def lock_files(self) -> None:
+        """Only a file of JSON lines can take items from several workers. Changes no content."""
         self.check()
         for slot in self.slots:
-            path = _local_path(slot)
-            if slot.itemcount or not path or not path.is_file() or not path.stat().st_size:
+            if slot in self._files or slot.itemcount or not (path := _local_file(slot)):
                 continue
-            if slot.feed_options.get("overwrite") or "postprocessing" in slot.feed_options:
-                continue
-            if slot.format in _WHOLE_FILE_FORMATS:
+            shared = slot.format in _LINE_FORMATS and "postprocessing" not in slot.feed_options
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                file = self._files[slot] = path.open("a+b", buffering=0)
+                fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+            except BlockingIOError:
                 raise CrawlError(
-                    f"{path} exists, and adding to it would spoil its {slot.format.upper()}. "
-                    "Name a new file, or use .jsonl, which can grow."
-                )
-            if slot.format in _LINE_FORMATS:
-                _mend_last_line(path)
-            elif slot.format == "csv":
-                options = {**slot.feed_options["item_export_kwargs"], "include_headers_line": False}
-                slot.feed_options = {**slot.feed_options, "item_export_kwargs": options}
+                    f"Another worker is writing {path}. Give each its own file, or use .jsonl."
+                ) from None
+            except OSError as error:
+                raise StorageError(path, error) from None
+            if not slot.feed_options.get("overwrite"):
+                _check_can_grow(slot, file)
+
+    async def begin(self, was_used_by_job: Callable[[str], Awaitable[bool]]) -> None:
+        """-O empties a file only when the job first uses it, so that resuming loses no item."""
+        self.lock_files()
+        for slot, file in self._files.items():
+            assert isinstance(slot.storage, FileFeedStorage)
+            is_ours = await was_used_by_job(str(Path(file.name).resolve()))
+            if slot.itemcount:  # An item from start() came first.
+                continue
+            slot.storage.write_mode = "ab"
+            if slot.feed_options.get("overwrite") and not is_ours:
+                file.truncate(0)
+            elif "postprocessing" not in slot.feed_options:
+                _continue(slot, file)
 
     def leave_untouched(self) -> None:
-        """A run that crawls nothing must not empty a file, even with -O."""
+        """For a run that has not begun to crawl."""
         self.slots = [slot for slot in self.slots if slot.itemcount]
 
     def item_scraped(self, item: Any, spider: Spider) -> None:
@@ -105,23 +122,38 @@ class CsvExporter(CsvItemExporter):
         return f"'{cell}" if is_formula else cell
 
 
-def _local_path(slot: FeedSlot) -> Path | None:
-    return Path(slot.storage.path) if isinstance(slot.storage, FileFeedStorage) else None
+class _ContinuedJsonExporter(JsonItemExporter):
+    def start_exporting(self) -> None:
+        self.first_item = False
 
 
-def _mend_last_line(path: Path) -> None:
-    """Cut off half an item: its page was never committed, and will come again."""
-    with path.open("r+b") as file:
-        start, tail = file.seek(0, os.SEEK_END), b""
-        while start and b"\n" not in tail:
-            start = file.seek(max(start - max(len(tail), 1 << 16), 0))
-            tail = file.read()
-        if not (last := tail.rpartition(b"\n")[2]):
-            return
-        try:
-            json.loads(last)
-        except ValueError:
-            if last.startswith(b"{"):
-                file.truncate(file.tell() - len(last))
-                return
-        file.write(b"\n")
+def _local_file(slot: FeedSlot) -> Path | None:
+    """None for a remote feed, a pipe or a device."""
+    path = Path(slot.storage.path) if isinstance(slot.storage, FileFeedStorage) else None
+    return path if path and (path.is_file() or path.is_dir() or not path.exists()) else None
+
+
+def _check_can_grow(slot: FeedSlot, file: IO[bytes]) -> None:
+    if slot.format == "xml" and file.seek(0, os.SEEK_END):
+        raise _cannot_grow(file)
+
+
+def _continue(slot: FeedSlot, file: IO[bytes]) -> None:
+    _check_can_grow(slot, file)
+    if not file.seek(0, os.SEEK_END):
+        return
+    if slot.format in _LINE_FORMATS:
+        mend_lines(file)
+    elif slot.format == "csv":
+        options = {**slot.feed_options["item_export_kwargs"], "include_headers_line": False}
+        slot.feed_options = {**slot.feed_options, "item_export_kwargs": options}
+    elif slot.format == "json":
+        if not reopen_array(file):
+            raise _cannot_grow(file)
+        if file.seek(0, os.SEEK_END):
+            slot.exporters = {**slot.exporters, "json": _ContinuedJsonExporter}
+        slot.store_empty = True  # The array must be closed again, even with no new item.
+
+
+def _cannot_grow(file: IO[bytes]) -> CrawlError:
+    return CrawlError(f"Adding to {file.name} would spoil it. Name a new file, or use .jsonl.")

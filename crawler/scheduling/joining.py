@@ -48,7 +48,10 @@ def strategy_for(identity: Identity, refresh_pages: int | None) -> Strategy:
 
 
 def identity_of(plan: Plan) -> Identity:
-    defaults = {"strategy": strategies.DEFAULT, "scope": "any" if plan.makes_requests else AUTO}
+    defaults: dict[str, Any] = {
+        "strategy": strategies.DEFAULT,
+        "scope": "any" if plan.makes_requests else AUTO,
+    }
     return Identity(plan.spider, **(defaults | plan.identity))
 
 

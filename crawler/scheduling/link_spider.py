@@ -19,6 +19,7 @@ class JobContext:
     strategy: Strategy
     config: Config
     note: Callable[[str], None]
+    fail: Callable[[Exception], None]
 
 
 class LinkSpider(Spider):

@@ -1,19 +1,20 @@
 """Next to the downloader: sees each exchange as it was, before any retry or decompression."""
 
-import asyncio
 import time
 from email.utils import mktime_tz, parsedate_tz
 from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.robotstxt import RobotsTxtMiddleware
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Headers, Response
 
 from crawler.errors import CrawlError
-from crawler.frontier.messages import Contact, Result
+from crawler.frontier.messages import Contact, Result, Task
 from crawler.scheduling.failures import cause_of
 from crawler.scheduling.scheduler import Scheduler
+from crawler.scheduling.sessions import note_cookies, send_shared_cookies
 from crawler.scheduling.visit import Visit, visit_of
 from crawler.store.warc import Capture, timestamp
 from crawler.web.addresses import AddressRefused
@@ -25,6 +26,7 @@ TRIES_WHEN_THROTTLED = 5
 class FrontierMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
+        self._shares_cookies = crawler.settings.getbool("COOKIES_ENABLED")
         self._throttled_tries = max(crawler.settings.getint("RETRY_TIMES"), TRIES_WHEN_THROTTLED)
 
     @classmethod
@@ -38,20 +40,28 @@ class FrontierMiddleware:
         return scheduler
 
     def process_request(self, request: Request) -> None:
-        if task := asyncio.current_task():
-            self._scheduler.downloads.add(task)
-        if visit := visit_of(request):
-            if time.monotonic() > visit.start_by and visit.result is Result.DONE:
-                visit.end_as(Result.RETURNED)
-            if visit.result is not Result.DONE:
-                raise IgnoreRequest(visit.outcome.reason)
-            visit.is_started = True
+        self._scheduler.note_download()
+        if not (visit := visit_of(request)):
+            return
+        if time.monotonic() > visit.start_by and visit.result is Result.DONE:
+            visit.end_as(Result.RETURNED)
+        if visit.result is not Result.DONE:
+            raise IgnoreRequest(visit.outcome.reason)
+        visit.is_started = True
+        if _is_a_spiders_own(visit):
+            if self._shares_cookies:
+                send_shared_cookies(visit, request)
+            visit.sent_headers, visit.sent_proxy = request.headers.copy(), request.meta.get("proxy")
 
     def process_response(self, request: Request, response: Response) -> Response:
         visit = visit_of(request)
         if not visit or visit.outcome.contact:
             return response
+        # An earlier middleware may have made the request itself.
+        visit.is_started |= "cached" not in response.flags
         visit.note_download_over()
+        if self._shares_cookies and _is_a_spiders_own(visit):
+            note_cookies(visit, request, response)
         visit.fetched_at = timestamp()
         visit.content_type = (response.headers.get(b"Content-Type") or b"").decode("latin-1")
         latency = request.meta.get("download_latency", 0.0)
@@ -59,7 +69,8 @@ class FrontierMiddleware:
         if response.status == 429:
             request.meta.setdefault("max_retry_times", self._throttled_tries)
         if visit.lease.href.startswith("http"):
-            self._scheduler.network.add_witness(request.meta.get("proxy") or request.url)
+            if "download_latency" in request.meta:  # So not from a cache or a middleware.
+                self._scheduler.network.add_witness(request.meta.get("proxy") or request.url)
             self._archive(visit, response)
         return response
 
@@ -95,6 +106,19 @@ class FrontierMiddleware:
         except CrawlError as error:
             visit.end_as(Result.RETURNED)
             self._scheduler.fail(error)
+
+
+class RobotsForOtherDownloads(RobotsTxtMiddleware):
+    """The frontier answers for its own requests, but not for a media pipeline's, say."""
+
+    async def process_request(self, request: Request) -> None:  # type: ignore[override]
+        if not visit_of(request):
+            await super().process_request(request)
+
+
+def _is_a_spiders_own(visit: Visit) -> bool:
+    lease = visit.lease
+    return lease.payload is not None and lease.task is Task.FETCH and lease.href.startswith("http")
 
 
 def retry_after(headers: Headers) -> float | None:

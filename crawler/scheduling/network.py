@@ -24,7 +24,11 @@ class NetworkWatch:
         self._resolver = resolver
         self._outage_seconds = outage_seconds
         self._witnesses: dict[str, str] = {}
-        self._proxies = {urlsplit(url).hostname for url in getproxies().values()}
+        self._proxies = {
+            urlsplit(url if "//" in url else f"//{url}").hostname
+            for scheme, url in getproxies().items()
+            if scheme != "no"
+        }
         self._up_at = 0.0
         self._down_since: float | None = None
         self._probing = asyncio.Lock()
@@ -32,6 +36,11 @@ class NetworkWatch:
     @property
     def is_down(self) -> bool:
         return self._down_since is not None
+
+    def add_known_host(self, url: str) -> None:
+        """A host that has answered some worker. Behind a proxy we must not go to it directly."""
+        if not self._proxies:
+            self.add_witness(url)
 
     def add_witness(self, url: str) -> None:
         """`url` leads to a server that has answered, or to the proxy in front of it."""

@@ -5,6 +5,7 @@ import math
 from crawler.errors import CrawlError
 from crawler.frontier.messages import Outcome, Result
 from crawler.pages.page import Page
+from crawler.scheduling.sessions import share_cookies
 from crawler.scheduling.visit import Visit
 from crawler.store.page_log import PageLine
 from crawler.store.warc import timestamp
@@ -14,6 +15,7 @@ from crawler.web.media import media_type
 
 def complete_outcome(visit: Visit, strategy: Strategy) -> Outcome:
     outcome = visit.outcome
+    share_cookies(visit)
     if outcome.result in (Result.RETURNED, Result.RETRY):
         outcome.links, outcome.extras, outcome.drops = (), {}, {}
         return outcome

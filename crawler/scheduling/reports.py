@@ -47,7 +47,8 @@ async def summary(
     counts, name = frontier.counts, frontier.job.name
     elapsed = time_span(max(each.status.elapsed for each in frontier.partitions))
     if not ending:
-        headline = f"Stopped job {name}. Run the same command to resume it."
+        without = f" without {plan.spelling('fresh', 'true')}" if plan.fresh else ""
+        headline = f"Stopped job {name}. Run the same command{without} to resume it."
     elif was_over:
         headline = f"Job {name} has already finished{_because(ending)}."
     else:

@@ -1,5 +1,6 @@
 """From a lease to a Scrapy Request, and from a spider's Request to a URL for the frontier."""
 
+import contextlib
 import secrets
 from collections import Counter
 from collections.abc import Mapping
@@ -9,12 +10,13 @@ from xxhash import xxh3_64_intdigest
 
 from crawler.frontier.messages import Extra, Lease
 from crawler.scheduling.codec import DamagedEntry, decode_request, encode_request
+from crawler.scheduling.visit import Visit
+from crawler.web.cookies import cookie_header, cookie_pairs
 from crawler.web.urls import Url, make_key, origin_of, parse_url
 
 # The frontier keeps the delay, so its requests use a downloader slot that has none.
 SLOT = "crawlrank"
 _UNTHROTTLED = {"download_slot": SLOT, "autothrottle_dont_adjust_delay": True}
-_SECRET_HEADERS = (b"Authorization", b"Proxy-Authorization", b"Cookie")
 _PROXY_META = ("proxy", "_auth_proxy", "_scheme_proxy")
 # A request of the highest priority must still rank below a URL that has been paid for.
 _MAX_PRIORITY = 2**31
@@ -34,8 +36,8 @@ class Requests:
         if not lease.href.startswith(("http://", "https://")):
             raise DamagedEntry("it holds no URL")
         request = self.plain(lease.href, retry_times=lease.tries)
-        if lease.cookies:
-            request.headers["Cookie"] = lease.cookies
+        if lease.cookies and (pairs := cookie_pairs(lease.cookies, lease.url)):
+            request.headers["Cookie"] = cookie_header(pairs)
         return request
 
     def plain(self, href: str, **meta: object) -> Request:
@@ -50,7 +52,7 @@ class Requests:
 
     def to_url(self, request: Request, has_parent: bool) -> tuple[Url, Extra]:
         """Raises NotSerialisable."""
-        payload = encode_request(request, self._spider)
+        payload = self.encode(request)
         identity = self._spider.crawler.request_fingerprinter.fingerprint(request)
         if request.dont_filter:
             identity += self._distinction(request, identity, has_parent)
@@ -59,19 +61,33 @@ class Requests:
         priority = max(-_MAX_PRIORITY, min(request.priority, _MAX_PRIORITY))
         return Url(make_key(host, identity), host, href), Extra(priority, payload=payload)
 
-    def payload_for_retry(self, retry: Request, sent: Request, lease: Lease) -> bytes:
-        """`retry`, less the secrets that middlewares put on `sent`; they will do so again."""
-        original = self.for_lease(lease)
-        for name in _SECRET_HEADERS:
-            if retry.headers.getlist(name) == sent.headers.getlist(name):
-                retry.headers.pop(name, None)
+    def undo_middlewares(self, follow_up: Request, visit: Visit) -> None:
+        """Take from a retry or a redirect what middlewares put on the request that was sent.
+
+        It may be secret, and they will put it on again.
+        """
+        if (sent := visit.sent_headers) is None:
+            return
+        original = self.for_lease(visit.lease)
+        for name in list(follow_up.headers):
+            if follow_up.headers.getlist(name) == sent.getlist(name):
+                del follow_up.headers[name]
                 if name in original.headers:
-                    retry.headers.setlist(name, original.headers.getlist(name))
-        if retry.meta.get("proxy") == sent.meta.get("proxy"):
+                    follow_up.headers.setlist(name, original.headers.getlist(name))
+        if follow_up.meta.get("proxy") == visit.sent_proxy:
             for key in _PROXY_META:
-                retry.meta.pop(key, None)
-            retry.meta.update({k: original.meta[k] for k in _PROXY_META if k in original.meta})
-        return encode_request(retry, self._spider)
+                follow_up.meta.pop(key, None)
+            follow_up.meta.update({k: original.meta[k] for k in _PROXY_META if k in original.meta})
+
+    def encode(self, request: Request) -> bytes:
+        return encode_request(request, self._spider)
+
+    def proxy_meta(self, lease: Lease) -> dict[str, object]:
+        """So that a request's robots.txt takes the same way as the request."""
+        with contextlib.suppress(DamagedEntry):
+            meta = self.for_lease(lease).meta
+            return {key: meta[key] for key in _PROXY_META if key in meta}
+        return {}
 
     def _distinction(self, request: Request, fingerprint: bytes, has_parent: bool) -> bytes:
         if has_parent or not request.meta.get("is_start_request"):

@@ -23,6 +23,7 @@ from crawler.scheduling.heartbeat import Heartbeat
 from crawler.scheduling.joining import Joined, start_url_list, strategy_for
 from crawler.scheduling.link_spider import JobContext, LinkSpider
 from crawler.scheduling.network import NetworkWatch
+from crawler.scheduling.redis_spiders import ListReader
 from crawler.scheduling.requests import Requests
 from crawler.scheduling.resolver import Resolver
 from crawler.scheduling.seeding import Seeder
@@ -65,7 +66,9 @@ class Run:
         self._seeder = Seeder(frontier, self._bounds, resolver, self.strategy.seed_score)
         if isinstance(crawler.spider, LinkSpider):
             resolver.guard = self._bounds.guard
-            context = JobContext(frontier, self._bounds, self.strategy, config, self._note)
+            context = JobContext(
+                frontier, self._bounds, self.strategy, config, self._note, around.fail
+            )
             crawler.spider.begin(context)
         self._folder = config.crawl_dir / job.name if config.store else None
         self.store = (
@@ -81,12 +84,13 @@ class Run:
             Errands(crawler, frontier, self.requests, config.robots_agent),
             page_log=self.store.page_log if self.store else None,
             check_feeds=self._feeds.check if self._feeds else lambda: None,
-            add_witness=around.network.add_witness,
+            add_known_host=around.network.add_known_host,
             wake_engine=around.engine.wake,
             fail=around.fail,
         )
         self.worker = Worker(parts, config.concurrency)
-        self._heartbeat = Heartbeat(frontier, self.worker.leases, joined.loading)
+        self._heartbeat = Heartbeat(frontier, self.worker.leases_to_renew, joined.loading)
+        self._list_reader = ListReader.for_spider(crawler, frontier.connection)
         self._refresher: Refresher | None = None
         self._refreshing: asyncio.Task[None] | None = None
         self._was_over = self._is_leaving = False
@@ -146,10 +150,10 @@ class Run:
                 return
         elif not self._joined.is_new:
             self._was_over = bool(await frontier.ending())
-        if self._feeds:
-            self._feeds.prepare_to_append()
         if self._folder and (old := claim_folder(self._folder, job.id, asdict(job.identity))):
             self._note(f"Moved the earlier results to {old}.")
+        if self._feeds:
+            await self._feeds.begin(frontier.roster.note_feed)
         areas = await self._bounds.catch_up()
         settings = self._around.crawler.settings
         has_contact = bool(settings["CRAWL_CONTACT"]) or "(" in settings["USER_AGENT"]
@@ -219,6 +223,8 @@ class Run:
                 await self._frontier.connection.check_eviction()
                 if not self._plan.makes_requests and not self.ending:
                     await self._seeder.take_from(self._start_urls)
+                if self._list_reader and self.worker.is_idle and not self.ending:
+                    self._list_reader.read()
 
     async def _refresh_if_due(self) -> None:
         if not self._refresher or not self._refresher.seems_due:

@@ -3,13 +3,16 @@
 import asyncio
 import contextlib
 import logging
+import signal
 from typing import Any, Self
 from weakref import WeakSet
 
 from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
 from scrapy.utils.defer import deferred_from_coro
+from scrapy.utils.ossignal import install_shutdown_handlers
 from twisted.internet.defer import Deferred
 
 from crawler.errors import CrawlError
@@ -40,7 +43,8 @@ class Scheduler(BaseScheduler):
     network: NetworkWatch
 
     def __init__(self, crawler: Crawler) -> None:
-        self.downloads: WeakSet[asyncio.Task[Any]] = WeakSet()
+        self._downloads: WeakSet[asyncio.Task[Any]] = WeakSet()
+        self._has_abandoned = False
         self._crawler = crawler
         self._engine = EngineHooks(crawler)
         self._display = Display(crawler.settings)
@@ -63,6 +67,7 @@ class Scheduler(BaseScheduler):
 
     def open(self, spider: Spider) -> Deferred[None]:
         self._engine.before_closing(self._on_closing)
+        self._engine.allow_cancelling_downloads()
         if self._crawler.settings.getbool("RETRY_ENABLED"):
             self._engine.stop_hidden_retries()
         self._crawler.signals.connect(self._release, signals.engine_stopped)
@@ -110,6 +115,13 @@ class Scheduler(BaseScheduler):
             visit.anchors.setdefault(url.key, str(request.meta.get("link_text", "")))
         return True
 
+    def note_download(self) -> None:
+        """Call from a download's own task, so that it can be cancelled when the worker stops."""
+        if self._has_abandoned:
+            raise IgnoreRequest("The worker is stopping.")
+        if task := asyncio.current_task():
+            self._downloads.add(task)
+
     def fail(self, error: Exception) -> None:
         """Stop at once, and exit non-zero with the first error's message."""
         while isinstance(error, ExceptionGroup):
@@ -141,6 +153,8 @@ class Scheduler(BaseScheduler):
         config, plan = self._prepared
         crawler, show = self._crawler, self._display.show
         try:
+            if plan.fresh and (feeds := durable_feeds(crawler)):
+                feeds.lock_files()  # A refusal must come before the old job is gone.
             self._connection = Connection(config.redis, config.redis_outage_seconds)
             await self._connection.open()
             joiner = Joiner(self._connection, config, lambda text: show(Event("note", text)))
@@ -165,7 +179,9 @@ class Scheduler(BaseScheduler):
         if self._run:
             self._run.is_claiming = False
 
-    def _on_closing(self) -> None:
+    def _on_closing(self, reason: str) -> None:
+        if reason == "shutdown" and not self._grace:
+            self._hurry_on_second_signal()
         if self._run:
             self._run.is_claiming = False
             self._run.worker.nudge()
@@ -173,10 +189,25 @@ class Scheduler(BaseScheduler):
             grace = 1 if self._run and self._run.ending else GRACE_SECONDS
             self._grace = asyncio.get_running_loop().call_later(grace, self._abandon_downloads)
 
+    def _hurry_on_second_signal(self) -> None:
+        """Scrapy's answer to it would leave the leases held and the feeds unclosed."""
+        loop = asyncio.get_running_loop()
+        if self._run and not self._run.worker.is_idle:
+            text = f"Stopping: downloads get {GRACE_SECONDS} s. Ctrl-C again cuts that short."
+            self._display.show(Event("note", text))
+
+        def hurry(*_: object) -> None:
+            install_shutdown_handlers(signal.SIG_DFL)
+            loop.call_soon_threadsafe(self._abandon_downloads)
+
+        if getattr(signal.getsignal(signal.SIGINT), "__module__", "") == Crawler.__module__:
+            install_shutdown_handlers(hurry)
+
     def _abandon_downloads(self) -> None:
         if self._run:
             self._run.worker.hand_back(started_too=True)
-        for task in self.downloads:
+        self._has_abandoned = True
+        for task in self._downloads:
             task.cancel()
 
     async def _leave(self) -> None:

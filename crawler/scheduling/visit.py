@@ -1,11 +1,14 @@
 """All that happens to one lease in a worker, from its claim to its commit."""
 
+import asyncio
 import time
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import Any
 
 from scrapy import Request
+from scrapy.http import Headers
 
 from crawler.frontier.messages import Extra, Lease, Outcome, Result
 from crawler.pages.page import Page
@@ -32,6 +35,9 @@ class Visit:
     is_started: bool = False
     on_sent: Callable[["Visit"], None] | None = None
     seen_at: float | None = None
+    sent_headers: Headers | None = None
+    sent_proxy: str | None = None
+    set_cookies: list[str] = field(default_factory=list)
     fetched_at: str | None = None
     content_type: str = ""
     record: WarcLocation | None = None
@@ -42,6 +48,8 @@ class Visit:
     all_links: Sequence[Url] = ()
     """For the page log: also those that are not followed."""
     duplicate_of: str | None = None
+    reading: asyncio.Task[Any] | None = None
+    """Cancelled if the URL is handed back."""
     requests: dict[bytes, tuple[Url, Extra]] = field(default_factory=dict)
     anchors: dict[bytes, str] = field(default_factory=dict)
 

@@ -35,7 +35,7 @@ class Parts:
     errands: Errands
     page_log: PageLog | None
     check_feeds: Callable[[], None]
-    add_witness: Callable[[str], None]
+    add_known_host: Callable[[str], None]
     wake_engine: Callable[[], None]
     fail: Callable[[Exception], None]
 
@@ -49,15 +49,20 @@ class Worker:
         self._parts = parts
         self._frontier = parts.frontier
         self._capacity = capacity
+        self._start_within = parts.frontier.lease_seconds * 0.75
         self._held: set[Visit] = set()
         self._finished: dict[Visit, Outcome] = {}
         self._sighted: list[Visit] = []
         self._tasks: set[asyncio.Task[None]] = set()
         self._news = asyncio.Event()
 
-    def leases(self) -> list[Lease]:
-        """Safe to call from another thread."""
-        return [visit.lease for visit in tuple(self._held)]
+    def leases_to_renew(self) -> list[Lease]:
+        """The heartbeat's thread calls this, which shows that the process is running."""
+        visits, now = tuple(self._held), time.monotonic()
+        for visit in visits:
+            if visit.start_by > now:
+                visit.start_by = now + self._start_within
+        return [visit.lease for visit in visits]
 
     @property
     def is_idle(self) -> bool:
@@ -78,7 +83,7 @@ class Worker:
 
     async def claim(self) -> None:
         has_suspect = any(visit.lease.suspect for visit in self._held)
-        start_by = time.monotonic() + self._frontier.lease_seconds * 0.75
+        start_by = time.monotonic() + self._start_within
         leases = await self._frontier.claim(self._capacity - len(self._held), not has_suspect)
         visits = [Visit(lease, start_by) for lease in leases]
         self._held.update(visits)
@@ -133,6 +138,8 @@ class Worker:
             if not visit.is_over:
                 visit.end_as(Result.RETURNED)
                 self.finish(visit)
+                if visit.reading:
+                    visit.reading.cancel()
         self.ready.clear()
         if started_too:
             for task in self._tasks:
@@ -141,7 +148,7 @@ class Worker:
     async def _begin(self, visit: Visit) -> None:
         lease = visit.lease
         if lease.known and lease.payload is None:
-            self._parts.add_witness(lease.href)
+            self._parts.add_known_host(lease.href)
         if lease.task in (Task.RESOLVE, Task.ROBOTS):
             self._spawn(self._run_errand(visit))
             return
@@ -154,8 +161,8 @@ class Worker:
             return
         if lease.task is Task.REFUSE:
             visit.end_as(Result.FAILED, lease.reason)
-        elif "dont_obey_robotstxt" not in request.meta and not await self._parts.errands.allows(
-            lease
+        elif not (
+            request.meta.get("dont_obey_robotstxt") or await self._parts.errands.allows(lease)
         ):
             visit.end_as(Result.SKIPPED, "robots.txt")
         if visit.result is not Result.DONE and not request.errback:

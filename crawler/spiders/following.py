@@ -74,7 +74,7 @@ class Follower:
     def follow_redirect(self, visit: Visit, target: Url, set_cookies: Sequence[str]) -> None:
         lease, outcome = visit.lease, visit.outcome
         source, target = map(self._bounds.spellings.rekey, (lease.url, target))
-        outcome.cookies = cookies_from(set_cookies, source.host, target.host)
+        outcome.cookies = cookies_from(set_cookies, source, [target.host])
         trail = [*trail_of(lease), source.key]
         returns = trail.count(target.key)
         is_futile = target.href == lease.href and not outcome.cookies

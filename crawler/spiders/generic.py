@@ -1,11 +1,13 @@
 """`generic`: arguments in, pages and links out."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from typing import Any
 
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
+from crawler.errors import CrawlError
 from crawler.frontier.messages import Result, Role
 from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
@@ -50,6 +52,7 @@ class GenericSpider(LinkSpider):
         super().update_settings(settings)
 
     def begin(self, context: JobContext) -> None:
+        self._fail = context.fail
         self._reader = Reader(context)
         self._follower = Follower(context)
         self._judge = Judge(context.frontier)
@@ -64,17 +67,25 @@ class GenericSpider(LinkSpider):
         visit = current_visit()
         if not visit or visit.result is not Result.DONE:
             return
+        page, visit.reading = None, asyncio.current_task()
         try:
             if response.status >= 300:
                 self._take_redirect(visit, response)
             elif not self._take_sitemap(visit, response):
                 page = await self._take_page(visit, response)
-                if page and not page.noindex:
-                    yield _item(visit, response, page)
         except TooDeep:
             visit.end_as(Result.FAILED, "nested too deeply")
         except SitemapTooLarge:
             visit.end_as(Result.FAILED, "too large")
+        except CrawlError as error:  # Redis has failed; the page is not to blame.
+            visit.end_as(Result.RETURNED)
+            self._fail(error)
+        except asyncio.CancelledError:  # Scrapy would wait for ever if this got out.
+            visit.end_as(Result.RETURNED)
+        finally:
+            visit.reading = None
+        if page and not page.noindex:
+            yield _item(visit, response, page)
 
     def _take_redirect(self, visit: Visit, response: Response) -> None:
         if target := redirect_target(response):

@@ -62,7 +62,8 @@ def read_sitemap(body: bytes) -> Sitemap | None:
 
 
 def _gunzip(body: bytes) -> bytes:
-    parts, room = [], MAX_BYTES + 1
+    parts: list[bytes] = []
+    room = MAX_BYTES + 1
     try:
         while room and body.startswith(b"\x1f\x8b") and len(parts) < 1000:
             member = zlib.decompressobj(31)

@@ -35,9 +35,8 @@ def test_a_site_is_fetched_stored_and_summed_up(bench):
     assert agents == {f"Crawlrank/{__version__} (+mailto:me@example.org)"}
     items = {item["url"].removeprefix(site.origin): item for item in worker.items}
     assert items["/"].pop("fetched_at").endswith("Z")
-    assert items["/"].items() >= {
-        ("status", 200), ("title", "Home"), ("content_type", "text/html"), ("depth", 0), ("score", 1),
-    }  # fmt: skip
+    fields = [items["/"][name] for name in ("status", "title", "content_type", "depth", "score")]
+    assert fields == [200, "Home", "text/html", 0, 1]
     assert items["/"]["text"].startswith("Hello")
     assert (items["/new"]["depth"], items["/new"]["score"], len(items)) == (1, 0.25, 3)
 
@@ -123,10 +122,10 @@ def test_a_finished_job_says_so_and_can_go_on_or_start_afresh(bench):
     again = bench.crawl(site.url, "-O", feed, max_pages=4)
     assert all(word in again.log for word in ("already finished", "max_pages", "fresh=true"))
     assert len(json.loads(feed.read_text())) == len(site.paths) == 4
-    bench.start(site.url, "-o", feed, max_pages=20).fails_with("out.json exists")
-    bench.crawl(site.url, max_pages=20, LEASE_SECONDS=1)
-    assert len(site.paths) == len(set(site.paths)) == 9
-    assert "Moved the earlier results" in bench.crawl(site.url, fresh="true").log
+    bench.crawl(None, "-O", feed, max_pages=20)
+    assert len(json.loads(feed.read_text())) == len(site.paths) == len(set(site.paths)) == 9
+    assert "Moved the earlier results" in bench.crawl(site.url, "-O", feed, fresh="true").log
+    assert len(json.loads(feed.read_text())) == 9
     assert len(site.paths) == 18 and len(list(bench.crawls.glob("*/job.json"))) == 2
 
 
@@ -215,3 +214,48 @@ def test_a_terminal_shows_live_progress_and_a_log_file_gets_lines(bench):
     assert shown.count(b"pages/s") > 2 and b"\x1b[2K" in shown and b" left" in shown
     logged = (bench.folder / "crawl.log").read_text()
     assert "pages/s" in logged and "30 done" in logged and "\x1b" not in logged
+
+
+def test_only_json_lines_can_be_shared_by_workers(bench):
+    site = bench.site(branching(100, wait=0.05))
+    options = {"job": "j", "CONCURRENT_REQUESTS": 1}
+    first = bench.start(site.url, "-O", "all.jsonl", "-O", "mine.csv", **options)
+    wait_until(lambda: len(site.paths) > 3)
+    bench.start(site.url, "-o", "mine.csv", **options).fails_with("Another worker is writing")
+    bench.crawl(site.url, "-O", "all.jsonl", **options)
+    first.succeeds()
+    lines = (bench.folder / "all.jsonl").read_text().splitlines()
+    assert len({json.loads(line)["url"] for line in lines}) == 100
+
+
+def test_a_refused_fresh_start_leaves_the_job_as_it_was(bench):
+    site = bench.site(branching(5))
+    bench.crawl(site.url, "-o", "pages.xml")
+    bench.start(site.url, "-o", "pages.xml", fresh="true").fails_with("pages.xml would spoil")
+    assert "already finished" in bench.crawl(site.url, "-o", "pages.xml", scope="host").log
+
+
+def test_a_second_ctrl_c_hurries_but_still_hands_back(bench):
+    site = bench.site({"/": html(wait=600)})
+    worker = bench.start(site.url, fresh="true")
+    wait_until(lambda: site.paths)
+    worker.popen.send_signal(signal.SIGINT)
+    wait_until(lambda: "Stopping" in worker.log)
+    worker.popen.send_signal(signal.SIGINT)
+    assert "without -a fresh=true" in worker.succeeds().log
+    assert not bench.redis.client.keys("*:leases")
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["genric"], "Did you mean generic?"),
+        (["generic", "-L", "loud"], "log level"),
+        (["generic", "--logfile", "absent/x.log"], "absent/x.log"),
+        (["generic", "-a", "crawler=1"], "crawler"),
+        (["generic", "-L", "info", "-a", "seeds=127.0.0.1/a,htp://127.0.0.1/"], "htp://"),
+    ],
+    ids=str,
+)
+def test_mistakes_on_the_command_line(bench, words, cause):
+    bench.run(BIN / "crawlrank", "crawl", *words).fails_with(cause)

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 
 import pytest
 import redis
@@ -130,16 +131,73 @@ def test_a_damaged_entry_is_set_aside_and_counted(bench, start):
     assert "damaged entry (2)" in worker.log and len(worker.items) == 2
 
 
-def test_a_retry_stores_no_password_that_a_middleware_added(bench, start):
-    site = bench.site({"/": Answer(status=500)})
-    auth = {"HTTPAUTH_USER": "ann", "HTTPAUTH_PASS": "hunter2", "HTTPAUTH_DOMAIN": site.origin[7:]}
-    start("follower", site=site.url, RETRY_TIMES=1, **auth).succeeds()
-    assert [asked.headers["Authorization"] for asked in site.log[1:]] == [
-        "Basic YW5uOmh1bnRlcjI="
-    ] * 2
+def middleware(name):
+    return {"DOWNLOADER_MIDDLEWARES": json.dumps({f"tests.support.spiders.{name}": 543})}
+
+
+def test_retries_and_redirects_store_no_secret_that_a_middleware_added(bench, start):
+    site = bench.site({"/": moved("/broken"), "/broken": Answer(status=500)})
+    start("follower", site=site.url, RETRY_TIMES=1, **middleware("TokenMiddleware")).succeeds()
+    assert [asked.headers["X-Api-Key"] for asked in site.log] == ["hunter2"] * 4
     (entries,) = bench.redis.client.keys("*:entries:0")
-    stored = bench.redis.client.lindex(entries, 0)
-    assert b"retry_times" in stored and b"YW5uOmh1bnRlcjI" not in stored
+    stored = b"".join(bench.redis.client.lrange(entries, 0, -1))
+    assert b"retry_times" in stored and b"hunter2" not in stored
+
+
+def test_a_login_serves_other_workers_too(bench, start):
+    def serve(asked):
+        if asked.path == "/":
+            return html("/1", "/2", headers={"Set-Cookie": "session=s; Path=/"})
+        return html() if asked.headers["Cookie"] == "session=s" else Answer(status=403)
+
+    site = bench.site(serve)
+    start("follower", site=site.url, CRAWL_MAX_PAGES=1).succeeds()
+    assert len(start("follower", site=site.url, CRAWL_MAX_PAGES=9).succeeds().items) == 2
+
+
+def test_a_slow_middleware_that_rewrites_requests_costs_no_budget(bench, start):
+    site = bench.site(lambda asked: html("/1", "/2", "/3", "/4"))
+    options = {"CRAWL_MAX_PAGES": 3, "LEASE_SECONDS": 2, **middleware("SlowRewritingMiddleware")}
+    start("follower", site=site.url, **options).succeeds()
+    assert sorted(site.paths) == ["/", "/1?rewritten", "/2?rewritten"]
+
+
+def test_the_delay_holds_for_a_middleware_with_its_own_client(bench, start):
+    site = bench.site(branching(4) | {"/robots.txt": text("")})
+    options = {"DOWNLOAD_DELAY": 0.3, **middleware("OwnClientMiddleware")}
+    start("follower", site=site.url, **options).succeeds()
+    assert len(site.gaps) == 4 and min(site.gaps) >= 0.3
+
+
+def test_downloads_that_bypass_the_scheduler_obey_robots_txt_and_sigterm(bench, start):
+    pages = {"/": html("/forbidden", "/hangs", "/later"), "/hangs": html(wait=600)}
+    site = bench.site(pages | {"/robots.txt": text("User-agent: *\nDisallow: /forbidden")})
+    worker = start("downloader", site=site.url)
+    wait_until(lambda: "/hangs" in site.paths)
+    worker.popen.terminate()
+    assert "0 done" in worker.succeeds().log and site.paths == ["/", "/hangs"]
+
+
+def test_a_page_whose_callback_closes_the_spider_comes_again(bench, start):
+    site = bench.site({"/": html(text="banned")})
+    start("follower", site=site.url).succeeds()
+    site.pages["/"] = html()
+    assert start("follower", site=site.url).succeeds().urls == [site.url]
+
+
+def test_a_redis_spider_rides_out_an_outage_and_reads_on_while_a_host_rests(bench, start):
+    server, site = bench.another_redis("--appendonly", "yes"), bench.site(branching(2))
+    resting = bench.site({"/": Answer(status=503, headers={"Retry-After": 600})})
+    worker = start("listener", REDIS_URL=server.url)
+    wait_until(lambda: "Job:" in worker.log)
+    server.kill()
+    wait_until(lambda: "Redis is away" in worker.log)
+    time.sleep(6)
+    server.start()
+    for each in (resting, site):
+        server.client.lpush("listener:start_urls", json.dumps({"url": each.url}))
+        wait_until(lambda each=each: each.paths)
+    wait_until(lambda: len(worker.items) == 2)
 
 
 def test_sigterm_and_mistakes_end_their_worker_as_they_do_ours(bench, start):

@@ -1,10 +1,20 @@
 """What servers see of several workers."""
 
+import threading
 import time
 from email.utils import formatdate
 
 from tests.support.bench import ROOT
-from tests.support.servers import Answer, branching, html, most_at_once, moved, text, wait_until
+from tests.support.servers import (
+    Answer,
+    branching,
+    html,
+    most_at_once,
+    moved,
+    text,
+    wait_until,
+    web_of,
+)
 
 
 def run_together(bench, seeds, workers=2, **options):
@@ -17,13 +27,17 @@ def test_the_delay_holds_for_redirects_retries_and_robots_txt_whatever_a_newcome
         "/2": Answer(status=500),
         "/3": Answer(hang_up=True),
     }
-    site = bench.site(pages | {"/robots.txt": moved("/rules"), "/rules": text("")})
+    pages |= {"/robots.txt": moved("/rules"), "/rules": text("")}
+    has_joined = threading.Event()
+    site = bench.site(lambda asked: has_joined.wait(40) and pages.get(asked.path))
     first = bench.start(site.url, DOWNLOAD_DELAY=0.25, RETRY_TIMES=1)
     wait_until(lambda: site.log)
-    second = bench.crawl(site.url, DOWNLOAD_DELAY=0, RETRY_TIMES=1)
-    first.succeeds()
+    second = bench.start(site.url, DOWNLOAD_DELAY=0, RETRY_TIMES=1)
+    wait_until(lambda: "stricter" in second.log)
+    has_joined.set()
+    first.succeeds(), second.succeeds()
     assert site.paths.count("/2") == site.paths.count("/3") == 2
-    assert min(site.gaps) >= 0.25 and "stricter" in second.log
+    assert min(site.gaps) >= 0.25
 
 
 def test_requests_at_a_time_hold_and_are_used(bench):
@@ -101,3 +115,10 @@ def test_robots_txt_goes_by_origin_and_can_be_ignored(bench):
     assert bench.crawl(f"{closed.url},{beside.url}").urls == [beside.url]
     assert bench.crawl(closed.url, ROBOTSTXT_OBEY=False).urls == [closed.url]
     assert len(closed.times_of("/robots.txt")) == 1
+
+
+def test_a_few_pages_that_always_answer_503_do_not_condemn_their_host(bench):
+    bad, good = ["/bad1", "/bad2", "/bad3"], [f"/{n}" for n in range(200)]
+    site = bench.site(web_of({"/": bad + good}) | dict.fromkeys(bad, Answer(status=503)))
+    options = {"HOST_GIVE_UP_SECONDS": 1, "RETRY_TIMES": 1, "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
+    assert "201 done, 3 failed" in bench.crawl(site.url, **options).log

@@ -5,8 +5,9 @@ from collections import Counter
 import pytest
 from msgspec.structs import replace
 
+from crawler.frontier.inspection import total_cash
 from crawler.frontier.messages import Ending, Outcome, Result
-from tests.support.driver import distances, node_of, random_graph
+from tests.support.driver import Driver, distances, node_of, random_graph
 
 
 async def change_limits(driver, **limits):
@@ -88,3 +89,26 @@ async def test_a_url_below_min_score_waits_until_it_has_earned_enough(new_job):
     assert await driver.frontier.ending() is Ending.MIN_SCORE
     await change_limits(driver, min_score=0.1)
     assert sorted(await driver.crawl(graph)) == [4, 5]
+
+
+async def test_a_full_frontier_sheds_its_lowest_scores_and_keeps_its_books(connection):
+    driver = await Driver.create(connection, 1, "opic", hosts=5, max_waiting=10)
+    await driver.seed(0, 1)
+    wide, narrow = await driver.claim(2)
+    await driver.frontier.commit([driver.done(wide, range(100, 130))])
+    await driver.frontier.commit([driver.done(narrow, [2, 3, 129])])
+    assert await driver.frontier.tally("drops") == {"frontier full": 23}
+    assert await total_cash(driver.frontier) == pytest.approx(2)
+    waiting = [node_of(lease) for lease in await driver.claim(99)]
+    assert len(waiting) == 10 and {2, 3, 129} < set(waiting)
+
+
+async def test_a_page_with_very_many_links_is_taken_in_slices_and_in_order(new_job):
+    driver = await new_job("opic", max_depth=1)
+    await driver.seed(0)
+    (lease,) = await driver.claim()
+    await driver.frontier.commit([driver.done(lease, range(1, 20_001))])
+    assert driver.frontier.counts.waiting == 5000 and not await driver.frontier.ending()
+    assert [node_of(each) for each in await driver.claim(3)] == [1, 2, 3]
+    assert driver.frontier.counts.waiting == 19_997
+    assert await total_cash(driver.frontier) == pytest.approx(1)

@@ -1,6 +1,9 @@
 import pytest
 
-from crawler.pages.page import read_page
+from crawler.pages.embedded import Embedding
+from crawler.pages.links import MAX_LINKS
+from crawler.pages.nesting import TooDeep
+from crawler.pages.reader import Document, PageReader
 from crawler.pages.terms import Topic
 from crawler.web.urls import parse_url
 
@@ -8,7 +11,7 @@ URL = parse_url("http://example.org/a/b")
 
 
 def read(source, **options):
-    return read_page(URL, "text/html", source.encode(), **options)
+    return PageReader(**options).read(Document(URL, "text/html", source.encode()))
 
 
 def test_text_has_words_whole_and_apart_without_scripts_or_navigation():
@@ -42,7 +45,7 @@ def test_links_are_distinct_in_document_order_and_follow_base():
     ],
 )
 def test_other_documents(content_type, body, text):
-    assert read_page(URL, content_type, body).text == text
+    assert PageReader().read(Document(URL, content_type, body)).text == text
 
 
 @pytest.mark.parametrize(
@@ -58,3 +61,97 @@ def test_similarity_to_a_topic(topic, near, far):
     assert similarity(topic) == pytest.approx(1)
     assert similarity(near) > 0.4 > 3 * similarity(far)
     assert similarity("") == 0
+
+
+def paths(urls):
+    return " ".join(url.path for url in urls)
+
+
+def test_all_kinds_of_link_are_found_and_bad_ones_counted():
+    page = read(
+        '<link rel="Next" href=/1><link rel=stylesheet href=/no><link rel=canonical href="/c#x">'
+        "<meta http-equiv=Refresh content=\"0; URL='/2'\"><map><area href=/3></map>"
+        '<iframe src=/4></iframe><a href="http://[">x</a><a href="tel:1">x</a>'
+        '<a rel="ugc NoFollow" href=/no>x</a><a rel=nofollow href=/5>x</a><a href=/5>x</a>'
+    )
+    assert (paths(page.links), page.refresh.path) == ("/1 /2 /3 /4 /5", "/2")
+    assert page.canonical == "http://example.org/c"
+    assert page.drops == {"bad link": 1, "not http(s)": 1, "nofollow": 1}
+    assert paths(read("<frameset><frame src=/f></frameset>").links) == "/f"
+
+
+@pytest.mark.parametrize(
+    ("meta", "header", "noindex", "nofollow"),
+    [
+        ('name=ROBOTS content="NoIndex,follow"', "", True, False),
+        ("name=crawlrank content=none", "", True, True),
+        ("name=googlebot content=none", "", False, False),
+        ('name=robots content="max-image-preview:none, nofollow"', "", False, True),
+        ("", "otherbot: noindex, nofollow", False, False),
+        ("", "otherbot: nofollow, Crawlrank: noindex", True, False),
+        ("", "unavailable_after: Sun, 25 Jun 2030 15:00:00 GMT, nofollow", False, True),
+    ],
+)
+def test_robots_directives(meta, header, noindex, nofollow):
+    body = f"<meta {meta}><a href=/x>x</a>".encode()
+    page = PageReader().read(Document(URL, "text/html", body, [header]))
+    assert (page.noindex, not page.links) == (noindex, nofollow)
+
+
+def test_what_a_page_embeds():
+    source = (
+        '<link rel="shortcut icon" href=/1><script src=/2></script><img src="data:,x" '
+        'srcset="/3,a 1x,/4 2x, /5"><p style="background:URL( /6 )"><video src=/film></video>'
+        "<style>/* url(/no) */ @import '/7'; a{content:'url(/no)'; mask:url(\"/8\")}</style>"
+    )
+    found = paths(read(source, embedding=Embedding.ASSETS).embedded)
+    assert sorted(found.split()) == ["/1", "/2", "/3,a", "/4", "/5", "/6", "/7", "/8"]
+    assert paths(read(source, embedding=Embedding.MEDIA).embedded) == "/film"
+
+
+SAMPLES = {
+    "gbk": "搜索引擎的基础是有大量网页的信息数据库，这些网页由程序沿着链接收集起来。",
+    "big5": "搜尋引擎的基礎是有大量網頁的資訊資料庫，這些網頁由程式沿著連結收集起來。",
+    "shift_jis": "検索エンジンは、リンクをたどってウェブページを集めるプログラムです。",
+    "euc-kr": "검색 엔진은 링크를 따라가며 웹 페이지를 모으는 프로그램입니다.",
+    "windows-1251": "Поисковая система собирает страницы, переходя по ссылкам.",
+    "windows-1252": "Le moteur a récupéré les pages déjà visitées, à côté des œuvres.",
+    "utf-8": "Größe 中文 ✓",
+    "utf-16": "Größe 中文 ✓",
+    "utf-16-le": "Größe 中文 ✓",
+    "utf-16-be": "Größe 中文 ✓",
+}
+
+
+@pytest.mark.parametrize("label", ["header", "meta", "none"])
+@pytest.mark.parametrize("encoding", SAMPLES)
+def test_text_is_right_in_any_encoding(encoding, label):
+    name = encoding.replace("-le", "le").replace("-be", "be")
+    meta = f"<meta charset={name}>" if label == "meta" else ""
+    header = f"text/html; charset={name}" if label == "header" else "text/html"
+    body = f"<html>{meta}<p>{SAMPLES[encoding]}".encode(encoding)
+    assert PageReader().read(Document(URL, header, body)).text == SAMPLES[encoding]
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["<div>" * 200_000, "<div>" * 50_000 + "</div>" * 50_000, "<ul><li></i>" * 50_000],
+    ids=["unclosed", "closed", "with stray end tags"],
+)
+def test_endless_nesting_is_refused(source):
+    with pytest.raises(TooDeep):
+        read(source)
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["<div>" * 2000 + "x" * 30_000, "<table>" + "<tr><td><font><b>x" * 30_000, "<p>x<br>" * 30_000],
+    ids=["deep", "unclosed in cells", "never closed"],
+)
+def test_sloppy_but_real_nesting_is_read(source):
+    assert read(source).text.count("x") == 30_000
+
+
+def test_links_past_the_limit_are_counted():
+    page = read("".join(f"<a href=/{n}></a>" for n in range(MAX_LINKS + 2)))
+    assert (len(page.links), page.drops) == (MAX_LINKS, {"too many links": 2})

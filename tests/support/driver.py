@@ -3,7 +3,7 @@
 import random
 
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.job import Identity, Job, Limits, Politeness
+from crawler.frontier.job import Identity, Job, Limits, Politeness, Safeguards
 from crawler.frontier.jobs import Jobs
 from crawler.frontier.messages import Outcome, Result, Task
 from crawler.strategies import GraphStrategy, Options, Parent, load_strategy
@@ -50,6 +50,7 @@ class Driver:
             identity=Identity("generic", strategy, "any"),
             limits=limits,
             politeness=Politeness(**UNHURRIED | polite),
+            safeguards=Safeguards(rules.get("max_waiting", 10**6)),
             partitions=partitions,
             merge=self.strategy.merge,
             keep_graph=limits.max_depth is not None or isinstance(self.strategy, GraphStrategy),

@@ -1,6 +1,7 @@
 """Real Redis servers, and real web sites that keep a record of what they are asked."""
 
 import itertools
+import random
 import socket
 import subprocess
 import threading
@@ -73,6 +74,12 @@ class Asked:
     answered: float = float("inf")
 
 
+def prose(key, words=200):
+    """Words that depend on `key` alone."""
+    rng = random.Random(key)
+    return " ".join("".join(rng.choices("abcdefghiklmnoprstu", k=6)) for _ in range(words))
+
+
 def html(*links, title="A page", text="", head="", **options):
     anchors = " ".join(f'<a href="{escape(link)}">link</a>' for link in links)
     body = f"<!doctype html><meta charset=utf-8><title>{title}</title>{head}<p>{text}</p>{anchors}"
@@ -90,7 +97,10 @@ def moved(location, status=302, **headers):
 def web_of(links, **options):
     """Pages for a dict of path to links. A path that is only linked to is a page without any."""
     paths = dict.fromkeys(itertools.chain(links, *links.values()))
-    return {path: html(*links.get(path, ()), title=path, text=path, **options) for path in paths}
+    return {
+        path: html(*links.get(path, ()), title=path, text=prose(path, 5), **options)
+        for path in paths
+    }
 
 
 def branching(size, children=4, **options):

@@ -1,12 +1,16 @@
 """Spiders of the kind that other projects have. They know nothing of Crawlrank."""
 
 import asyncio
+import contextlib
 import os
 import signal
 import threading
 import time
+from urllib.request import urlopen
 
 import scrapy
+from scrapy.exceptions import CloseSpider, IgnoreRequest
+from scrapy.http import HtmlResponse
 from scrapy.linkextractors import LinkExtractor
 from scrapy.spiders import Rule
 from scrapy_redis.spiders import RedisCrawlSpider, RedisSpider
@@ -22,6 +26,8 @@ class Follower(scrapy.Spider):
         path = "/" + response.url.split("/", 3)[3]
         if path == "/kill":
             os.kill(os.getpid(), signal.SIGKILL)
+        if b"banned" in response.body:
+            raise CloseSpider("banned")
         if path == "/block":
             time.sleep(5)
         if path == "/unserialisable":
@@ -85,3 +91,34 @@ class SlowPipeline:
             raise ValueError(item["path"])
         await asyncio.sleep(float(os.environ.get("PIPELINE_SECONDS", 0)))
         return item
+
+
+class Downloader(Follower):
+    """Fetches its links itself, as a media pipeline would."""
+
+    name = "downloader"
+
+    async def parse(self, response):
+        for request in response.follow_all(css="a"):
+            with contextlib.suppress(IgnoreRequest):
+                await self.crawler.engine.download_async(request)
+
+
+class TokenMiddleware:
+    def process_request(self, request):
+        request.headers["X-Api-Key"] = "hunter2"
+
+
+class SlowRewritingMiddleware:
+    async def process_request(self, request):
+        if request.url.endswith("/"):
+            await asyncio.sleep(2)
+        elif "?" not in request.url and "robots" not in request.url:
+            return request.replace(url=request.url + "?rewritten")
+        return None
+
+
+class OwnClientMiddleware:
+    def process_request(self, request):
+        with urlopen(request.url) as reply:
+            return HtmlResponse(request.url, body=reply.read())

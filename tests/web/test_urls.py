@@ -3,7 +3,7 @@ import random
 import pytest
 
 from crawler.web.hosts import shard_of, site_of
-from crawler.web.urls import LinkResolver, parse_url
+from crawler.web.urls import USUAL_SPELLINGS, BadLink, LinkResolver, Spellings, parse_url
 
 BASE = "http://example.org/a/b.html?q=1/2"
 
@@ -28,7 +28,7 @@ def test_links_resolve_as_in_a_browser(href, sent):
 
 @pytest.mark.parametrize("href", ["mailto:a@b.c", "file:///etc/passwd", "http://[x", "\ud800://"])
 def test_only_http_urls_are_urls(href):
-    assert LinkResolver(BASE).resolve(href) is None
+    assert LinkResolver(BASE).resolve(href) in list(BadLink)
 
 
 def test_the_cache_by_folder_never_changes_a_result():
@@ -36,7 +36,7 @@ def test_the_cache_by_folder_never_changes_a_result():
     pieces = ["", " ", "\t", "http:", "h\nttp:", "/", "\\", "?", "#", ".", "..", "x", "%2e", ":"]
     for _ in range(5000):
         href = "".join(rng.choices(pieces, k=rng.randrange(5)))
-        assert LinkResolver(BASE).resolve(href) == parse_url(href, BASE), repr(href)
+        assert LinkResolver(BASE).resolve(href) == USUAL_SPELLINGS.read(href, BASE), repr(href)
 
 
 @pytest.mark.parametrize(
@@ -66,3 +66,46 @@ def test_hosts_of_a_site_share_a_shard():
 def test_keys_never_change():
     """Stored jobs hold them."""
     assert parse_url("https://www.example.org/a?b=%7e").key.hex() == "4049926d39f410e460"
+
+
+TOKEN = "9f86d081884c7d659a2feaa0c55ad015"
+
+
+@pytest.mark.parametrize(
+    ("spelling", "same"),
+    [
+        ("/p?id=1&utm_source=x&fbclid=y", True),
+        (f"/p?PHPSESSID={TOKEN}&id=1", True),
+        (f"/p;jsessionid={TOKEN}.node1?id=1", True),
+        ("/(S(lit3py55t21z5v55vlm25s55))/p?id=1", True),
+        (f"/p?id=1&sid={TOKEN}", True),
+        ("/p?id=1&sid=12345", False),
+        ("/p?id=1&session=opening-keynote-of-2024", False),
+        ("/p;version=2?id=1", False),
+    ],
+)
+def test_tracking_parameters_and_session_ids_are_not_part_of_the_key(spelling, same):
+    url = parse_url(spelling, BASE)
+    assert (url.key == parse_url("/p?id=1", BASE).key, url.path) == (same, spelling)
+
+
+def test_the_ignored_parameters_can_be_set():
+    keys = [Spellings(["ref"]).parse(f"http://h/{query}").key for query in ("", "?REF=1", "?utm_a")]
+    assert keys[0] == keys[1] != keys[2]
+
+
+@pytest.mark.parametrize(
+    ("codec", "sent"),
+    [
+        ("gbk", "/%E4%B8%AD?%D6%D0&"),
+        ("cp1252", "/%E4%B8%AD?%26%2320013%3B&"),
+        ("utf-16-le", "/%E4%B8%AD?%E4%B8%AD&"),
+    ],
+)
+def test_a_query_goes_out_in_the_pages_encoding(codec, sent):
+    assert LinkResolver(BASE, codec=codec).resolve("/中?中&").path == sent
+
+
+def test_a_url_past_the_limit_is_refused():
+    urls = [USUAL_SPELLINGS.read("http://h/".ljust(size, "a")) for size in (8000, 8001, 10**7)]
+    assert len(urls[0].href) == 8000 and urls[1:] == [BadLink.TOO_LONG] * 2

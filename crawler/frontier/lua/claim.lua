@@ -1,4 +1,4 @@
---! use partition buckets records hosts links politeness leases traps cookies
+--! use partition buckets records hosts links politeness leases traps
 -- Leases the best URLs that may be fetched now.
 -- args: worker, token, count, lease_seconds, takes_suspect, random
 
@@ -22,9 +22,7 @@ if receipt and receipt.token == args.token then
 end
 
 math.randomseed(args.random)
-if now - state.wound_at > 0.5 or now < state.wound_at then
-  state.elapsed, state.wound_at = elapsed(), now
-end
+wind_clock()
 
 for _, key in ipairs(due_in('expiries', now)) do
   local lease, record = find_lease(key), find_record(key)
@@ -60,7 +58,7 @@ local function lease_out(host, record, entry, task, details)
     lease.groups = take_slot(host)
     lease.tier = record.tier
     host.tiers[lease.tier + 1] = host.tiers[lease.tier + 1] + 1
-    details.cookies = cookie_header(host, entry.href)
+    details.cookies = host.cookies
   end
   if task == 'resolve' or task == 'robots' or (task == 'fetch' and delay_of(host) > 0) then
     host.gate = record.key
@@ -85,12 +83,25 @@ local function lease_out(host, record, entry, task, details)
   leases[#leases + 1] = details
 end
 
+-- A host that keeps refusing is asked for a URL at random: it may be only the best few that fail.
+local function next_member(host)
+  local may_pay = allowance() > 0 and host.paid < (rules.max_host_pages or math.huge)
+  if host.strikes >= 2 and may_pay then
+    local any = redis.call('ZRANDMEMBER', queue_of(host.name), 1, 'WITHSCORES')
+    if worth_fetching(tonumber(any[2])) then
+      return any[1]
+    end
+  end
+  return (first_of('queue:' .. host.name))
+end
+
 local function take_from(host)
   local group = full_group(host)
   if group then
     return park(host, group)
   end
-  local member = redis.call('ZPOPMIN', queue_of(host.name))[1]
+  local member = next_member(host)
+  redis.call('ZREM', queue_of(host.name), member)
   local record = find_record(member:sub(NUMBER_BYTES + 1))
   local entry = read_entry(record)
   local origin = origin_of(host, origin_name(entry.href))

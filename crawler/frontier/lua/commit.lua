@@ -31,7 +31,9 @@ end
 local function finish(record, host, lease, outcome)
   if record.paid then
     count('owed', -1)
-    if outcome.result == 'skipped' and not (outcome.seen_ago or record.tries > 0 or lease.is_free) then
+    -- Skipped, or rewritten by a middleware, before any request was sent.
+    local unsent = (outcome.result == 'skipped' or outcome.is_redirect) and not outcome.seen_ago
+    if unsent and record.tries == 0 and not lease.is_free then
       count('paid', -1)
       host.paid = host.paid - 1
     end
@@ -70,7 +72,7 @@ local function apply(outcome, lease)
   end
 
   for _, cookie in ipairs(outcome.cookies) do
-    keep_cookie(unpack(cookie))
+    keep_cookie(cookie)
   end
   for _, aside in ipairs(outcome.asides) do
     offer_url(aside[1], 0, record.depth, aside[2])

@@ -2,6 +2,7 @@
 -- Extends the leases that a living worker still holds.
 -- args: leases (pairs of key and token), lease_seconds
 
+wind_clock()
 for _, held in ipairs(args.leases) do
   local packed = redis.call('HGET', prefix .. 'leases', held[1])
   if packed and cmsgpack.unpack(packed).token == held[2] then

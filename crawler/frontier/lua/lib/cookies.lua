@@ -1,22 +1,16 @@
--- A small jar for each host, for the cookies that its redirects set.
+-- A small cookie jar for each host. A cookie is {host, jar, path, name, value, secure, expires}.
 
-local MAX_COOKIE_BYTES = 8000
+local MAX_COOKIE_BYTES = 16000
 
-local function cookie_header(host, href)
-  local sent = {}
-  for name, cookie in pairs(host.cookies or {}) do
-    if not cookie.secure or href:sub(1, 6) == 'https:' then
-      sent[#sent + 1] = name .. '=' .. cookie.value
+local function keep_cookie(cookie)
+  local host = load_host(cookie[1])
+  local kept, size = { cookie }, #cmsgpack.pack(cookie)
+  for _, old in ipairs(host.cookies or {}) do
+    size = size + #cmsgpack.pack(old)
+    local is_replaced = old[2] == cookie[2] and old[3] == cookie[3] and old[4] == cookie[4]
+    if not is_replaced and size <= MAX_COOKIE_BYTES then
+      kept[#kept + 1] = old
     end
   end
-  table.sort(sent)
-  return sent[1] and table.concat(sent, '; ')
-end
-
-local function keep_cookie(host_name, name, value, secure)
-  local host = load_host(host_name)
-  if not host.cookies or #(cookie_header(host, 'https:') or '') + #value > MAX_COOKIE_BYTES then
-    host.cookies = {}
-  end
-  host.cookies[name] = value ~= '' and { value = value, secure = secure } or nil
+  host.cookies = kept
 end

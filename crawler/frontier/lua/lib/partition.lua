@@ -57,6 +57,12 @@ local function elapsed()
   return state.elapsed + (gap > 0 and gap < 3 and gap or 0)
 end
 
+local function wind_clock()
+  if now - state.wound_at > 0.5 or now < state.wound_at then
+    state.elapsed, state.wound_at = elapsed(), now
+  end
+end
+
 local function save_state()
   local changed = {}
   for name, value in pairs(state) do

@@ -1,0 +1,45 @@
+"""Scrapy's `crawl`, with plain messages for the mistakes that come before any spider runs."""
+
+import argparse
+import logging
+import sys
+from pathlib import Path
+
+from scrapy.commands import crawl
+from scrapy.settings import Settings
+
+from crawler.errors import CrawlError, unknown
+
+# `-a` hands these to Scrapy's own functions, which have parameters of the same names.
+_TAKEN_NAMES = {"self", "cls", "crawler", "crawler_or_spidercls"}
+
+
+class Command(crawl.Command):
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        super().process_options(args, opts)
+        assert self.settings is not None
+        check_logging(self.settings)
+        for name in opts.spargs.keys() & _TAKEN_NAMES:
+            sys.exit(f"Error: Unknown argument {name!r}.")
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.crawler_process
+        if args and args[0] not in (spiders := self.crawler_process.spider_loader.list()):
+            sys.exit(f"Error: {unknown('spider', args[0], spiders)}")
+        super().run(args, opts)
+
+
+def check_logging(settings: Settings) -> None:
+    level, levels = str(settings["LOG_LEVEL"]).upper(), logging.getLevelNamesMapping()
+    try:
+        if level not in levels and not level.isdecimal():
+            raise unknown("log level", level, ["DEBUG", "INFO", "NOTICE", "WARNING", "ERROR"])
+        if settings["LOG_FILE"]:
+            Path(settings["LOG_FILE"]).open("a").close()
+    except (CrawlError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    settings.set(
+        "LOG_LEVEL",
+        int(level) if level.isdecimal() else level,
+        settings.getpriority("LOG_LEVEL") or 0,
+    )

@@ -1,0 +1,45 @@
+import asyncio
+import random
+
+from crawler.frontier.duplicates import Duplicates, Original
+from crawler.pages.fingerprint import fingerprint_of, shingles_of
+from crawler.pages.page import Page
+from tests.support.servers import prose
+
+
+def look_up(index, url, text, title="Title", headings=()):
+    page = Page(title, text, list(headings))
+    return index.original_of(url, fingerprint_of(page, shingles_of(text), text.encode()))
+
+
+def edited(text, seed, changes):
+    rng, words = random.Random(seed), text.split()
+    for _ in range(changes):
+        words[rng.randrange(len(words))] = "changed"
+    return " ".join(words)
+
+
+async def test_copies_are_found_across_workers_and_other_pages_are_not(new_job):
+    driver = await new_job()
+    ours, theirs = Duplicates(driver.frontier), Duplicates(await driver.another_worker())
+    texts = [prose(n, random.Random(n).choice([200, 3000])) for n in range(100)]
+    assert not any(await asyncio.gather(*(look_up(ours, f"/{n}", t) for n, t in enumerate(texts))))
+    for n, text in enumerate(texts):
+        assert await look_up(theirs, f"/{n}", text) is None
+        assert await look_up(theirs, "/copy", text) == Original(f"/{n}", is_exact=True)
+        assert await look_up(theirs, "/near", edited(text, n, 2)) == Original(f"/{n}", False)
+        assert await look_up(theirs, "/far", edited(text, n, len(text) // 50)) is None
+
+
+async def test_chinese_near_copies(new_job):
+    index, rng = Duplicates((await new_job()).frontier), random.Random(0)
+    text = "".join(chr(rng.randrange(0x4E00, 0x5A00)) for _ in range(600))
+    assert await look_up(index, "/a", text) is None
+    assert await look_up(index, "/b", text[:300] + "改" + text[300:]) == Original("/a", False)
+
+
+async def test_products_that_share_a_long_template_are_not_copies(new_job):
+    index, template = Duplicates((await new_job()).frontier), prose("template", 1000)
+    for n in range(50):
+        assert not await look_up(index, f"/a{n}", f"Pan {n} {template}", title=f"Pan {n} | Shop")
+        assert not await look_up(index, f"/b{n}", f"Pot {n} {template}", headings=[f"Pot {n}"])

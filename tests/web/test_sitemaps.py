@@ -1,0 +1,61 @@
+import gzip
+
+import pytest
+
+from crawler.web.sitemaps import MAX_BYTES, MAX_URLS, SitemapTooLarge, read_sitemap
+
+A, B = "http://h/a?x=1&y=2", "http://h/é"
+URLSET = (
+    '<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:i="urn:image">'
+    "<url><i:image><i:loc>http://h/picture</i:loc></i:image>"
+    "<loc> http://h/a?x=1&amp;y=2\n</loc></url>"
+    f"<url><loc><![CDATA[{B}]]></loc></url></urlset>"
+)
+FORMS = {
+    "plain": URLSET.encode(),
+    "after a BOM, space and comments": f'\ufeff\n <?xml version="1.0"?><!-- a --> {URLSET}'.encode(),
+    "latin-1": f'<?xml version="1.0" encoding="ISO-8859-1"?>{URLSET}'.encode("latin-1"),
+    "utf-16": URLSET.encode("utf-16"),
+    "gzip": gzip.compress(URLSET.encode()),
+    "bare ampersand, cut short": URLSET.replace("&amp;", "&").removesuffix("set>").encode(),
+    "text": f"\ufeff{A}\r\n\r\n{B}".encode(),
+    "rss": f"<rss><channel><link>http://h/</link><item><link>{A}</link></item>"
+    f"<item><guid>{B}</guid></item></channel></rss>".encode(),
+    "atom": f'<feed xmlns="http://www.w3.org/2005/Atom"><link href="http://h/"/><entry>'
+    f'<link rel="edit" href="http://h/x"/><link href="{A}"/></entry>'
+    f'<entry><link rel="alternate" href="{B}"/></entry></feed>'.encode(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_sitemap_is_known_by_its_content(form):
+    sitemap = read_sitemap(FORMS[form])
+    assert (sitemap.hrefs, sitemap.is_index) == ([A, B], False)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"",
+        b"<!doctype html><p>&lt;urlset>\nhttp://h/",
+        b"See\nhttp://h/\nfor more",
+        b"\x1f\x8bjunk",
+        b"<svg/>",
+    ],
+)
+def test_other_documents_are_not_sitemaps(body):
+    assert read_sitemap(body) is None
+
+
+def test_entities_are_not_expanded(tmp_path):
+    (tmp_path / "secret").write_text("secret")
+    doctype = f'<!DOCTYPE urlset [<!ENTITY e SYSTEM "{(tmp_path / "secret").as_uri()}">]>'
+    body = f"{doctype}<urlset><url><loc>http://h/&e;</loc></url><url><loc>{B}</loc></url></urlset>"
+    assert read_sitemap(body.encode()).hrefs == [B]
+
+
+def test_the_protocols_limits():
+    sitemap = read_sitemap(b"".join(b"http://h/%d\n" % n for n in range(MAX_URLS + 3)))
+    assert (len(sitemap.hrefs), sitemap.surplus) == (MAX_URLS, 3)
+    with pytest.raises(SitemapTooLarge):
+        read_sitemap(gzip.compress(b"<urlset>" + b" " * MAX_BYTES, 1))

@@ -1,6 +1,7 @@
 """Scrapy's `crawl`, with plain messages for the mistakes that come before any spider runs."""
 
 import argparse
+import gc
 import logging
 import sys
 from pathlib import Path
@@ -26,6 +27,9 @@ class Command(crawl.Command):
         assert self.crawler_process
         if args and args[0] not in (spiders := self.crawler_process.spider_loader.list()):
             sys.exit(f"Error: {unknown('spider', args[0], spiders)}")
+        # A crawl makes many short-lived objects; there is no need to look at them so often.
+        gc.freeze()
+        gc.set_threshold(20_000)
         super().run(args, opts)
 
 

@@ -9,8 +9,9 @@ from crawler.pages.page import Page
 from crawler.web.urls import Url
 
 # A longer page is compared as it is.
-_LONGEST_EXAMINED = 20_000
-_CLOCK = re.compile(r"\d\d?:\d\d:\d\d(?:\.\d+)?")
+_LONGEST_EXAMINED = 10_000
+# Its minutes and seconds: a search that starts at a colon is many times faster.
+_CLOCK = re.compile(r":(?<=\d:)\d\d:\d\d(?:\.\d+)?")
 _DATED_URL = re.compile(
     r"[ck]alend|agenda|(?<![a-z])(?:cal|events?|date|day|week|month|year)(?![a-z])"
     r"|(?<!\d)[12]\d{3}[-/]\d\d?(?!\d)",

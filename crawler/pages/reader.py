@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from frostwork.encoding import codec_name, decode, detect_encoding
+from frostwork.encoding import codec_name, decode
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from w3lib.encoding import http_content_type_encoding
 
@@ -14,12 +14,11 @@ from crawler.pages.links import distinct_urls, read_links
 from crawler.pages.nesting import check_nesting
 from crawler.pages.page import Page
 from crawler.pages.text import read_text, tidy
+from crawler.web.encoding import encoding_of
 from crawler.web.media import HTML, media_type
 from crawler.web.urls import USUAL_SPELLINGS, LinkResolver, Spellings, Url
 
 _CANONICAL_HEADER = re.compile(r"<([^<>]*)>[^,<]*rel=\"?canonical", re.IGNORECASE)
-# Browsers, and so the library, know UTF-16 only by its BOM or its header.
-_UTF_16_TAGS = {b"<\0": "utf-16le", b"\0<": "utf-16be"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +36,7 @@ class Document:
 
     @property
     def encoding(self) -> str:
-        label = _UTF_16_TAGS.get(self.body[:2]) or http_content_type_encoding(self.content_type)
-        return detect_encoding(self.body, label, url=self.url.href)
+        return encoding_of(self.body, http_content_type_encoding(self.content_type), self.url.href)
 
     @property
     def is_html(self) -> bool:

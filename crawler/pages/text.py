@@ -6,7 +6,9 @@ from crawler.pages.page import Page
 
 MAX_HEADINGS = 3
 
-_NOT_CONTENT = "script, style, noscript, template, svg, iframe, nav, [role=navigation]"
+_NOT_CONTENT = (
+    "script, style, noscript, template, svg, iframe, nav, [role=navigation]:not(html, body)"
+)
 _BLOCKS = frozenset(
     (
         "address article aside blockquote br button caption dd details div dl dt fieldset "

@@ -11,10 +11,11 @@ from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
 import ada_url
-from frostwork.encoding import codec_name, detect_encoding
+from frostwork.encoding import codec_name
 from xxhash import xxh3_64
 
 from crawler.errors import CrawlError
+from crawler.web.encoding import encoding_of
 from crawler.web.hosts import is_address, is_public_name
 from crawler.web.scope import AUTO, implied_scope
 from crawler.web.urls import Url, parse_url
@@ -23,6 +24,7 @@ MAX_LINE = 100_000
 _SAMPLE_LINES = 200
 _SEPARATORS = "\t;,|"
 _SCHEME = re.compile(r"https?://", re.IGNORECASE)
+_LONE_URL = re.compile(r"https?://[^\s,;|\"'<>]+").fullmatch
 _BARE = re.compile(r"(\[[\da-fA-F:]+\]|[\w-]+(?:\.[\w-]+)*)(:\d+)?(?:[/?]\S*)?")
 _DOTTED_QUAD = re.compile(r"\d+\.\d+\.\d+\.\d+")
 _URL_HEADING = re.compile(r"(?:\w+[ _-])?(url|uri|link|seed|address|web ?site|domain|网址)s?", re.I)
@@ -138,6 +140,9 @@ def _read_file(path: Path) -> Iterator[tuple[int, str]]:
         yield from _read_table(path, table)
         return
     for number, line in _lines(path):
+        if _LONE_URL(line):
+            yield number, line
+            continue
         line = re.sub(r"\s+#.*", "", line).strip(_SEPARATORS + " ").strip("\"'<>").strip()
         if not line or _URL_HEADING.fullmatch(line):
             continue
@@ -200,7 +205,7 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
 
 def _raw_lines(path: Path) -> Iterator[str]:
     with path.open("rb") as raw:
-        encoding = codec_name(detect_encoding(raw.read(1 << 16)))
+        encoding = codec_name(encoding_of(raw.read(1 << 16) + raw.readline(MAX_LINE)))
     with path.open(encoding=encoding, errors="replace", newline="") as file:
         while line := file.readline(MAX_LINE):
             if len(line) == MAX_LINE or "\0" in line:

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from frostwork.encoding import decode, detect_encoding
+from frostwork.encoding import decode
 from lxml import etree
+
+from crawler.web.encoding import encoding_of
 
 # The limits of sitemaps.org's protocol.
 MAX_URLS = 50_000
@@ -41,7 +43,7 @@ def read_sitemap(body: bytes) -> Sitemap | None:
     if body.startswith(b"\x1f\x8b"):
         body = _gunzip(body)
     head = body[:8192]
-    encoding = detect_encoding(head)
+    encoding = encoding_of(head)
     start = decode(head, encoding).lstrip("\ufeff")
     root = _ROOT.match(start)
     lines = [line for line in map(str.strip, start.splitlines()) if line[:1] not in ("", "#")]
@@ -51,7 +53,7 @@ def read_sitemap(body: bytes) -> Sitemap | None:
         return None
     if len(body) > MAX_BYTES:
         raise SitemapTooLarge
-    text = decode(body, detect_encoding(body)).lstrip("\ufeff").lstrip()
+    text = decode(body(body)).lstrip("\ufeff").lstrip()
     sitemap = Sitemap(is_index=bool(root and root[1] == "sitemapindex"))
     for href in _xml_entries(text) if root else _text_entries(text):
         if len(sitemap.hrefs) < MAX_URLS:

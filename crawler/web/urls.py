@@ -88,7 +88,7 @@ class Spellings:
 
     def rekey(self, url: Url) -> Url:
         """`url` with the key that these spellings give it."""
-        rekeyed = self._url(url.href)
+        rekeyed = url if _NEEDS_NO_CANONICALISING(url.href) else self._url(url.href)
         return rekeyed if isinstance(rekeyed, Url) else url
 
     def _read(self, text: str, base: str | None) -> Url | BadLink:

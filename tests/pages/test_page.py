@@ -1,3 +1,6 @@
+import os
+import random
+
 import pytest
 
 from crawler.pages.embedded import Embedding
@@ -155,3 +158,17 @@ def test_sloppy_but_real_nesting_is_read(source):
 def test_links_past_the_limit_are_counted():
     page = read("".join(f"<a href=/{n}></a>" for n in range(MAX_LINKS + 2)))
     assert (len(page.links), page.drops) == (MAX_LINKS, {"too many links": 2})
+
+
+def test_no_jumble_of_markup_breaks_the_reader():
+    rng, reader = random.Random(0), PageReader(anchors=True, embedding=~Embedding.NOTHING)
+    pieces = (
+        "<meta|<meta |charset|=|'|\"|utf-8|gbk|utf-16|>|<!--|-->|<?xml | encoding|content|"
+        "http-equiv=refresh |0;url=|<a href|<base href|<svg>|<title>|<template>|<frameset>|"
+        "<img srcset|<style>|url(|<body role=navigation>|<html role=navigation>|<h1>|?|\0|\xff|\xe4|/| "
+    ).split("|")
+    for _ in range(int(os.environ.get("JUMBLES", 5000))):
+        body = "".join(rng.choices(pieces, k=rng.randrange(9))).encode("latin-1")
+        page = reader.read(Document(URL, "text/html", body))
+        assert page.text == " ".join(page.text.split()), body
+        assert all(link.href.startswith("http") for link in page.links), body

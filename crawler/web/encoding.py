@@ -1,0 +1,11 @@
+"""The encoding of a document, as a browser would find it."""
+
+from frostwork.encoding import detect_encoding
+
+# Browsers know UTF-16 only by its BOM or its header.
+_UTF_16_TAGS = {b"<\0": "utf-16le", b"\0<": "utf-16be"}
+
+
+def encoding_of(body: bytes, label: str | None = None, url: str | None = None) -> str:
+    # frostwork 0.2.2 panics on a body that ends in "<meta", and no handler would catch that.
+    return detect_encoding(body + b"\n", _UTF_16_TAGS.get(body[:2]) or label, url=url)

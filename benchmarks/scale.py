@@ -69,9 +69,7 @@ def many_seeds(bench, count):
         time.sleep(0.1)
     assert f"{count - 1:,} waiting" in worker.succeeds().log
     each = (bench.redis.client.info()["used_memory"] - before) / count
-    print(
-        f"{count:,} seeds in {time.monotonic() - started:.0f} s and {peak} MB; {each:.0f} bytes each"
-    )
+    print(f"{count:,} seeds in {time.monotonic() - started:.0f} s and {peak} MB; {each:.0f} B each")
 
 
 if __name__ == "__main__":

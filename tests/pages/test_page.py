@@ -1,4 +1,3 @@
-import os
 import random
 
 import pytest
@@ -165,9 +164,10 @@ def test_no_jumble_of_markup_breaks_the_reader():
     pieces = (
         "<meta|<meta |charset|=|'|\"|utf-8|gbk|utf-16|>|<!--|-->|<?xml | encoding|content|"
         "http-equiv=refresh |0;url=|<a href|<base href|<svg>|<title>|<template>|<frameset>|"
-        "<img srcset|<style>|url(|<body role=navigation>|<html role=navigation>|<h1>|?|\0|\xff|\xe4|/| "
+        "<img srcset|<style>|url(|<body role=navigation>|<html role=navigation>|"
+        "<h1>|?|\0|\xff|\xe4|/| "
     ).split("|")
-    for _ in range(int(os.environ.get("JUMBLES", 5000))):
+    for _ in range(5000):
         body = "".join(rng.choices(pieces, k=rng.randrange(9))).encode("latin-1")
         page = reader.read(Document(URL, "text/html", body))
         assert page.text == " ".join(page.text.split()), body

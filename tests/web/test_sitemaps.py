@@ -13,7 +13,7 @@ URLSET = (
 )
 FORMS = {
     "plain": URLSET.encode(),
-    "after a BOM, space and comments": f'\ufeff\n <?xml version="1.0"?><!-- a --> {URLSET}'.encode(),
+    "after a BOM and a comment": f'\ufeff\n <?xml version="1.0"?><!-- a --> {URLSET}'.encode(),
     "latin-1": f'<?xml version="1.0" encoding="ISO-8859-1"?>{URLSET}'.encode("latin-1"),
     "utf-16": URLSET.encode("utf-16"),
     "gzip": gzip.compress(URLSET.encode()),

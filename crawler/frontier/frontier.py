@@ -118,12 +118,12 @@ class Frontier:
 
     @property
     def counts(self) -> Counts:
-        statuses = [each.status for each in self.partitions]
-        rows = [
-            (s.waiting, s.leased, s.done, s.failed, s.skipped, s.held, s.signposts, s.seeds)
-            for s in statuses
-        ]
-        return Counts(*map(sum, zip(*rows, strict=True)))
+        names = {"processing": "leased", "too_deep": "held"}
+        totals = (
+            sum(getattr(each.status, names.get(field, field)) for each in self.partitions)
+            for field in Counts.__struct_fields__
+        )
+        return Counts(*totals)
 
     @property
     def wake_in(self) -> float:

@@ -5,6 +5,7 @@ import secrets
 from msgspec import Struct, field
 
 from crawler.strategies.base import Merge
+from crawler.topics.topic import TopicRecord
 
 FORMAT = 1
 
@@ -16,6 +17,11 @@ class Identity(Struct, frozen=True):
     strategy: str
     scope: str
     topic: str | None = None
+    examples: str | None = None
+    model: str | None = None
+    threshold: float | None = None
+    max_off_topic: int = 2
+    weights: str | None = None
     allow: str | None = None
     deny: str | None = None
     sitemaps: str = "robots"
@@ -55,6 +61,7 @@ class Job(Struct, frozen=True, kw_only=True):
     ready: bool = False
     """Whether all partitions have been made. After that, a missing one means lost data."""
     identity: Identity
+    topic: TopicRecord | None = None
     limits: Limits = Limits()
     politeness: Politeness = Politeness()
     safeguards: Safeguards = Safeguards()

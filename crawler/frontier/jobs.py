@@ -52,7 +52,7 @@ class Jobs:
         """Hand the job's rules to its partitions, making them if it is new. Safe to repeat."""
         keys = Keys(job.name, job.id)
         rules = asdict(job.limits) | asdict(job.politeness)
-        rules |= {"partitions": job.partitions, "merge": job.merge, "keep_graph": job.keep_graph}
+        rules |= {"partitions": job.partitions, "merge": job.merge}
         rules |= {"reads_robots": job.reads_robots, "max_waiting": job.safeguards.max_waiting}
         rules = {name: value for name, value in rules.items() if value is not None}
         for partition in range(job.partitions):

@@ -43,6 +43,8 @@ class Lease(Struct, frozen=True):
     score: float
     depth: int
     tries: int
+    inherited: float
+    strays: int
     suspect: bool
     holds_gate: bool
     """Whether other requests to the host wait for this one to be seen."""
@@ -74,6 +76,8 @@ class Extra(Struct, frozen=True):
     priority: int = 0
     payload: bytes | None = None
     role: Role | None = None
+    again: bool = False
+    """Fetch it once more if it has been fetched: there is a new cookie to show."""
     trail: bytes | None = None
     """The keys of the redirects, sitemap indexes or style sheets that led here."""
 
@@ -104,6 +108,10 @@ class Outcome(Struct):
     offers: Sequence[float] = ()
     extras: dict[int, Extra] = {}
     """By the link's index."""
+    handed_down: float | None = None
+    strays: int | None = None
+    is_on_topic: bool | None = None
+    row: bytes | None = None
     shared_extra: Extra | None = None
     asides: Sequence[tuple[Url, Extra]] = ()
     """Assets and sitemaps, which get no offer and are no part of the link graph."""
@@ -136,6 +144,8 @@ class PartitionStatus(Struct, frozen=True):
     failed: int
     skipped: int
     signposts: int
+    judged: int
+    on_topic: int
     seeds: int
     paid: int
     """URLs that have taken their share of `max_pages`."""
@@ -173,6 +183,9 @@ class Counts(Struct, frozen=True):
     signposts: int = 0
     """How many of `done` were redirects or sitemaps."""
     seeds: int = 0
+    judged: int = 0
+    """Pages that have been given a relevance."""
+    on_topic: int = 0
 
 
 class Ending(StrEnum):

@@ -1,14 +1,12 @@
 """Re-scores the waiting URLs from the link graph, for strategies such as PageRank."""
 
 import asyncio
+from collections.abc import Iterator
 
-import numpy as np
-from scipy.sparse import csr_array
-
-from crawler.frontier.frontier import Frontier, in_slices
+from crawler.frontier.frontier import URLS_PER_SCRIPT, Frontier
+from crawler.frontier.partition import Partition
 from crawler.strategies import GraphStrategy
-
-_KEY = np.dtype([("shard", "u1"), ("fingerprint", ">u8")])
+from crawler.strategies.steps import next_refresh, rescore
 
 
 class Refresher:
@@ -30,41 +28,38 @@ class Refresher:
         for partition in self._frontier.partitions:
             async for fields in partition.scan("graph"):
                 rows |= fields
-        ranked = await asyncio.to_thread(self._rank_unfetched, rows)
-        for partition, own in self._frontier.by_partition(ranked, lambda pair: pair[0]).items():
-            for batch in in_slices(own):
-                urls, scores = zip(*batch, strict=True)
-                await partition.run("rescore", urls=urls, scores=scores)
-        await self._ask(next_at=fetched + self._strategy.pages_until_refresh(fetched))
+        keys, scores = await asyncio.to_thread(rescore, self._strategy, rows)
+        for partition, pairs in self._slices(keys, scores):
+            await partition.run("rescore", urls=[*pairs], scores=[*pairs.values()])
+        await self._ask(next_at=next_refresh(self._strategy, fetched), model=self._strategy.model)
         return True
 
-    async def _ask(self, **arguments: int) -> bool:
+    async def catch_up(self) -> None:
+        """Take the model of the job's last refresh."""
+        await self._ask(fetched=-1)
+
+    def _slices(
+        self, keys: list[bytes], scores: list[float]
+    ) -> Iterator[tuple[Partition, dict[bytes, float]]]:
+        pending: dict[Partition, dict[bytes, float]] = {}
+        for key, score in zip(keys, scores, strict=True):
+            partition = self._frontier.partition_of(key)
+            pending.setdefault(partition, {})[key] = score
+            if len(pending[partition]) == URLS_PER_SCRIPT // 2:
+                yield partition, pending.pop(partition)
+        yield from pending.items()
+
+    async def _ask(self, **arguments: object) -> bool:
         frontier = self._frontier
-        granted, self._due_at = await frontier.connection.run(
+        granted, self._due_at, model = await frontier.connection.run(
             "refresh",
-            [frontier.keys.shared("refresh_lock"), frontier.keys.shared("refresh_due")],
+            [frontier.keys.shared(name) for name in ("refresh_lock", "refresh_due", "model")],
             worker=frontier.worker,
             seconds=frontier.lease_seconds,
-            first_at=self._strategy.pages_until_refresh(0),
+            first_at=next_refresh(self._strategy, 0),
+            known_due_at=self._due_at,
             **arguments,
         )
+        if model:
+            self._strategy.model = model.encode(errors="surrogateescape")
         return bool(granted)
-
-    def _rank_unfetched(self, rows: dict[bytes, bytes]) -> list[tuple[bytes, float]]:
-        if not rows:
-            return []
-        # A row is one byte, then its links' keys. Nodes are numbered in the order of their
-        # fingerprints, so that the result does not depend on the order of the scan.
-        keys = np.frombuffer(b"".join([*rows, *(row[1:] for row in rows.values())]), _KEY)
-        fingerprints = keys["fingerprint"].astype(np.uint64)
-        _, first, nodes = np.unique(fingerprints, return_index=True, return_inverse=True)
-        degrees = [len(row) // _KEY.itemsize for row in rows.values()]
-        sources, targets = np.repeat(nodes[: len(rows)], degrees), nodes[len(rows) :]
-        graph = csr_array((np.ones(len(targets)), (sources, targets)), shape=(len(first),) * 2)
-        ranks = self._strategy.rank(graph)
-        if ranks.shape != first.shape or not np.isfinite(ranks).all():
-            raise ValueError("rank() must return one finite score for each node")
-        unfetched = first >= len(rows)
-        packed, size = keys[first[unfetched]].tobytes(), _KEY.itemsize
-        scores: list[float] = ranks[unfetched].tolist()
-        return [(packed[n * size : (n + 1) * size], score) for n, score in enumerate(scores)]

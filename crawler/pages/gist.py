@@ -12,15 +12,16 @@ from crawler.web.urls import Url
 _LONGEST_EXAMINED = 10_000
 # Its minutes and seconds: a search that starts at a colon is many times faster.
 _CLOCK = re.compile(r":(?<=\d:)\d\d:\d\d(?:\.\d+)?")
+_TIMING = re.compile(r"(?:generated|rendered|served|created|loaded) in:? \d+\.?\d*")
 _DATED_URL = re.compile(
     r"[ck]alend|agenda|(?<![a-z])(?:cal|events?|date|day|week|month|year)(?![a-z])"
     r"|(?<!\d)[12]\d{3}[-/]\d\d?(?!\d)",
     re.IGNORECASE,
 ).search
-_WEEK = re.compile(r"\bmo\w* tu\w* we\w* th\w* fr").search
+_WEEK = re.compile(r" mo\w* tu\w* we\w* th\w* fr").search
 _EMPTY = re.compile(
-    r"\bno (?:more )?(?:events|results|entries|items|posts|products|records|matches)\b"
-    r"|nothing (?:found|here|scheduled)|not found|暂无|没有找到"
+    r"no (?:more )?(?:events|results|entries|posts|records|matches|(?:items|products) found)"
+    r"|not(?:hing (?:found|here|scheduled|to show|to see|to display)| found)|没有找到"
 ).search
 _DATE_WORDS = frozenset(
     form
@@ -37,9 +38,13 @@ def gist_of(page: Page, url: Url) -> bytes:
     if len(text) <= _LONGEST_EXAMINED:
         text = _CLOCK.sub("", _without_echoes(text, url)).lower()
         # Only here do numbers say nothing. Elsewhere they may be all that tells products apart.
-        if _DATED_URL(url.path) or (len(text) < 3000 and (_EMPTY(text) or _WEEK(text))):
+        text = _TIMING.sub("", text)
+        if _DATED_URL(url.path) or _EMPTY(text) or _WEEK(text):
             text = _without_dates(text, url)
-    return xxh3_64_digest("\n".join([url.host, text, *page.images]).encode(errors="replace"))
+    media = "\n".join(page.media)
+    for session in re.findall(r"=(\w{16,})", url.path):
+        media = media.replace(session, "")
+    return xxh3_64_digest("\n".join([url.host, text, media]).encode(errors="replace"))
 
 
 def _without_echoes(text: str, url: Url) -> str:
@@ -55,11 +60,15 @@ def _without_echoes(text: str, url: Url) -> str:
 def _without_dates(text: str, url: Url) -> str:
     own = [int(number) for number in re.findall(r"\d{1,12}", url.path)[:8]]
 
+    words = set(re.findall(r"(?<![\d.])\d+\.\d+(?![\d.]\d)|\d+|[^\W\d]+", text))
+    has_grid = all(str(day) in words for day in range(10, 29))
+
     def is_date(word: str) -> bool:
+        """Other small numbers stay: they may be the day's figures."""
         if not word.isdecimal() or len(word) > 12:
             return word in _DATE_WORDS
         number = int(word)
-        return number <= 53 or 1000 <= number < 3000 or any(abs(number - n) <= 12 for n in own)
+        is_near_own = any(abs(number - n) <= (12 if n > 53 else 1) for n in own)
+        return is_near_own or 1000 <= number < 3000 or (has_grid and number <= 53)
 
-    words = set(re.findall(r"(?<![\d.])\d+\.\d+(?![\d.]\d)|\d+|[^\W\d]+", text))
     return " ".join(sorted(word for word in words if not is_date(word)))

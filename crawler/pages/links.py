@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable
+from operator import attrgetter
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.pages.page import Page
-from crawler.pages.text import tidy
+from crawler.pages.text import BLOCKS, tidy
 from crawler.web.urls import LinkResolver, Url
 
 MAX_LINKS = 100_000
+CONTEXT_LENGTH = 100
 
 _LINKS = "a[href], area[href], frame[src], iframe[src], link[rel][href], meta[http-equiv]"
 _REFRESH = re.compile(r"\s*([\d.]+)[\s;,]+(?:url\s*=\s*)?(?:'([^']*)|\"([^\"]*)|(.+))", re.I | re.S)
@@ -38,6 +40,8 @@ def read_links(
         for href, node in followed[:MAX_LINKS]:
             if isinstance(target := resolver.resolve(href), Url) and target.key in texts:
                 texts[target.key].append(node.text())
+                if target.key not in page.contexts:
+                    page.contexts[target.key] = _context_of(node)
         page.anchors = {key: tidy(" ".join(dict.fromkeys(each))) for key, each in texts.items()}
 
 
@@ -53,6 +57,21 @@ def distinct_urls(hrefs: Iterable[str], resolver: LinkResolver, own: Url, page: 
         else:
             page.drops[target.value] += 1
     return list(urls.values())[1:]
+
+
+def _context_of(link: LexborNode) -> str:
+    """The text on both sides, up to the next link or the end of the block."""
+    while not (link.prev or link.next) and link.parent and link.parent.tag not in BLOCKS:
+        link = link.parent
+    sides = []
+    for step, way in ((attrgetter("prev"), -1), (attrgetter("next"), 1)):
+        texts: list[str] = []
+        node = step(link)
+        while node and len(texts) < 5 and node.tag != "a" and node.tag not in BLOCKS:
+            texts.append(node.text() if node.tag not in ("script", "style", "-comment") else "")
+            node = step(node)
+        sides.append("".join(texts[::way]))
+    return tidy(f"{sides[0][-CONTEXT_LENGTH:]} {sides[1][:CONTEXT_LENGTH]}")
 
 
 def _other_href(node: LexborNode, resolver: LinkResolver, page: Page) -> str | None:

@@ -6,9 +6,13 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 # Browsers flatten a page at 512.
 MAX_NESTING = 2048
+MAX_ATTRIBUTES = 5000
 # Whatever their order, this many tags are parsed within seconds.
 _HARMLESS_TAGS = 20_000
 _PIECE = re.compile(r"(?:[^<]*+<[^<]*+){1,2000}")
+_CROWDED_TAG = re.compile(
+    rf"""<[a-zA-Z](?:(?:"[^"]*+"|'[^']*+'|[^\s>])*+\s++){{{MAX_ATTRIBUTES}}}"""
+)
 
 
 class TooDeep(Exception):
@@ -20,6 +24,7 @@ def check_nesting(source: str) -> None:
 
     Counting tags is not enough: real pages leave thousands unclosed, and the parser closes them.
     """
+    _check_attributes(source)
     tags = source.count("<")
     if tags <= _HARMLESS_TAGS and (
         tags < MAX_NESTING or tags - 2 * source.count("</") < MAX_NESTING
@@ -35,3 +40,18 @@ def check_nesting(source: str) -> None:
             still_open.append(node.tag or "")
         if len(still_open) > MAX_NESTING:
             raise TooDeep
+
+
+def _check_attributes(source: str) -> None:
+    """A tag's attributes cost quadratic time too. So many make a long stretch with no ">"."""
+    at = 0
+    while 0 <= at < len(source) - MAX_ATTRIBUTES:
+        if (close := source.rfind(">", at, at + MAX_ATTRIBUTES)) >= 0:
+            at = close + 1
+            continue
+        if (tag := source.find("<", at, at + MAX_ATTRIBUTES)) < 0:
+            at += MAX_ATTRIBUTES
+        elif _CROWDED_TAG.match(source, tag):
+            raise TooDeep
+        else:
+            at = source.find(">", tag)

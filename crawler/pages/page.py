@@ -10,16 +10,22 @@ from crawler.web.urls import Url
 class Page:
     title: str = ""
     text: str = ""
+    main_text: str = ""
+    """Less menus, footers and the like. Filled only on request."""
+    relevance: float = 0.0
+    category: str | None = None
     headings: list[str] = field(default_factory=list)
-    """The text of its first few `h1` elements."""
+    """The text of its first few `h1` elements, and of its first `h2`."""
     links: list[Url] = field(default_factory=list)
     """To follow: distinct, in document order, without the page itself."""
     anchors: dict[bytes, str] = field(default_factory=dict)
     """The text of the links to each URL, by its key. Filled only on request."""
+    contexts: dict[bytes, str] = field(default_factory=dict)
+    """The text around the first of them. The same."""
     embedded: list[Url] = field(default_factory=list)
     """Images, styles, scripts and media. Filled only on request."""
-    images: list[str] = field(default_factory=list)
-    """The `src` of its images, as written."""
+    media: list[str] = field(default_factory=list)
+    """The sources of its images, films and frames, as written."""
     refresh: Url | None = None
     """Where a meta refresh sends the reader at once."""
     canonical: str | None = None

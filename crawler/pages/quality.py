@@ -39,6 +39,7 @@ _IS_NOT_FOUND = re.compile(
     r"(?:\W*404)?\W*|\W*404\W*",
     re.IGNORECASE,
 ).fullmatch
+_IS_ABOUT_A_PAGE = re.compile(r"p[aá]g|seite|стран|[页頁ペ]|404\W+\w|error", re.IGNORECASE).search
 _SAYS_NOT_FOUND = re.compile(_NOT_FOUND, re.IGNORECASE).search
 
 
@@ -62,6 +63,8 @@ def _is_soft_404(page: Page) -> bool:
     if len(page.text) > 1500:
         return False
     names = [page.title, *re.split(r"\s+[-|·»–—]\s+|[|_]", page.title)[:8], *page.headings]
+    if len(page.text) > 300:  # Room for a car called 404, or a question headed "File not found".
+        names = list(filter(_IS_ABOUT_A_PAGE, names))
     if any(_IS_NOT_FOUND(name.replace("’", "'")) for name in names if len(name) < 100):
         return True
     return len(page.text) < 300 and bool(_SAYS_NOT_FOUND(page.text.replace("’", "'")))

@@ -13,11 +13,13 @@ from crawler.pages.embedded import Embedding, embedded_hrefs, hrefs_in_css
 from crawler.pages.links import distinct_urls, read_links
 from crawler.pages.nesting import check_nesting
 from crawler.pages.page import Page
-from crawler.pages.text import read_text, tidy
+from crawler.pages.text import main_text_of, read_text, tidy
 from crawler.web.encoding import encoding_of
 from crawler.web.media import HTML, media_type
 from crawler.web.urls import USUAL_SPELLINGS, LinkResolver, Spellings, Url
 
+# To an HTML parser, such an element would swallow the rest of the page.
+_CLOSED_ON_ITSELF = re.compile(r"<(script|style|title|textarea|iframe|noscript|nav)(\s[^<>]*|)/>")
 _CANONICAL_HEADER = re.compile(r"<([^<>]*)>[^,<]*rel=\"?canonical", re.IGNORECASE)
 
 
@@ -49,6 +51,7 @@ class PageReader:
     agent: str = "crawlrank"
     anchors: bool = False
     embedding: Embedding = Embedding.NOTHING
+    main_text: bool = False
 
     def read(self, document: Document) -> Page:
         """Raises TooDeep."""
@@ -58,13 +61,15 @@ class PageReader:
         if document.is_html or document.kind.startswith("text/"):
             encoding = document.encoding
             source = decode(document.body, encoding).removeprefix("\ufeff")
+            if document.kind == "application/xhtml+xml":
+                source = _CLOSED_ON_ITSELF.sub(r"<\1\2></\1>", source)
             if document.is_html:
                 directives |= self._read_html(document.url, source, codec_name(encoding), page)
             elif document.kind == "text/css" and Embedding.ASSETS in self.embedding:
                 resolver = LinkResolver(document.url.href, self.spellings)
                 page.embedded = distinct_urls(hrefs_in_css(source), resolver, document.url, page)
             else:
-                page.text = tidy(source)
+                page.text = page.main_text = tidy(source)
         page.noindex = bool(directives & {"noindex", "none"})
         if directives & {"nofollow", "none"} and page.links:
             page.drops["nofollow"] += len(page.links)
@@ -85,6 +90,8 @@ class PageReader:
             m.sget("content") for m in metas if m.sget("name").lower() in ("robots", self.agent)
         ]
         read_text(tree, page)
+        if self.main_text:
+            page.main_text = main_text_of(source)
         return directives_in(ours, self.agent)
 
     def _href(self, text: str, base: str) -> str | None:

@@ -69,16 +69,23 @@ class Acknowledger:
         visit.end_as(Result.RETRY)
         return False
 
-    @staticmethod
-    def _note_response(visit: Visit, response: Response) -> None:
+    def _note_response(self, visit: Visit, response: Response) -> None:
+        topic = self._run.strategy.options.topic
         if response.status in (404, 410) and visit.lease.role is Role.SITEMAP:
             visit.end_as(Result.SKIPPED, "no such sitemap")
         elif response.status >= 400:
             visit.end_as(Result.FAILED, f"HTTP {response.status}")
-        elif visit.wants_anchors and visit.lease.payload and visit.lease.href.startswith("http"):
+        elif (
+            (topic or visit.wants_anchors)
+            and visit.lease.payload
+            and visit.lease.href.startswith("http")
+        ):
             with contextlib.suppress(TooDeep):
                 document = Document(visit.lease.url, visit.content_type, response.body)
-                visit.page = PageReader().read(document)
+                visit.page = PageReader(main_text=bool(topic)).read(document)
+                if topic:
+                    topic.judge(visit.page)
+                    visit.outcome.is_on_topic = visit.page.relevance >= topic.threshold
 
     @staticmethod
     def _on_close_spider() -> None:

@@ -110,6 +110,8 @@ class Display:
             f"{counts.failed:,} failed",
             f"{rate:,.{1 if rate < 10 else 0}f} pages/s",
         ]
+        if counts.judged:
+            parts.append(f"harvest {counts.on_topic / counts.judged:.0%}")
         if rate:
             parts.append(f"{time_span(progress.to_fetch / rate)} left")
         if progress.workers > 1:

@@ -7,6 +7,7 @@ import resource
 import socket
 import ssl
 import time
+from functools import partial
 from typing import Any
 
 import aiohttp
@@ -22,12 +23,13 @@ from crawler.frontier.messages import Result, Task
 from crawler.scheduling.failures import TlsError
 from crawler.scheduling.link_spider import LinkSpider
 from crawler.scheduling.resolver import Resolver
+from crawler.scheduling.sloppy_http import TolerantProtocol
 from crawler.scheduling.visit import current_visit, visit_of
 
 _CONNECT_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10)
 # Short, or a broad crawl would keep thousands of idle sockets.
 KEEP_ALIVE_SECONDS = 4
-MAX_HEADER_BYTES = 64 * 1024
+MAX_HEADER_BYTES, MAX_HEADERS = 64 * 1024, 1000
 
 
 class _Answer(aiohttp.ClientResponse):
@@ -44,6 +46,13 @@ class _Answer(aiohttp.ClientResponse):
         except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
             # aiohttp would send the request again at once, whatever the host's delay.
             raise exceptions.DownloadFailedError(str(error)) from error
+
+
+class _Connector(aiohttp.TCPConnector):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        # aiohttp has no public way to choose the protocol.
+        self._factory: Any = partial(TolerantProtocol, loop=asyncio.get_running_loop())
 
 
 class _Lookup(AbstractResolver):
@@ -85,7 +94,7 @@ class HttpHandler(BaseDownloadHandler):
         self, socket_factory: aiohttp.SocketFactoryType | None
     ) -> aiohttp.ClientSession:
         return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(
+            connector=_Connector(
                 limit=0,
                 resolver=_Lookup(self._resolver),
                 socket_factory=socket_factory,
@@ -99,6 +108,7 @@ class HttpHandler(BaseDownloadHandler):
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
             max_line_size=MAX_HEADER_BYTES,
             max_field_size=MAX_HEADER_BYTES,
+            max_headers=MAX_HEADERS,
         )
 
     def _guarded_socket(self, target: aiohttp.AddrInfoType) -> socket.socket:

@@ -20,8 +20,17 @@ from crawler.frontier.keys import Keys
 from crawler.frontier.roster import Roster
 from crawler.frontier.start_urls import StartUrlList
 from crawler.scheduling.config import Config
+from crawler.scheduling.examples import ExampleFetcher
 from crawler.scheduling.plan import Plan
-from crawler.strategies import GraphStrategy, Options, Strategy, load_strategy
+from crawler.strategies import (
+    GraphStrategy,
+    Options,
+    Strategy,
+    load_strategy,
+    read_weights,
+    strategy_class,
+)
+from crawler.topics.topic import Topic, TopicRecord
 from crawler.web.scope import AUTO
 
 OWN_REQUESTS = "start"
@@ -43,8 +52,10 @@ class Joined:
     """The source of seeds that this worker has promised to load."""
 
 
-def strategy_for(identity: Identity, refresh_pages: int | None) -> Strategy:
-    return load_strategy(identity.strategy, Options(identity.topic, refresh_pages))
+def strategy_for(job: Job) -> Strategy:
+    topic = Topic(job.topic) if job.topic else None
+    options = Options(topic, job.refresh_pages, read_weights(job.identity.weights))
+    return load_strategy(job.identity.strategy, options)
 
 
 def identity_of(plan: Plan) -> Identity:
@@ -70,7 +81,14 @@ def name_for(plan: Plan) -> str:
 
 
 class Joiner:
-    def __init__(self, connection: Connection, config: Config, say: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        config: Config,
+        examples: ExampleFetcher,
+        say: Callable[[str], None],
+    ) -> None:
+        self._examples = examples
         self._connection = connection
         self._config = config
         self._say = say
@@ -99,7 +117,9 @@ class Joiner:
             )
         is_new = not stored or plan.fresh
         job = (
-            self._updated(stored, plan, running) if stored and not is_new else self._new(name, plan)
+            self._updated(stored, plan, running)
+            if stored and not is_new
+            else await self._new(name, plan)
         )
         if job != stored and not await self._jobs.put(job):
             return None
@@ -115,10 +135,12 @@ class Joiner:
         await frontier.look()
         return Joined(frontier, plan, is_new, source)
 
-    def _new(self, name: str, plan: Plan) -> Job:
+    async def _new(self, name: str, plan: Plan) -> Job:
         identity, limits = identity_of(plan), Limits(**plan.limits)
-        strategy = strategy_for(identity, plan.refresh_pages)
-        return Job(
+        if identity.weights and identity.strategy in strategies.BUILT_IN.keys() - {"hybrid"}:
+            raise CrawlError(f"weights are for the strategy hybrid, not {identity.strategy}.")
+        job = Job(
+            topic=await self._topic(plan, identity),
             name=name,
             identity=identity,
             limits=limits,
@@ -127,11 +149,20 @@ class Joiner:
             ignored_parameters=self._config.ignored_parameters,
             implied_scope=plan.seeds.implied_scope if plan.seeds else AUTO,
             partitions=self._config.partitions,
-            merge=strategy.merge,
-            keep_graph=isinstance(strategy, GraphStrategy) or limits.max_depth is not None,
             refresh_pages=plan.refresh_pages,
             needs_credentials=bool(plan.seeds and plan.seeds.credentials),
         )
+        strategy = strategy_for(job)
+        keep_graph = isinstance(strategy, GraphStrategy) or limits.max_depth is not None
+        return structs.replace(job, merge=strategy.merge, keep_graph=keep_graph)
+
+    async def _topic(self, plan: Plan, identity: Identity) -> TopicRecord | None:
+        if not plan.topic.labels:
+            for name in plan.identity.keys() & {"threshold", "model", "max_off_topic"}:
+                raise CrawlError(f"{name} needs a topic or examples.")
+            return None
+        fetched = await self._examples.texts_of(plan.topic.urls)
+        return plan.topic.record(fetched, identity.model, identity.threshold)
 
     def _updated(self, job: Job, plan: Plan, running: bool) -> Job:
         if difference := _difference(job, plan):
@@ -151,7 +182,7 @@ class Joiner:
                 f"Job {job.name} needs the password that its seeds came with, which is never "
                 "stored. Give this worker the same seeds."
             )
-        strategy_for(job.identity, job.refresh_pages)
+        strategy_class(job.identity.strategy)
         updated = structs.replace(
             job,
             limits=structs.replace(job.limits, **plan.limits),

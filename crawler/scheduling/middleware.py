@@ -72,6 +72,9 @@ class FrontierMiddleware:
             if "download_latency" in request.meta:  # So not from a cache or a middleware.
                 self._scheduler.network.add_witness(request.meta.get("proxy") or request.url)
             self._archive(visit, response)
+        if response.status >= 300 and visit.lease.payload is None:
+            # Its body is never read, so a false coding should not spoil it.
+            response.headers.pop("Content-Encoding", None)
         return response
 
     async def process_exception(self, request: Request, exception: Exception) -> None:

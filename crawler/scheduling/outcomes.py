@@ -1,19 +1,19 @@
 """Completes a finished visit's outcome with the strategy's offers, and writes it up for the log."""
 
-import math
+import time
 
-from crawler.errors import CrawlError
-from crawler.frontier.messages import Outcome, Result
+from crawler.frontier.messages import Outcome, Result, Role
 from crawler.pages.page import Page
 from crawler.scheduling.sessions import share_cookies
 from crawler.scheduling.visit import Visit
 from crawler.store.page_log import PageLine
 from crawler.store.warc import timestamp
 from crawler.strategies import Parent, Strategy
+from crawler.strategies.steps import score_page
 from crawler.web.media import media_type
 
 
-def complete_outcome(visit: Visit, strategy: Strategy) -> Outcome:
+def complete_outcome(visit: Visit, strategy: Strategy, keeps_graph: bool) -> Outcome:
     outcome = visit.outcome
     share_cookies(visit)
     if outcome.result in (Result.RETURNED, Result.RETRY):
@@ -24,23 +24,20 @@ def complete_outcome(visit: Visit, strategy: Strategy) -> Outcome:
         outcome.extras = dict(enumerate(extra for _, extra in visit.requests.values()))
         visit.page = visit.page or Page()
         visit.page.anchors = visit.anchors
-    if outcome.is_redirect:
-        outcome.offers = [visit.lease.score] * len(outcome.links)
-    elif outcome.links:
-        outcome.offers = _offers(visit, strategy)
+    if outcome.links or outcome.result is Result.DONE:
+        lease, page = visit.lease, visit.page or Page()
+        parent = Parent(
+            lease.href, lease.depth, lease.score, page, lease.inherited, _seconds(visit)
+        )
+        row_time = time.time() if keeps_graph and lease.role is not Role.ASSET else None
+        scored = score_page(strategy, parent, outcome.links, outcome.is_redirect, row_time)
+        outcome.offers, outcome.row = scored.offers, scored.row
+        outcome.handed_down = scored.handed_down or None
     return outcome
 
 
-def _offers(visit: Visit, strategy: Strategy) -> list[float]:
-    lease, links, name = visit.lease, visit.outcome.links, type(strategy).__name__
-    parent = Parent(lease.href, lease.depth, lease.score, visit.page or Page())
-    try:
-        offers = list(map(float, strategy.score_links(parent, links)))
-    except Exception as error:
-        raise CrawlError(f"The strategy {name} failed on {lease.href}: {error!r}") from error
-    if len(offers) != len(links) or not math.isfinite(sum(offers)):
-        raise CrawlError(f"The strategy {name} must give one finite number for each link.")
-    return offers
+def _seconds(visit: Visit) -> float:
+    return round(visit.outcome.contact.latency, 3) if visit.outcome.contact else 0.0
 
 
 def page_line(visit: Visit) -> PageLine:
@@ -56,5 +53,12 @@ def page_line(visit: Visit) -> PageLine:
         line.warc, line.offset, line.length = visit.record
     if page:
         line.title, line.canonical, line.noindex = page.title, page.canonical, page.noindex
-    line.links = [link.href for link in visit.all_links or outcome.links]
+        if outcome.is_on_topic is not None:
+            line.relevance, line.category = page.relevance, page.category
+    line.off_topic, line.seconds = visit.is_off_topic, _seconds(visit)
+    links = visit.all_links or outcome.links
+    line.links = [link.href for link in links]
+    if len(links) != len(outcome.links):
+        followed = set(outcome.links)
+        line.dropped = [n for n, link in enumerate(links) if link not in followed]
     return line

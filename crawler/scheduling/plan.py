@@ -12,6 +12,7 @@ from crawler.errors import unknown
 from crawler.scheduling import values
 from crawler.scheduling.link_spider import LinkSpider
 from crawler.strategies import strategy_name
+from crawler.topics.sources import TopicSource
 from crawler.web.scope import SCOPES
 from crawler.web.seeds import Seeds
 
@@ -21,7 +22,12 @@ Parsers = dict[str, Callable[[str], Any]]
 IDENTITY: Parsers = {
     "strategy": strategy_name,
     "scope": values.one_of(*SCOPES),
-    "topic": lambda text: " ".join(text.split()),
+    "topic": str,
+    "examples": str,
+    "model": str,
+    "threshold": values.share,
+    "max_off_topic": values.whole(0),
+    "weights": values.weights,
     "allow": values.pattern,
     "deny": values.pattern,
     "sitemaps": values.one_of("robots", "guess", "off"),
@@ -45,7 +51,7 @@ ARGUMENTS: Parsers = {
     "refresh_pages": values.whole(1),
 }
 # Another project's spider chooses its own start and its own links.
-FOR_ANY_SPIDER = ("job", "fresh", "strategy", "topic", *LIMITS, "refresh_pages")
+FOR_ANY_SPIDER = ("job", "fresh", "strategy", "topic", "weights", *LIMITS, "refresh_pages")
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,7 @@ class Plan:
     """Only what was given; the rest is the job's, or the default. So too for `limits`."""
     limits: dict[str, Any] = field(default_factory=dict)
     refresh_pages: int | None = None
+    topic: TopicSource = field(default_factory=TopicSource)
 
     def spelling(self, argument: str, value: object) -> str:
         """How this spider's user sets an argument."""
@@ -99,8 +106,11 @@ def read_arguments(spider: str, arguments: Mapping[str, object]) -> Plan:
 
 
 def _plan(spider: str, given: dict[str, Any], **rest: Any) -> Plan:
+    topic = TopicSource.read(given.get("topic"), given.get("examples"))
+    given = given | topic.labels
     return Plan(
         spider,
+        topic=topic,
         job=given.get("job"),
         fresh=given.get("fresh", False),
         identity={name: given[name] for name in IDENTITY if name in given},

@@ -18,11 +18,12 @@ SHOWN = 5
 
 def opening(job: Job, is_new: bool, areas: list[str], has_contact: bool) -> str:
     identity, polite = job.identity, job.politeness
-    order = identity.strategy + (f", topic {identity.topic!r}" if identity.topic else "")
+    about = {name: getattr(identity, name) for name in ("topic", "examples", "model", "threshold")}
     limits = {name: value for name, value in asdict(job.limits).items() if value is not None}
     rows = {
         "Job": f"{job.name} ({'new' if is_new else 'continued'})",
-        "Strategy": order,
+        "Strategy": f"{identity.strategy} {identity.weights or ''}".strip(),
+        "Topic": "; ".join(f"{k} {v}".removeprefix("topic ") for k, v in about.items() if v),
         "Scope": _scope(job, areas),
         "Limits": ", ".join(f"{name}={value:,.10g}" for name, value in limits.items()),
         "Delay": f"{polite.delay:g} s between requests to a host, {polite.concurrency} at a time"
@@ -42,7 +43,12 @@ def progress_of(frontier: Frontier, workers: int) -> Progress:
 
 
 async def summary(
-    frontier: Frontier, plan: Plan, ending: Ending | None, was_over: bool, folder: Path | None
+    frontier: Frontier,
+    plan: Plan,
+    ending: Ending | None,
+    was_over: bool,
+    folder: Path | None,
+    findings: dict[str, str],
 ) -> str:
     counts, name = frontier.counts, frontier.job.name
     elapsed = time_span(max(each.status.elapsed for each in frontier.partitions))
@@ -65,6 +71,10 @@ async def summary(
         "Failed": tally(await frontier.tally("failures")),
         "Dropped": tally(await frontier.tally("drops"), most=20),
         "Junk": tally(await frontier.tally("junk")),
+        "Harvest": f"{counts.on_topic:,} of {counts.judged:,} pages on topic"
+        if counts.judged
+        else "",
+        **findings,
         "Results": str(folder or ""),
         "Next": "; ".join(advice),
     }

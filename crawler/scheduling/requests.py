@@ -16,7 +16,7 @@ from crawler.web.urls import Url, make_key, origin_of, parse_url
 
 # The frontier keeps the delay, so its requests use a downloader slot that has none.
 SLOT = "crawlrank"
-_UNTHROTTLED = {"download_slot": SLOT, "autothrottle_dont_adjust_delay": True}
+UNTHROTTLED = {"download_slot": SLOT, "autothrottle_dont_adjust_delay": True}
 _PROXY_META = ("proxy", "_auth_proxy", "_scheme_proxy")
 # A request of the highest priority must still rank below a URL that has been paid for.
 _MAX_PRIORITY = 2**31
@@ -31,7 +31,7 @@ class Requests:
     def for_lease(self, lease: Lease) -> Request:
         if lease.payload is not None:
             request = decode_request(lease.payload, self._spider)
-            request.meta.update(_UNTHROTTLED)
+            request.meta.update(UNTHROTTLED)
             return request
         if not lease.href.startswith(("http://", "https://")):
             raise DamagedEntry("it holds no URL")
@@ -41,7 +41,7 @@ class Requests:
         return request
 
     def plain(self, href: str, **meta: object) -> Request:
-        request = Request(href, meta={**_UNTHROTTLED, "verbatim_url": True, **meta})
+        request = Request(href, meta={**UNTHROTTLED, "verbatim_url": True, **meta})
         if self._credentials:
             origin = origin_of(href)
             # Also after a move to https, but never after a move from it.

@@ -5,13 +5,14 @@ import itertools
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from msgspec.structs import asdict
+import msgspec
 from scrapy.crawler import Crawler
 
 from crawler.errors import CrawlError
+from crawler.frontier.job import Job
 from crawler.frontier.messages import Ending
+from crawler.frontier.refresh import Refresher
 from crawler.scheduling import reports
 from crawler.scheduling.bounds import Bounds
 from crawler.scheduling.config import Config
@@ -31,9 +32,6 @@ from crawler.scheduling.worker import Parts, Worker
 from crawler.store.folder import claim_folder
 from crawler.store.writer import Store
 from crawler.strategies import GraphStrategy
-
-if TYPE_CHECKING:
-    from crawler.frontier.refresh import Refresher
 
 CHORE_SECONDS = 0.25
 
@@ -59,7 +57,7 @@ class Run:
         self._frontier, self._plan = frontier, plan = joined.frontier, joined.plan
         crawler, config, job = around.crawler, around.config, frontier.job
         assert crawler.spider
-        self.strategy = strategy_for(job.identity, job.refresh_pages)
+        self.strategy = strategy_for(job)
         self.requests = Requests(crawler.spider, plan.seeds.credentials if plan.seeds else {})
         self._bounds = Bounds(frontier)
         resolver = Resolver.of(crawler)
@@ -91,7 +89,9 @@ class Run:
         self.worker = Worker(parts, config.concurrency)
         self._heartbeat = Heartbeat(frontier, self.worker.leases_to_renew, joined.loading)
         self._list_reader = ListReader.for_spider(crawler, frontier.connection)
-        self._refresher: Refresher | None = None
+        self._refresher = (
+            Refresher(frontier, self.strategy) if isinstance(self.strategy, GraphStrategy) else None
+        )
         self._refreshing: asyncio.Task[None] | None = None
         self._was_over = self._is_leaving = False
         self._idle_announced_at = 0.0
@@ -126,8 +126,9 @@ class Run:
         await frontier.look()
         if self.ending:
             await self._check_success()
+        findings = self.strategy.findings() if isinstance(self.strategy, GraphStrategy) else {}
         text = await reports.summary(
-            frontier, self._plan, self.ending, self._was_over, self._folder
+            frontier, self._plan, self.ending, self._was_over, self._folder, findings
         )
         self._around.show(Event("summary", text))
 
@@ -150,7 +151,7 @@ class Run:
                 return
         elif not self._joined.is_new:
             self._was_over = bool(await frontier.ending())
-        if self._folder and (old := claim_folder(self._folder, job.id, asdict(job.identity))):
+        if self._folder and (old := claim_folder(self._folder, job.id, _description(job))):
             self._note(f"Moved the earlier results to {old}.")
         if self._feeds:
             await self._feeds.begin(frontier.roster.note_feed)
@@ -159,14 +160,8 @@ class Run:
         has_contact = bool(settings["CRAWL_CONTACT"]) or "(" in settings["USER_AGENT"]
         text = reports.opening(job, self._joined.is_new, areas, has_contact)
         self._around.show(Event("start", text))
-        if job.identity.topic and not self.strategy.reads_text:
-            self._note(
-                f"The strategy {job.identity.strategy} ignores the topic; best-first uses it."
-            )
-        if isinstance(self.strategy, GraphStrategy):
-            from crawler.frontier.refresh import Refresher
-
-            self._refresher = Refresher(frontier, self.strategy)
+        if self._refresher:
+            await self._refresher.catch_up()
         self.has_begun = True
 
     async def _round(self) -> None:
@@ -234,7 +229,7 @@ class Run:
         if self._around.config.concurrency == 1:
             await asyncio.shield(self._refreshing)  # So that the order can be reproduced.
 
-    async def _refresh(self, refresher: "Refresher") -> None:
+    async def _refresh(self, refresher: Refresher) -> None:
         try:
             if not await refresher.refresh() and refresher.seems_due:
                 await asyncio.sleep(0.05)  # Another worker is at it.
@@ -261,3 +256,9 @@ class Run:
 
     def _note(self, text: str) -> None:
         self._around.show(Event("note", text))
+
+
+def _description(job: Job) -> dict[str, object]:
+    """What a reader of the job's folder needs, with no Redis."""
+    names = ("identity", "topic", "ignored_parameters", "refresh_pages")
+    return {name: msgspec.to_builtins(getattr(job, name)) for name in names}

@@ -23,14 +23,16 @@ from crawler.scheduling.codec import NotSerialisable
 from crawler.scheduling.config import Config, read_config
 from crawler.scheduling.display import Display, Event
 from crawler.scheduling.engine import EngineHooks
+from crawler.scheduling.examples import ExampleFetcher
 from crawler.scheduling.feeds import DurableFeeds, durable_feeds
-from crawler.scheduling.joining import NO_SEEDS, Joiner, identity_of, strategy_for
+from crawler.scheduling.joining import NO_SEEDS, Joiner, identity_of
 from crawler.scheduling.network import NetworkWatch
 from crawler.scheduling.plan import Plan, plan_for
 from crawler.scheduling.resolver import Resolver
 from crawler.scheduling.run import Run, Surroundings
 from crawler.scheduling.visit import current_visit, enter
 from crawler.store.writer import Store
+from crawler.strategies import strategy_class
 
 logger = logging.getLogger(__name__)
 
@@ -136,7 +138,7 @@ class Scheduler(BaseScheduler):
         """Before the pipelines open, since they may want the private Redis."""
         try:
             config, plan = read_config(self._crawler.settings), plan_for(spider)
-            strategy_for(identity_of(plan), plan.refresh_pages)
+            strategy_class(identity_of(plan).strategy)
             durable_feeds(self._crawler)
             if private := config.private_redis:
                 if not (plan.seeds or plan.makes_requests or private.has_data):
@@ -157,7 +159,12 @@ class Scheduler(BaseScheduler):
                 feeds.lock_files()  # A refusal must come before the old job is gone.
             self._connection = Connection(config.redis, config.redis_outage_seconds)
             await self._connection.open()
-            joiner = Joiner(self._connection, config, lambda text: show(Event("note", text)))
+            joiner = Joiner(
+                self._connection,
+                config,
+                ExampleFetcher(crawler, config),
+                lambda text: show(Event("note", text)),
+            )
             joined = await joiner.join(plan)
             self.network = NetworkWatch(Resolver.of(crawler), config.network_outage_seconds)
             around = Surroundings(

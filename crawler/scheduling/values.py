@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from crawler.errors import CrawlError
+from crawler.strategies import read_weights
 from crawler.web.addresses import AddressGuard
 from crawler.web.media import MediaRules
 
@@ -103,3 +104,14 @@ def words(text: str) -> tuple[str, ...]:
 def networks(text: str) -> tuple[str, ...]:
     AddressGuard(entries := words(text.lower()))
     return entries
+
+
+def share(text: str) -> float:
+    if not 0 <= (value := number(text)) <= 1:
+        raise ValueError("a number from 0 to 1")
+    return value
+
+
+def weights(text: str) -> str:
+    pairs = sorted(read_weights(text).items())
+    return ",".join(f"{name}:{value:f}".rstrip("0").rstrip(".") for name, value in pairs)

@@ -47,6 +47,8 @@ class Visit:
     page: Page | None = None
     all_links: Sequence[Url] = ()
     """For the page log: also those that are not followed."""
+    is_off_topic: bool = False
+    """Below a threshold that the user has set."""
     duplicate_of: str | None = None
     reading: asyncio.Task[Any] | None = None
     """Cancelled if the URL is handed back."""

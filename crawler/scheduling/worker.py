@@ -120,7 +120,7 @@ class Worker:
             return
         try:
             self._parts.check_feeds()
-            outcome = complete_outcome(visit, self._parts.strategy)
+            outcome = complete_outcome(visit, self._parts.strategy, self._frontier.job.keep_graph)
             if self._parts.page_log and visit.result is not Result.RETURNED:
                 self._parts.page_log.write(page_line(visit))
         except CrawlError as error:

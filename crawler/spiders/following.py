@@ -43,7 +43,12 @@ class Follower:
             self._settle_seed(lease.url, page.refresh)
         visit.all_links = page.links
         outcome.links = self._admit(page.links, page.drops)
-        if page.embedded:
+        if visit.is_off_topic and not is_seed(lease):
+            outcome.strays = lease.strays + 1
+            if outcome.strays > self._job.identity.max_off_topic and outcome.links:
+                page.drops["off topic"] += len(outcome.links)
+                outcome.links = ()
+        if page.embedded and not visit.is_off_topic:
             self._set_aside(visit, page.embedded, Role.ASSET, page.drops)
         outcome.drops = page.drops
 
@@ -73,7 +78,8 @@ class Follower:
 
     def follow_redirect(self, visit: Visit, target: Url, set_cookies: Sequence[str]) -> None:
         lease, outcome = visit.lease, visit.outcome
-        source, target = map(self._bounds.spellings.rekey, (lease.url, target))
+        # The lease's own key may be that of a second visit.
+        source, target = (self._bounds.spellings.parse(u.href) or u for u in (lease.url, target))
         outcome.cookies = cookies_from(set_cookies, source, [target.host])
         trail = [*trail_of(lease), source.key]
         returns = trail.count(target.key)
@@ -87,8 +93,9 @@ class Follower:
         if rule := self._rule_against_move(lease, target):
             outcome.drops = {rule: 1}
             return
-        outcome.links = [target]
-        outcome.shared_extra = Extra(role=lease.role, trail=b"".join(trail))
+        outcome.links, outcome.strays = [target], lease.strays or None
+        again = bool({c.name for c in outcome.cookies} - {c.name for c in lease.cookies})
+        outcome.shared_extra = Extra(role=lease.role, again=again, trail=b"".join(trail))
 
     def _rule_against_move(self, lease: Lease, target: Url) -> str | None:
         if lease.role:

@@ -55,7 +55,7 @@ class GenericSpider(LinkSpider):
         self._fail = context.fail
         self._reader = Reader(context)
         self._follower = Follower(context)
-        self._judge = Judge(context.frontier)
+        self._judge = Judge(context.frontier, context.strategy.options.topic)
 
     def on_robots(self, visit: Visit, sitemaps: list[str]) -> None:
         self._follower.follow_robots(visit, sitemaps)
@@ -84,7 +84,7 @@ class GenericSpider(LinkSpider):
             visit.end_as(Result.RETURNED)
         finally:
             visit.reading = None
-        if page and not page.noindex:
+        if page:
             yield _item(visit, response, page)
 
     def _take_redirect(self, visit: Visit, response: Response) -> None:
@@ -114,19 +114,18 @@ class GenericSpider(LinkSpider):
             visit.outcome.is_sitemap = visit.lease.role is Role.SITEMAP
             return None
         page = visit.page = await self._reader.read(document)
+        if is_page:
+            await self._judge.judge(visit, document, page)
         self._follower.follow_links(visit, page)
-        if not is_page:
-            return None
-        await self._judge.judge(visit, document, page)
-        return page
+        return page if is_page and not (page.noindex or visit.is_off_topic) else None
 
 
 def _headers(response: Response, name: str) -> list[str]:
-    return [value.decode("latin-1") for value in response.headers.getlist(name)]
+    return [value.decode(errors="replace") for value in response.headers.getlist(name)]
 
 
 def _item(visit: Visit, response: Response, page: Page) -> dict[str, Any]:
-    return {
+    item = {
         "url": visit.lease.href,
         "status": response.status,
         "title": page.title,
@@ -139,3 +138,6 @@ def _item(visit: Visit, response: Response, page: Page) -> dict[str, Any]:
         "junk": visit.outcome.junk and str(visit.outcome.junk),
         "duplicate_of": visit.duplicate_of,
     }
+    if visit.outcome.is_on_topic is not None:
+        item |= {"relevance": page.relevance, "category": page.category}
+    return item

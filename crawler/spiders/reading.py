@@ -30,7 +30,11 @@ class Reader:
                 embedding |= kind
         agent = product_token(context.config.robots_agent)
         self._pages = PageReader(
-            context.bounds.spellings, agent, context.strategy.reads_text, embedding
+            context.bounds.spellings,
+            agent,
+            context.strategy.reads_text,
+            embedding,
+            main_text=bool(context.strategy.options.topic),
         )
         self._pdf_readers = asyncio.Semaphore(min(os.cpu_count() or 1, 4))
         self._reads_pdf = can_read_pdf()
@@ -58,4 +62,5 @@ class Reader:
         if self._reads_pdf and document.body.startswith(b"%PDF-"):
             async with self._pdf_readers:
                 page.title, page.text = map(tidy, await pdf_text(document.body) or ("", ""))
+                page.main_text = page.text
         return page

@@ -5,11 +5,13 @@ import itertools
 import json
 import time
 from pathlib import Path
+from typing import Any
 
 from crawler.errors import CrawlError
 
 FORMAT = 1
 MARKER = "job.json"
+_ASIDE = ".old-"
 
 
 def claim_folder(folder: Path, job_id: str, description: dict[str, object]) -> Path | None:
@@ -18,7 +20,7 @@ def claim_folder(folder: Path, job_id: str, description: dict[str, object]) -> P
         folder.parent.mkdir(parents=True, exist_ok=True)
         with (folder.parent / ".lock").open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            owner = _owner_of(folder)
+            owner = (read_marker(folder) or {}).get("id")
             if owner == job_id:
                 return None
             moved_to = _move_aside(folder) if owner else None
@@ -32,22 +34,38 @@ def claim_folder(folder: Path, job_id: str, description: dict[str, object]) -> P
         raise CrawlError(f"Cannot write to {folder}: {error.strerror}.") from None
 
 
-def _owner_of(folder: Path) -> str | None:
+def read_marker(folder: Path) -> dict[str, Any] | None:
+    """What `claim_folder` wrote; None if the folder is no job's."""
     try:
-        marker = json.loads((folder / MARKER).read_bytes())
+        marker: dict[str, Any] = json.loads((folder / MARKER).read_bytes())
         if marker["format"] != FORMAT:
             raise CrawlError(
                 f"{folder} is in format {marker['format']}, and this Crawlrank reads format "
                 f"{FORMAT}. Upgrade Crawlrank."
             )
-        return str(marker["id"])
-    except FileNotFoundError:
+        return marker | {"id": str(marker["id"])}
+    except (FileNotFoundError, NotADirectoryError):
         return None
     except (ValueError, KeyError, TypeError):
         raise CrawlError(f"{folder / MARKER} is damaged, or is not Crawlrank's.") from None
 
 
 def _move_aside(folder: Path) -> Path:
-    name = f"{folder.name}.old-{time.strftime('%Y%m%d-%H%M%S')}"
+    name = f"{folder.name}{_ASIDE}{time.strftime('%Y%m%d-%H%M%S')}"
     names = itertools.chain([name], (f"{name}-{n}" for n in itertools.count(2)))
     return folder.rename(next(p for p in map(folder.with_name, names) if not p.exists()))
+
+
+def job_folder(crawl_dir: Path, name: str | None) -> Path:
+    """The folder of the named job, or else of the only one."""
+    folders = sorted(marker.parent for marker in crawl_dir.glob(f"*/{MARKER}"))
+    current = [folder for folder in folders if _ASIDE not in folder.name]
+    if name is None and len(current) == 1:
+        return current[0]
+    if name and crawl_dir / name in folders:
+        return crawl_dir / name
+    if not current:
+        raise CrawlError(f"There is no job in {crawl_dir}.")
+    problem = f"There is no job {name}" if name else "There are several jobs"
+    names = ", ".join(folder.name for folder in current)
+    raise CrawlError(f"{problem} in {crawl_dir}. Give one of these with --job: {names}.")

@@ -24,11 +24,17 @@ class PageLine(msgspec.Struct, omit_defaults=True):
     noindex: bool = False
     junk: str | None = None
     duplicate_of: str | None = None
+    relevance: float | None = None
+    category: str | None = None
+    off_topic: bool = False
+    seconds: float = 0.0
     role: str | None = None
     warc: str | None = None
     offset: int | None = None
     length: int | None = None
     links: list[str] = []
+    dropped: list[int] = []
+    """The places in `links` of those that were not followed."""
 
 
 class PageLog:

@@ -1,6 +1,7 @@
 """The order of a crawl: one file a strategy, arithmetic only."""
 
 import inspect
+import re
 from pkgutil import resolve_name
 
 from crawler.errors import CrawlError, unknown
@@ -16,6 +17,12 @@ BUILT_IN = {
     "best-first": "crawler.strategies.best_first:BestFirst",
     "opic": "crawler.strategies.opic:Opic",
     "pagerank": "crawler.strategies.pagerank:PartialPageRank",
+    "backlink": "crawler.strategies.backlink:Backlink",
+    "hits": "crawler.strategies.hits:Hits",
+    "hybrid": "crawler.strategies.hybrid:Hybrid",
+    "fish": "crawler.strategies.fish:Fish",
+    "shark": "crawler.strategies.shark:Shark",
+    "learned": "crawler.strategies.learned:Learned",
 }
 
 
@@ -29,7 +36,7 @@ def strategy_name(typed: str) -> str:
     return name
 
 
-def load_strategy(name: str, options: Options) -> Strategy:
+def strategy_class(name: str) -> type[Strategy]:
     try:
         found = resolve_name(BUILT_IN.get(name, name))
     except Exception as error:  # Importing runs the user's code.
@@ -39,4 +46,21 @@ def load_strategy(name: str, options: Options) -> Strategy:
     if inspect.isabstract(found):
         missing = ", ".join(sorted(found.__abstractmethods__))
         raise CrawlError(f"The strategy {name} does not define {missing}.")
-    return found(options)
+    return found
+
+
+def load_strategy(name: str, options: Options) -> Strategy:
+    kind = strategy_class(name)
+    if kind.needs_topic and not options.topic:
+        raise CrawlError(f"The strategy {name} needs a topic or examples.")
+    return kind(options)
+
+
+def read_weights(typed: str | None) -> dict[str, float]:
+    """From `importance:1,similarity:2`. Raises ValueError."""
+    weights = {}
+    for pair in filter(str.strip, re.split("[,;]", typed or "")):
+        if not (parts := re.fullmatch(r"([\w-]+) *[:=] *(-?\d{0,6}\.?\d{1,6})", pair.strip())):
+            raise ValueError("a list such as importance:1,similarity:2")
+        weights[parts[1].lower().replace("-", "_")] = float(parts[2])
+    return weights

@@ -14,6 +14,17 @@ from crawler.web.urls import Url
 SMALLEST = 2.0**-900
 
 
+def add_cash(one: float, other: float) -> float:
+    """As the frontier's Lua does it, for replays."""
+    high, low = max(one, other), min(one, other)
+    if low >= 0 or high == 0:
+        return one + other
+    if high > 0:
+        return float(high + 2**low)
+    exponent = high + math.log(1 + 2 ** (low - high)) / math.log(2)
+    return exponent if exponent < -900 else float(2**exponent)
+
+
 class Opic(Strategy):
     merge = Merge.CASH
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from crawler.strategies.base import GraphStrategy, Merge, Parent
+from crawler.strategies.graph import Floats, Graph
 from crawler.web.urls import Url
 
 DAMPING = 0.85
@@ -21,13 +21,16 @@ class PartialPageRank(GraphStrategy):
     def score_links(self, parent: Parent, links: Sequence[Url]) -> Sequence[float]:
         return [parent.score * DAMPING / len(links)] * len(links)
 
-    def rank(self, graph: csr_array) -> NDArray[np.float64]:
-        share = DAMPING / np.maximum(np.diff(graph.indptr), 1)
-        incoming = graph.T.tocsr()
-        ranks: NDArray[np.float64] = np.ones(graph.shape[0])
-        change = 1.0
-        while change > TOLERANCE:
-            passed = incoming @ (ranks * share)
-            before, ranks = ranks, passed + (1 - passed.mean())
-            change = np.abs(ranks - before).mean()
-        return ranks
+    def rank(self, graph: Graph) -> Floats:
+        return pagerank(graph.links)
+
+
+def pagerank(links: csr_array) -> Floats:
+    share = DAMPING / np.maximum(np.diff(links.indptr), 1)
+    ranks: Floats = np.ones(links.shape[0])
+    change = 1.0
+    while change > TOLERANCE:
+        passed = links.T @ (ranks * share)
+        before, ranks = ranks, passed + (1 - passed.mean())
+        change = np.abs(ranks - before).mean()
+    return ranks

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from crawler.web.hosts import site_of
 from crawler.web.urls import Url
 
-_PAIR = re.compile(r"([!-:<>-~]{1,200})\s*=\s*([ -:<-~]{0,4000})")
+_PAIR = re.compile(r"([!-:<>-~]{1,200})\s*=\s*([^\0-\x1f\x7f]{0,4000})")
 _NEVER = 2.0**40
 
 

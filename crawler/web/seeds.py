@@ -143,7 +143,8 @@ def _read_file(path: Path) -> Iterator[tuple[int, str]]:
         if _LONE_URL(line):
             yield number, line
             continue
-        line = re.sub(r"\s+#.*", "", line).strip(_SEPARATORS + " ").strip("\"'<>").strip()
+        line = re.sub(r"\s+#.*", "", line).strip(_SEPARATORS + " ")
+        line = line[1:-1].strip() if line[:1] + line[-1:] in ('""', "''", "<>") else line
         if not line or _URL_HEADING.fullmatch(line):
             continue
         texts = _split_row(line)
@@ -156,6 +157,8 @@ def _read_table(path: Path, table: _Table) -> Iterator[tuple[int, str]]:
     rows = csv.reader(_raw_lines(path), delimiter=table.separator, skipinitialspace=True)
     started = False
     for row in rows:
+        if table.column >= len(row) and any("://" in each.partition("\n")[2] for each in row):
+            raise CrawlError(f"A quote before line {rows.line_num} of {path} is never closed.")
         cell = row[table.column].strip() if table.column < len(row) else ""
         started = started or bool(_SCHEME.match(cell))
         is_heading = not started and _URL_HEADING.fullmatch(cell)

@@ -1,5 +1,6 @@
 """Sitemaps, their indexes and feeds, recognised by their content."""
 
+import html
 import io
 import re
 import zlib
@@ -17,11 +18,12 @@ MAX_URLS = 50_000
 MAX_BYTES = 50 * 1024 * 1024
 
 _ROOT = re.compile(
-    r"(?>\s*(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^[>]*(?:\[.*?\])?\s*>))*+\s*"
-    r"<(?:\w+:)?(urlset|sitemapindex|rss|feed|RDF)[\s>/]",
-    re.DOTALL,
+    r"<(?:\w+:)?(urlset|sitemapindex|rss|feed|RDF|html|body|!doctype html)[\s>/]", re.I
 )
-_BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w+;)", re.DOTALL)
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
+_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});")
+# After one error a recovering parser drops every entity, so it is never shown an ampersand.
+_AMPERSAND = "\uf8ff"
 _URL_LINE = re.compile(r"https?://\S+", re.IGNORECASE)
 _ENTRIES = {"url": "loc", "sitemap": "loc", "item": "link", "entry": "link"}
 
@@ -40,12 +42,15 @@ class Sitemap:
 
 def read_sitemap(body: bytes) -> Sitemap | None:
     """None if `body` is something else."""
-    if body.startswith(b"\x1f\x8b"):
-        body = _gunzip(body)
+    for _ in range(2):  # A server may pack a .gz file once more.
+        body = _gunzip(body) if body.startswith(b"\x1f\x8b") else body
     head = body[:8192]
     encoding = encoding_of(head)
     start = decode(head, encoding).lstrip("\ufeff")
-    root = _ROOT.match(start)
+    # Not always first: a script may have printed a warning.
+    root = _ROOT.search(start)
+    if root and root[1].lower() in ("html", "body", "!doctype html"):
+        return None
     lines = [line for line in map(str.strip, start.splitlines()) if line[:1] not in ("", "#")]
     if not root and not (
         lines and sum(map(bool, map(_URL_LINE.fullmatch, lines))) * 2 > len(lines)
@@ -53,9 +58,9 @@ def read_sitemap(body: bytes) -> Sitemap | None:
         return None
     if len(body) > MAX_BYTES:
         raise SitemapTooLarge
-    text = decode(body(body)).lstrip("\ufeff").lstrip()
+    text = decode(body, encoding_of(body)).lstrip("\ufeff").lstrip()
     sitemap = Sitemap(is_index=bool(root and root[1] == "sitemapindex"))
-    for href in _xml_entries(text) if root else _text_entries(text):
+    for href in _xml_entries(text[text.find(root[0]) :]) if root else _text_entries(text):
         if len(sitemap.hrefs) < MAX_URLS:
             sitemap.hrefs.append(href)
         else:
@@ -82,8 +87,8 @@ def _text_entries(text: str) -> Iterator[str]:
 
 
 def _xml_entries(text: str) -> Iterator[str]:
-    # An unescaped & is the commonest mistake, and a recovering parser would garble its URL.
-    source = io.BytesIO(_BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", text).encode())
+    text = _CDATA.sub(lambda found: html.escape(found[1]), text)
+    source = io.BytesIO(text.replace("&", _AMPERSAND).encode())
     events: Any = etree.iterparse(
         source,
         tag=[f"{{*}}{name}" for name in _ENTRIES],
@@ -94,7 +99,9 @@ def _xml_entries(text: str) -> Iterator[str]:
     try:
         for _, entry in events:
             if href := _link_of(entry):
-                yield href
+                yield _ENTITY.sub(
+                    lambda found: html.unescape(found[0]), href.replace(_AMPERSAND, "&")
+                )
             entry.clear()
             while entry.getprevious() is not None:
                 del entry.getparent()[0]

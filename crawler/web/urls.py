@@ -24,7 +24,7 @@ SESSION_PARAMETERS = (
     "sid=token sessid=token sessionid=token session_id=token session=token"
 ).split()
 
-_TOKEN = r"(?=[\w-]*\d)(?=[\w-]*[a-z])(?:[\da-f-]{16,}|[\da-z]{20,})"
+_TOKEN = r"(?=[\w-]*\d)(?=[\w-]*[a-z])(?:[\da-f]{16,}|[\da-z]{20,})"
 _COOKIELESS_ASP_NET = re.compile(r"/\((?:[A-Z]\([\w-]{16,}\))+\)(?=/)")
 _PARTS = re.compile(r"(https?://)(?:[^/@]*@)?(\[[^\]]*\]|[^/:]*)([^#]*)")
 # A link that is absolute or starts with a path cannot refer to its page's file name or query.
@@ -87,7 +87,7 @@ class Spellings:
         return url if isinstance(url, Url) else None
 
     def rekey(self, url: Url) -> Url:
-        """`url` with the key that these spellings give it."""
+        """`url`, as other spellings have read it, with the key that these give it."""
         rekeyed = url if _NEEDS_NO_CANONICALISING(url.href) else self._url(url.href)
         return rekeyed if isinstance(rekeyed, Url) else url
 

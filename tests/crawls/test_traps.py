@@ -44,7 +44,7 @@ def wild_site(asked):
 @pytest.mark.parametrize("strategy", BUILT_IN)
 def test_traps_end_and_real_pages_are_all_fetched(bench, strategy):
     site = bench.site(wild_site)
-    worker = bench.crawl(site.url, strategy=strategy, max_pages=3000)
+    worker = bench.crawl(site.url, strategy=strategy, topic="product", max_pages=3000)
     counts = Counter(path.split("/")[1] for path in site.paths)
     assert [counts[kind] for kind in ("same", "item", "catalogue", "gallery")] == [PAGES] * 4
     assert counts["maze"] == 4 and all(counts[k] < 125 for k in ("calendar", "anything", "shop"))

@@ -201,3 +201,44 @@ def test_seeds_on_two_networks_admit_neither_until_one_is_allowed(bench):
     bench.start(seeds, **options).fails_with("loopback address, not in ALLOW_NETWORKS")
     assert not site.connections
     assert len(bench.crawl(seeds, ALLOW_NETWORKS="loopback", **options).items) == 2
+
+
+def test_mistakes_in_a_responses_head_are_passed_over(bench):
+    body = b"<title>Read</title>"
+    length = b"Content-Length: %d\r\n" % len(body)
+    heads = {
+        "/names": b"X Bad: 1\r\nX-Odd : \x01\r\nno colon\r\nX-Long: a\r\n b\r\n" + length,
+        "/twice": length + length,
+        "/many": b"X: 1\r\n" * 150 + length,
+    }
+    start = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nConnection: close\r\n"
+    raw = {path: start + head + b"\r\n" + body for path, head in heads.items()}
+    raw["/short"] = start + length + b"\r\n" + body + b"more"
+    raw["/hints"] = b"HTTP/1.1 103 Early Hints\r\n\r\n" + raw["/twice"]
+    raw["/both"] = (
+        start + length + b"Transfer-Encoding: chunked\r\n\r\n13\r\n%s\r\n0\r\n\r\n" % body
+    )
+    pages = {path: Answer(content, hang_up=True) for path, content in raw.items()}
+    pages["/xhtml"] = typed("application/xhtml+xml", b'<script src="a"/>' + body)
+    pages["/moved"] = Answer(b"plain", 302, {"Location": "/there", "Content-Encoding": "gzip"})
+    site = bench.site(pages | {"/": html(*pages, title="Read"), "/there": html(title="Read")})
+    assert [item["title"] for item in bench.crawl(site.url).items] == ["Read"] * (len(pages) + 1)
+
+
+def test_a_page_comes_again_once_its_gate_has_set_a_cookie(bench):
+    def serve(asked):
+        if asked.path == "/a":
+            return html(title="Inside") if asked.headers["Cookie"] else moved("/gate")
+        gate = moved("/a", **{"Set-Cookie": "city=München".encode().decode("latin-1")})
+        return {"/": html("/a", "/gate"), "/gate": gate}.get(asked.path)
+
+    site = bench.site(serve)
+    assert items_by_path(bench.crawl(site.url, **ONE_AT_A_TIME))["/a"]["title"] == "Inside"
+    assert site.log[-1].headers["Cookie"].encode("latin-1").decode() == "city=München"
+
+
+def test_a_sitemap_is_read_even_if_a_page_links_to_it(bench):
+    site = bench.site({"/": html("/posts"), "/p": html(), "/robots.txt": text("Sitemap: /index")})
+    site.pages["/index"] = urlset(site.origin, "/posts", outer="sitemapindex", inner="sitemap")
+    site.pages["/posts"] = urlset(site.origin, "/p")
+    assert bench.crawl(site.url).urls == [site.url, site.url + "p"]

@@ -8,7 +8,7 @@ from tests.support.servers import prose
 
 
 def look_up(index, url, text, title="Title", headings=()):
-    page = Page(title, text, list(headings))
+    page = Page(title, text, headings=list(headings))
     return index.original_of(url, fingerprint_of(page, shingles_of(text), text.encode()))
 
 

@@ -29,6 +29,8 @@ FRENCH = "Le moteur a récupéré les pages déjà visitées, à côté des œuv
         ("Shop", "Sorry, the page you are looking for doesn’t exist.", "soft-404"),
         ("页面不存在_某网", prose("menu", 50), "soft-404"),
         ("404 Not Found", prose("an article on it", 400), None),
+        ("Peugeot - 404", prose("car", 150), None),
+        ("File not found", prose("thread", 150), None),
         ("Peugeot 404", "A car.", None),
         ("Lost and not found", "A poem.", None),
     ],
@@ -47,13 +49,16 @@ TRAPS = {
     "month grid": month,
     "empty days": lambda n: (f"/cal/2030-{n % 12 + 1}-{n}", Page(f"{n} May 2030", "Free all day")),
     "catch-all": lambda n: (f"/x/{n}", Page("Welcome", f"You asked for /x/{n} at 12:00:{n + 10}")),
+    "session": lambda n: (f"/?s={n:032x}", Page("Shop", "Hello", media=[f"/px.gif?s={n:032x}"])),
+    "timed": lambda n: (f"/x{n}", Page("Home", f"Page generated in 0.0{n} seconds")),
     "echo": lambda n: (f"/find?q=w{n}%20x", Page(f"w{n} x", "Buy it here")),
     "past the last page": lambda n: (f"/list?p={n}", Page(f"Page {n}", "No results.")),
 }
 REAL = {
     "numbered products": lambda n: (f"/product/{n}", Page(f"Product {n}", prose("template"))),
-    "gallery": lambda n: (f"/photo?n={n}", Page("Photos", "Next", images=[f"/{n}.jpg"])),
+    "gallery": lambda n: (f"/photo?n={n}", Page("Photos", "Next", media=[f"/{n}.jpg"])),
     "daily figures": lambda n: (f"/rates?date=2020-01-{n}", Page("Rates", f"Euro 1.{n}")),
+    "daily weather": lambda n: (f"/weather/2020-01-{n}", Page("Weather", f"High {n + 20} Low 35")),
     "events": lambda n: (f"/calendar?month={n}", Page("Events", prose(n, 3))),
 }
 

@@ -6,7 +6,6 @@ from crawler.pages.embedded import Embedding
 from crawler.pages.links import MAX_LINKS
 from crawler.pages.nesting import TooDeep
 from crawler.pages.reader import Document, PageReader
-from crawler.pages.terms import Topic
 from crawler.web.urls import parse_url
 
 URL = parse_url("http://example.org/a/b")
@@ -48,21 +47,6 @@ def test_links_are_distinct_in_document_order_and_follow_base():
 )
 def test_other_documents(content_type, body, text):
     assert PageReader().read(Document(URL, content_type, body)).text == text
-
-
-@pytest.mark.parametrize(
-    ("topic", "near", "far"),
-    [
-        ("Volcano eruption", "Eruptions of two VOLCANOES", "The bread of the day"),
-        ("city", "cities", "citrus"),
-        ("火山喷发", "这座火山开始喷发", "山上的火车发出声音"),
-    ],
-)
-def test_similarity_to_a_topic(topic, near, far):
-    similarity = Topic(topic).similarity
-    assert similarity(topic) == pytest.approx(1)
-    assert similarity(near) > 0.4 > 3 * similarity(far)
-    assert similarity("") == 0
 
 
 def paths(urls):
@@ -172,3 +156,21 @@ def test_no_jumble_of_markup_breaks_the_reader():
         page = reader.read(Document(URL, "text/html", body))
         assert page.text == " ".join(page.text.split()), body
         assert all(link.href.startswith("http") for link in page.links), body
+
+
+def test_a_tag_with_endless_attributes_is_refused_but_a_long_value_is_not():
+    words = " ".join(f"a{n}=1" for n in range(50_000))
+    assert read(f'<p>{"x " * 9000}<path d="{words}">y').text.endswith("x y")
+    with pytest.raises(TooDeep):
+        read(f"<p>{'x ' * 9000}<a {words}>")
+
+
+def test_main_text_and_what_stands_around_a_link():
+    source = (
+        "<nav>Menu<main><p>Far</p><p>Read <i>more</i> on <b><a href=/x>this</a></b> bird. "
+        "<a href=/y>Next</a> thing</p></main><footer>Imprint</footer>"
+    )
+    page = read(source.replace("Menu", "Menu</nav>"), anchors=True, main_text=True)
+    assert page.contexts[page.links[0].key] == "Read more on bird."
+    assert "bird" in page.main_text and "Imprint" in page.text and "Imprint" not in page.main_text
+    assert "bird" in read(source).text

@@ -91,7 +91,8 @@ def test_scrapyd_runs_every_strategy_from_an_egg_and_cancels_cleanly(bench, chec
 
     site = bench.site(branching(40))
     jobs = [
-        schedule(("seeds", site.url), ("strategy", name), ("max_pages", "30")) for name in BUILT_IN
+        schedule(("seeds", site.url), ("strategy", name), ("max_pages", "30"), ("topic", "tea"))
+        for name in BUILT_IN
     ]
     for job in jobs:
         assert "30 done, 0 failed" in log_of(job)

@@ -1,12 +1,14 @@
 """Drives a frontier over a graph in memory, with no HTTP."""
 
 import random
+import time
 
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.job import Identity, Job, Limits, Politeness, Safeguards
 from crawler.frontier.jobs import Jobs
 from crawler.frontier.messages import Outcome, Result, Task
 from crawler.strategies import GraphStrategy, Options, Parent, load_strategy
+from crawler.strategies.steps import score_page
 from crawler.web.urls import parse_url
 
 UNHURRIED = {"delay": 0, "concurrency": 100, "site_concurrency": 100, "obey_robots": False}
@@ -87,8 +89,10 @@ class Driver:
     def done(self, lease, targets=(), **details):
         links = [node_url(node, self.hosts) for node in targets]
         parent = Parent(lease.href, lease.depth, lease.score)
-        offers = self.strategy.score_links(parent, links) if links else ()
-        return Outcome(lease.key, lease.token, Result.DONE, links=links, offers=offers, **details)
+        row_time = time.time() if self.job.keep_graph else None
+        offers, _, row = score_page(self.strategy, parent, links, False, row_time)
+        details |= {"links": links, "offers": offers, "row": row}
+        return Outcome(lease.key, lease.token, Result.DONE, **details)
 
     async def crawl(self, graph, at_a_time=1):
         order = []

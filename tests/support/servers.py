@@ -62,6 +62,7 @@ class Answer:
     headers: dict = field(default_factory=dict)
     wait: float = 0
     hang_up: bool = False
+    """After sending `body` as it is, with no head."""
 
 
 @dataclass
@@ -127,6 +128,7 @@ class _Handler(BaseHTTPRequestHandler):
         site.closing.wait(answer.wait)
         asked.answered = time.monotonic()
         if answer.hang_up:
+            self.wfile.write(answer.body)
             self.close_connection = True
             return
         content = answer.body.encode() if isinstance(answer.body, str) else answer.body

@@ -18,6 +18,10 @@ FORMS = {
     "utf-16": URLSET.encode("utf-16"),
     "gzip": gzip.compress(URLSET.encode()),
     "bare ampersand, cut short": URLSET.replace("&amp;", "&").removesuffix("set>").encode(),
+    "after other errors": f"<b>Warning</b><?xml?>{URLSET}".replace(
+        "<url>", "<url>&nbsp;\1<x/>"
+    ).encode(),
+    "gzip twice": gzip.compress(gzip.compress(URLSET.encode())),
     "text": f"\ufeff{A}\r\n\r\n{B}".encode(),
     "rss": f"<rss><channel><link>http://h/</link><item><link>{A}</link></item>"
     f"<item><guid>{B}</guid></item></channel></rss>".encode(),
@@ -51,7 +55,7 @@ def test_entities_are_not_expanded(tmp_path):
     (tmp_path / "secret").write_text("secret")
     doctype = f'<!DOCTYPE urlset [<!ENTITY e SYSTEM "{(tmp_path / "secret").as_uri()}">]>'
     body = f"{doctype}<urlset><url><loc>http://h/&e;</loc></url><url><loc>{B}</loc></url></urlset>"
-    assert read_sitemap(body.encode()).hrefs == [B]
+    assert read_sitemap(body.encode()).hrefs == ["http://h/&e;", B]
 
 
 def test_the_protocols_limits():

@@ -77,6 +77,7 @@ local function lease_out(host, record, entry, task, details)
   details.host, details.href, details.payload = host.name, entry.href, entry.payload
   details.trail, details.role = entry.trail, entry.role
   details.score, details.depth, details.tries = record.score, record.depth, record.tries
+  details.inherited, details.strays = record.history, record.strays
   details.suspect = record.crashes >= SUSPECT
   details.holds_gate = host.gate == record.key and concurrency_of(host) > 1
   args.takes_suspect = args.takes_suspect and not details.suspect

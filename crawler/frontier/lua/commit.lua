@@ -10,15 +10,16 @@ local function pass_on(record, lease, outcome)
   local passed, trap, tier = 0, judge_page(outcome, lease.trap, lease.tier)
   for i, url in ipairs(urls) do
     local extra = extras[i - 1] or outcome.shared_extra
-    if trap then
+    if trap or outcome.handed_down or outcome.strays then
       extra = extra or {}
       extra.trap, extra.tier = trap, tier
+      extra.handed_down, extra.strays = outcome.handed_down, outcome.strays
     end
     offer_url(url, outcome.offers[i], record.depth + step, extra)
     passed = passed + math.max(outcome.offers[i], 0)
   end
-  if rules.keep_graph then
-    save_row(record, step, urls)
+  if outcome.row then
+    redis.call('HSET', prefix .. 'graph', record.key, outcome.row)
   end
   if rules.merge == 'cash' then
     -- What arrived during the fetch stays with the page.
@@ -44,6 +45,10 @@ local function finish(record, host, lease, outcome)
     move_record(record, DONE)
     write_entry(record, nil)
     count('signposts', (outcome.is_redirect or outcome.is_sitemap) and 1 or 0)
+    if outcome.is_on_topic ~= nil then
+      count('judged')
+      count('on_topic', outcome.is_on_topic and 1 or 0)
+    end
     if outcome.junk then
       redis.call('HINCRBY', prefix .. 'junk', outcome.junk, 1)
     end

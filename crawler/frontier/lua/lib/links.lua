@@ -42,6 +42,7 @@ local function add_new(url, offer, depth, extra, tier)
   }
   local record = new_record(url[1], entry, depth, offer)
   record.tier, record.priority = tier, extra.priority or 0
+  record.history, record.strays = extra.handed_down or 0, extra.strays or 0
   if extra.role == 'asset' then
     -- Its page has paid for it.
     record.paid = true
@@ -54,10 +55,17 @@ local function add_new(url, offer, depth, extra, tier)
   end
 end
 
--- `url` is {key, host, href}; `extra` is an Extra (see messages.py) or, from a trap, more.
+-- `url` is {key, host, href}; `extra` is an Extra (see messages.py), with what commit.lua adds.
 local function add_url(url, offer, depth, extra)
   extra = extra or NO_EXTRA
   local record, tier = find_record(url[1]), extra.tier or TIER_OF[extra.role] or LINKED
+  -- A sitemap may also be linked as a page. Only a seed is read as either.
+  local twin = extra.role == 'sitemap' and not (record and record.depth == 0) and 1
+    or extra.again and record and record.place >= LEASED and 2
+  if twin then
+    url = { url[1]:sub(1, -2) .. string.char(bit.bxor(url[1]:byte(-1), twin)), url[2], url[3] }
+    record = find_record(url[1])
+  end
   if not record then
     return add_new(url, offer, depth, extra, tier)
   end
@@ -73,6 +81,14 @@ local function add_url(url, offer, depth, extra)
   end
   if is_link or (extra.role == 'listed' and rules.max_depth) then
     lower_depth(record, depth)
+  end
+  if is_link and record.place < LEASED then
+    local inherited = math.max(record.history, extra.handed_down or 0)
+    local strays = math.min(record.strays, extra.strays or 0)
+    if inherited ~= record.history or strays ~= record.strays then
+      record.history, record.strays = inherited, strays
+      touch_record(record)
+    end
   end
   if promoted or score ~= record.score then
     record.score, record.tier = score, promoted and tier or record.tier
@@ -121,14 +137,8 @@ local function offer_url(url, offer, depth, extra)
   end
 end
 
--- A row of the graph is the depth that its links add (0 for a redirect), then their keys.
-local function save_row(record, step, urls)
-  local row = { string.char(step) }
-  for i, url in ipairs(urls) do
-    row[i + 1] = url[1]
-  end
-  redis.call('HSET', prefix .. 'graph', record.key, table.concat(row))
-end
+-- See crawler/strategies/rows.py.
+local ROW_HEADER_BYTES = 25
 
 -- Fetched pages that were found again by a shorter path pass their new depth on.
 local function spread_depths()
@@ -138,9 +148,10 @@ local function spread_depths()
     if not key then
       return
     end
-    local row = redis.call('HGET', prefix .. 'graph', key) or '\1'
-    local depth = find_record(key).depth + row:byte(1)
-    for at = 2, #row, KEY_BYTES do
+    local row = redis.call('HGET', prefix .. 'graph', key) or '\1\0\0\0\0'
+    local step, link_count = struct.unpack('<BI4', row)
+    local depth = find_record(key).depth + step
+    for at = ROW_HEADER_BYTES + 1, ROW_HEADER_BYTES + link_count * KEY_BYTES, KEY_BYTES do
       local target = row:sub(at, at + KEY_BYTES - 1)
       local record = partition_of(target) == rules.partition and find_record(target)
       if record then
@@ -149,7 +160,7 @@ local function spread_depths()
         send(target, 'depths', { target, depth })
       end
     end
-    links = links + #row / KEY_BYTES + 1
+    links = links + link_count + 1
     count('changes')
   end
 end

@@ -91,6 +91,7 @@ local function status()
     waiting = state.waiting, held = state.held, leased = state.leased,
     done = state.done, failed = state.failed, skipped = state.skipped, signposts = state.signposts,
     paid = state.paid, owed = state.owed, granted = state.granted, returned = state.returned,
+    judged = state.judged, on_topic = state.on_topic,
     seeds = state.seeds, changes = state.changes, scope_version = state.scope_version, elapsed = elapsed(),
     outbox = redis.call('LLEN', prefix .. 'outbox'),
     capped_hosts = redis.call('ZCARD', prefix .. 'capped'),

@@ -7,6 +7,8 @@ local LINKED, LISTED, SITEMAP, DOUBTFUL = 0, 1, 2, 3
 local KEY_BYTES = 9
 local ENTRIES_PER_LIST = 512
 
+-- `history` is the strategy's: the cash that a page has spent, or what it has inherited.
+-- `strays` is the fewest off-topic pages in a row that lead to it.
 local stored_records = bucket_table('records')
 local records, changed_records = {}, {}
 
@@ -19,11 +21,11 @@ local function find_record(key)
   if not packed then
     return nil
   end
-  local place, number, depth, score, history, tier, priority, tries, crashes, paid =
+  local place, number, depth, score, history, strays, tier, priority, tries, crashes, paid =
     cmsgpack.unpack(packed)
   record = {
     key = key, place = place, number = number, depth = depth, score = score,
-    history = history or 0, tier = tier or LINKED, priority = priority or 0,
+    history = history or 0, strays = strays or 0, tier = tier or LINKED, priority = priority or 0,
     tries = tries or 0, crashes = crashes or 0, paid = paid or false,
   }
   records[key] = record
@@ -47,7 +49,8 @@ end
 local function save_records()
   for key, r in pairs(changed_records) do
     local fields = {
-      r.place, r.number, r.depth, r.score, r.history, r.tier, r.priority, r.tries, r.crashes, r.paid,
+      r.place, r.number, r.depth, r.score, r.history, r.strays,
+      r.tier, r.priority, r.tries, r.crashes, r.paid,
     }
     local last = #fields
     while last > 4 and (fields[last] == 0 or fields[last] == false) do
@@ -92,7 +95,7 @@ end
 local function new_record(key, entry, depth, score)
   local record = {
     key = key, number = state.known, depth = depth, score = score,
-    history = 0, tier = LINKED, priority = 0, tries = 0, crashes = 0, paid = false,
+    history = 0, strays = 0, tier = LINKED, priority = 0, tries = 0, crashes = 0, paid = false,
   }
   records[key] = record
   count('known')

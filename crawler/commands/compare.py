@@ -1,0 +1,148 @@
+"""`scrapy compare`: which order suits a site, from a job's stored pages or a graph file."""
+
+import argparse
+import gc
+import json
+import sys
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scrapy.commands import ScrapyCommand
+from scrapy.exceptions import UsageError
+
+from crawler.addon import DEFAULTS
+from crawler.errors import CrawlError
+from crawler.replay.corpus import Corpus
+from crawler.replay.graph_files import read_graph
+from crawler.scheduling import values
+from crawler.scheduling.config import crawl_dir
+from crawler.scheduling.display import printable
+from crawler.store.folder import job_folder
+from crawler.strategies import (
+    BUILT_IN,
+    Options,
+    Strategy,
+    load_strategy,
+    read_weights,
+    strategy_class,
+    strategy_name,
+)
+from crawler.topics.sources import TopicSource
+from crawler.topics.topic import Topic
+
+if TYPE_CHECKING:
+    from crawler.replay.comparison import Comparison
+
+NO_PLOTS = 'To draw the curves, install the `plots` extra: pip install ".[plots]"'
+
+
+class Command(ScrapyCommand):
+    requires_crawler_process = False
+
+    def short_desc(self) -> str:
+        return "Replay a job or a graph under several strategies, and compare them"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        add = parser.add_argument
+        add("--job", action="append", default=[], help="a job in CRAWL_DIR; twice for two")
+        add("--graph", action="append", default=[], type=Path, metavar="FILE", help="or a graph")
+        add("--strategies", metavar="A,B", help="default: all that apply")
+        add("--pages", metavar="N", help="replay only this many pages, or a share such as 10%%")
+        add("--topic", help="keywords or a file of them; default: the job's topic")
+        add("--examples", help="files or folders of example pages")
+        add("--model", help="a sentence-embedding model to judge relevance")
+        add("--threshold", help="the least relevance that counts as on topic")
+        add("--weights", default="", help="for hybrid")
+        add("--plot", type=Path, metavar="FILE", help="a .png or .svg; default: compare.png")
+        add("--json", action="store_true", help="print JSON, a line a job or graph")
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if args:
+            raise UsageError(f"unexpected: {' '.join(args)}")
+        gc.set_threshold(100_000)  # A large graph is millions of objects, none of them garbage.
+        try:
+            self._compare(opts)
+        except CrawlError as error:
+            sys.exit(f"Error: {printable(str(error))}")
+
+    def _compare(self, opts: argparse.Namespace) -> None:
+        # Every command is imported at every start, and these bring SciPy.
+        from crawler.replay.comparison import Comparison
+        from crawler.replay.tables import as_data, as_text
+
+        _check_plot(opts.plot)
+        comparisons = []
+        for corpus in self._corpora(opts):
+            comparison = Comparison(corpus, _page_limit(opts.pages, corpus))
+            comparison.run(_strategies(opts, corpus), _announce)
+            _announce("")
+            text = json.dumps(as_data(comparison)) if opts.json else as_text(comparison) + "\n"
+            print(printable(text), flush=True)
+            comparisons.append(comparison)
+        _draw(comparisons, opts.plot or Path("compare.png"))
+
+    def _corpora(self, opts: argparse.Namespace) -> Iterator[Corpus]:
+        from crawler.replay.stored_jobs import read_jobs
+
+        assert self.settings is not None
+        self.settings.setdict(DEFAULTS, "addon")
+        topic = _topic(opts)
+        if opts.job or not opts.graph:
+            names = opts.job or [None]
+            yield read_jobs([job_folder(crawl_dir(self.settings), name) for name in names], topic)
+        yield from (read_graph(path, topic) for path in opts.graph)
+
+
+def _topic(opts: argparse.Namespace) -> Topic | None:
+    source = TopicSource.read(opts.topic, opts.examples)
+    if source.urls:
+        raise CrawlError("compare uses no network: give the examples as files.")
+    if not source.labels and (opts.model or opts.threshold):
+        raise CrawlError("--model and --threshold need --topic or --examples.")
+    threshold = opts.threshold and values.parse("--threshold", opts.threshold, values.share)
+    return Topic(source.record({}, opts.model, threshold)) if source.labels else None
+
+
+def _strategies(opts: argparse.Namespace, corpus: Corpus) -> dict[str, Strategy]:
+    names = [name for name in BUILT_IN if corpus.topic or not strategy_class(name).needs_topic]
+    if opts.strategies:
+        names = list(map(strategy_name, values.words(opts.strategies)))
+    options = Options(corpus.topic, weights=values.parse("--weights", opts.weights, read_weights))
+    return {name: load_strategy(name, options) for name in names}
+
+
+def _page_limit(typed: str | None, corpus: Corpus) -> int | None:
+    if typed and typed.endswith("%"):
+        percent = values.parse("--pages", typed[:-1], values.whole(1, 100))
+        return max(len(corpus.urls) * percent // 100, 1)
+    return values.parse("--pages", typed, values.whole(1)) if typed else None
+
+
+def _announce(strategy: str) -> None:
+    if sys.stderr.isatty():
+        print(f"\r\x1b[K{strategy and f'Replaying {strategy} ...'}", end="", file=sys.stderr)
+
+
+def _check_plot(path: Path | None) -> None:
+    if path and path.suffix.lower() not in (".png", ".svg"):
+        raise CrawlError(f"--plot {path} must end in .png or .svg.")
+    if path and not path.parent.is_dir():
+        raise CrawlError(f"--plot {path}: there is no folder {path.parent}.")
+    if path and not find_spec("matplotlib"):
+        raise CrawlError(NO_PLOTS)
+
+
+def _draw(comparisons: list["Comparison"], path: Path) -> None:
+    if not find_spec("matplotlib"):
+        print(NO_PLOTS, file=sys.stderr)
+        return
+    from crawler.replay.plots import draw
+
+    try:
+        draw(comparisons, path)
+    except OSError as error:
+        raise CrawlError(f"Cannot write {path}: {error.strerror}.") from None
+    print(f"The curves are in {path}.", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Replays stored pages or a graph under any strategy, with no network and no Redis."""

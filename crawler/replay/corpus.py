@@ -1,0 +1,38 @@
+"""A web that is known in advance."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from crawler.pages.page import Page
+from crawler.topics.topic import Topic
+from crawler.web.urls import Url
+
+
+class Kind(IntEnum):
+    """What a request for a node gives."""
+
+    PAGE = 0
+    REDIRECT = 1
+    FAILURE = 2
+    NOTHING = 3
+    """robots.txt kept it out, or the crawl ended first."""
+
+
+@dataclass
+class Corpus:
+    name: str
+    urls: list[Url]
+    links: list[list[int]]
+    kinds: list[Kind]
+    seeds: list[int]
+    read_page: Callable[[int], Page]
+    """With its anchors and contexts, and judged by `topic`."""
+    topic: Topic | None = None
+    relevance: list[float] = field(default_factory=list)
+    seconds: dict[int, float] = field(default_factory=dict)
+    unlinked: list[int] = field(default_factory=list)
+    """Nodes that sitemaps list. Each is taken when nothing else waits."""
+    crawled: dict[str, list[int]] = field(default_factory=dict)
+    """The orders in which jobs really fetched it."""
+    notes: list[str] = field(default_factory=list)

@@ -1,0 +1,77 @@
+"""A corpus from a file: JSON lines with `links`, or a count and then a line of links a node."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from crawler.errors import CrawlError
+from crawler.pages.page import Page
+from crawler.replay.corpus import Corpus, Kind
+from crawler.topics.topic import Topic
+from crawler.web.urls import Url, make_key, parse_url
+
+
+class _Node(msgspec.Struct):
+    links: list[int] = []
+    url: str = ""
+    title: str = ""
+    text: str = ""
+
+
+def read_graph(path: Path, topic: Topic | None) -> Corpus:
+    """Node 0 is the seed. A link's anchor is its target's title."""
+    try:
+        nodes = list(_nodes(path))
+    except (OSError, EOFError, UnicodeError, zlib.error) as error:
+        raise CrawlError(f"Cannot read {path}: {getattr(error, 'strerror', 0) or error}.") from None
+    if not nodes:
+        raise CrawlError(f"{path} has no nodes.")
+    links = [[*dict.fromkeys(t for t in node.links if t != n)] for n, node in enumerate(nodes)]
+    for number, targets in enumerate(links):
+        if targets and not 0 <= min(targets) <= max(targets) < len(nodes):
+            raise CrawlError(f"In {path}, node {number} links to a node that is not there.")
+    urls = [_url(number, node.url) for number, node in enumerate(nodes)]
+    topic = topic if any(node.title or node.text for node in nodes) else None
+
+    def read_page(number: int) -> Page:
+        node = nodes[number]
+        anchors = {urls[target].key: nodes[target].title for target in links[number]}
+        page = Page(node.title, node.text, node.text, anchors=anchors)
+        page.relevance = corpus.relevance[number] if topic else 0.0
+        return page
+
+    name, kinds = path.name.partition(".")[0], [Kind.PAGE] * len(nodes)
+    corpus = Corpus(name, urls, links, kinds, [0], read_page, topic)
+    for node in nodes if topic else ():
+        assert topic
+        topic.judge(page := Page(node.title, node.text, node.text))
+        corpus.relevance.append(page.relevance)
+    return corpus
+
+
+def _url(number: int, given: str) -> Url:
+    _, host, href = (given and parse_url(given)) or (b"", "graph", f"http://graph/{number}")
+    return Url(make_key(host, b"%d" % number), host, href)
+
+
+def _nodes(path: Path) -> Iterator[_Node]:
+    raw = gzip.open(path) if path.suffix == ".gz" else path.open("rb")  # noqa: SIM115
+    count, number, made = None, 0, 0
+    with io.TextIOWrapper(raw, "utf-8-sig") as lines:
+        try:
+            for number, line in enumerate(lines, 1):
+                if count is not None and (made < count or line.strip()):
+                    yield _Node(list(map(int, line.split())))
+                    made += 1
+                elif number == 1 and line.strip().isdecimal():
+                    count = int(line)
+                elif line.strip():
+                    yield msgspec.json.decode(line, type=_Node)
+        except (ValueError, msgspec.DecodeError) as error:
+            raise CrawlError(f"{path}, line {number}, is not a node of a graph: {error}") from None
+    if count is not None and made != count:
+        raise CrawlError(f"{path} says that it has {count:,} nodes, but has {made:,}.")

@@ -1,0 +1,112 @@
+"""A corpus from what one or more jobs have stored."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+
+from crawler.errors import CrawlError
+from crawler.pages.page import Page
+from crawler.pages.reader import Document, PageReader
+from crawler.replay.corpus import Corpus, Kind
+from crawler.store.folder import read_marker
+from crawler.store.page_log import PageLine, read_page_logs
+from crawler.store.warc_reader import read_response
+from crawler.topics.topic import Topic, TopicRecord
+from crawler.web.urls import Spellings, Url
+
+
+def read_jobs(folders: Sequence[Path], topic: Topic | None) -> Corpus:
+    """With no `topic`, that of the first job counts."""
+    return _Builder(folders, topic).corpus
+
+
+class _Builder:
+    def __init__(self, folders: Sequence[Path], topic: Topic | None) -> None:
+        marker = read_marker(folders[0]) or {}
+        self._spellings = Spellings(marker["ignored_parameters"])
+        self._nodes: dict[bytes, int] = {}
+        self._stored: dict[int, tuple[Path, PageLine]] = {}
+        trusts_log = not topic and len(folders) == 1
+        if not topic and marker["topic"]:
+            topic = Topic(msgspec.convert(marker["topic"], TopicRecord))
+        self._reader = PageReader(self._spellings, anchors=True, main_text=not trusts_log)
+        self._trusts_log = trusts_log
+        name = " and ".join(folder.name for folder in folders)
+        corpus = self.corpus = Corpus(name, [], [], [], [], lru_cache(5000)(self._page), topic)
+        for folder in folders:
+            self._add_job(folder)
+        if Kind.PAGE not in corpus.kinds:
+            raise CrawlError(f"Job {name} has stored no page.")
+        if topic:
+            corpus.relevance = [self._relevance(node) for node in range(len(corpus.urls))]
+
+    def _add_job(self, folder: Path) -> None:
+        corpus, linked, moved_to, ended = self.corpus, set(), set(), set()
+        order: dict[int, None] = {}
+        seeds: list[int] = []
+        for line in sorted(read_page_logs(folder), key=lambda line: line.fetched_at):
+            if line.result == "retry" or line.role == "asset":
+                continue
+            node, dropped = self._node(line.url), set(line.dropped)
+            targets = [self._node(href) for n, href in enumerate(line.links) if n not in dropped]
+            line.links = []
+            ended.add(node)
+            linked.update(targets)
+            if line.role == "sitemap":
+                corpus.unlinked += targets
+                continue
+            if line.depth == 0 and node not in moved_to:
+                seeds.append(node)
+            kind = _kind_of(line)
+            if kind is Kind.REDIRECT:
+                moved_to.update(targets)
+            if kind is not Kind.NOTHING:
+                order[node] = None
+            if kind <= corpus.kinds[node]:
+                corpus.kinds[node], corpus.seconds[node] = kind, line.seconds
+                corpus.links[node] = [target for target in targets if target != node]
+                self._stored[node] = folder, line
+        corpus.seeds = list(dict.fromkeys(corpus.seeds + seeds))
+        corpus.crawled[folder.name] = list(order)
+        if missing := len(linked - ended):
+            corpus.notes.append(
+                f"Job {folder.name} was cut short: {missing:,} URLs that it found were not "
+                "fetched. A replay sees only what was, which flatters the job's own order."
+            )
+
+    def _node(self, href: str) -> int:
+        url = self._spellings.read(href)
+        url = url if isinstance(url, Url) else Url(href.encode()[:9].ljust(9), "", href)
+        if url.key not in self._nodes:
+            self._nodes[url.key] = len(self._nodes)
+            self.corpus.urls.append(url)
+            self.corpus.links.append([])
+            self.corpus.kinds.append(Kind.NOTHING)
+        return self._nodes[url.key]
+
+    def _relevance(self, node: int) -> float:
+        if self.corpus.kinds[node] is not Kind.PAGE:
+            return 0.0
+        if self._trusts_log:
+            return self._stored[node][1].relevance or 0.0
+        return self.corpus.read_page(node).relevance
+
+    def _page(self, node: int) -> Page:
+        folder, line = self._stored[node]
+        if not line.warc:
+            return Page()
+        content_type, body = read_response(folder / line.warc, line.offset or 0, line.length or 0)
+        page = self._reader.read(Document(self.corpus.urls[node], content_type, body))
+        if self._trusts_log:
+            page.relevance = line.relevance or 0.0
+        elif self.corpus.topic:
+            self.corpus.topic.judge(page)
+        return page
+
+
+def _kind_of(line: PageLine) -> Kind:
+    if line.result == "done":
+        return Kind.REDIRECT if 300 <= (line.status or 0) < 400 else Kind.PAGE
+    return Kind.FAILURE if line.result == "failed" or line.status else Kind.NOTHING

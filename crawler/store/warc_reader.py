@@ -1,0 +1,46 @@
+"""Reads one of our own responses back from a WARC file."""
+
+import re
+import sys
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+import brotli
+
+from crawler.errors import CrawlError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+
+def read_response(path: Path, offset: int, length: int) -> tuple[str, bytes]:
+    """Its content type, and its body with the content coding undone."""
+    try:
+        with path.open("rb") as file:
+            file.seek(offset)
+            _, head, body = zlib.decompress(file.read(length), 31)[:-4].split(b"\r\n\r\n", 2)
+        for coding in reversed(",".join(_values(head, b"content-encoding")).lower().split(",")):
+            body = _DECODERS.get(coding.strip(), bytes)(body)
+    except (OSError, ValueError, zlib.error, brotli.error, zstd.ZstdError) as error:
+        raise CrawlError(f"Cannot read the record at {offset} of {path}: {error}.") from None
+    return ["", *_values(head, b"content-type")][-1], body
+
+
+def _values(head: bytes, name: bytes) -> list[str]:
+    found = re.findall(rb"\r\n%s: ([^\r]*)" % name, head, re.IGNORECASE)
+    return [value.decode("latin-1") for value in found]
+
+
+def _inflate(body: bytes) -> bytes:
+    has_header = body[:2] == b"\x1f\x8b" or int.from_bytes(body[:2]) % 31 == 0
+    return zlib.decompressobj(47 if has_header else -15).decompress(body)
+
+
+_DECODERS: dict[str, Callable[[bytes], bytes]] = {
+    **dict.fromkeys(["gzip", "x-gzip", "deflate"], _inflate),
+    "br": brotli.decompress,
+    "zstd": zstd.decompress,
+}

@@ -1,0 +1,91 @@
+"""The link graph known so far, as arrays."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from crawler.strategies.rows import HEADER
+
+Floats = NDArray[np.float64]
+
+_KEY = np.dtype([("shard", "u1"), ("fingerprint", ">u8")])
+_HEADER = np.dtype(
+    [
+        *[("step", "u1"), ("links", "<u4"), ("at", "<f8")],
+        *[("depth", "<u4"), ("relevance", "<f4"), ("seconds", "<f4")],
+    ]
+)
+
+
+class Graph:
+    """Nodes are the fetched pages and all that they link to.
+
+    `sources`, `targets` and `link_facts` have an entry for each link. The other arrays have one for
+    each node, which is 0 if it has not been fetched.
+    """
+
+    def __init__(self, rows: Mapping[bytes, bytes], fact_columns: int = 0) -> None:
+        # In the order of their keys, so that no sum depends on the order in which rows were read.
+        own, values = np.frombuffer(b"".join(rows), _KEY), list(rows.values())
+        order = np.argsort(own["fingerprint"].astype(np.uint64))
+        self._rows: list[bytes] = [values[n] for n in order.tolist()]
+        headers = np.frombuffer(b"".join([row[: HEADER.size] for row in self._rows]), _HEADER)
+        counts = headers["links"].astype(np.int64)
+        keys_end = HEADER.size + counts * _KEY.itemsize
+        self._facts_end = keys_end + counts * 2 * fact_columns
+
+        linked = np.frombuffer(self._join(np.full(len(own), HEADER.size), keys_end), _KEY)
+        prints = [each["fingerprint"].astype(np.uint64) for each in (own[order], linked)]
+        distinct, nodes = np.unique(np.concatenate(prints), return_inverse=True)
+        self.size = len(distinct)
+        self._pages, self.targets = nodes[: len(own)], nodes[len(own) :]
+        self.sources = np.repeat(self._pages, counts)
+        self._keys = np.zeros(self.size, _KEY)
+        self._keys["fingerprint"], self._keys["shard"][self.targets] = distinct, linked["shard"]
+        facts = self._join(keys_end, self._facts_end) if fact_columns else b""
+        self.link_facts = np.frombuffer(facts, "<u2").reshape(len(linked), fact_columns)
+
+        self.fetched = self._by_node(1) > 0
+        self.is_redirect = self._by_node(headers["step"] == 0) > 0
+        self.fetched_at = self._by_node(headers["at"])
+        self.depth = self._by_node(headers["depth"])
+        self.relevance = self._by_node(headers["relevance"])
+        self.seconds = self._by_node(headers["seconds"])
+
+    @cached_property
+    def links(self) -> csr_array:
+        """`links[i, j]` is 1 if i links to j."""
+        return self.matrix(np.ones(len(self.targets)))
+
+    def matrix(self, weights: Floats) -> csr_array:
+        """`links`, with a weight for each link."""
+        ends = np.cumsum(np.bincount(self.sources, minlength=self.size))
+        return csr_array((weights, self.targets, np.append(0, ends)), shape=(self.size,) * 2)
+
+    def sum_over_links_in(self, values: NDArray[Any]) -> Floats:
+        return np.bincount(self.targets, values, self.size).astype(np.float64)
+
+    def mean_over_links_in(self, values: NDArray[Any]) -> Floats:
+        count = np.bincount(self.targets, minlength=self.size)
+        return self.sum_over_links_in(values) / np.maximum(count, 1)
+
+    def url_of(self, fetched_node: int) -> str:
+        row = int(np.searchsorted(self._pages, fetched_node))
+        return self._rows[row][self._facts_end[row] :].decode()
+
+    def unfetched_keys(self) -> list[bytes]:
+        packed, size = self._keys[~self.fetched].tobytes(), _KEY.itemsize
+        return [packed[at : at + size] for at in range(0, len(packed), size)]
+
+    def _by_node(self, values: Any) -> Floats:
+        spread = np.zeros(self.size)
+        spread[self._pages] = values
+        return spread
+
+    def _join(self, starts: NDArray[Any], ends: NDArray[Any]) -> bytes:
+        spans = zip(self._rows, starts.tolist(), ends.tolist(), strict=True)
+        return b"".join([row[start:end] for row, start, end in spans])

@@ -1,0 +1,1 @@
+"""What a crawl is about, and how much a page is about it."""

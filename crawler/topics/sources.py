@@ -1,0 +1,178 @@
+"""A topic as people give it: words or a file of them, and examples as URLs, files or folders."""
+
+import mimetypes
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+from frostwork.encoding import decode
+from xxhash import xxh3_64_hexdigest
+
+from crawler.errors import CrawlError
+from crawler.pages.nesting import TooDeep
+from crawler.pages.reader import Document, PageReader
+from crawler.topics.terms import terms_of
+from crawler.topics.topic import Group, Keyword, TopicRecord
+from crawler.web.encoding import encoding_of
+from crawler.web.urls import Url, parse_url
+
+MAX_KEYWORDS = 2000
+MAX_EXAMPLES = 1000
+MAX_FILE_BYTES = 10_000_000
+
+_NUMBER = r"-?\d*[.,]?\d+"
+_HEADING = re.compile(r"(terms?|keywords?|words?|synonyms?|weights?|关键词|权重)", re.IGNORECASE)
+_NAMED = re.compile(r"\s*([\w -]+?)\s*=(.*)", re.DOTALL)
+_FILE_URL = Url(b"", "file", "http://file/")
+
+Example = tuple[str | None, str | Url]
+"""The name of its group, and its text or the URL that has it."""
+
+
+@dataclass(frozen=True)
+class TopicSource:
+    words: str = ""
+    keywords: tuple[Keyword, ...] = ()
+    examples: list[Example] = field(default_factory=list)
+    labels: dict[str, str] = field(default_factory=dict)
+    """For `topic` and `examples`: short, and different whenever the content is."""
+
+    @classmethod
+    def read(cls, topic: str | None, examples: str | None) -> "TopicSource":
+        words, labels = " ".join((topic or "").split()), {}
+        keywords: tuple[Keyword, ...] = ()
+        if file := _topic_file(topic or ""):
+            words, keywords = "", tuple(_read_keywords(file))
+            labels["topic"] = f"{len(keywords)} terms ({_digest(keywords)})"
+        elif words:
+            labels["topic"] = words
+        found = _read_examples(examples or "")
+        if found:
+            labels["examples"] = f"{len(found)} pages ({_digest(found)})"
+        return cls(words, keywords, found, labels)
+
+    @property
+    def urls(self) -> list[Url]:
+        return [example for _, example in self.examples if isinstance(example, Url)]
+
+    def record(
+        self, fetched: Mapping[Url, str], model: str | None, threshold: float | None
+    ) -> TopicRecord:
+        texts: dict[str | None, list[str]] = {}
+        for name, example in self.examples:
+            text = fetched[example] if isinstance(example, Url) else example
+            texts.setdefault(name, []).append(text)
+        groups = tuple(Group.of(name, each) for name, each in texts.items())
+        return TopicRecord(self.words, self.keywords, groups, model, threshold)
+
+
+def example_text(document: Document, where: object) -> str:
+    try:
+        page = PageReader(main_text=True).read(document)
+    except TooDeep:
+        raise CrawlError(f"The example {where} is nested too deeply.") from None
+    if not terms_of(text := f"{page.title} {page.main_text}".strip()):
+        raise CrawlError(f"The example {where} has no text. Give HTML or plain text.")
+    return text
+
+
+def _digest(content: object) -> str:
+    return xxh3_64_hexdigest(msgspec.json.encode(content))[:8]
+
+
+def _bytes_of(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise CrawlError(f"{path} has more than {MAX_FILE_BYTES:,} bytes.")
+        return path.read_bytes()
+    except OSError as error:
+        raise CrawlError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _topic_file(typed: str) -> Path | None:
+    # A plain word is a keyword, even if a file of that name happens to be there.
+    if len(typed) > 250 or not re.search(r"[./]", typed):
+        return None
+    is_file = Path(typed).is_file() or typed.lower().endswith((".txt", ".csv", ".tsv"))
+    return Path(typed).expanduser() if is_file else None
+
+
+def _read_keywords(path: Path) -> list[Keyword]:
+    content = _bytes_of(path)
+    rows: list[tuple[int, list[str]]] = []
+    for number, line in enumerate(decode(content, encoding_of(content)).splitlines(), 1):
+        line = re.sub(r"(^|\s)#.*", "", line.lstrip("\ufeff"))
+        line = re.sub(r'([;\t:|="]\s*-?\d+),(\d+\W*)$', r"\1.\2", line)
+        cells = [c for cell in re.split("[,;\t:|=，、：]", line) if (c := cell.strip(' "\xa0'))]
+        if cells and all(map(_HEADING.fullmatch, cells)) and (len(cells) > 1 or not rows):
+            rows.clear()  # A header, and any title above it.
+        elif cells:
+            rows.append((number, cells))
+    if not 0 < len(rows) <= MAX_KEYWORDS:
+        raise CrawlError(f"{path} must have from 1 to {MAX_KEYWORDS:,} lines of terms.")
+    all_end_in_numbers = all(re.search(rf"\s{_NUMBER}$", cells[-1]) for _, cells in rows)
+    return [_keyword(cells, all_end_in_numbers, f"{path}, line {n}") for n, cells in rows]
+
+
+def _keyword(cells: list[str], all_end_in_numbers: bool, where: str) -> Keyword:
+    weight = "1"
+    if len(cells) > 1 and re.fullmatch(_NUMBER, cells[-1]):
+        weight = cells.pop()
+    elif parts := re.fullmatch(rf"(.*)\s({_NUMBER})", cells[-1]):
+        if not all_end_in_numbers:
+            raise CrawlError(
+                f"{where}: is {parts[2]} a weight? Write '{parts[1]}: {parts[2]}' if so, "
+                f"and '{cells[-1]}: 1' if not."
+            )
+        cells[-1], weight = parts[1].strip(), parts[2]
+    if not 0 < float(weight) < 1e9:
+        raise CrawlError(f"{where}: a weight must be above 0.")
+    return Keyword(tuple(cells), float(weight))
+
+
+def _read_examples(typed: str) -> list[Example]:
+    examples: list[Example] = []
+    name = None
+    # A comma in a URL's query or path stays, unless a name, a URL or a file follows it.
+    pieces: list[str] = []
+    for gap, piece in re.findall(r"([,;]*)([^,;]+)", typed):
+        starts = "://" in piece or Path((_NAMED.sub(r"\2", piece)).strip()[:250]).exists()
+        if pieces and "://" in pieces[-1] and not starts:
+            pieces[-1] += gap + piece
+        elif piece.strip():
+            pieces.append(piece)
+    for piece in pieces:
+        if named := _NAMED.fullmatch(piece):
+            name, piece = named[1], named[2]
+        for example in _examples_at(piece.strip(), name):
+            examples.append(example)
+            if len(examples) > MAX_EXAMPLES:
+                raise CrawlError(f"examples: there are more than {MAX_EXAMPLES:,}.")
+    return examples
+
+
+def _examples_at(place: str, name: str | None) -> Iterator[Example]:
+    if "://" in place:
+        if not (url := parse_url(place)):
+            raise CrawlError("examples: one of the URLs is not a valid http(s) URL.")
+        yield name, url
+        return
+    root = Path(place).expanduser()
+    if not root.is_dir():
+        yield name, _text_of(root)
+        return
+    inside = (path.relative_to(root) for path in sorted(root.rglob("*")) if path.is_file())
+    files = [path for path in inside if not any(part.startswith(".") for part in path.parts)]
+    if not files:
+        raise CrawlError(f"examples: the folder {root} has no files.")
+    for path in files:
+        yield name or (path.parts[0] if len(path.parts) > 1 else None), _text_of(root / path)
+
+
+def _text_of(path: Path) -> str:
+    body = _bytes_of(path)
+    is_markup = body.lstrip()[:1] == b"<"
+    kind = mimetypes.guess_type(path)[0] or ("text/html" if is_markup else "text/plain")
+    return example_text(Document(_FILE_URL, kind, body), path)

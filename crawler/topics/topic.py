@@ -1,0 +1,108 @@
+"""A topic: keywords, example pages, or both."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from crawler.errors import CrawlError
+from crawler.pages.page import Page
+from crawler.topics.terms import normalised, terms_of, unit_vector
+
+if TYPE_CHECKING:
+    from crawler.topics.embedding import Embedder
+
+TERMS_PER_GROUP = 150
+EXCERPTS_PER_GROUP, EXCERPT_LENGTH = 20, 1000
+# Where on-topic begins if the user does not say: see docs/topics.md.
+USUAL_THRESHOLDS = {"keywords": 0.05, "examples": 0.12, "model": 0.35}
+
+
+class Keyword(Struct, frozen=True):
+    phrases: tuple[str, ...]
+    """Synonyms. A text has a phrase if it has all its terms."""
+    weight: float = 1.0
+
+
+class Group(Struct, frozen=True):
+    """What is kept of the examples under one name."""
+
+    name: str | None
+    terms: dict[str, float]
+    excerpts: tuple[str, ...]
+
+    @classmethod
+    def of(cls, name: str | None, texts: Sequence[str]) -> "Group":
+        total: Counter[str] = Counter()
+        for text in texts:
+            total.update(unit_vector(text))
+        excerpts = tuple(text[:EXCERPT_LENGTH] for text in texts[:EXCERPTS_PER_GROUP])
+        return cls(name, normalised(dict(total.most_common(TERMS_PER_GROUP))), excerpts)
+
+
+class TopicRecord(Struct, frozen=True):
+    """All that a worker needs to judge pages. The job stores it."""
+
+    words: str = ""
+    keywords: tuple[Keyword, ...] = ()
+    groups: tuple[Group, ...] = ()
+    model: str | None = None
+    threshold: float | None = None
+
+
+class Topic:
+    def __init__(self, record: TopicRecord) -> None:
+        self.record = record
+        vector = unit_vector(record.words)
+        self._concepts = [([[term]], weight) for term, weight in vector.items()]
+        length = math.hypot(*(keyword.weight for keyword in record.keywords))
+        self._concepts += [
+            (
+                [terms for phrase in each.phrases if (terms := terms_of(phrase))],
+                each.weight / length,
+            )
+            for each in record.keywords
+        ]
+        if not any(phrases for phrases, _ in self._concepts) and not record.groups:
+            raise CrawlError("The topic has no word to look for.")
+        kind = "model" if record.model else "examples" if record.groups else "keywords"
+        self.threshold = record.threshold or USUAL_THRESHOLDS[kind]
+        self._embedder: Embedder | None = None
+        if record.model:
+            from crawler.topics import embedding
+
+            self._embedder = embedding.Embedder(record)
+        self.similarity = lru_cache(20_000)(self._similarity)
+
+    def judge(self, page: Page) -> None:
+        """Give the page its relevance and category, by its title and main text."""
+        text = f"{page.title} {page.main_text}"
+        scores = self._embedder.scores(text) if self._embedder else self._scores(text)
+        best = max(scores, key=scores.__getitem__)
+        page.relevance = round(min(max(scores[best], 0.0), 1.0), 4)
+        page.category = best if page.relevance else None
+
+    def _similarity(self, text: str) -> float:
+        """For short texts, such as a link's: from 0 to 1, and always by terms."""
+        return min(max(self._scores(text).values()), 1.0)
+
+    def _scores(self, text: str) -> Mapping[str | None, float]:
+        vector = unit_vector(text)
+        by_keywords = sum(
+            weight * math.hypot(*(min(vector.get(t, 0.0) for t in terms) for terms in phrases))
+            for phrases, weight in self._concepts
+        )
+        if not self.record.groups:
+            return {None: by_keywords}
+        cosines = {group.name: _dot(vector, group.terms) for group in self.record.groups}
+        if not self._concepts:
+            return cosines
+        return {name: (cosine + by_keywords) / 2 for name, cosine in cosines.items()}
+
+
+def _dot(one: dict[str, float], other: dict[str, float]) -> float:
+    short, long = sorted((one, other), key=len)
+    return sum(weight * long.get(term, 0.0) for term, weight in short.items())

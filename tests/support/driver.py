@@ -64,6 +64,14 @@ class Driver:
         self.frontier = await self.another_worker()
         return self
 
+    @classmethod
+    async def join(cls, connection, name="job"):
+        self = cls()
+        self.connection, self.job = connection, await Jobs(connection).get(name)
+        self.strategy = load_strategy(self.job.identity.strategy, Options())
+        self.frontier = await self.another_worker()
+        return self
+
     async def another_worker(self, lease_seconds=30):
         frontier = Frontier(self.connection, self.job, lease_seconds)
         await frontier.look()

@@ -1,6 +1,6 @@
 """How much of a subject each strategy finds in 300 pages of Wikispeedia, by its editors' labels.
 
-    .venv/bin/python -m benchmarks.focus wikispeedia.jsonl.gz [--model NAME] [--examples]
+.venv/bin/python -m benchmarks.focus wikispeedia.jsonl.gz [--model NAME] [--examples]
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """The longest that a PageRank refresh of a large graph holds up its worker, or another client.
 
-    .venv/bin/python -m benchmarks.refresh_stall cnr-2000.graph-txt.gz
+.venv/bin/python -m benchmarks.refresh_stall cnr-2000.graph-txt.gz
 """
 
 import asyncio
@@ -30,6 +30,7 @@ async def fill(url, path):
     while driver.frontier.counts.done < FETCHED_SHARE * len(links):
         leases = await driver.claim(256)
         await driver.frontier.commit([driver.done(each, links[node_of(each)]) for each in leases])
+    await driver.connection.close()
 
 
 def run_fill(url, path):
@@ -57,10 +58,13 @@ async def measure(url):
     ticks.append(time.monotonic())
     stop.set()
     pinger.join()
+    await driver.connection.close()
     assert refresh.result()
     counts, stall = driver.frontier.counts, max(b - a for a, b in itertools.pairwise(ticks))
     print(f"{counts.done:,} fetched and {counts.waiting:,} waiting: {ticks[-1] - ticks[0]:.1f} s")
-    print(f"longest stall: worker {stall * 1000:.0f} ms, other client {longest.value * 1000:.0f} ms")
+    print(
+        f"longest stall: worker {stall * 1000:.0f} ms, other client {longest.value * 1000:.0f} ms"
+    )
 
 
 if __name__ == "__main__":

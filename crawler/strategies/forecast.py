@@ -11,20 +11,20 @@ from crawler.strategies.graph import Floats, Graph
 from crawler.strategies.pagerank import DAMPING
 
 ROUNDS = 15
-# Fitted on two graphs: see docs/comparing.md.
+# docs/comparing.md says how these were fitted.
 WEIGHTS = {
-    "imputed rank": 0.91,
-    "rank from parents": -0.06,
-    "in-links": 0.37,
-    "siblings' out-links": 0.23,
-    "siblings that are dead ends": -1.15,
-    "share of siblings fetched": -0.62,
-    "parents' rank": 0.13,
-    "parents' out-links": 0.21,
-    "doubt about siblings": 1.54,
-    "siblings' links to fetched pages": 0.16,
-    "siblings' rank": 0.22,
-    "siblings' rare links": 0.25,
+    "imputed rank": 0.675,
+    "rank from parents": 0.275,
+    "in-links": 0.065,
+    "siblings' out-links": 0.12,
+    "siblings that are dead ends": -0.365,
+    "share of siblings fetched": -0.82,
+    "parents' rank": 0.16,
+    "parents' out-links": 0.23,
+    "doubt about siblings": 1.235,
+    "siblings' links to fetched pages": 0.02,
+    "siblings' rank": 0.04,
+    "siblings' rare links": 0.145,
 }
 
 

@@ -24,7 +24,7 @@ FULL_REWARD = 3
 TERMS_PER_LINK, TERM_SLOTS = 10, 1 << 14
 # Before any evidence: the parents' mean reward, the log of their total, the anchor, its context.
 PRIOR = np.array([0.4, 0.1, 0.5, 0.1])
-RIDGE, TERM_SCALE, CURIOSITY = 2.0, 1.0, 0.1
+RIDGE, CURIOSITY = 4.0, 0.03
 _FULL = 65535
 
 
@@ -69,9 +69,7 @@ class Learned(GraphStrategy):
             weights = (
                 _prior() + lsqr(known, values[taught] - known @ _prior(), RIDGE, iter_lim=20)[0]
             )
-        weights[len(PRIOR) :] *= TERM_SCALE
         self.model = weights.astype("<f4").tobytes()
-        weights[len(PRIOR) :] /= TERM_SCALE
         scores: Floats = features @ weights + CURIOSITY * _novelty(graph)
         return scores
 
@@ -107,7 +105,7 @@ def _features(graph: Graph, is_evidence: np.ndarray, rewards: Floats) -> csr_arr
     ]
     link, column = np.nonzero(facts[:, 2:] * is_evidence[:, None])
     places = (graph.targets[link], facts[link, column + 2].astype(np.int32))
-    terms = csr_array((share[link] * TERM_SCALE, places), shape=(graph.size, TERM_SLOTS))
+    terms = csr_array((share[link], places), shape=(graph.size, TERM_SLOTS))
     return csr_array(hstack([csr_array(np.column_stack(columns)), terms], format="csr"))
 
 

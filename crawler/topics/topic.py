@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 TERMS_PER_GROUP = 150
 EXCERPTS_PER_GROUP, EXCERPT_LENGTH = 20, 1000
 # Where on-topic begins if the user does not say: see docs/topics.md.
-USUAL_THRESHOLDS = {"keywords": 0.05, "examples": 0.12, "model": 0.35}
+USUAL_THRESHOLDS = {"keywords": 0.07, "examples": 0.22, "model": 0.35}
 
 
 class Keyword(Struct, frozen=True):

@@ -110,6 +110,8 @@ def _strategies(opts: argparse.Namespace, corpus: Corpus) -> dict[str, Strategy]
     names = [name for name in BUILT_IN if corpus.topic or not strategy_class(name).needs_topic]
     if opts.strategies:
         names = list(map(strategy_name, values.words(opts.strategies)))
+    if not corpus.topic and any(strategy_class(name).needs_topic for name in names):
+        raise CrawlError(f"--strategies {opts.strategies} needs a topic, and pages with text.")
     options = Options(corpus.topic, weights=values.parse("--weights", opts.weights, read_weights))
     return {name: load_strategy(name, options) for name in names}
 

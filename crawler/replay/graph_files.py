@@ -35,7 +35,9 @@ def read_graph(path: Path, topic: Topic | None) -> Corpus:
         if targets and not 0 <= min(targets) <= max(targets) < len(nodes):
             raise CrawlError(f"In {path}, node {number} links to a node that is not there.")
     urls = [_url(number, node.url) for number, node in enumerate(nodes)]
-    topic = topic if any(node.title or node.text for node in nodes) else None
+    notes = []
+    if topic and not any(node.title or node.text for node in nodes):
+        topic, notes = None, ["It has no text, so the topic does not apply."]
 
     def read_page(number: int) -> Page:
         node = nodes[number]
@@ -45,7 +47,7 @@ def read_graph(path: Path, topic: Topic | None) -> Corpus:
         return page
 
     name, kinds = path.name.partition(".")[0], [Kind.PAGE] * len(nodes)
-    corpus = Corpus(name, urls, links, kinds, [0], read_page, topic)
+    corpus = Corpus(name, urls, links, kinds, [0], read_page, topic, notes=notes)
     for node in nodes if topic else ():
         assert topic
         topic.judge(page := Page(node.title, node.text, node.text))

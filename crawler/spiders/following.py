@@ -67,8 +67,9 @@ class Follower:
 
     def follow_robots(self, visit: Visit, sitemaps: list[str]) -> None:
         url, mode, page = visit.lease.url, self._job.identity.sitemaps, Page()
-        # Under max_depth, a URL with no path from a seed has no place.
-        if mode == "off" or self._job.limits.max_depth is not None or visit.lease.role:
+        # These limits go by the path from a seed, and a listed URL has none.
+        goes_by_path = self._job.limits.max_depth is not None or self._job.identity.threshold
+        if mode == "off" or goes_by_path or visit.lease.role:
             return
         if self._scope.covers_host(url):
             hrefs = [*sitemaps, *(["/sitemap.xml"] if mode == "guess" else [])]

@@ -60,8 +60,8 @@ class Learned(GraphStrategy):
         at = np.where(graph.fetched, graph.fetched_at, np.inf)
         is_evidence = at[graph.sources] < at[graph.targets]
         rewards = self._reward(graph.relevance)
-        features = _features(graph, is_evidence, rewards)
         finder = _first_parents(graph, is_evidence)
+        features = _features(graph, is_evidence, rewards, finder)
         taught = np.flatnonzero(graph.fetched & (finder >= 0))
         known, weights = features[taught], _prior()
         for _ in range(3 if len(taught) else 0):  # Each round carries rewards one page further up.
@@ -79,7 +79,7 @@ class Learned(GraphStrategy):
 
 
 def _prior() -> Floats:
-    return np.append(PRIOR, np.zeros(TERM_SLOTS))
+    return np.append(PRIOR, np.zeros(2 * TERM_SLOTS))
 
 
 @lru_cache(maxsize=20_000)
@@ -94,7 +94,9 @@ def _slots_of(label: str) -> tuple[int, ...]:
     return (*slots, *[0] * (TERMS_PER_LINK - len(slots)))
 
 
-def _features(graph: Graph, is_evidence: np.ndarray, rewards: Floats) -> csr_array:
+def _features(
+    graph: Graph, is_evidence: np.ndarray, rewards: Floats, finder: np.ndarray
+) -> csr_array:
     share = is_evidence / np.maximum(graph.sum_over_links_in(is_evidence), 1)[graph.targets]
     passed, facts = rewards[graph.sources], graph.link_facts
     columns = [
@@ -106,7 +108,10 @@ def _features(graph: Graph, is_evidence: np.ndarray, rewards: Floats) -> csr_arr
     link, column = np.nonzero(facts[:, 2:] * is_evidence[:, None])
     places = (graph.targets[link], facts[link, column + 2].astype(np.int32))
     terms = csr_array((share[link], places), shape=(graph.size, TERM_SLOTS))
-    return csr_array(hstack([csr_array(np.column_stack(columns)), terms], format="csr"))
+    # The way to a URL's first parent, too: "Publications" may matter only under "People".
+    found = np.flatnonzero(finder >= 0)
+    upward = csr_array((np.ones(len(found)), (found, finder[found])), shape=(graph.size,) * 2)
+    return csr_array(hstack([csr_array(np.column_stack(columns)), terms, upward @ terms], "csr"))
 
 
 def _first_parents(graph: Graph, is_evidence: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """A topic as people give it: words or a file of them, and examples as URLs, files or folders."""
 
 import mimetypes
+import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from crawler.pages.reader import Document, PageReader
 from crawler.topics.terms import terms_of
 from crawler.topics.topic import Group, Keyword, TopicRecord
 from crawler.web.encoding import encoding_of
+from crawler.web.media import PAGES
 from crawler.web.urls import Url, parse_url
 
 MAX_KEYWORDS = 2000
@@ -23,7 +25,14 @@ MAX_EXAMPLES = 1000
 MAX_FILE_BYTES = 10_000_000
 
 _NUMBER = r"-?\d*[.,]?\d+"
-_HEADING = re.compile(r"(terms?|keywords?|words?|synonyms?|weights?|关键词|权重)", re.IGNORECASE)
+_HEADING = re.compile(
+    r"(?:term|keyword|word|phrase|synonym|weight)s?|begriff|gewicht|terme|poids|término|peso"
+    r"|关键词|同义词|权重",
+    re.IGNORECASE,
+)
+_COMMENT_OR_BULLET = re.compile(r"(?:^|\s)#.*|^sep=.$|^\s*(?:\d+[.)]|[-*•])\s+")
+_SEPARATOR = re.compile("[,;\t:|=，；：、]")
+_LIKE_A_PATH = re.compile(r"(?:~|\.{0,2})/\S+|.*\.(?:txt|csv|tsv|md|list)", re.IGNORECASE)
 _NAMED = re.compile(r"\s*([\w -]+?)\s*=(.*)", re.DOTALL)
 _FILE_URL = Url(b"", "file", "http://file/")
 
@@ -95,19 +104,25 @@ def _topic_file(typed: str) -> Path | None:
     # A plain word is a keyword, even if a file of that name happens to be there.
     if len(typed) > 250 or not re.search(r"[./]", typed):
         return None
-    is_file = Path(typed).is_file() or typed.lower().endswith((".txt", ".csv", ".tsv"))
-    return Path(typed).expanduser() if is_file else None
+    path = Path(os.path.expanduser(typed))  # noqa: PTH111
+    is_in_a_folder = "/" in typed and path.parent.is_dir()
+    return path if path.is_file() or is_in_a_folder or _LIKE_A_PATH.fullmatch(typed) else None
 
 
 def _read_keywords(path: Path) -> list[Keyword]:
     content = _bytes_of(path)
     rows: list[tuple[int, list[str]]] = []
     for number, line in enumerate(decode(content, encoding_of(content)).splitlines(), 1):
-        line = re.sub(r"(^|\s)#.*", "", line.lstrip("\ufeff"))
+        line = _COMMENT_OR_BULLET.sub("", line.lstrip("\ufeff"))
         line = re.sub(r'([;\t:|="]\s*-?\d+),(\d+\W*)$', r"\1.\2", line)
-        cells = [c for cell in re.split("[,;\t:|=，、：]", line) if (c := cell.strip(' "\xa0'))]
-        if cells and all(map(_HEADING.fullmatch, cells)) and (len(cells) > 1 or not rows):
-            rows.clear()  # A header, and any title above it.
+        cells = [c for cell in _SEPARATOR.split(line) if (c := cell.strip(' "\xa0'))]
+        others = [cell for cell in cells if not _HEADING.fullmatch(cell)]
+        # Above a header there is at most a title.
+        is_header = len(rows) <= 1 and len(cells) - len(others) >= (2 if rows or others else 1)
+        if is_header and others:
+            raise CrawlError(f"{path}: the column {others[0]!r} is no term, synonym or weight.")
+        if is_header:
+            rows.clear()
         elif cells:
             rows.append((number, cells))
     if not 0 < len(rows) <= MAX_KEYWORDS:
@@ -118,8 +133,8 @@ def _read_keywords(path: Path) -> list[Keyword]:
 
 def _keyword(cells: list[str], all_end_in_numbers: bool, where: str) -> Keyword:
     weight = "1"
-    if len(cells) > 1 and re.fullmatch(_NUMBER, cells[-1]):
-        weight = cells.pop()
+    if len(cells) > 1 and (numbers := [cell for cell in cells if re.fullmatch(_NUMBER, cell)]):
+        cells.remove(weight := numbers[-1])
     elif parts := re.fullmatch(rf"(.*)\s({_NUMBER})", cells[-1]):
         if not all_end_in_numbers:
             raise CrawlError(
@@ -139,6 +154,7 @@ def _read_examples(typed: str) -> list[Example]:
     pieces: list[str] = []
     for gap, piece in re.findall(r"([,;]*)([^,;]+)", typed):
         starts = "://" in piece or Path((_NAMED.sub(r"\2", piece)).strip()[:250]).exists()
+        starts = starts or bool(pieces and "?" not in pieces[-1] and _NAMED.fullmatch(piece))
         if pieces and "://" in pieces[-1] and not starts:
             pieces[-1] += gap + piece
         elif piece.strip():
@@ -164,11 +180,17 @@ def _examples_at(place: str, name: str | None) -> Iterator[Example]:
         yield name, _text_of(root)
         return
     inside = (path.relative_to(root) for path in sorted(root.rglob("*")) if path.is_file())
-    files = [path for path in inside if not any(part.startswith(".") for part in path.parts)]
+    files = list(filter(_is_a_page, inside))
     if not files:
-        raise CrawlError(f"examples: the folder {root} has no files.")
+        raise CrawlError(f"examples: the folder {root} has no HTML or text files.")
     for path in files:
         yield name or (path.parts[0] if len(path.parts) > 1 else None), _text_of(root / path)
+
+
+def _is_a_page(path: Path) -> bool:
+    """Not hidden, and not among what a browser saves beside a page."""
+    is_beside = any(part.startswith(".") or part.endswith("_files") for part in path.parts)
+    return not is_beside and (mimetypes.guess_type(path)[0] or "") in PAGES
 
 
 def _text_of(path: Path) -> str:

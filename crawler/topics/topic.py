@@ -57,6 +57,9 @@ class Topic:
     def __init__(self, record: TopicRecord) -> None:
         self.record = record
         vector = unit_vector(record.words)
+        # 火 in 火车 says nothing of 火山: where a keyword has pairs, its characters do not count.
+        paired = {char for term in vector if len(term) == 2 and not term.isascii() for char in term}
+        vector = normalised({term: w for term, w in vector.items() if term not in paired})
         self._concepts = [([[term]], weight) for term, weight in vector.items()]
         length = math.hypot(*(keyword.weight for keyword in record.keywords))
         self._concepts += [

@@ -112,3 +112,14 @@ async def test_a_page_with_very_many_links_is_taken_in_slices_and_in_order(new_j
     assert [node_of(each) for each in await driver.claim(3)] == [1, 2, 3]
     assert driver.frontier.counts.waiting == 19_997
     assert await total_cash(driver.frontier) == pytest.approx(1)
+
+
+async def test_time_that_is_up_stays_up_however_long_the_job_then_rests(new_job):
+    driver = await new_job(max_time=0.4)
+    await driver.seed(0, 1)
+    await driver.claim()
+    await asyncio.sleep(0.45)
+    assert await driver.claim() == [] and await driver.frontier.ending() is Ending.MAX_TIME
+    for partition in driver.frontier.partitions:
+        await partition.command("HINCRBYFLOAT", "state", "wound_at", -3600)
+    assert await driver.claim() == []

@@ -1,4 +1,5 @@
 import itertools
+import random
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from crawler.replay.simulation import Replay
 from crawler.strategies import Options, load_strategy
 from tests.support.driver import random_graph
+from tests.support.servers import prose
 from tests.support.webs import TOPIC, as_corpus, hidden_targets
 
 
@@ -100,3 +102,23 @@ def test_learned_finds_the_way_through_two_off_topic_pages(seed, telltale):
 
     assert found("learned", 300) >= 60
     assert found("learned", 800) >= 2 * found("best-first", 800) > 0
+
+
+def test_learned_finds_a_way_that_takes_two_anchors_together():
+    rng, pages = random.Random(0), {"/": ("home", {})}
+
+    def add(parent, anchor, text=""):
+        path = f"/{len(pages)}"
+        pages[path], pages[parent][1][path] = (prose(path, 40) + text, {}), anchor
+        return path
+
+    for department in [add("/", prose(n, 1)) for n in range(15)]:
+        for section in rng.sample(["People", "News", "Events", "About", "Jobs"], 5):
+            above = add(department, section)
+            for shelf in rng.sample(["Papers", "Calendar", "Photos", "Archive"], 4):
+                is_way, listing = (section, shelf) == ("People", "Papers"), add(above, shelf)
+                for _ in range(3):
+                    add(listing, "Item", f" {TOPIC}" * 5 * is_way)
+    corpus = as_corpus(pages)
+    nodes = Replay(corpus, load_strategy("learned", Options(corpus.topic))).order()
+    assert sum(corpus.relevance[node] > 0 for node in itertools.islice(nodes, 400)) == 45

@@ -91,7 +91,11 @@ class Driver:
             await frontier.commit(
                 [Outcome(e.key, e.token, Result.RETURNED, groups=[e.host]) for e in errands]
             )
-            if len(pages) == count or not (errands or frontier.wake_in == 0):
+            if (
+                len(pages) == count
+                or frontier.out_of_time
+                or not (errands or frontier.wake_in == 0)
+            ):
                 return pages
 
     def done(self, lease, targets=(), **details):

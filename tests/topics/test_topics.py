@@ -21,6 +21,7 @@ def judged(topic, text):
         ("Volcano eruption", "Eruptions of two VOLCANOES", "The bread of the day"),
         ("city", "cities", "citrus"),
         ("火山喷发", "这座火山开始喷发", "山上的火车发出声音"),
+        ("火山", "火山口", "我们坐火车去山东，火车经过山区。"),
         ("火山の噴火", "火山が噴火した", "パンを焼く"),
         ("извержение вулкана", "Извержения вулканов", "Свежий хлеб"),
         ("ज्वालामुखी", "एक ज्वालामुखी", "मुख्य ज्वार"),
@@ -28,8 +29,8 @@ def judged(topic, text):
 )
 def test_relevance_in_several_languages(words, near, far):
     topic = topic_of(words)
-    assert judged(topic, words).relevance == pytest.approx(1)
-    assert judged(topic, near).relevance > 0.4 > 3 * judged(topic, far).relevance
+    assert judged(topic, words).relevance > 0.9
+    assert judged(topic, near).relevance > 0.3 > 6 * judged(topic, far).relevance
     assert judged(topic, "").relevance == 0
 
 
@@ -41,8 +42,10 @@ def test_relevance_in_several_languages(words, near, far):
         "My topic;;\nTerm;Synonyms;Weight\nvolcano;火山;2,5\n;;\nlava flow;;1\n".encode("utf-16"),
         '"volcano","火山","2,5"\n"lava flow",,\n'.encode(),
         "volcano\t火山 2.5\nlava flow 1\n".encode(),
+        "sep=;\nterm;weight;synonyms\nvolcano;2.5;火山\nlava flow;1;\n".encode(),
+        "1. volcano；火山；2.5\n2. lava flow\n".encode(),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_file_of_weighted_terms_and_synonyms(tmp_path, content):
     (tmp_path / "topic.csv").write_bytes(content)
@@ -59,6 +62,7 @@ def test_a_file_of_weighted_terms_and_synonyms(tmp_path, content):
         ("moon\nApollo 11", "line 2: is 11 a weight"),
         ("moon: -1", "above 0"),
         ("# none", "from 1 to"),
+        ("term,weight,notes\nmoon,1,big", "column 'notes'"),
     ],
 )
 def test_an_unclear_file_is_refused(tmp_path, content, cause):
@@ -81,10 +85,12 @@ def test_examples_under_names_give_categories(tmp_path, typed):
     files = {
         "birds/a.html": "<title>Wrens</title><nav>Kettle</nav><p>The wren builds a nest.</p>",
         "birds/b": "Gulls lay eggs in a nest on the cliff.",
+        "tea/d_files/menu.html": "Kettle",
+        "tea/logo.png": "",
         "tea/c.txt": "Steep the green leaves in a pot.",
     }
     for name, content in files.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(content)
     topic = topic_of(examples=typed.format(tmp_path))
     pages = [judged(topic, text) for text in ("A nest with eggs", "A pot of leaves", "The kettle")]

@@ -57,8 +57,8 @@ local function elapsed()
   return state.elapsed + (gap > 0 and gap < 3 and gap or 0)
 end
 
-local function wind_clock()
-  if now - state.wound_at > 0.5 or now < state.wound_at then
+local function wind_clock(at_once)
+  if at_once or now - state.wound_at > 0.5 or now < state.wound_at then
     state.elapsed, state.wound_at = elapsed(), now
   end
 end
@@ -104,6 +104,10 @@ end
 local function reply(result)
   for _, step in ipairs(before_reply) do
     step()
+  end
+  -- Once any worker has been told that the time is up, it must stay so.
+  if rules.max_time and state.elapsed < rules.max_time and elapsed() >= rules.max_time then
+    wind_clock(true)
   end
   save_state()
   return cmsgpack.pack({ status = status(), result = result })

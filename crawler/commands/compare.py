@@ -35,6 +35,7 @@ from crawler.topics.topic import Topic
 if TYPE_CHECKING:
     from crawler.replay.comparison import Comparison
 
+WORK_BOTH_WAYS = ("best-first", "hits", "hybrid")
 NO_PLOTS = 'To draw the curves, install the `plots` extra: pip install ".[plots]"'
 
 
@@ -107,13 +108,19 @@ def _topic(opts: argparse.Namespace) -> Topic | None:
 
 
 def _strategies(opts: argparse.Namespace, corpus: Corpus) -> dict[str, Strategy]:
-    names = [name for name in BUILT_IN if corpus.topic or not strategy_class(name).needs_topic]
+    options = Options(corpus.topic, weights=values.parse("--weights", opts.weights, read_weights))
     if opts.strategies:
         names = list(map(strategy_name, values.words(opts.strategies)))
-    if not corpus.topic and any(strategy_class(name).needs_topic for name in names):
-        raise CrawlError(f"--strategies {opts.strategies} needs a topic, and pages with text.")
-    options = Options(corpus.topic, weights=values.parse("--weights", opts.weights, read_weights))
-    return {name: load_strategy(name, options) for name in names}
+        if not corpus.topic and any(strategy_class(name).needs_topic for name in names):
+            raise CrawlError(f"--strategies {opts.strategies} needs a topic, and pages with text.")
+        return {name: load_strategy(name, options) for name in names}
+    plain = Options(weights={k: w for k, w in options.weights.items() if k != "similarity"})
+    topical = [name for name in BUILT_IN if strategy_class(name).needs_topic]
+    chosen = {name: load_strategy(name, plain) for name in BUILT_IN if name not in topical}
+    if corpus.topic:
+        chosen |= {f"{name} + topic": load_strategy(name, options) for name in WORK_BOTH_WAYS}
+        chosen |= {name: load_strategy(name, options) for name in topical}
+    return chosen
 
 
 def _page_limit(typed: str | None, corpus: Corpus) -> int | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from matplotlib import colormaps, rc_context
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
@@ -13,6 +13,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 from crawler.replay.comparison import ORACLE, Comparison
 
 POINTS = 300
+COLOURS = (
+    "tab:blue tab:orange tab:green tab:purple tab:brown tab:pink tab:cyan tab:red navy lightgreen "
+    "lightpink tab:gray gold darkgreen magenta teal"
+).split()
 
 
 def draw(comparisons: Sequence[Comparison], path: Path) -> None:
@@ -31,13 +35,12 @@ def draw(comparisons: Sequence[Comparison], path: Path) -> None:
 
 
 def _draw_panel(axes: Axes, comparison: Comparison, is_harvest: bool, names: list[str]) -> None:
-    palette = [*range(0, 20, 2), *range(1, 20, 2)]
     for curve in comparison.curves:
         values = curve.harvest if is_harvest else curve.pagerank
         if values is None or (is_harvest and curve.name == ORACLE):
             continue
         is_oracle, is_job = curve.name == ORACLE, curve.name.startswith("job ")
-        colour = colormaps["tab20"](palette[names.index(curve.name) % 20])
+        colour = COLOURS[names.index(curve.name) % len(COLOURS)]
         at = np.unique(np.linspace(0, len(values) - 1, POINTS).astype(int))
         axes.plot(
             at,

@@ -1,6 +1,6 @@
 """Times Crawlrank, with all defaults on, and scrapy-redis on a folder of HTML served by nginx.
 
-.venv/bin/python -m benchmarks.throughput FOLDER [--runs N] [--no-peer]
+.venv/bin/python -m benchmarks.throughput FOLDER [--runs N] [--no-peer] [--peer-allow REGEX]
 """
 
 import argparse
@@ -28,10 +28,11 @@ from scrapy.spiders import CrawlSpider, Rule
 
 class Manual(CrawlSpider):
     name = "manual"
-    rules = [Rule(LinkExtractor(allow="^http://127.0.0.1:{port}/.*html$"), "keep", follow=True)]
+    rules = [Rule(LinkExtractor(allow="^http://127.0.0.1:{port}/{allow}"), "keep", follow=True)]
 
     def keep(self, response):
-        yield {{"url": response.url, "title": response.xpath("//title/text()").get()}}
+        if hasattr(response, "encoding"):
+            yield {{"url": response.url, "title": response.xpath("//title/text()").get()}}
 
     start_urls = ["http://127.0.0.1:{port}/index.html"]
 """
@@ -54,7 +55,7 @@ def measure(bench, options):
     port = unused_port()
     seed = f"http://127.0.0.1:{port}/index.html"
     (bench.folder / "nginx.conf").write_text(NGINX.format(port=port, root=options.folder.resolve()))
-    (bench.folder / "peer.py").write_text(PEER.format(port=port))
+    (bench.folder / "peer.py").write_text(PEER.format(port=port, allow=options.peer_allow))
     bench.run("nginx", "-p", bench.folder, "-c", "nginx.conf")
     wait_until(lambda: answers(seed))
     crawlers = {"Crawlrank": lambda: bench.start(seed, **PARALLEL)}
@@ -81,6 +82,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--no-peer", action="store_true")
+    parser.add_argument("--peer-allow", default="", help="a pattern for the paths that it follows")
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(Path(scratch))
         try:

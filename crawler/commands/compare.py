@@ -18,7 +18,6 @@ from crawler.replay.corpus import Corpus
 from crawler.replay.graph_files import read_graph
 from crawler.scheduling import values
 from crawler.scheduling.config import crawl_dir
-from crawler.scheduling.display import printable
 from crawler.store.folder import job_folder
 from crawler.strategies import (
     BUILT_IN,
@@ -29,6 +28,7 @@ from crawler.strategies import (
     strategy_class,
     strategy_name,
 )
+from crawler.text import printable
 from crawler.topics.sources import TopicSource
 from crawler.topics.topic import Topic
 

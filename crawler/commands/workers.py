@@ -16,7 +16,8 @@ from crawler.addon import DEFAULTS
 from crawler.commands._children import crawl_command, crawl_environment
 from crawler.commands.crawl import check_logging
 from crawler.scheduling.config import tidy_settings
-from crawler.scheduling.display import EVENT_MARK, WORKER_NUMBER, Display, Event, printable
+from crawler.scheduling.display import EVENT_MARK, WORKER_NUMBER, Display, Event
+from crawler.text import printable
 
 MAX_WORKERS = 256
 # Enough to outlast a few URLs that kill their workers.

@@ -33,8 +33,8 @@ def read_links(
             followed.append((href.partition("#")[0], node))
     page.links = distinct_urls((href for href, _ in followed), resolver, url, page)
     if barred:
-        unfollowed = {link.key for link in distinct_urls(barred, resolver, url, page)}
-        page.drops.update(["nofollow"] * len(unfollowed - {link.key for link in page.links}))
+        keys = {link.key for link in page.links}
+        page.barred = [u for u in distinct_urls(barred, resolver, url, page) if u.key not in keys]
     if anchors:
         texts: dict[bytes, list[str]] = {link.key: [] for link in page.links}
         for href, node in followed[:MAX_LINKS]:

@@ -18,6 +18,8 @@ class Page:
     """The text of its first few `h1` elements, and of its first `h2`."""
     links: list[Url] = field(default_factory=list)
     """To follow: distinct, in document order, without the page itself."""
+    barred: list[Url] = field(default_factory=list)
+    """Those that say `nofollow`."""
     anchors: dict[bytes, str] = field(default_factory=dict)
     """The text of the links to each URL, by its key. Filled only on request."""
     contexts: dict[bytes, str] = field(default_factory=dict)
@@ -31,4 +33,4 @@ class Page:
     canonical: str | None = None
     noindex: bool = False
     drops: Counter[str] = field(default_factory=Counter)
-    """Links that cannot or must not be followed, by rule."""
+    """Links that are no usable URLs, by rule."""

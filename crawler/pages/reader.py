@@ -72,7 +72,7 @@ class PageReader:
                 page.text = page.main_text = tidy(source)
         page.noindex = bool(directives & {"noindex", "none"})
         if directives & {"nofollow", "none"} and page.links:
-            page.drops["nofollow"] += len(page.links)
+            page.barred += page.links
             page.links, page.refresh = [], None
         return page
 

@@ -49,8 +49,7 @@ class _Builder:
         for line in sorted(read_page_logs(folder), key=lambda line: line.fetched_at):
             if line.result == "retry" or line.role == "asset":
                 continue
-            node, dropped = self._node(line.url), set(line.dropped)
-            targets = [self._node(href) for n, href in enumerate(line.links) if n not in dropped]
+            node, targets = self._node(line.url), list(map(self._node, line.links))
             line.links = []
             ended.add(node)
             linked.update(targets)

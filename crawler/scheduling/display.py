@@ -1,7 +1,6 @@
 """Shows a crawl to a person: a live line on a terminal, a periodic one in a log."""
 
 import logging
-import re
 import sys
 import time
 from collections import deque
@@ -12,6 +11,7 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.log import get_scrapy_root_handler
 
 from crawler.frontier.messages import Counts
+from crawler.text import printable
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -26,7 +26,6 @@ logging.addLevelName(NOTICE, "NOTICE")
 WORKER_NUMBER = "CRAWL_WORKER_NUMBER"
 EVENT_MARK = b"\x1e"
 RATE_WINDOW_SECONDS = 10
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 class Progress(msgspec.Struct, frozen=True):
@@ -40,10 +39,6 @@ class Event(msgspec.Struct, frozen=True):
     kind: Literal["start", "note", "progress", "summary", "error"]
     text: str = ""
     progress: Progress | None = None
-
-
-def printable(text: str) -> str:
-    return _CONTROL.sub(lambda control: f"\\x{ord(control[0]):02x}", text)
 
 
 def time_span(seconds: float) -> str:

@@ -16,6 +16,7 @@ from crawler.frontier.messages import Result
 from crawler.scheduling.feed_files import mend_lines, reopen_array
 from crawler.scheduling.visit import current_visit
 from crawler.store.appender import StorageError
+from crawler.text import as_cell
 
 _LINE_FORMATS = ("jsonlines", "jsonl", "jl")
 
@@ -117,9 +118,7 @@ class CsvExporter(CsvItemExporter):
     """Keeps crawled text from becoming a formula in a spreadsheet."""
 
     def serialize_field(self, field: Any, name: str, value: Any) -> Any:
-        cell = super().serialize_field(field, name, value)
-        is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-        return f"'{cell}" if is_formula else cell
+        return as_cell(super().serialize_field(field, name, value))
 
 
 class _ContinuedJsonExporter(JsonItemExporter):

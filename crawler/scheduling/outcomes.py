@@ -56,9 +56,8 @@ def page_line(visit: Visit) -> PageLine:
         if outcome.is_on_topic is not None:
             line.relevance, line.category = page.relevance, page.category
     line.off_topic, line.seconds = visit.is_off_topic, _seconds(visit)
-    links = visit.all_links or outcome.links
-    line.links = [link.href for link in links]
-    if len(links) != len(outcome.links):
-        followed = set(outcome.links)
-        line.dropped = [n for n, link in enumerate(links) if link not in followed]
+    line.links = [link.href for link in outcome.links]
+    line.links += [url.href for url, extra in outcome.asides if extra.role is Role.SITEMAP]
+    line.dropped = {rule: [url.href for url in urls] for rule, urls in visit.dropped.items()}
+    line.embedded = [url.href for url, extra in outcome.asides if extra.role is Role.ASSET]
     return line

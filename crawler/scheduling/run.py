@@ -151,11 +151,12 @@ class Run:
                 return
         elif not self._joined.is_new:
             self._was_over = bool(await frontier.ending())
-        if self._folder and (old := claim_folder(self._folder, job.id, _description(job))):
+        areas = await self._bounds.catch_up()
+        description = _description(job, self._bounds)
+        if self._folder and (old := claim_folder(self._folder, job.id, description)):
             self._note(f"Moved the earlier results to {old}.")
         if self._feeds:
             await self._feeds.begin(frontier.roster.note_feed)
-        areas = await self._bounds.catch_up()
         settings = self._around.crawler.settings
         has_contact = bool(settings["CRAWL_CONTACT"]) or "(" in settings["USER_AGENT"]
         text = reports.opening(job, self._joined.is_new, areas, has_contact)
@@ -258,7 +259,8 @@ class Run:
         self._around.show(Event("note", text))
 
 
-def _description(job: Job) -> dict[str, object]:
+def _description(job: Job, bounds: Bounds) -> dict[str, object]:
     """What a reader of the job's folder needs, with no Redis."""
-    names = ("identity", "topic", "ignored_parameters", "refresh_pages")
-    return {name: msgspec.to_builtins(getattr(job, name)) for name in names}
+    names = ("identity", "topic", "ignored_parameters", "refresh_pages", "politeness", "safeguards")
+    described = {name: msgspec.to_builtins(getattr(job, name)) for name in names}
+    return described | {"seed_networks": sorted(bounds.guard.seed_networks)}

@@ -45,8 +45,8 @@ class Visit:
     # What the spider made of it.
     wants_anchors: bool = False
     page: Page | None = None
-    all_links: Sequence[Url] = ()
-    """For the page log: also those that are not followed."""
+    dropped: dict[str, list[Url]] = field(default_factory=dict)
+    """Links that are not followed, by rule."""
     is_off_topic: bool = False
     """Below a threshold that the user has set."""
     duplicate_of: str | None = None
@@ -66,6 +66,11 @@ class Visit:
         """The first reason stands, but handing the URL back overrides all."""
         if self.result is Result.DONE or result is Result.RETURNED:
             self.outcome.result, self.outcome.reason = result, reason
+
+    def drop(self, rule: str, urls: Sequence[Url]) -> None:
+        if urls:
+            self.dropped.setdefault(rule, []).extend(urls)
+            self.outcome.drops[rule] = self.outcome.drops.get(rule, 0) + len(urls)
 
     def note_sent(self) -> None:
         self.seen_at = time.monotonic() + TRAVEL_SECONDS

@@ -1,6 +1,6 @@
 """Which URLs a response leads on to, and under what rule the others are dropped."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from crawler.frontier.messages import Extra, Lease, Result, Role
@@ -41,29 +41,29 @@ class Follower:
         lease, outcome = visit.lease, visit.outcome
         if is_seed(lease):
             self._settle_seed(lease.url, page.refresh)
-        visit.all_links = page.links
-        outcome.links = self._admit(page.links, page.drops)
+        outcome.drops = page.drops
+        visit.drop("nofollow", page.barred)
+        outcome.links = self._admit(visit, page.links)
         if visit.is_off_topic and not is_seed(lease):
             outcome.strays = lease.strays + 1
-            if outcome.strays > self._job.identity.max_off_topic and outcome.links:
-                page.drops["off topic"] += len(outcome.links)
+            if outcome.strays > self._job.identity.max_off_topic:
+                visit.drop("off topic", outcome.links)
                 outcome.links = ()
         if page.embedded and not visit.is_off_topic:
-            self._set_aside(visit, page.embedded, Role.ASSET, page.drops)
-        outcome.drops = page.drops
+            self._set_aside(visit, page.embedded, Role.ASSET)
 
     def follow_sitemap(self, visit: Visit, sitemap: Sitemap) -> None:
         lease, outcome, page = visit.lease, visit.outcome, Page()
         if is_seed(lease) and lease.href.endswith("/"):  # As /feed/: no folder of pages.
             self._bounds.widen([self._scope.whole_area_of(lease.url)])
         urls = distinct_urls(sitemap.hrefs, self._resolver(lease.href), lease.url, page)
-        if sitemap.is_index:
-            self._set_aside(visit, urls, Role.SITEMAP, page.drops)
-        else:
-            outcome.links = self._admit(urls, page.drops)
-            outcome.shared_extra = Extra(role=Role.LISTED)
-        visit.all_links, outcome.is_sitemap = urls, True
+        outcome.is_sitemap = True
         outcome.drops = page.drops + Counter({"sitemap too long": sitemap.surplus})
+        if sitemap.is_index:
+            self._set_aside(visit, urls, Role.SITEMAP)
+        else:
+            outcome.links = self._admit(visit, urls)
+            outcome.shared_extra = Extra(role=Role.LISTED)
 
     def follow_robots(self, visit: Visit, sitemaps: list[str]) -> None:
         url, mode, page = visit.lease.url, self._job.identity.sitemaps, Page()
@@ -75,7 +75,7 @@ class Follower:
             hrefs = [*sitemaps, *(["/sitemap.xml"] if mode == "guess" else [])]
             resolver = self._resolver(url.origin + "/")
             urls = distinct_urls(hrefs, resolver, Url(b"", "", ""), page)
-            self._set_aside(visit, urls, Role.SITEMAP, page.drops)
+            self._set_aside(visit, urls, Role.SITEMAP)
 
     def follow_redirect(self, visit: Visit, target: Url, set_cookies: Sequence[str]) -> None:
         lease, outcome = visit.lease, visit.outcome
@@ -90,9 +90,9 @@ class Follower:
             return
         if returns:
             target = target._replace(key=make_key(target.host, b"%d %s" % (returns, target.key)))
-        visit.all_links, outcome.is_redirect = [target], True
+        outcome.is_redirect = True
         if rule := self._rule_against_move(lease, target):
-            outcome.drops = {rule: 1}
+            visit.drop(rule, [target])
             return
         outcome.links, outcome.strays = [target], lease.strays or None
         again = bool({c.name for c in outcome.cookies} - {c.name for c in lease.cookies})
@@ -131,26 +131,27 @@ class Follower:
         if self._context.frontier.counts.seeds == 1:
             self._context.note(f"The seed has moved, so {area} is in scope too.")
 
-    def _admit(self, urls: Sequence[Url], drops: Counter[str]) -> list[Url]:
-        rules = list(map(self._rule_against, urls))
-        drops.update(filter(None, rules))
-        return [url for url, rule in zip(urls, rules, strict=True) if not rule]
+    def _admit(self, visit: Visit, urls: Sequence[Url]) -> list[Url]:
+        by_rule: dict[str | None, list[Url]] = defaultdict(list)
+        for url in urls:
+            by_rule[self._rule_against(url)].append(url)
+        for rule in filter(None, by_rule):
+            visit.drop(rule, by_rule[rule])
+        return by_rule[None]
 
     def _rule_against(self, url: Url) -> str | None:
         if rule := self._scope.rule_against(url):
             return rule
         return "repeating path" if self._job.identity.cut_traps and repeats_itself(url) else None
 
-    def _set_aside(
-        self, visit: Visit, urls: Iterable[Url], role: Role, drops: Counter[str]
-    ) -> None:
+    def _set_aside(self, visit: Visit, urls: Iterable[Url], role: Role) -> None:
         lease = visit.lease
         trail = lease.trail + lease.key if lease.role is role else None
         too_far = "chain too long" if len(trail or b"") > MAX_CHAIN * KEY_BYTES else None
         extra, asides = Extra(role=role, trail=trail), []
         for url in urls:
             if rule := too_far or self._rule_against_aside(url, role):
-                drops[rule] += 1
+                visit.drop(rule, [url])
             else:
                 asides.append((url, extra))
         visit.outcome.asides = asides

@@ -21,9 +21,7 @@ def claim_folder(folder: Path, job_id: str, description: dict[str, object]) -> P
         with (folder.parent / ".lock").open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             owner = (read_marker(folder) or {}).get("id")
-            if owner == job_id:
-                return None
-            moved_to = _move_aside(folder) if owner else None
+            moved_to = _move_aside(folder) if owner not in (None, job_id) else None
             folder.mkdir(exist_ok=True)
             draft = folder / f".{MARKER}"
             marker = {"format": FORMAT, "id": job_id, **description}

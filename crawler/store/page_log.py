@@ -1,10 +1,12 @@
 """The page log: a line of JSON for each try at a URL, with its links and its WARC record."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
+from crawler.errors import CrawlError
 from crawler.store.appender import Appender
 
 SUFFIX = ".pages.jsonl"
@@ -33,8 +35,10 @@ class PageLine(msgspec.Struct, omit_defaults=True):
     offset: int | None = None
     length: int | None = None
     links: list[str] = []
-    dropped: list[int] = []
-    """The places in `links` of those that were not followed."""
+    """Those that were followed."""
+    dropped: dict[str, list[str]] = {}
+    """The others, by the rule that dropped them."""
+    embedded: list[str] = []
 
 
 class PageLog:
@@ -48,9 +52,32 @@ class PageLog:
         self._file.close()
 
 
-def read_page_logs(folder: Path) -> Iterator[PageLine]:
-    """The lines of all workers. A last line that is torn, or still being written, is left out."""
+def log_paths(folder: Path) -> list[Path]:
+    """Also in folders within it, as another machine's files may be."""
+    return sorted(folder.rglob(f"[!.]*{SUFFIX}"))
+
+
+def read_lines(path: Path, start: int = 0, end: float = math.inf) -> Iterator[tuple[int, PageLine]]:
+    """Each with its size. A last line that is torn, or still being written, is left out."""
     decoder = msgspec.json.Decoder(PageLine)
-    for path in sorted(folder.glob(f"*{SUFFIX}")):
-        with path.open("rb") as lines:
-            yield from (decoder.decode(line) for line in lines if line.endswith(b"\n"))
+    with path.open("rb") as lines:
+        lines.seek(start)
+        for line in lines:
+            if start >= end or not line.endswith(b"\n"):
+                return
+            try:
+                yield len(line), decoder.decode(line)
+            except (msgspec.DecodeError, UnicodeError) as error:
+                raise CrawlError(
+                    f"The line at byte {start} of {path} is damaged: {error}."
+                ) from None
+            start += len(line)
+
+
+def read_page_logs(folder: Path) -> Iterator[PageLine]:
+    """The lines of all workers. Their `warc` is relative to `folder`."""
+    for path in log_paths(folder):
+        within = path.parent.relative_to(folder)
+        for _, line in read_lines(path):
+            line.warc = line.warc and str(within / line.warc)
+            yield line

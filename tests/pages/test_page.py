@@ -62,7 +62,8 @@ def test_all_kinds_of_link_are_found_and_bad_ones_counted():
     )
     assert (paths(page.links), page.refresh.path) == ("/1 /2 /3 /4 /5", "/2")
     assert page.canonical == "http://example.org/c"
-    assert page.drops == {"bad link": 1, "not http(s)": 1, "nofollow": 1}
+    assert page.drops == {"bad link": 1, "not http(s)": 1}
+    assert [url.path for url in page.barred] == ["/no"]
     assert paths(read("<frameset><frame src=/f></frameset>").links) == "/f"
 
 

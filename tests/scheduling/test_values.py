@@ -2,10 +2,10 @@ import pytest
 from scrapy.http import Headers
 
 from crawler.errors import CrawlError
-from crawler.scheduling.display import printable
 from crawler.scheduling.joining import name_for
 from crawler.scheduling.middleware import retry_after
 from crawler.scheduling.plan import read_arguments
+from crawler.text import printable
 
 
 def plan(**arguments):

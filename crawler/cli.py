@@ -1,0 +1,57 @@
+"""What the commands that work on a job have in common.
+
+Scrapy takes every such class in `commands` for a command, so this one lies outside.
+"""
+
+import argparse
+import json
+import os
+import sys
+from abc import abstractmethod
+from pathlib import Path
+
+from scrapy.commands import ScrapyCommand
+from scrapy.settings import Settings
+
+from crawler.addon import DEFAULTS
+from crawler.errors import CrawlError
+from crawler.scheduling.config import crawl_dir
+from crawler.store.folder import job_folder
+from crawler.text import printable
+
+
+class JobCommand(ScrapyCommand):
+    """Every command is imported at every start, so import what is heavy inside `perform`."""
+
+    requires_crawler_process = False
+    settings: Settings
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--job", metavar="NAME", help="default: the only job")
+        parser.add_argument("--json", action="store_true", help="print JSON")
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        self.settings.setdict(DEFAULTS, "addon")
+        try:
+            self.perform(args, opts)
+            sys.stdout.flush()
+        except CrawlError as error:
+            sys.exit(f"Error: {printable(str(error))}")
+        except KeyboardInterrupt:
+            sys.exit(130)
+        except BrokenPipeError:  # As under `| head`. Python would flush once more as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except OSError as error:
+            sys.exit(f"Error: {printable(str(error))}")
+
+    @abstractmethod
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None: ...
+
+    def folder(self, opts: argparse.Namespace) -> Path:
+        return job_folder(crawl_dir(self.settings), opts.job)
+
+
+def print_json(value: object) -> None:
+    """One line, in ASCII, and so safe for a terminal."""
+    print(json.dumps(value))

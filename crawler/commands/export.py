@@ -1,0 +1,117 @@
+"""`scrapy export KIND --to PATH`: a job's stored pages in a form that other tools read."""
+
+import argparse
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from crawler.cli import JobCommand, print_json
+from crawler.errors import CrawlError, unknown
+from crawler.text import printable
+
+
+class Kind(NamedTuple):
+    summary: str
+    formats: dict[str, str]
+    """Each with the file endings that choose it. The first is the default."""
+    options: tuple[str, ...] = ()
+    can_print: bool = True
+
+
+_JSON_LINES = ".jsonl .jl .ndjson"
+KINDS = {
+    "mirror": Kind("a folder that browses offline", {}, ("fetch_missing",), can_print=False),
+    "pages": Kind(
+        "a row a page", {"jsonl": _JSON_LINES, "csv": ".csv", "parquet": ".parquet"}, ("all",)
+    ),
+    "graph": Kind("the links", {"tsv": ".tsv .txt", "csv": ".csv", "graphml": ".graphml"}),
+    "sitemap": Kind("the site's pages", {"xml": ".xml", "tree": ".txt"}, ("base_url",)),
+    "broken-links": Kind(
+        "failed URLs and who links to them",
+        {"text": ".txt", "csv": ".csv", "jsonl": _JSON_LINES},
+        ("external", "fail"),
+    ),
+    "wacz": Kind("an archive for replay", {}, can_print=False),
+}
+_OPTIONS = {name for kind in KINDS.values() for name in kind.options}
+
+
+class Command(JobCommand):
+    def syntax(self) -> str:
+        return f"{{{','.join(KINDS)}}} [--to PATH] [options]"
+
+    def short_desc(self) -> str:
+        return "Export a job: a mirror, its pages, graph, sitemap or broken links, or a WACZ"
+
+    def long_desc(self) -> str:
+        return "\n".join(
+            f"{name:<14}{kind.summary}" + (f" ({', '.join(kind.formats)})" if kind.formats else "")
+            for name, kind in KINDS.items()
+        )
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        add = parser.add_argument
+        add("--to", metavar="PATH", help="default: the standard output")
+        add("--format", type=str.lower, help="default: by the ending of PATH")
+        add("--fetch-missing", action="store_true", help="mirror: fetch the assets that it lacks")
+        add("--all", action="store_true", help="pages: also junk, off-topic and noindex ones")
+        add("--base-url", metavar="URL", help="sitemap: the folder that its files will be in")
+        add("--external", action="store_true", help="broken-links: try those that leave the scope")
+        add("--fail", action="store_true", help="broken-links: exit with 1 if there is one")
+
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.results.catalog import open_catalog
+        from crawler.results.exports.order import Order
+
+        name = _kind_named(args)
+        kind, to = KINDS[name], None if opts.to in (None, "-") else Path(opts.to).expanduser()
+        if not to and not kind.can_print:
+            raise CrawlError(f"Say where the {name} goes, with --to PATH.")
+        for option in _OPTIONS.difference(kind.options):
+            if getattr(opts, option):
+                raise CrawlError(f"--{option.replace('_', '-')} is not an option of {name}.")
+        form = _format(name, to, opts)
+        exporter = import_module(f"crawler.results.exports.{name.replace('-', '_')}")
+        options = {option: getattr(opts, option) for option in kind.options}
+        settings = dict(each.split("=", 1) for each in opts.set)
+        with open_catalog(self.folder(opts)) as catalog:
+            receipt = exporter.export(Order(catalog, to, form, options, settings))
+            if to and opts.json:
+                print_json(receipt.figures)
+            else:
+                print(printable(receipt.text), file=sys.stdout if to else sys.stderr)
+            catalog.require_all_read()
+        self.exitcode = int(receipt.is_failure)
+
+
+def _kind_named(args: list[str]) -> str:
+    if not args:
+        raise CrawlError(f"Say what to export: {', '.join(KINDS)}.")
+    if (name := args[0].lower().replace("_", "-")) not in KINDS:
+        raise unknown("kind of export", args[0], KINDS)
+    if args[1:]:
+        raise CrawlError(f"Unexpected {args[1]!r}. A path goes after --to, and a job after --job.")
+    return name
+
+
+def _format(name: str, to: Path | None, opts: argparse.Namespace) -> str:
+    formats = KINDS[name].formats
+    if opts.format and not formats:
+        raise CrawlError(f"--format is not an option of {name}.")
+    if opts.format and opts.format not in formats:
+        raise unknown("format", opts.format, formats)
+    if opts.format or not formats:
+        return str(opts.format or "")
+    if not to and opts.json:
+        if "jsonl" not in formats:
+            raise CrawlError(f"{name} has no JSON form. With --to, --json prints its figures.")
+        return "jsonl"
+    if not to or not to.suffix:
+        return next(iter(formats))
+    for form, endings in formats.items():
+        if to.suffix.lower() in endings.split():
+            return form
+    endings = ", ".join(each.split()[0] for each in formats.values())
+    raise CrawlError(f"--to {to} does not say which format. End it in {endings}, or give --format.")

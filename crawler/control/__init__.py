@@ -1,0 +1,1 @@
+"""Looking into a job's frontier and steering it, for the commands and the dashboard."""

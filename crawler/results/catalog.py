@@ -1,0 +1,161 @@
+"""The files of all of a job's workers as one table of URLs, each at its newest version.
+
+It is an SQLite file, so that a reader's memory does not grow with the job. URLs are numbered from
+1 as *nodes*, also those that are only linked to.
+"""
+
+import contextlib
+import itertools
+import sqlite3
+from array import array
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from crawler.errors import CrawlError
+from crawler.pages.reader import Document
+from crawler.results.cache import cache_of, locked
+from crawler.results.entries import NODE, Entry, Link, State
+from crawler.results.intake import Intake, fingerprint_of
+from crawler.results.progress import track
+from crawler.store.folder import read_marker
+from crawler.store.page_log import PageLine
+from crawler.store.warc_reader import read_response
+from crawler.web.urls import Spellings, Url
+
+MAX_REDIRECTS = 50
+_ENTRIES = "SELECT node, state, revision, line FROM entries"
+_decode_line = msgspec.json.Decoder(PageLine).decode
+
+
+@contextlib.contextmanager
+def open_catalog(folder: Path) -> Iterator["Catalog"]:
+    """Up to date when it is opened, and unchanging from then on, even if the job is running."""
+    if not (marker := read_marker(folder)):
+        raise CrawlError(f"{folder} is not a job's folder.")
+    spellings, cache = Spellings(marker["ignored_parameters"]), cache_of(folder)
+    with contextlib.ExitStack() as stack:
+        try:
+            with locked(cache / "catalog.lock"):
+                db = sqlite3.connect(cache / "catalog.sqlite", 60, isolation_level=None)
+                stack.callback(db.close)
+                db.executescript(
+                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                    "PRAGMA cache_size = -64000"
+                )
+                Intake(db, folder, marker["id"], spellings).run()
+                db.execute("BEGIN")
+                catalog = Catalog(db, folder, marker, spellings)
+        except (OSError, sqlite3.Error) as error:
+            raise CrawlError(
+                f"Cannot bring {cache} up to date: {error}. That folder can safely be deleted."
+            ) from None
+        yield catalog
+
+
+class Catalog:
+    def __init__(
+        self, db: sqlite3.Connection, folder: Path, marker: dict[str, Any], spellings: Spellings
+    ) -> None:
+        self.db, self.folder, self.marker, self.spellings = db, folder, marker, spellings
+        self.cache = cache_of(folder)
+        edition, revision = db.execute("SELECT edition, revision FROM about").fetchone()
+        self.edition: str = edition
+        """Changes when the catalog is rebuilt, which numbers the nodes anew."""
+        self.revision: int = revision
+        """Grows whenever the catalog takes in more."""
+        self.nodes: int = (db.execute("SELECT max(node) FROM urls").fetchone()[0] or 0) + 1
+        """The length of an array with a place for each node."""
+        self.unreadable = 0
+        self.first_read_error: CrawlError | None = None
+
+    def count(self, *states: State) -> int:
+        return int(self.db.execute(f"SELECT count(*) FROM entries {_among(states)}").fetchone()[0])
+
+    def require_pages(self) -> None:
+        if not self.db.execute(f"{_ENTRIES} {_among((State.PAGE,))} LIMIT 1").fetchone():
+            raise CrawlError(f"Job {self.folder.name} has stored no page yet.")
+
+    def node_of(self, url: Url | str) -> int | None:
+        """For any spelling of a URL that was fetched or linked to."""
+        if not (parsed := self.spellings.parse(url) if isinstance(url, str) else url):
+            return None
+        query = "SELECT node FROM urls WHERE fingerprint = ?"
+        found = self.db.execute(query, (fingerprint_of(parsed),)).fetchone()
+        return found[0] if found else None
+
+    def url_of(self, node: int) -> str:
+        """The first spelling that the catalog met. An entry has the one that was fetched."""
+        return str(self.db.execute("SELECT url FROM urls WHERE node = ?", (node,)).fetchone()[0])
+
+    def entry(self, node: int | None) -> Entry | None:
+        """None if the URL's fetch has not ended, or was never begun."""
+        row = self.db.execute(f"{_ENTRIES} WHERE node = ?", (node,)).fetchone()
+        return _entry(row) if row else None
+
+    def entries(self, *states: State, label: str | None = None) -> Iterator[Entry]:
+        """All, or those in `states`. With a `label`, long work shows a progress bar."""
+        entries = map(_entry, self.db.execute(f"{_ENTRIES} {_among(states)}"))
+        return track(entries, label, self.count(*states)) if label else entries
+
+    def changed_since(self, revision: int) -> Iterator[Entry]:
+        query = f"{_ENTRIES} WHERE revision > ? ORDER BY revision"
+        return map(_entry, self.db.execute(query, (revision,)))
+
+    def destination(self, node: int) -> int:
+        """Where its redirects end."""
+        query = (
+            "SELECT targets FROM entries JOIN links ON source = node WHERE node = ? AND state = ?"
+        )
+        for _ in range(MAX_REDIRECTS):
+            row = self.db.execute(query, (node, State.REDIRECT)).fetchone()
+            if not row or not row[0] or (target := array(NODE, row[0])[0]) == node:
+                break
+            node = target
+        return node
+
+    def links_of(self, source: int) -> list[Link]:
+        """A page's links, a sitemap's URLs or a redirect's target. The followed come first."""
+        row = self.db.execute("SELECT * FROM links WHERE source = ?", (source,)).fetchone()
+        return _links(*row) if row else []
+
+    def links_to(self, target: int) -> Iterator[Link]:
+        """Scans all links, so for many targets go through `links_of` once instead."""
+        query = "SELECT * FROM links WHERE instr(targets, ?)"
+        for row in self.db.execute(query, (array(NODE, [target]).tobytes(),)):
+            yield from (link for link in _links(*row) if link.target == target)
+
+    def document(self, entry: Entry) -> Document | None:
+        """None if it has no record, or one that cannot be read: that counts as `unreadable`."""
+        line, url = entry.line, self.spellings.parse(entry.url)
+        if not line.warc or not url:
+            return None
+        try:
+            stored = read_response(self.folder / line.warc, line.offset or 0, line.length or 0)
+        except CrawlError as error:
+            self.unreadable += 1
+            self.first_read_error = self.first_read_error or error
+            return None
+        return Document(url, *stored)
+
+    def require_all_read(self) -> None:
+        if self.unreadable:
+            raise CrawlError(
+                f"Left out {self.unreadable:,} records that cannot be read. {self.first_read_error}"
+            )
+
+
+def _among(states: tuple[State, ...]) -> str:
+    return f"WHERE state IN ({', '.join(str(int(state)) for state in states)})" if states else ""
+
+
+def _entry(row: tuple[int, int, int, bytes]) -> Entry:
+    return Entry(row[0], State(row[1]), row[2], _decode_line(row[3]))
+
+
+def _links(source: int, followed: int, rules: bytes, targets: bytes) -> list[Link]:
+    runs = [(None, followed), *msgspec.json.decode(rules).items()]
+    each = itertools.chain.from_iterable(itertools.starmap(itertools.repeat, runs))
+    return [Link(source, *pair) for pair in zip(array(NODE, targets), each, strict=True)]

@@ -1,0 +1,67 @@
+"""What the catalog knows of a URL."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from crawler.store.page_log import PageLine
+
+NODE = "I"
+"""The array type of a URL's number in the catalog."""
+EMBEDDED = "embedded"
+"""The rule of a link that is an image, a script or the like."""
+
+
+class State(IntEnum):
+    PAGE = 1
+    ASSET = 2
+    REDIRECT = 3
+    SITEMAP = 4
+    FAILED = 5
+    SKIPPED = 6
+
+
+class Link(NamedTuple):
+    source: int
+    target: int
+    rule: str | None
+    """Why it was not followed as a link, if it was not."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A URL at its newest version."""
+
+    node: int
+    state: State
+    revision: int
+    """The catalog's revision when this version came in."""
+    line: PageLine
+    """Without its links: see `Catalog.links_of`. `warc` is relative to the job's folder."""
+
+    @property
+    def url(self) -> str:
+        return self.line.url
+
+    @property
+    def is_wanted(self) -> bool:
+        """Whether it belongs in an index: a page, and not junk, off topic or `noindex`."""
+        line = self.line
+        return self.state is State.PAGE and not (line.junk or line.off_topic or line.noindex)
+
+
+def state_of(line: PageLine) -> State:
+    if line.result != "done":
+        return State.FAILED if line.result == "failed" else State.SKIPPED
+    if 300 <= (line.status or 0) < 400:
+        return State.REDIRECT
+    return {"asset": State.ASSET, "sitemap": State.SITEMAP}.get(line.role or "", State.PAGE)
+
+
+def precedence_of(line: PageLine) -> str:
+    """Of two lines for a URL the greater stands, in whichever order the logs are read.
+
+    A failure does not undo a page, unless the server says that it has gone.
+    """
+    is_verdict = line.result == "done" or line.status in (404, 410)
+    return f"{is_verdict + (is_verdict and line.role != 'sitemap')}{line.fetched_at}"

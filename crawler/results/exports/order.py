@@ -1,0 +1,51 @@
+"""What an export is asked for, and what it reports."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+from crawler.results.catalog import Catalog
+
+
+@dataclass(frozen=True)
+class Order:
+    catalog: Catalog
+    to: Path | None
+    """None for the standard output."""
+    format: str = ""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The command line's options for this kind, such as `fetch_missing`."""
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """What was given with `-s`, for an export that makes requests."""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    text: str
+    figures: dict[str, Any]
+    is_failure: bool = False
+
+
+@contextlib.contextmanager
+def writing(path: Path | None) -> Iterator[IO[bytes]]:
+    """The file appears whole or not at all, so a failed export leaves an earlier one as it was."""
+    if path is None:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif path.exists() and not path.is_file():  # A pipe or a device.
+        with path.open("wb") as file:
+            yield file
+    else:
+        path = path.resolve()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".crawlrank-{os.getpid()}.part")
+        try:
+            with draft.open("wb") as file:
+                yield file
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,116 @@
+"""Brings the catalog up to date with the page logs, reading only what they have gained."""
+
+import itertools
+import secrets
+import sqlite3
+from array import array
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path, PurePath
+
+import msgspec
+
+from crawler.results.entries import EMBEDDED, NODE, precedence_of, state_of
+from crawler.results.progress import track
+from crawler.store.page_log import PageLine, log_paths, read_lines
+from crawler.web.urls import Spellings, Url
+
+LAYOUT = 1
+LINES_PER_TRANSACTION = 20_000
+_SCHEMA = """
+CREATE TABLE about (job TEXT, edition TEXT, revision INTEGER);
+CREATE TABLE logs (name TEXT PRIMARY KEY, bytes_read INTEGER);
+CREATE TABLE urls (node INTEGER PRIMARY KEY, fingerprint INTEGER UNIQUE, url TEXT);
+CREATE TABLE entries (
+    node INTEGER PRIMARY KEY, state INTEGER, revision INTEGER, precedence TEXT, line BLOB);
+CREATE INDEX entries_by_state ON entries (state);
+CREATE INDEX entries_by_revision ON entries (revision);
+-- The followed links come first in `targets`; `rules` gives each run of the others.
+CREATE TABLE links (source INTEGER PRIMARY KEY, followed INTEGER, rules BLOB, targets BLOB);
+"""
+
+
+def fingerprint_of(url: Url) -> int:
+    return int.from_bytes(url.key[1:], signed=True)
+
+
+class Intake:
+    def __init__(self, db: sqlite3.Connection, folder: Path, job: str, spellings: Spellings):
+        self._db, self._folder, self._job, self._spellings = db, folder, job, spellings
+        self._node = lru_cache(100_000)(self._node_of)
+
+    def run(self) -> None:
+        paths = log_paths(self._folder)
+        sizes = {str(path.relative_to(self._folder)): path.stat().st_size for path in paths}
+        read = self._bytes_read()
+        if read is None or any(sizes.get(name, -1) < size for name, size in read.items()):
+            read = self._start_over()
+        unread = sum(sizes.values()) - sum(read.values())
+        lines = track(self._new_lines(sizes, read), "Reading the logs", unread, lambda x: x[1])
+        while first := next(lines, None):
+            with self._db:
+                self._db.execute("BEGIN")
+                bump = "UPDATE about SET revision = revision + 1 RETURNING revision"
+                [(revision,)] = self._db.execute(bump)
+                rest = itertools.islice(lines, LINES_PER_TRANSACTION)
+                for name, size, line in itertools.chain([first], rest):
+                    read[name] = read.get(name, 0) + size
+                    self._take(line, name, revision)
+                self._db.executemany("REPLACE INTO logs VALUES (?, ?)", read.items())
+
+    def _bytes_read(self) -> dict[str, int] | None:
+        """None if the catalog is not this job's, or not in this layout."""
+        if self._db.execute("PRAGMA user_version").fetchone() != (LAYOUT,):
+            return None
+        is_ours = self._db.execute("SELECT job FROM about").fetchone() == (self._job,)
+        return dict(self._db.execute("SELECT * FROM logs")) if is_ours else None
+
+    def _start_over(self) -> dict[str, int]:
+        tables = self._db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+        drops = "".join(f'DROP TABLE "{name}";' for (name,) in tables)
+        with self._db:
+            self._db.executescript(f"BEGIN; {drops} {_SCHEMA} PRAGMA user_version = {LAYOUT};")
+            edition = secrets.token_hex(4)
+            self._db.execute("INSERT INTO about VALUES (?, ?, 0)", (self._job, edition))
+        return {}
+
+    def _new_lines(
+        self, sizes: dict[str, int], read: dict[str, int]
+    ) -> Iterator[tuple[str, int, PageLine]]:
+        # Only up to the size seen at the start, or a fast crawl would keep us here for good.
+        for name, end in sizes.items():
+            if (start := read.get(name, 0)) < end:
+                for size, line in read_lines(self._folder / name, start, end):
+                    yield name, size, line
+
+    def _take(self, line: PageLine, log: str, revision: int) -> None:
+        if line.result == "retry" or not (node := self._node(line.url)):
+            return
+        precedence = precedence_of(line)
+        known = self._db.execute("SELECT precedence FROM entries WHERE node = ?", (node,))
+        if precedence < (known.fetchone() or ("",))[0]:
+            return
+        self._take_links(node, line)
+        line.links, line.dropped, line.embedded = [], {}, []
+        line.warc = line.warc and str(PurePath(log).with_name(line.warc))
+        row = (node, state_of(line), revision, precedence, msgspec.json.encode(line))
+        self._db.execute("REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", row)
+
+    def _take_links(self, source: int, line: PageLine) -> None:
+        targets = array(NODE, filter(None, map(self._node, line.links)))
+        followed, rules = len(targets), {}
+        for rule, hrefs in (line.dropped | {EMBEDDED: line.embedded}).items():
+            if nodes := [*filter(None, map(self._node, hrefs))]:
+                targets.extend(nodes)
+                rules[rule] = len(nodes)
+        row = (source, followed, msgspec.json.encode(rules), targets.tobytes())
+        self._db.execute("REPLACE INTO links VALUES (?, ?, ?, ?)", row)
+
+    def _node_of(self, href: str) -> int | None:
+        if not (url := self._spellings.parse(href)):  # Another project's spider may fetch data:.
+            return None
+        key = fingerprint_of(url)
+        found = self._db.execute("SELECT node FROM urls WHERE fingerprint = ?", (key,)).fetchone()
+        if found:
+            return int(found[0])
+        return self._db.execute("INSERT INTO urls VALUES (NULL, ?, ?)", (key, href)).lastrowid

@@ -21,6 +21,8 @@ from crawler.web.addresses import AddressRefused
 
 # A server that asks us to slow down has not refused the page.
 TRIES_WHEN_THROTTLED = 5
+# Scrapy's flags for a body that is not whole, and WARC's words for them.
+_CUTS = {"dataloss": "disconnect", "download_stopped": "unspecified"}
 
 
 class FrontierMiddleware:
@@ -98,11 +100,12 @@ class FrontierMiddleware:
             fetched_at=visit.fetched_at,
             protocol=response.protocol or "HTTP/1.1",
             status=response.status,
-            headers=[
-                (name, value) for name, values in response.headers.items() for value in values
-            ],
+            headers=_pairs(response.headers),
             body=response.body,
             address=str(response.ip_address) if response.ip_address else None,
+            method=visit.request.method,
+            request_headers=_pairs(visit.request.headers),
+            truncated=next((_CUTS[flag] for flag in response.flags if flag in _CUTS), None),
         )
         try:
             visit.record = store.warc.write(capture)
@@ -117,6 +120,11 @@ class RobotsForOtherDownloads(RobotsTxtMiddleware):
     async def process_request(self, request: Request) -> None:  # type: ignore[override]
         if not visit_of(request):
             await super().process_request(request)
+
+
+def _pairs(headers: Headers) -> list[tuple[bytes, bytes]]:
+    # As a plain dict: `Headers.items` would normalise each name again.
+    return [(name, value) for name, values in dict.items(headers) for value in values]
 
 
 def _is_a_spiders_own(visit: Visit) -> bool:

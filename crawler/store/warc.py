@@ -1,11 +1,13 @@
 """Gzipped WARC 1.1 files, a gzip member a record."""
 
 import hashlib
+import re
 import uuid
 from base64 import b32encode
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from enum import StrEnum
 from http.client import responses as reasons
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +19,12 @@ from crawler.store.appender import Appender
 
 # Cookies are secrets; and the body is stored with its transfer coding undone.
 _LEFT_OUT = {b"set-cookie", b"set-cookie2", b"transfer-encoding", b"content-length"}
+# Any other request header may hold a secret, such as a middleware's key to an API.
+_HARMLESS = frozenset(
+    b"accept accept-encoding accept-language cache-control from if-modified-since if-none-match "
+    b"range user-agent".split()
+)
+_HOST_AND_TARGET = re.compile(r"[^/]*/*(?:[^/?#]*@)?([^/?#]*)/?([^#]*)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +38,26 @@ class Capture:
     headers: Iterable[tuple[bytes, bytes]]
     body: bytes
     address: str | None = None
+    method: str = "GET"
+    request_headers: Iterable[tuple[bytes, bytes]] = ()
+    """Only the harmless ones are stored. A request's body never is."""
+    truncated: str | None = None
+    """Why the body is not whole, in WARC's words: `disconnect`, `length` or `unspecified`."""
+
+
+class Revisit(StrEnum):
+    """How a response is known to repeat an earlier one."""
+
+    NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisits/server-not-modified"
+    SAME_PAYLOAD = "http://netpreserve.org/warc/1.1/revisits/identical-payload-digest"
+
+
+class Original(NamedTuple):
+    """The response record, never a revisit, that holds a revisit's body."""
+
+    url: str
+    fetched_at: str
+    payload_digest: str
 
 
 class WarcLocation(NamedTuple):
@@ -51,24 +79,42 @@ class WarcWriter:
         self._file: Appender | None = None
 
     def write(self, capture: Capture) -> WarcLocation:
-        status = f"{capture.protocol} {capture.status} {reasons.get(capture.status, '')}"
-        lines = [status.encode()]
-        lines += [b"%s: %s" % pair for pair in capture.headers if pair[0].lower() not in _LEFT_OUT]
-        lines += [b"Content-Length: %d" % len(capture.body), b"", capture.body]
+        """Writes a request and a response, and returns the response's place."""
+        fields = {"WARC-Payload-Digest": digest_of(capture.body)}
+        if capture.truncated:
+            fields["WARC-Truncated"] = capture.truncated
+        block = _response_head(capture, len(capture.body)) + capture.body
+        return self._write_exchange("response", capture, fields, block)
+
+    def write_revisit(self, capture: Capture, profile: Revisit, original: Original) -> WarcLocation:
+        """As `write`, but the body is left out: a replay takes it from `original`."""
         fields = {
-            "WARC-Date": capture.fetched_at,
-            "WARC-Target-URI": capture.url,
-            "WARC-Payload-Digest": _digest(capture.body),
-            "Content-Type": "application/http; msgtype=response",
+            "WARC-Profile": profile.value,
+            "WARC-Refers-To-Target-URI": original.url,
+            "WARC-Refers-To-Date": original.fetched_at,
+            "WARC-Payload-Digest": original.payload_digest,
         }
-        if capture.address:
-            fields["WARC-IP-Address"] = capture.address
-        record, file = _record("response", fields, b"\r\n".join(lines)), self._current_file()
-        return WarcLocation(file.path.name, file.append(record), len(record))
+        length = len(capture.body) if profile is Revisit.SAME_PAYLOAD else None
+        return self._write_exchange("revisit", capture, fields, _response_head(capture, length))
 
     def close(self) -> None:
         if self._file:
             self._file.close()
+
+    def _write_exchange(
+        self, kind: str, capture: Capture, fields: dict[str, str], block: bytes
+    ) -> WarcLocation:
+        shared = {"WARC-Date": capture.fetched_at, "WARC-Target-URI": capture.url}
+        if capture.address:
+            shared["WARC-IP-Address"] = capture.address
+        name = _new_id()
+        asked = {"WARC-Concurrent-To": name, "Content-Type": "application/http; msgtype=request"}
+        request = _record("request", _new_id(), shared | asked, _request_head(capture))
+        fields["Content-Type"] = "application/http; msgtype=response"
+        response, file = _record(kind, name, shared | fields, block), self._current_file()
+        # The request comes first, so that even a torn file has no response without its method.
+        offset = file.append(request + response) + len(request)
+        return WarcLocation(file.path.name, offset, len(response))
 
     def _current_file(self) -> Appender:
         if self._file is None or self._file.size >= self._max_file_bytes:
@@ -81,16 +127,37 @@ class WarcWriter:
                 "Content-Type": "application/warc-fields",
             }
             info = f"software: Crawlrank/{__version__}\r\nformat: WARC File Format 1.1\r\n"
-            self._file.append(_record("warcinfo", fields, info.encode()))
+            self._file.append(_record("warcinfo", _new_id(), fields, info.encode()))
         return self._file
 
 
-def _record(kind: str, fields: dict[str, str], block: bytes) -> bytes:
+def _request_head(capture: Capture) -> bytes:
+    [(host, target), *_] = _HOST_AND_TARGET.findall(capture.url)
+    lines = [f"{capture.method} /{target} HTTP/1.1\r\nHost: {host}".encode()]
+    lines += [b"%s: %s" % pair for pair in capture.request_headers if pair[0].lower() in _HARMLESS]
+    return b"\r\n".join([*lines, b"\r\n"])
+
+
+def _response_head(capture: Capture, length: int | None) -> bytes:
+    # Readers know only the form of HTTP/1, in which an answer over HTTP/2 is written too.
+    protocol = "HTTP/1.0" if capture.protocol == "HTTP/1.0" else "HTTP/1.1"
+    lines = [f"{protocol} {capture.status} {reasons.get(capture.status, '')}".encode()]
+    lines += [b"%s: %s" % pair for pair in capture.headers if pair[0].lower() not in _LEFT_OUT]
+    if length is not None:
+        lines.append(b"Content-Length: %d" % length)
+    return b"\r\n".join([*lines, b"\r\n"])
+
+
+def _new_id() -> str:
+    return f"<urn:uuid:{uuid.uuid4()}>"
+
+
+def _record(kind: str, record_id: str, fields: dict[str, str], block: bytes) -> bytes:
     fields = {
         "WARC-Type": kind,
-        "WARC-Record-ID": f"<urn:uuid:{uuid.uuid4()}>",
+        "WARC-Record-ID": record_id,
         **fields,
-        "WARC-Block-Digest": _digest(block),
+        "WARC-Block-Digest": digest_of(block),
         "Content-Length": str(len(block)),
     }
     head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
@@ -98,5 +165,6 @@ def _record(kind: str, fields: dict[str, str], block: bytes) -> bytes:
     return isal_zlib.compress(record, level=1, wbits=31)
 
 
-def _digest(data: bytes) -> str:
+def digest_of(data: bytes) -> str:
+    """Of a payload it is taken with the content coding still on."""
     return "sha1:" + b32encode(hashlib.sha1(data, usedforsecurity=False).digest()).decode()

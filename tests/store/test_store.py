@@ -1,6 +1,7 @@
 import gzip
 import json
 import os
+from dataclasses import replace
 
 import pytest
 from warcio.archiveiterator import ArchiveIterator
@@ -8,7 +9,7 @@ from warcio.archiveiterator import ArchiveIterator
 from crawler.errors import CrawlError
 from crawler.store.folder import claim_folder
 from crawler.store.page_log import PageLine, PageLog, read_page_logs
-from crawler.store.warc import Capture, WarcWriter, timestamp
+from crawler.store.warc import Capture, Original, Revisit, WarcWriter, digest_of, timestamp
 
 
 def capture(body, *headers):
@@ -31,8 +32,45 @@ def test_a_record_is_found_by_its_location_and_matches_its_headers(tmp_path):
         assert record.content_stream().read() == b"hello"
 
 
+def records_in(path):
+    with path.open("rb") as file:
+        for record in ArchiveIterator(file, check_digests="raise"):
+            record.raw_stream.read()
+        file.seek(0)
+        records = ArchiveIterator(file, no_record_parse=True)
+        return [(dict(each.rec_headers.headers), each.raw_stream.read()) for each in records]
+
+
+@pytest.mark.parametrize(
+    ("url", "start"),
+    [
+        ("http://h:81/a?b=c@d#e", b"POST /a?b=c@d HTTP/1.1\r\nHost: h:81"),
+        ("https://[::1]?q", b"POST /?q HTTP/1.1\r\nHost: [::1]"),
+    ],
+)
+def test_a_request_names_its_response_and_keeps_only_harmless_headers(tmp_path, url, start):
+    names = [b"Cookie", b"Authorization", b"Proxy-Authorization", b"X-Api-Key", b"Referer"]
+    sent = [*((name, b"secret") for name in names), (b"User-Agent", b"bot")]
+    exchange = replace(capture(b"x"), url=url, method="POST", request_headers=sent)
+    location = WarcWriter(tmp_path, "w", 1 << 20).write(exchange)
+    (info, _), (request, head), (response, _) = records_in(tmp_path / location.file)
+    assert (info["WARC-Type"], info["WARC-Filename"]) == ("warcinfo", location.file)
+    assert request["WARC-Concurrent-To"] == response["WARC-Record-ID"]
+    assert head == start + b"\r\nUser-Agent: bot\r\n\r\n"
+
+
+@pytest.mark.parametrize("profile", Revisit)
+def test_a_revisit_names_its_original_and_has_no_body(tmp_path, profile):
+    original = Original("http://h/old", timestamp(), digest_of(b"body"))
+    location = WarcWriter(tmp_path, "w", 1 << 20).write_revisit(capture(b"body"), profile, original)
+    fields, block = records_in(tmp_path / location.file)[-1]
+    names = ["Type", "Profile", "Refers-To-Target-URI", "Refers-To-Date", "Payload-Digest"]
+    assert [fields[f"WARC-{name}"] for name in names] == ["revisit", profile, *original]
+    assert block.endswith(b"\r\n\r\n")
+
+
 def test_files_rotate_by_size(tmp_path):
-    writer = WarcWriter(tmp_path, "w", 3000)
+    writer = WarcWriter(tmp_path, "w", 4000)
     files = [writer.write(capture(os.urandom(1500))).file for _ in range(4)]
     assert files == ["w-00001.warc.gz"] * 2 + ["w-00002.warc.gz"] * 2
 

@@ -23,7 +23,7 @@ def read_page(catalog: Catalog, entry: Entry, anchors: bool = False) -> Page | N
         page = PageReader(catalog.spellings, anchors=anchors, main_text=True).read(document)
     except TooDeep:
         page = Page()
-    if document.kind == "application/pdf" and can_read_pdf():
+    if document.body.startswith(b"%PDF-") and can_read_pdf():
         # In a thread, because the caller's may be running an event loop.
         with ThreadPoolExecutor(1) as thread:
             found = thread.submit(asyncio.run, pdf_text(document.body)).result()

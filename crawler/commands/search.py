@@ -1,0 +1,98 @@
+"""`scrapy search QUERY`: a job's stored pages that answer a query, the best first."""
+
+import argparse
+import re
+import sys
+from typing import TYPE_CHECKING
+
+from crawler.cli import JobCommand, print_json
+from crawler.errors import CrawlError
+from crawler.text import printable
+
+if TYPE_CHECKING:
+    from crawler.results.search import Hits
+
+_JOINED_SETTING = re.compile(r"-s[A-Z_]+=")
+
+
+class Command(JobCommand):
+    def syntax(self) -> str:
+        return "QUERY [options]"
+
+    def short_desc(self) -> str:
+        return "Search a job's stored pages"
+
+    def long_desc(self) -> str:
+        return 'A query is words, "phrases in quotes" and site:HOST.'
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        add = parser.add_argument
+        add("--host", help="only this host and those below it")
+        add("--limit", type=int, default=10, metavar="N", help="the most hits (default: 10)")
+        add("--offset", type=int, default=0, metavar="N", help="skip the first N hits")
+        _take_other_dashes_for_words(parser)
+
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.results.search import open_index
+
+        if not args:
+            raise CrawlError("Say what to search for.")
+        index = open_index(self.folder(opts))
+        found = index.search(" ".join(args), host=opts.host, limit=opts.limit, offset=opts.offset)
+        (_print_lines if opts.json else _print_list)(found)
+        if not opts.json:
+            print(_summary(found, index.pages))
+        if index.unreadable:
+            problem = f"{index.unreadable:,} records cannot be read. {index.first_read_error}"
+            print(f"Warning: {printable(problem)}", file=sys.stderr)
+
+
+def _take_other_dashes_for_words(parser: argparse.ArgumentParser) -> None:
+    """argparse would read `-shared` as `-s hared`, and `--log` as short for an option."""
+    parse = parser._parse_optional
+
+    def parse_exactly(word: str) -> object:
+        is_option = word.partition("=")[0] in parser._option_string_actions
+        return parse(word) if is_option or _JOINED_SETTING.match(word) else None
+
+    parser._parse_optional = parse_exactly  # type: ignore[method-assign, assignment]
+
+
+def _print_lines(found: "Hits") -> None:
+    for rank, hit in enumerate(found.hits, found.offset + 1):
+        text, highlights = hit.snippet or ("", [])
+        about = {"rank": rank, "url": hit.url, "title": hit.title, "score": round(hit.score, 4)}
+        print_json(about | {"snippet": text, "highlights": highlights})
+
+
+def _print_list(found: "Hits") -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(soft_wrap=True)
+    for rank, hit in enumerate(found.hits, found.offset + 1):
+        text, highlights = hit.snippet or ("", [])
+        shown, done = Text(), 0
+        mark = "" if console.is_terminal else "**"
+        for start, end in highlights:
+            shown.append(printable(text[done:start]))
+            shown.append(f"{mark}{printable(text[start:end])}{mark}", "bold yellow")
+            done = end
+        shown.append(printable(text[done:]))
+        title = Text(f"{rank}. {printable(hit.title or hit.url)}", "bold")
+        with console.capture() as capture:  # Rich would take a closed pipe for a failure.
+            for line in filter(None, (Text(printable(hit.url), "cyan"), shown)):
+                title = Text.assemble(title, "\n   ", line)
+            console.print(title)
+        print(capture.get())
+
+
+def _summary(found: "Hits", pages: int) -> str:
+    if not pages:
+        return "There is no page to search: junk, off-topic and noindex pages are left out."
+    if not found.total:
+        return f"No page matches, of {pages:,}."
+    if not found.hits:
+        return f"The hits end at {found.total:,}."
+    return f"Hits {found.offset + 1:,} to {found.offset + len(found.hits):,} of {found.total:,}."

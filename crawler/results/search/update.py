@@ -1,0 +1,118 @@
+"""Brings the index up to date with the catalog: first the ledger, and from that the index.
+
+The ledger forgets a change only once the index has committed it, and to make a change twice does
+no harm. So the process may be killed at any point.
+"""
+
+import contextlib
+import itertools
+import shutil
+import sqlite3
+from pathlib import Path
+
+from tantivy import Index, Query
+from xxhash import xxh32_intdigest
+
+from crawler.results.catalog import Catalog
+from crawler.results.entries import Entry, State
+from crawler.results.intake import fingerprint_of
+from crawler.results.progress import track
+from crawler.results.search.ledger import Ledger
+from crawler.results.search.schema import LAYOUT, Content, content_of, document_of, open_tantivy
+from crawler.results.search.words import normal
+
+READS_PER_COMMIT, WRITES_PER_COMMIT = 500, 20_000
+MAX_TITLE, MAX_ANCHOR = 500, 1000
+WRITER_BYTES = 100_000_000
+
+
+def updated_index(catalog: Catalog) -> Index:
+    """The caller holds the lock."""
+    home = catalog.cache / "search"
+    folder = home / f"{LAYOUT}-{catalog.edition}"
+    if home.exists() and not (folder / "index" / "meta.json").exists():
+        shutil.rmtree(home)
+    try:
+        return _update(catalog, folder)
+    except (ValueError, sqlite3.DatabaseError):  # Damaged. The first is what tantivy raises.
+        shutil.rmtree(home)
+        return _update(catalog, folder)
+
+
+def _update(catalog: Catalog, folder: Path) -> Index:
+    index = open_tantivy(folder / "index")
+    with contextlib.closing(sqlite3.connect(folder / "ledger.sqlite")) as db:
+        ledger = Ledger(db)
+        if not ledger.revision and index.searcher().num_docs:
+            raise ValueError("the index has lost its ledger")
+        _read_changes(catalog, ledger)
+        if stale := ledger.count_stale():
+            _write_changes(ledger, index, stale)
+    return index
+
+
+def _read_changes(catalog: Catalog, ledger: Ledger) -> None:
+    since = ledger.revision
+    [(total,)] = catalog.db.execute("SELECT count(*) FROM entries WHERE revision > ?", (since,))
+    # A record may come after its line, as while another machine's files are being copied in.
+    again = (e for e in map(catalog.entry, ledger.unread()) if e and e.revision <= since)
+    entries = itertools.chain(again, catalog.changed_since(since))
+    for count, entry in enumerate(track(entries, "Reading pages", total), 1):
+        if not ledger.has_read(entry.node, entry.revision):
+            _read(catalog, ledger, entry)
+        if count % READS_PER_COMMIT == 0:
+            ledger.db.commit()
+    ledger.reach(catalog.revision)
+
+
+def _read(catalog: Catalog, ledger: Ledger, entry: Entry) -> None:
+    from crawler.results.reading import read_page
+
+    unreadable, page = catalog.unreadable, None
+    # The links on a `noindex` or off-topic page still say what their targets are about.
+    if entry.state is State.PAGE and not entry.line.junk:
+        page = read_page(catalog, entry, anchors=True)
+    ledger.set_unread(entry.node, is_unread := catalog.unreadable > unreadable)
+    if is_unread or (key := _key(catalog, entry.url)) is None:
+        return
+    anchors, content, alias = set(), None, entry.line.duplicate_of
+    if page:
+        texts = ((link, page.anchors.get(link.key)) for link in page.links)
+        anchors = {(fingerprint_of(to), normal(text[:MAX_ANCHOR])) for to, text in texts if text}
+    if page and entry.is_wanted:
+        title = normal(page.title[:MAX_TITLE])
+        content = Content(entry.node, entry.url, title, normal(page.main_text))
+    if entry.state is State.REDIRECT and (links := catalog.links_of(entry.node)):
+        alias = catalog.url_of(links[0].target)
+    ledger.set_anchors(entry.node, entry.revision, anchors)
+    ledger.set_alias(key, _key(catalog, alias) if alias else None)
+    ledger.set_content(key, content)
+
+
+def _key(catalog: Catalog, href: str) -> int | None:
+    return fingerprint_of(url) if (url := catalog.spellings.parse(href)) else None
+
+
+def _write_changes(ledger: Ledger, index: Index, total: int) -> None:
+    searcher, writer = index.searcher(), index.writer(WRITER_BYTES, 2)
+    try:
+        changes = track(ledger.stale(), "Indexing", total)
+        for count, (key, is_wanted, digest, content) in enumerate(changes, 1):
+            own = Query.term_query(index.schema, "key", key)
+            anchors = ledger.anchors_to(key)
+            new_digest = xxh32_intdigest("\n".join(anchors).encode())
+            if not is_wanted:
+                writer.delete_documents_by_query(own)
+            elif new_digest != digest:
+                if not content:
+                    [(_, address)] = searcher.search(own).hits
+                    content = content_of(searcher.doc(address))
+                writer.delete_documents_by_query(own)
+                writer.add_document(document_of(key, content, anchors))
+            ledger.settle(key, new_digest)
+            if count % WRITES_PER_COMMIT == 0 or count == total:
+                writer.commit()
+                ledger.db.commit()
+    finally:
+        writer.wait_merging_threads()
+    index.reload()

@@ -87,7 +87,9 @@ class SearchIndex:
         hits = []
         for score, node, address in best[offset:]:
             page = self._searcher.doc(address)
-            snippet = snippet_of(page["text"][0], sought) if snippets else None
+            snippet = None
+            if snippets:
+                snippet = snippet_of(" … ".join(filter(None, page["text"] + page["rest"])), sought)
             hits.append(Hit(node, page["url"][0], page["title"][0], score, snippet))
         return Hits(hits, offset, total)
 

@@ -25,7 +25,6 @@ class Question:
     """A page needs all of them."""
     runs: list[Terms] = field(default_factory=list)
     """Neighbouring words. A page is better for having them side by side."""
-    whole: Terms = ()
     sites: list[list[str]] = field(default_factory=list)
 
 
@@ -41,10 +40,10 @@ def read_question(typed: str) -> Question:
         else:
             question.words += words_of(part[0])
             question.runs.append(terms_of(part[0]))
-    question.whole = terms_of(" ".join(texts))[:MAX_WORDS]
+    whole = terms_of(" ".join(texts))[:MAX_WORDS]
     question.words, question.phrases = _distinct(question.words), _distinct(question.phrases)
     known = {*question.words, *question.phrases}
-    runs = [question.whole, *question.runs]
+    runs = [whole, *question.runs]
     question.runs = _distinct([run for run in runs if len(run) > 1 and run not in known])
     return question
 

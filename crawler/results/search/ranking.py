@@ -7,11 +7,10 @@ from tantivy import Occur, Query, Schema
 from crawler.results.search.question import Question
 from crawler.results.search.words import Terms
 
-FIELD_WEIGHTS = {"title": 1.0, "text": 1.0, "anchors": 0.5}
-RUN_WEIGHT = 0.7
+FIELD_WEIGHTS = {"title": 0.6, "text": 1.0, "rest": 0.1, "anchors": 0.5}
+RUN_WEIGHT = 1.5
 """Of words that stand side by side as they were typed."""
 ALL_WORDS_WEIGHT = 0.5
-WHOLE_TITLE_WEIGHT = 1.0
 IMPORTANCE_WEIGHT = 0.2
 
 
@@ -34,8 +33,6 @@ def query_of(schema: Schema, question: Question, host: list[str] | None) -> Quer
     words = [anywhere(word) for word in question.words]
     needed = [anywhere(phrase) for phrase in question.phrases]
     bonuses = [Query.boost_query(anywhere(run), RUN_WEIGHT) for run in question.runs]
-    name = Query.term_query(schema, "name", " ".join(question.whole))
-    bonuses.append(Query.boost_query(name, WHOLE_TITLE_WEIGHT))
     if len(words) > 1:
         bonuses.append(Query.boost_query(_all(words), ALL_WORDS_WEIGHT))
     if needed:

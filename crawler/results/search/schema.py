@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tantivy import Document, Index, SchemaBuilder
 
 from crawler.results.search.sites import sites_of
-from crawler.results.search.words import new_analyzer, terms_of
+from crawler.results.search.words import new_analyzer
 
 LAYOUT = 1
 """Raise it when what is indexed changes: each index is then built anew."""
@@ -17,6 +17,7 @@ class Content(NamedTuple):
     url: str
     title: str
     text: str
+    rest: str
 
 
 def open_tantivy(folder: Path) -> Index:
@@ -25,8 +26,7 @@ def open_tantivy(folder: Path) -> Index:
     fields.add_integer_field("node", stored=True, fast=True)
     fields.add_text_field("url", stored=True, tokenizer_name="raw", index_option="basic")
     fields.add_text_field("site", tokenizer_name="raw", index_option="basic")
-    fields.add_text_field("name", tokenizer_name="raw", index_option="basic")
-    for name in ("title", "text", "anchors"):
+    for name in ("title", "text", "rest", "anchors"):
         fields.add_text_field(name, stored=name != "anchors", tokenizer_name="words")
     folder.mkdir(parents=True, exist_ok=True)
     index = Index(fields.build(), str(folder))
@@ -36,10 +36,9 @@ def open_tantivy(folder: Path) -> Index:
 
 
 def document_of(key: int, content: Content, anchors: list[str]) -> Document:
-    document = Document(url=content.url, title=content.title, text=content.text)
+    document = Document(url=content.url, title=content.title, text=content.text, rest=content.rest)
     document.add_integer("key", key)
     document.add_integer("node", content.node)
-    document.add_text("name", " ".join(terms_of(content.title)))
     for site in sites_of(content.url):
         document.add_text("site", site)
     for anchor in anchors:

@@ -18,6 +18,7 @@ from crawler.results.entries import Entry, State
 from crawler.results.intake import fingerprint_of
 from crawler.results.progress import track
 from crawler.results.search.ledger import Ledger
+from crawler.results.search.rest import rest_of
 from crawler.results.search.schema import LAYOUT, Content, content_of, document_of, open_tantivy
 from crawler.results.search.words import normal
 
@@ -34,6 +35,8 @@ def updated_index(catalog: Catalog) -> Index:
         shutil.rmtree(home)
     try:
         return _update(catalog, folder)
+    except sqlite3.OperationalError:  # Such as a full disk, which is no reason to start over.
+        raise
     except (ValueError, sqlite3.DatabaseError):  # Damaged. The first is what tantivy raises.
         shutil.rmtree(home)
         return _update(catalog, folder)
@@ -81,7 +84,9 @@ def _read(catalog: Catalog, ledger: Ledger, entry: Entry) -> None:
         anchors = {(fingerprint_of(to), normal(text[:MAX_ANCHOR])) for to, text in texts if text}
     if page and entry.is_wanted:
         title = normal(page.title[:MAX_TITLE])
-        content = Content(entry.node, entry.url, title, normal(page.main_text))
+        content = Content(
+            entry.node, entry.url, title, normal(page.main_text), normal(rest_of(page))
+        )
     if entry.state is State.REDIRECT and (links := catalog.links_of(entry.node)):
         alias = catalog.url_of(links[0].target)
     ledger.set_anchors(entry.node, entry.revision, anchors)

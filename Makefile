@@ -8,7 +8,7 @@ override JOB := $(value JOB)
 export SEEDS STRATEGY JOB
 CHOICES := $${STRATEGY:+-a "strategy=$$STRATEGY"} $${JOB:+-a "job=$$JOB"} $(ARGS)
 
-.PHONY: crawl setup test lint pins
+.PHONY: crawl setup validators test lint pins
 
 crawl: setup
 	@if [ -n "$$SEEDS" ]; then exec $(BIN)/scrapy crawl generic -a "seeds=$$SEEDS" $(CHOICES); \
@@ -17,7 +17,9 @@ crawl: setup
 setup: .venv/.installed
 	@sh scripts/install-redis.sh
 
-test: setup
+validators: build/validators/.installed
+
+test: setup validators
 	$(BIN)/pytest -n 3 --dist worksteal
 
 lint: setup
@@ -33,8 +35,18 @@ lint: setup
 	@$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[test]'
 	@touch $@
 
+build/validators/.installed: tests/validators.txt
+	@echo "Installing wacz and pywb into $(@D) ..."
+	@$(PYTHON) -m venv --clear $(@D)
+	@$(@D)/bin/pip install --quiet --no-deps --no-compile --requirement $<
+	@touch $@
+
 # Moves the pins to the newest versions that pyproject.toml allows.
 pins:
 	$(PYTHON) -m venv --clear build/pins
 	build/pins/bin/pip install --quiet --editable '.[test]'
 	build/pins/bin/pip freeze --exclude-editable > constraints.txt
+	$(PYTHON) -m venv --clear build/pins
+	build/pins/bin/pip install --quiet wacz pywb
+	{ grep '^#' tests/validators.txt; build/pins/bin/pip freeze; } > build/validators.txt
+	mv build/validators.txt tests/validators.txt

@@ -25,7 +25,9 @@ KINDS = {
     "pages": Kind(
         "a row a page", {"jsonl": _JSON_LINES, "csv": ".csv", "parquet": ".parquet"}, ("all",)
     ),
-    "graph": Kind("the links", {"tsv": ".tsv .txt", "csv": ".csv", "graphml": ".graphml"}),
+    "graph": Kind(
+        "the links", {"tsv": ".tsv .txt", "csv": ".csv", "graphml": ".graphml"}, ("nodes",)
+    ),
     "sitemap": Kind("the site's pages", {"xml": ".xml", "tree": ".txt"}, ("base_url",)),
     "broken-links": Kind(
         "failed URLs and who links to them",
@@ -57,6 +59,7 @@ class Command(JobCommand):
         add("--format", type=str.lower, help="default: by the ending of PATH")
         add("--fetch-missing", action="store_true", help="mirror: fetch the assets that it lacks")
         add("--all", action="store_true", help="pages: also junk, off-topic and noindex ones")
+        add("--nodes", action="store_true", help="graph: a row a page, not a row a link")
         add("--base-url", metavar="URL", help="sitemap: the folder that its files will be in")
         add("--external", action="store_true", help="broken-links: try those that leave the scope")
         add("--fail", action="store_true", help="broken-links: exit with 1 if there is one")

@@ -83,7 +83,7 @@ class WarcWriter:
         fields = {"WARC-Payload-Digest": digest_of(capture.body)}
         if capture.truncated:
             fields["WARC-Truncated"] = capture.truncated
-        block = _response_head(capture, len(capture.body)) + capture.body
+        block = _response_head(capture) + capture.body
         return self._write_exchange("response", capture, fields, block)
 
     def write_revisit(self, capture: Capture, profile: Revisit, original: Original) -> WarcLocation:
@@ -94,8 +94,9 @@ class WarcWriter:
             "WARC-Refers-To-Date": original.fetched_at,
             "WARC-Payload-Digest": original.payload_digest,
         }
-        length = len(capture.body) if profile is Revisit.SAME_PAYLOAD else None
-        return self._write_exchange("revisit", capture, fields, _response_head(capture, length))
+        # Given the head of a 304, pywb would replay that, and not the page.
+        block = _response_head(capture) if profile is Revisit.SAME_PAYLOAD else b""
+        return self._write_exchange("revisit", capture, fields, block)
 
     def close(self) -> None:
         if self._file:
@@ -110,7 +111,8 @@ class WarcWriter:
         name = _new_id()
         asked = {"WARC-Concurrent-To": name, "Content-Type": "application/http; msgtype=request"}
         request = _record("request", _new_id(), shared | asked, _request_head(capture))
-        fields["Content-Type"] = "application/http; msgtype=response"
+        if block:
+            fields["Content-Type"] = "application/http; msgtype=response"
         response, file = _record(kind, name, shared | fields, block), self._current_file()
         # The request comes first, so that even a torn file has no response without its method.
         offset = file.append(request + response) + len(request)
@@ -138,13 +140,12 @@ def _request_head(capture: Capture) -> bytes:
     return b"\r\n".join([*lines, b"\r\n"])
 
 
-def _response_head(capture: Capture, length: int | None) -> bytes:
+def _response_head(capture: Capture) -> bytes:
     # Readers know only the form of HTTP/1, in which an answer over HTTP/2 is written too.
     protocol = "HTTP/1.0" if capture.protocol == "HTTP/1.0" else "HTTP/1.1"
     lines = [f"{protocol} {capture.status} {reasons.get(capture.status, '')}".encode()]
     lines += [b"%s: %s" % pair for pair in capture.headers if pair[0].lower() not in _LEFT_OUT]
-    if length is not None:
-        lines.append(b"Content-Length: %d" % length)
+    lines.append(b"Content-Length: %d" % len(capture.body))
     return b"\r\n".join([*lines, b"\r\n"])
 
 

@@ -66,7 +66,7 @@ def test_a_revisit_names_its_original_and_has_no_body(tmp_path, profile):
     fields, block = records_in(tmp_path / location.file)[-1]
     names = ["Type", "Profile", "Refers-To-Target-URI", "Refers-To-Date", "Payload-Digest"]
     assert [fields[f"WARC-{name}"] for name in names] == ["revisit", profile, *original]
-    assert block.endswith(b"\r\n\r\n")
+    assert b"body" not in block
 
 
 def test_files_rotate_by_size(tmp_path):

@@ -1,0 +1,67 @@
+"""Rows in, a file of JSON Lines, CSV or Parquet out."""
+
+import codecs
+import csv
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from importlib.util import find_spec
+from typing import IO
+
+import msgspec
+
+from crawler.errors import CrawlError
+from crawler.text import as_cell, printable
+
+Row = Mapping[str, object]
+Columns = Mapping[str, type]
+GROUP_ROWS, GROUP_CHARACTERS = 20_000, 8_000_000
+
+
+def writer_of(form: str) -> Callable[[IO[bytes], Columns, Iterable[Row]], None]:
+    if form == "parquet" and not find_spec("pyarrow"):
+        raise CrawlError("Parquet needs pyarrow: pip install 'crawlrank[parquet]'.")
+    return {"jsonl": _json_lines, "csv": _csv, "tsv": _tsv, "parquet": _parquet}[form]
+
+
+def _json_lines(file: IO[bytes], columns: Columns, rows: Iterable[Row]) -> None:
+    is_terminal = file.isatty()
+    for row in rows:
+        line = msgspec.json.encode({name: row[name] for name in columns})
+        file.write((printable(line.decode()).encode() if is_terminal else line) + b"\n")
+
+
+def _csv(file: IO[bytes], columns: Columns, rows: Iterable[Row]) -> None:
+    csv.writer(codecs.getwriter("utf-8")(file)).writerows(_cells(columns, rows))
+
+
+def _tsv(file: IO[bytes], columns: Columns, rows: Iterable[Row]) -> None:
+    text = codecs.getwriter("utf-8")(file)
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(_cells(columns, rows))
+
+
+def _cells(columns: Columns, rows: Iterable[Row]) -> Iterator[list[object]]:
+    yield list(columns)
+    for row in rows:
+        values = map(row.__getitem__, columns)
+        yield [as_cell(printable(each)) if isinstance(each, str) else each for each in values]
+
+
+def _parquet(file: IO[bytes], columns: Columns, rows: Iterable[Row]) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    types = {str: pa.string(), float: pa.float64(), int: pa.int64(), bool: pa.bool_()}
+    schema = pa.schema([(name, types[kind]) for name, kind in columns.items()])
+    rest = iter(rows)
+    with pq.ParquetWriter(file, schema, compression="zstd") as writer:
+        while group := list(_next_group(rest)):
+            writer.write_table(pa.Table.from_pylist(group, schema))
+
+
+def _next_group(rows: Iterator[Row]) -> Iterator[Row]:
+    characters = 0
+    for row in itertools.islice(rows, GROUP_ROWS):
+        yield row
+        characters += sum(len(value) for value in row.values() if isinstance(value, str))
+        if characters >= GROUP_CHARACTERS:
+            return

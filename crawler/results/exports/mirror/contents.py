@@ -1,0 +1,100 @@
+"""A stored response as a file of the mirror."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from frostwork.encoding import codec_name, decode
+from w3lib.encoding import http_content_type_encoding
+
+from crawler.pages.reader import Document
+from crawler.results.exports.mirror.markup import Markup
+from crawler.results.exports.mirror.names import ending_for
+from crawler.results.exports.mirror.styles import Relink, rewrite_css
+from crawler.web.encoding import encoding_of
+from crawler.web.urls import LinkResolver, Spellings, Url
+
+# A file has no header to name its encoding, and this outranks whatever its text declares.
+BOM = "\ufeff"
+_CSS_CHARSET = re.compile(r'\A@charset "([^"]{1,40})";')
+
+
+@dataclass(frozen=True)
+class Linker:
+    spellings: Spellings
+    local_href: Callable[[Url, bool], str | None]
+    """Takes a URL and whether it is embedded. None if the mirror does not have it."""
+
+    def against(self, base: str, encoding: str) -> Relink:
+        resolver = LinkResolver(base, self.spellings, codec_name(encoding) or "utf-8")
+
+        def relink(written: str, is_asset: bool | None) -> str:
+            href, mark, fragment = written.strip(" \t\r\n\f").partition("#")
+            if not href and (is_asset or not mark):
+                return written
+            if not isinstance(url := resolver.resolve(href), Url):
+                return written
+            local = None if is_asset is None else self.local_href(url, is_asset)
+            return (local or url.href) + mark + fragment
+
+        return relink
+
+
+def contents_of(document: Document, path: str, linker: Linker) -> bytes:
+    ending = path.rpartition(".")[2].lower()
+    if ending == "html":
+        return (BOM + _page(document, linker)).encode()
+    if ending == "svg":
+        return _drawing(document, linker)
+    if ending == "css":
+        text = _style_sheet(document, linker)
+    elif ending in ("txt", "js", "mjs"):
+        text = _text(document, document.encoding)
+    else:
+        return document.body
+    return (text if text.isascii() else BOM + text).encode()
+
+
+def assets_of(document: Document, spellings: Spellings) -> list[Url]:
+    """What `contents_of` would look for."""
+    assets: list[Url] = []
+    linker = Linker(spellings, lambda url, is_asset: assets.append(url) if is_asset else None)
+    if document.is_html:
+        _page(document, linker)
+    elif (ending := ending_for(document.url.href, document.kind, False).lower()) == ".css":
+        _style_sheet(document, linker)
+    elif ending == ".svg":
+        _drawing(document, linker)
+    return assets
+
+
+def _text(document: Document, encoding: str) -> str:
+    return decode(document.body, encoding).removeprefix(BOM)
+
+
+def _page(document: Document, linker: Linker) -> str:
+    encoding, own = document.encoding, document.url
+    markup = Markup(_text(document, encoding), document.kind == "application/xhtml+xml")
+    base = linker.spellings.parse(markup.base(), own.href) or own
+    relink = linker.against(base.href, encoding)
+    return markup.rewritten(_sparing_fragments(relink) if base.key == own.key else relink)
+
+
+def _drawing(document: Document, linker: Linker) -> bytes:
+    try:
+        markup = Markup(document.body.decode(), is_xml=True)
+    except UnicodeDecodeError:  # It names its own encoding, which would have to change too.
+        return document.body
+    return markup.rewritten(_sparing_fragments(linker.against(document.url.href, "utf-8"))).encode()
+
+
+def _sparing_fragments(relink: Relink) -> Relink:
+    return lambda href, is_asset: href if href.startswith("#") else relink(href, is_asset)
+
+
+def _style_sheet(document: Document, linker: Linker) -> str:
+    declared = _CSS_CHARSET.match(document.body[:64].decode("latin-1"))
+    label = http_content_type_encoding(document.content_type) or (declared[1] if declared else None)
+    css = _text(document, encoding_of(document.body, label, document.url.href))
+    css = _CSS_CHARSET.sub('@charset "utf-8";', css)
+    return rewrite_css(css, linker.against(document.url.href, "utf-8"))

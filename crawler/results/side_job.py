@@ -1,0 +1,132 @@
+"""The requests that an export makes: a crawl in a child process, under the rules of its job.
+
+It has a folder and a private Redis of its own, so the job's frontier and pages stay as they are.
+"""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Generator, Iterable, Mapping
+from pathlib import Path
+
+import msgspec
+
+from crawler.errors import CrawlError
+from crawler.frontier.private import PrivateRedis
+from crawler.results.catalog import Catalog
+from crawler.results.progress import track
+from crawler.scheduling.display import EVENT_MARK, WORKER_NUMBER, Event
+from crawler.store.folder import claim_folder
+from crawler.web.addresses import Network
+from crawler.web.scope import Scope
+from crawler.web.urls import Url
+
+# Someone is waiting for the export, so a host that is down is given up sooner than in a crawl.
+PATIENCE_SECONDS = 30
+_NOTHING_SUCCEEDED = "No seed led to a page"
+
+
+class SideJob:
+    """Its results gather in `folder`, which `open_catalog` reads. `settings` are the user's."""
+
+    def __init__(
+        self, job: Catalog, folder: Path, settings: Mapping[str, object], reads_bodies: bool
+    ) -> None:
+        marker = job.marker
+        self._deny: str | None = marker["identity"]["deny"]
+        self._scope = Scope("any", deny=self._deny)
+        claim_folder(folder, marker["id"], {"ignored_parameters": marker["ignored_parameters"]})
+        self._crawl_dir = Path(tempfile.mkdtemp(prefix="run-", dir=folder))
+        self._redis = PrivateRedis(self._crawl_dir)
+        self._settings = {
+            **_rules_of(job),
+            **{name: value for name, value in settings.items() if not name.startswith("REDIS_")},
+            "TRACKING_PARAMETERS": ",".join(marker["ignored_parameters"]),
+            "SESSION_PARAMETERS": "",
+            "CRAWL_DIR": self._crawl_dir,
+            "CRAWL_STORE": True,
+            "REDIS_URL": self._redis.url,
+            "REDIS_PARAMS": "{}",
+            "SPIDER_MODULES": "crawler.spiders.side",
+            "SIDE_JOB_READS_BODIES": reads_bodies,
+            "FEEDS": "{}",
+            "ITEM_PIPELINES": "{}",
+            WORKER_NUMBER: 1,
+        }
+
+    def denies(self, url: Url) -> bool:
+        return self._scope.denies(url)
+
+    def fetch(self, urls: Iterable[Url], label: str) -> int:
+        """Returns how many it tried. Hosts' delays carry over from one call to the next."""
+        seeds, count = self._crawl_dir / "seeds.tsv", 0
+        with seeds.open("w", encoding="utf-8") as file:
+            for url in urls:
+                if not self.denies(url):
+                    # As a table, so that no comma in a URL is taken for a separator.
+                    file.write(f"{url.href}\t-\n")
+                    count += 1
+        if count:
+            with contextlib.closing(self._crawl(seeds)) as steps:
+                for _ in track(steps, label, count, size=int):
+                    pass
+        return count
+
+    def close(self) -> None:
+        shutil.rmtree(self._redis.folder, ignore_errors=True)
+        (self._crawl_dir / "seeds.tsv").unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            self._crawl_dir.rmdir()
+
+    def _crawl(self, seeds: Path) -> Generator[int, None, None]:
+        """Yields how many more URLs have ended."""
+        arguments = {"seeds": seeds, "job": "side", "strategy": "bfs", "scope": "any"}
+        arguments |= {"sitemaps": "off", "cut_traps": "false", "deny": self._deny or ""}
+        command = [sys.executable, "-P", "-m", "scrapy.cmdline", "crawl", "side-job"]
+        for flag, pairs in (("-a", arguments), ("-s", self._settings)):
+            command += [word for pair in pairs.items() for word in (flag, "{}={}".format(*pair))]
+        environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        ended, error, last_line = 0, "", b""
+        with subprocess.Popen(
+            command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        ) as child:
+            assert child.stderr
+            try:
+                for line in child.stderr:
+                    if not line.startswith(EVENT_MARK):
+                        last_line = line
+                    elif (event := msgspec.json.decode(line[1:], type=Event)).progress:
+                        now = event.progress.counts.done + event.progress.counts.failed
+                        yield now - ended
+                        ended = now
+                    elif event.kind == "error":
+                        error = event.text
+            except BaseException:
+                child.terminate()
+                child.communicate()
+                raise
+        if child.returncode and not error.startswith(_NOTHING_SUCCEEDED):
+            cause = error or last_line.decode(errors="replace").strip()
+            raise CrawlError(f"Fetching stopped: {cause or f'exit status {child.returncode}'}")
+
+
+def _rules_of(job: Catalog) -> dict[str, object]:
+    politeness, allowed = job.marker["politeness"], job.marker["safeguards"]["allow_networks"]
+    return {
+        "DOWNLOAD_DELAY": f"{politeness['delay']:f}",
+        "DOWNLOAD_DELAY_JITTER": f"{politeness['jitter']:f}",
+        "CONCURRENT_REQUESTS_PER_DOMAIN": politeness["concurrency"],
+        "CONCURRENT_REQUESTS_PER_SITE": politeness["site_concurrency"],
+        "ROBOTSTXT_OBEY": politeness["obey_robots"],
+        "MAX_HOST_DELAY": f"{politeness['max_delay']:f}",
+        "HOST_GIVE_UP_SECONDS": f"{min(politeness['patience'], PATIENCE_SECONDS):f}",
+        "ALLOW_NETWORKS": ",".join([*allowed, *_opened_by(job.marker["seed_networks"])]),
+    }
+
+
+def _opened_by(seed_networks: list[str]) -> list[str]:
+    """The inner network that a job's seeds open to it, as in `AddressGuard.admits`."""
+    return seed_networks if seed_networks in ([Network.LOOPBACK], [Network.PRIVATE]) else []

@@ -87,6 +87,14 @@ def test_languages(text, language):
     assert language_of(text) == language
 
 
+def test_a_summary_is_the_description_or_skips_to_the_first_prose(job, tmp_path):
+    body = f"<h1>Guide</h1><p>Contents</p><p>1.1. Intro</p><p>{ENGLISH}</p>"
+    job.add("http://h/", body)
+    job.add("http://h/described", f"<meta name=Description content=' Ours. '>{body}")
+    job.export("pages", tmp_path / "out", "csv")
+    assert [row["summary"] for row in read_table(tmp_path / "out")] == [ENGLISH.strip(), "Ours."]
+
+
 def test_summaries():
     assert summary_of("Dogs", "Dogs They bark.") == "They bark."
     assert summary_of("Dogs", "Dogs bark.") == "Dogs bark."

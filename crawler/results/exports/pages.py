@@ -8,7 +8,7 @@ from crawler.errors import CrawlError
 from crawler.results.catalog import Catalog
 from crawler.results.entries import State
 from crawler.results.exports.order import Order, Receipt, writing
-from crawler.results.exports.prose import language_of, summary_of
+from crawler.results.exports.prose import language_of, lead_of, summary_of
 from crawler.results.exports.tables import Columns, Row, writer_of
 from crawler.results.importance import importance_of
 from crawler.results.reading import read_page
@@ -48,12 +48,12 @@ def _rows(catalog: Catalog, takes_all: bool, counts: Counter[str]) -> Iterator[R
     for entry in catalog.entries(State.PAGE, label="Exporting"):
         if not takes_all and not entry.is_wanted:
             counts["left_out"] += 1
-        elif page := read_page(catalog, entry):
+        elif (page := read_page(catalog, entry)) and (document := catalog.document(entry)):
             counts["pages"] += 1
             logged = ("url", "relevance", "category", "depth", "fetched_at", *VERDICTS)
             yield {name: getattr(entry.line, name) for name in logged} | {
                 "title": page.title,
-                "summary": summary_of(page.title, page.main_text),
+                "summary": summary_of(page.title, lead_of(document, page.main_text)),
                 "text": page.main_text,
                 "language": language_of(f"{page.title} {page.main_text}"),
                 "importance": float(f"{importance[entry.node]:.6g}"),

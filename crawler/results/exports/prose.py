@@ -1,13 +1,37 @@
 """What is said of a page's text: its language and a summary."""
 
+import itertools
 import re
 from functools import cache
 from typing import Any
 
+from frostwork.encoding import decode
+from selectolax.lexbor import LexborHTMLParser
+
+from crawler.pages.reader import Document
+from crawler.pages.text import tidy
+
 SUMMARY_CHARACTERS = 300
+_PARAGRAPHS_TRIED, _LEAST_PARAGRAPH_BYTES = 200, 60
 _SAMPLES, _SAMPLE_CHARACTERS = 4, 500
 _LEAST_CONFIDENCE = 0.5
-_SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？]")
+_SENTENCE_END = re.compile(r"(?<!\d)[.!?](?=\s)|[。！？]")
+
+
+def lead_of(document: Document, main_text: str) -> str:
+    """The author's description, or else the first paragraph of prose in the main text."""
+    if not document.is_html or not main_text:
+        return main_text
+    tree = LexborHTMLParser(decode(document.body, document.encoding))
+    for meta in tree.css('meta[name="description" i], meta[property="og:description"]'):
+        if description := tidy(meta.attrs.sget("content")):
+            return description
+    for paragraph in itertools.islice(tree.tags("p"), _PARAGRAPHS_TRIED):
+        text = tidy(paragraph.text())
+        is_long = len(text.encode()) >= _LEAST_PARAGRAPH_BYTES  # In bytes, to be fair to Chinese.
+        if is_long and _SENTENCE_END.search(f"{text} ") and (at := main_text.find(text[:40])) >= 0:
+            return main_text[at:]
+    return main_text
 
 
 def summary_of(title: str, text: str) -> str:
@@ -24,7 +48,8 @@ def summary_of(title: str, text: str) -> str:
 
 def language_of(text: str) -> str | None:
     """An ISO 639-1 code, or None if the text does not show it."""
-    step = max(len(text) // _SAMPLES, _SAMPLE_CHARACTERS)
+    step = max(len(text) // _PARAGRAPHS_TRIED, _LEAST_PARAGRAPH_BYTES = 200, 60
+_SAMPLES, _SAMPLE_CHARACTERS)
     sample = "".join(text[at : at + _SAMPLE_CHARACTERS] for at in range(0, len(text), step))
     if not any(map(str.isalpha, sample)):
         return None

@@ -1,7 +1,5 @@
 """Puts a Scrapy project on the frontier: `ADDONS = {"crawler.addon.Crawlrank": 0}`."""
 
-import contextlib
-import os
 from typing import Self
 
 from scrapy.crawler import Crawler
@@ -10,8 +8,7 @@ from scrapy_redis.spiders import RedisMixin
 
 from crawler import __version__
 from crawler.errors import CrawlError
-from crawler.frontier.private import PrivateRedis
-from crawler.scheduling.config import crawl_dir, given_redis, tidy_settings
+from crawler.scheduling.config import given_redis, redis_for, tidy_settings
 from crawler.scheduling.display import WORKER_NUMBER
 from crawler.scheduling.feeds import DurableFeeds, numbered
 from crawler.scheduling.requests import SLOT
@@ -83,11 +80,12 @@ class Crawlrank:
 
     def _set_redis(self, settings: Settings) -> None:
         """scrapy-redis's components would fall back to localhost:6379."""
-        with contextlib.suppress(CrawlError):  # The scheduler reports it.
+        try:
             if given_redis(settings):
                 return
-        url = os.environ.get("REDIS_URL") or PrivateRedis(crawl_dir(settings)).url
-        _overrule(settings, "REDIS_URL", url)
+        except CrawlError:  # The scheduler reports it.
+            return
+        _overrule(settings, "REDIS_URL", redis_for(settings)[0].url)
         spider = self._crawler.spider
         if isinstance(spider, RedisMixin):  # It was made before add-ons were loaded.
             spider.server = None

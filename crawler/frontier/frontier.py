@@ -5,12 +5,13 @@ import math
 import random
 import secrets
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeVar
 
 from crawler.frontier.budget import share_budget
 from crawler.frontier.connection import Connection
 from crawler.frontier.job import Job
+from crawler.frontier.jobs import Jobs
 from crawler.frontier.keys import Keys
 from crawler.frontier.messages import Counts, Ending, Extra, Lease, Outcome, Sighting
 from crawler.frontier.outbox import deliver
@@ -19,6 +20,7 @@ from crawler.frontier.roster import Roster
 from crawler.web.urls import Url
 
 T = TypeVar("T")
+SetAside = Literal["failed", "blocked"]
 
 # The most that one script is given, so that none runs for long.
 URLS_PER_SCRIPT = 1000
@@ -83,10 +85,23 @@ class Frontier:
             held = [(lease.key, lease.token) for lease in own]
             await partition.run("renew", leases=held, lease_seconds=self.lease_seconds)
 
-    async def revive_failed(self) -> None:
+    async def set_aside(self, among: SetAside, reason: str = "") -> AsyncIterator[list[bytes]]:
+        """The keys of those whose reason holds `reason`, in slices."""
         for partition in self.partitions:
-            async for failed in partition.scan("failed"):
-                await partition.run("revive", urls=list(failed))
+            async for found in partition.scan(among):
+                yield [key for key, why in found.items() if reason.lower() in why.decode().lower()]
+
+    async def revive(self, keys: Sequence[bytes], among: SetAside) -> int:
+        groups = self.by_partition(keys, lambda key: key).items()
+        return sum([await each.run("revive", urls=own, among=among) for each, own in groups])
+
+    async def revive_all(self, among: SetAside, reason: str = "") -> int:
+        return sum([await self.revive(keys, among) async for keys in self.set_aside(among, reason)])
+
+    async def follow_job(self) -> None:
+        """Take up changes to the job's record. Costs nothing unless there are some."""
+        if any(each.status.revision > self.job.revision for each in self.partitions):
+            self.job = await Jobs(self.connection).current(self.job)
 
     async def widen_scope(self, areas: Sequence[str]) -> None:
         for batch in in_slices(areas):
@@ -128,6 +143,8 @@ class Frontier:
     @property
     def wake_in(self) -> float:
         """Seconds until a claim may succeed, as far as time alone decides that."""
+        if self.job.paused:
+            return math.inf
         times = [math.inf]
         for status in (each.status for each in self.partitions):
             affordable = status.max_pages is None or status.allowance > 0

@@ -4,8 +4,10 @@ import secrets
 
 from msgspec import Struct, field
 
+from crawler.pages.extraction import Field
 from crawler.strategies.base import Merge
 from crawler.topics.topic import TopicRecord
+from crawler.web.blocks import Block
 
 FORMAT = 1
 
@@ -28,6 +30,8 @@ class Identity(Struct, frozen=True):
     assets: bool = False
     types: str | None = None
     cut_traps: bool = True
+    extract: str | None = None
+    """A digest of the rules."""
 
 
 class Limits(Struct, frozen=True):
@@ -62,6 +66,7 @@ class Job(Struct, frozen=True, kw_only=True):
     """Whether all partitions have been made. After that, a missing one means lost data."""
     identity: Identity
     topic: TopicRecord | None = None
+    extraction: tuple[Field, ...] = ()
     limits: Limits = Limits()
     politeness: Politeness = Politeness()
     safeguards: Safeguards = Safeguards()
@@ -75,6 +80,10 @@ class Job(Struct, frozen=True, kw_only=True):
     refresh_pages: int | None = None
     needs_credentials: bool = False
     """Whether a seed came with a password. The password itself is never stored."""
+    paused: bool = False
+    stops: int = 0
+    """How often its workers have been told to stop. A worker leaves when this grows."""
+    blocks: tuple[Block, ...] = ()
 
     @property
     def reads_robots(self) -> bool:

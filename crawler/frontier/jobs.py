@@ -1,5 +1,6 @@
 """The jobs on one Redis."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -7,7 +8,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from crawler.errors import CrawlError
-from crawler.frontier.connection import Connection
+from crawler.frontier.connection import Connection, JobGone
 from crawler.frontier.job import FORMAT, Job
 from crawler.frontier.keys import JOB_NAMES, Keys, record_key
 
@@ -52,7 +53,7 @@ class Jobs:
         """Hand the job's rules to its partitions, making them if it is new. Safe to repeat."""
         keys = Keys(job.name, job.id)
         rules = asdict(job.limits) | asdict(job.politeness)
-        rules |= {"partitions": job.partitions, "merge": job.merge}
+        rules |= {"partitions": job.partitions, "merge": job.merge, "paused": job.paused}
         rules |= {"reads_robots": job.reads_robots, "max_waiting": job.safeguards.max_waiting}
         rules = {name: value for name, value in rules.items() if value is not None}
         for partition in range(job.partitions):
@@ -68,6 +69,26 @@ class Jobs:
             job = replace(job, ready=True)
             await self.put(job)
         return job
+
+    async def current(self, job: Job) -> Job:
+        """The newest record of this life of the job."""
+        stored = await self.get(job.name)
+        if not stored or stored.id != job.id:
+            raise JobGone
+        return stored
+
+    async def change(self, job: Job, change: Callable[[Job], Job]) -> Job:
+        """Apply `change` to the newest record, and publish it."""
+        while True:
+            job = await self.current(job)
+            if await self.put(job := replace(change(job), revision=job.revision + 1)):
+                return await self.publish(job)
+
+    async def delete(self, job: Job) -> None:
+        """The record goes first, so that no worker joins what is half gone."""
+        await self._connection.call(lambda: self._redis.delete(record_key(job.name)))
+        await self._connection.call(lambda: self._redis.srem(JOB_NAMES, job.name))
+        await self.sweep(await self.get(job.name) or replace(job, id="none"))
 
     async def sweep(self, job: Job) -> None:
         """Delete what is left of the job's earlier lives."""

@@ -158,6 +158,9 @@ class PartitionStatus(Struct, frozen=True):
     elapsed: float
     outbox: int
     capped_hosts: int
+    rate: float
+    revision: int
+    """Of the job record whose rules it has."""
     best: float | None = None
     """The score of the best URL whose host is ready."""
     wake_in: float | None = None

@@ -1,5 +1,6 @@
 """A worker's settings, checked and typed."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -97,6 +98,13 @@ def given_redis(settings: BaseSettings) -> RedisAddress | None:
     return RedisAddress(params.pop("url", None), params)
 
 
+def redis_for(settings: BaseSettings) -> tuple[RedisAddress, PrivateRedis | None]:
+    """The Redis to use; and the private one, if that is it."""
+    private = PrivateRedis(crawl_dir(settings))
+    redis = given_redis(settings) or RedisAddress(os.environ.get("REDIS_URL") or private.url)
+    return (RedisAddress(private.url), private) if redis.url == private.url else (redis, None)
+
+
 def read_config(settings: BaseSettings) -> Config:
     def read(name: str, parser: Callable[[str], T]) -> T:
         return values.parse(name, settings[name], parser)
@@ -106,12 +114,10 @@ def read_config(settings: BaseSettings) -> Config:
 
     if _MISTAKE in settings:
         raise CrawlError(settings[_MISTAKE])
-    private = PrivateRedis(crawl_dir(settings))
-    redis = given_redis(settings)
-    is_private = not redis or redis.url == private.url
+    redis, private = redis_for(settings)
     return Config(
-        redis=RedisAddress(private.url) if is_private or not redis else redis,
-        private_redis=private if is_private else None,
+        redis=redis,
+        private_redis=private,
         crawl_dir=crawl_dir(settings),
         concurrency=settings.getint("CONCURRENT_REQUESTS"),
         lease_seconds=read("LEASE_SECONDS", values.duration(1)),

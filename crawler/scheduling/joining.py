@@ -141,6 +141,7 @@ class Joiner:
             raise CrawlError(f"weights are for the strategy hybrid, not {identity.strategy}.")
         job = Job(
             topic=await self._topic(plan, identity),
+            extraction=plan.extraction,
             name=name,
             identity=identity,
             limits=limits,

@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from scrapy import Spider
+from xxhash import xxh3_64_hexdigest
 
 from crawler.errors import unknown
+from crawler.pages.extraction import Field, read_rules
 from crawler.scheduling import values
 from crawler.scheduling.link_spider import LinkSpider
 from crawler.strategies import strategy_name
@@ -34,6 +37,7 @@ IDENTITY: Parsers = {
     "assets": values.flag,
     "types": values.media_rules,
     "cut_traps": values.flag,
+    "extract": str,
 }
 LIMITS: Parsers = {
     "max_pages": values.or_none(values.whole(1)),
@@ -67,6 +71,7 @@ class Plan:
     limits: dict[str, Any] = field(default_factory=dict)
     refresh_pages: int | None = None
     topic: TopicSource = field(default_factory=TopicSource)
+    extraction: tuple[Field, ...] = ()
 
     def spelling(self, argument: str, value: object) -> str:
         """How this spider's user sets an argument."""
@@ -108,9 +113,12 @@ def read_arguments(spider: str, arguments: Mapping[str, object]) -> Plan:
 def _plan(spider: str, given: dict[str, Any], **rest: Any) -> Plan:
     topic = TopicSource.read(given.get("topic"), given.get("examples"))
     given = given | topic.labels
+    if extraction := read_rules(Path(given["extract"])) if "extract" in given else ():
+        given["extract"] = f"rules {xxh3_64_hexdigest(msgspec.json.encode(extraction))[:8]}"
     return Plan(
         spider,
         topic=topic,
+        extraction=extraction,
         job=given.get("job"),
         fresh=given.get("fresh", False),
         identity={name: given[name] for name in IDENTITY if name in given},

@@ -31,7 +31,7 @@ def opening(job: Job, is_new: bool, areas: list[str], has_contact: bool) -> str:
         "Faster": f"on a site of your own, add {FASTER}" if polite.delay else "",
         "Contact": "" if has_contact else "tell site owners who you are: -s CRAWL_CONTACT=URL",
     }
-    return _table(rows)
+    return labelled(rows)
 
 
 def progress_of(frontier: Frontier, workers: int) -> Progress:
@@ -78,7 +78,7 @@ async def summary(
         "Results": str(folder or ""),
         "Next": "; ".join(advice),
     }
-    return f"{headline}\n{_table(rows)}"
+    return f"{headline}\n{labelled(rows)}"
 
 
 def tally(counts: Counter[str], most: int = SHOWN) -> str:
@@ -107,5 +107,5 @@ def _scope(job: Job, areas: list[str]) -> str:
     return "; ".join(parts)
 
 
-def _table(rows: dict[str, str]) -> str:
+def labelled(rows: dict[str, str]) -> str:
     return "\n".join(f"{name + ':':<10}{text}" for name, text in rows.items() if text)

@@ -95,6 +95,7 @@ class Run:
         self._refreshing: asyncio.Task[None] | None = None
         self._was_over = self._is_leaving = False
         self._idle_announced_at = 0.0
+        self._stops, self._is_paused = job.stops, False
 
     async def work(self) -> None:
         """Runs until `wind_up`."""
@@ -143,7 +144,7 @@ class Run:
             await self._seeder.take_from(self._start_urls)
             if await frontier.ending() and self._nothing_succeeded:
                 await self._seeder.note_networks(seeds or ())
-                await frontier.revive_failed()
+                await frontier.revive_all("failed")
             if not self._joined.is_new and (ending := await frontier.ending()):
                 await self._check_nothing_is_missing()
                 self.ending, self._was_over, self.is_claiming = ending, True, False
@@ -179,7 +180,21 @@ class Run:
             await self._watch_for_the_end()
         else:
             worker.hand_back(started_too=False)
+        if self.is_claiming:
+            await self._heed_orders(has_looked=claiming)
         await worker.rest(claiming)
+
+    async def _heed_orders(self, has_looked: bool) -> None:
+        if not has_looked:
+            await self._frontier.look()
+            await self._frontier.follow_job()
+        job = self._frontier.job
+        if job.stops > self._stops:
+            self._around.stop("stopped")
+        elif job.paused != self._is_paused:
+            self._is_paused = job.paused
+            paused = f"The job is paused. To go on: scrapy frontier resume --job {job.name}"
+            self._note(paused if job.paused else "The job is resumed.")
 
     async def _watch_for_the_end(self) -> None:
         frontier, worker = self._frontier, self.worker
@@ -205,7 +220,7 @@ class Run:
         if (await self._frontier.roster.look()).abandoned:
             raise CrawlError(
                 "A worker stopped before it had loaded all its seeds, so the job is not complete. "
-                "Run that worker's command again."
+                "Run that worker's command, or that `frontier add`, again."
             )
 
     async def _do_chores(self) -> None:

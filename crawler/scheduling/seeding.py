@@ -32,16 +32,20 @@ class Seeder:
         self._resolver = resolver
         self._score = score
 
-    async def load(self, seeds: Iterable[Url]) -> None:
-        """Reads `seeds` thrice: the bounds must stand before any worker goes by them."""
-        bounds = self._bounds
+    async def load(self, seeds: Iterable[Url]) -> int:
+        """Returns how many were new.
+
+        Reads `seeds` thrice: the bounds must stand before any worker goes by them.
+        """
+        bounds, added = self._bounds, 0
         await self.note_networks(seeds)
         if bounds.scope.kind != "any":
             for batch in _batches(seeds, BATCH):
                 bounds.widen(map(bounds.scope.area_of, batch))
                 await bounds.share()
         for batch in _batches(seeds, BATCH):
-            await self._frontier.seed(list(map(bounds.spellings.rekey, batch)), self._score)
+            added += await self._frontier.seed([*map(bounds.spellings.rekey, batch)], self._score)
+        return added
 
     async def note_networks(self, seeds: Iterable[Url]) -> None:
         """Looks up hosts only until it is plain that they are not all on one inner network."""

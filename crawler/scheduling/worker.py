@@ -87,6 +87,7 @@ class Worker:
         leases = await self._frontier.claim(self._capacity - len(self._held), not has_suspect)
         visits = [Visit(lease, start_by) for lease in leases]
         self._held.update(visits)
+        await self._frontier.follow_job()
         await self._parts.bounds.catch_up()
         for visit in visits:
             await self._begin(visit)
@@ -149,6 +150,10 @@ class Worker:
         lease = visit.lease
         if lease.known and lease.payload is None:
             self._parts.add_known_host(lease.href)
+        if any(block.covers(lease.url) for block in self._frontier.job.blocks):
+            visit.end_as(Result.SKIPPED, "blocked")
+            self.finish(visit)
+            return
         if lease.task in (Task.RESOLVE, Task.ROBOTS):
             self._spawn(self._run_errand(visit))
             return

@@ -9,6 +9,7 @@ from scrapy.settings import BaseSettings
 
 from crawler.errors import CrawlError
 from crawler.frontier.messages import Result, Role
+from crawler.pages.extraction import extract
 from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
 from crawler.pages.reader import Document
@@ -53,6 +54,7 @@ class GenericSpider(LinkSpider):
 
     def begin(self, context: JobContext) -> None:
         self._fail = context.fail
+        self._extraction = context.frontier.job.extraction
         self._reader = Reader(context)
         self._follower = Follower(context)
         self._judge = Judge(context.frontier, context.strategy.options.topic)
@@ -67,12 +69,12 @@ class GenericSpider(LinkSpider):
         visit = current_visit()
         if not visit or visit.result is not Result.DONE:
             return
-        page, visit.reading = None, asyncio.current_task()
+        item, visit.reading = None, asyncio.current_task()
         try:
             if response.status >= 300:
                 self._take_redirect(visit, response)
             elif not self._take_sitemap(visit, response):
-                page = await self._take_page(visit, response)
+                item = await self._take_page(visit, response)
         except TooDeep:
             visit.end_as(Result.FAILED, "nested too deeply")
         except SitemapTooLarge:
@@ -84,8 +86,8 @@ class GenericSpider(LinkSpider):
             visit.end_as(Result.RETURNED)
         finally:
             visit.reading = None
-        if page:
-            yield _item(visit, response, page)
+        if item:
+            yield item
 
     def _take_redirect(self, visit: Visit, response: Response) -> None:
         if target := redirect_target(response):
@@ -101,7 +103,7 @@ class GenericSpider(LinkSpider):
             self._follower.follow_sitemap(visit, sitemap)
         return bool(sitemap)
 
-    async def _take_page(self, visit: Visit, response: Response) -> Page | None:
+    async def _take_page(self, visit: Visit, response: Response) -> dict[str, Any] | None:
         document = Document(
             visit.lease.url,
             visit.content_type,
@@ -117,7 +119,9 @@ class GenericSpider(LinkSpider):
         if is_page:
             await self._judge.judge(visit, document, page)
         self._follower.follow_links(visit, page)
-        return page if is_page and not (page.noindex or visit.is_off_topic) else None
+        if not is_page or page.noindex or visit.is_off_topic:
+            return None
+        return _item(visit, response, page) | extract(self._extraction, document)
 
 
 def _headers(response: Response, name: str) -> list[str]:

@@ -104,6 +104,14 @@ class Bench:
     def crawl(self, seeds=None, *words, **options):
         return self.start(seeds, *words, **options).succeeds()
 
+    def command(self, *words, **options):
+        """Any other command, on this bench's Redis."""
+        return self.run(BIN / "crawlrank", *words, "-s", f"REDIS_URL={self.redis.url}", **options)
+
+    def ask(self, *words):
+        """What a command prints with --json, a value a line."""
+        return list(map(json.loads, self.command(*words, "--json").succeeds().log.splitlines()))
+
     def page_log(self):
         folders = [path.parent for path in self.crawls.glob("*/job.json")]
         return [line for folder in folders for line in read_page_logs(folder)]

@@ -134,7 +134,7 @@ local function take_from(host)
 end
 
 local out_of_time = rules.max_time and elapsed() >= rules.max_time
-for _ = 1, out_of_time and 0 or args.count + SLICE do
+for _ = 1, (out_of_time or rules.paused) and 0 or args.count + SLICE do
   local member, rank = first_of('ready')
   if #leases >= args.count or not member or not worth_fetching(rank)
     or (allowance() <= 0 and rank > PAID_RANK) then

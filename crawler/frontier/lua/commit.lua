@@ -39,6 +39,7 @@ local function finish(record, host, lease, outcome)
       host.paid = host.paid - 1
     end
   end
+  count('ended', outcome.result == 'skipped' and 0 or 1)
   record.paid = record.paid and outcome.result == 'failed'
   record.tier, record.priority, record.tries, record.crashes = LINKED, 0, 0, 0
   if outcome.result == 'done' then
@@ -55,6 +56,9 @@ local function finish(record, host, lease, outcome)
   elseif outcome.result == 'skipped' then
     move_record(record, SKIPPED)
     redis.call('HINCRBY', prefix .. 'drops', outcome.reason, 1)
+    if outcome.reason == 'blocked' then
+      redis.call('HSET', prefix .. 'blocked', record.key, outcome.reason)
+    end
   else
     move_record(record, FAILED)
     redis.call('HSET', prefix .. 'failed', record.key, outcome.reason)

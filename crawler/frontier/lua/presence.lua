@@ -1,3 +1,4 @@
+--! flags allow-oom
 -- A worker's sign of life: renews all that it holds, and reports who is there.
 -- KEYS: workers, loaders, refresh lock. args: worker, seconds (0 to leave), loading
 

@@ -1,13 +1,15 @@
 --! use partition buckets records hosts
--- Gives failed URLs, and their hosts, another chance.
--- args: urls (their keys)
+-- Gives failed or blocked URLs, and their hosts, another chance. Returns how many.
+-- args: urls (their keys), among ('failed' or 'blocked')
 
+local tally = prefix .. (args.among == 'failed' and 'failures' or 'drops')
+local revived = 0
 for _, key in ipairs(args.urls) do
-  local reason = redis.call('HGET', prefix .. 'failed', key)
+  local reason = redis.call('HGET', prefix .. args.among, key)
   if reason then
-    redis.call('HDEL', prefix .. 'failed', key)
-    if redis.call('HINCRBY', prefix .. 'failures', reason, -1) == 0 then
-      redis.call('HDEL', prefix .. 'failures', reason)
+    redis.call('HDEL', prefix .. args.among, key)
+    if redis.call('HINCRBY', tally, reason, -1) == 0 then
+      redis.call('HDEL', tally, reason)
     end
     local record = find_record(key)
     local host = load_host(read_entry(record).host)
@@ -19,6 +21,7 @@ for _, key in ipairs(args.urls) do
       count('owed')
     end
     enqueue(record, host.name)
+    revived = revived + 1
   end
 end
-return reply()
+return reply(revived)

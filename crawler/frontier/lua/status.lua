@@ -1,4 +1,5 @@
 --! use partition
+--! flags allow-oom
 -- Only reports.
 
 return reply()

@@ -3,7 +3,6 @@
 -- One step of a request's `priority` outweighs any score.
 local PRIORITY_STEP = 2 ^ 20
 local TIER_STEP = 2 ^ 60
-local NUMBER_BYTES = 5
 
 local hosts = {}
 
@@ -21,11 +20,6 @@ end
 
 local function queue_of(name)
   return prefix .. 'queue:' .. name
-end
-
--- Redis breaks ties by bytes, so the discovery number comes first.
-local function member_of(record)
-  return struct.pack('>I' .. NUMBER_BYTES, record.number) .. record.key
 end
 
 local function enqueue(record, host_name)
@@ -114,6 +108,12 @@ local function note_tail(host)
   end
 end
 
+-- And by their waiting URLs, then their pages, for the status.
+local function note_backlog(host)
+  local backlog = redis.call('ZCARD', queue_of(host.name)) + host.paid / (host.paid + 1)
+  redis.call('ZADD', prefix .. 'backlogs', backlog, host.name)
+end
+
 local function shed_surplus()
   local limit = math.ceil(rules.max_waiting / rules.partitions)
   if state.waiting + state.held <= limit then
@@ -141,6 +141,7 @@ local function save_hosts()
   for name, host in pairs(hosts) do
     place_host(host)
     note_tail(host)
+    note_backlog(host)
     host.name = nil
     redis.call('HSET', prefix .. 'hosts', name, cmsgpack.pack(host))
   end

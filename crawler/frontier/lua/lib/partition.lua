@@ -51,15 +51,29 @@ local function allowance()
   return rules.max_pages and state.granted - state.returned - state.paid or math.huge
 end
 
--- The job's clock runs only while workers are there to wind it.
+-- The job's clock runs only while workers are there to wind it, and it is not paused.
 local function elapsed()
   local gap = now - state.wound_at
-  return state.elapsed + (gap > 0 and gap < 3 and gap or 0)
+  return state.elapsed + (gap > 0 and gap < 3 and not rules.paused and gap or 0)
+end
+
+-- The rate is taken since the last mark but one, so over one to two such spans.
+local RATE_SECONDS = 5
+
+local function mark_rate()
+  local age = now - state.marked_at
+  if age >= RATE_SECONDS or age < 0 then
+    local is_recent = age > 0 and age < 2 * RATE_SECONDS
+    state.rate_since = is_recent and state.marked_at or now
+    state.rate_base = is_recent and state.marked or state.ended
+    state.marked_at, state.marked = now, state.ended
+  end
 end
 
 local function wind_clock(at_once)
   if at_once or now - state.wound_at > 0.5 or now < state.wound_at then
     state.elapsed, state.wound_at = elapsed(), now
+    mark_rate()
   end
 end
 
@@ -97,8 +111,14 @@ local function status()
     capped_hosts = redis.call('ZCARD', prefix .. 'capped'),
     best = best and worth_fetching(best) and -best or nil,
     wake_in = wake_at < math.huge and math.max(wake_at - now, 0) or nil,
-    max_pages = rules.max_pages, max_time = rules.max_time,
+    rate = (state.ended - state.rate_base) / math.max(now - state.rate_since, 1),
+    revision = state.revision, max_pages = rules.max_pages, max_time = rules.max_time,
   }
+end
+
+-- For a script that changes nothing.
+local function report(result)
+  return cmsgpack.pack({ status = status(), result = result })
 end
 
 local function reply(result)
@@ -110,5 +130,5 @@ local function reply(result)
     wind_clock(true)
   end
   save_state()
-  return cmsgpack.pack({ status = status(), result = result })
+  return report(result)
 end

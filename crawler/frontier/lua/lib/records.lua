@@ -4,7 +4,7 @@ local QUEUED, LATER, HELD, LEASED, DONE, FAILED, SKIPPED = 1, 2, 3, 4, 5, 6, 7
 local COUNTER_OF = { 'waiting', 'waiting', 'held', 'leased', 'done', 'failed', 'skipped' }
 -- The strategy orders the first tier. The others follow it, each in the order of discovery.
 local LINKED, LISTED, SITEMAP, DOUBTFUL = 0, 1, 2, 3
-local KEY_BYTES = 9
+local KEY_BYTES, NUMBER_BYTES = 9, 5
 local ENTRIES_PER_LIST = 512
 
 -- `history` is the strategy's: the cash that a page has spent, or what it has inherited.
@@ -30,6 +30,11 @@ local function find_record(key)
   }
   records[key] = record
   return record
+end
+
+-- In its host's queue. Redis breaks ties by bytes, so the discovery number comes first.
+local function member_of(record)
+  return struct.pack('>I' .. NUMBER_BYTES, record.number) .. record.key
 end
 
 local function touch_record(record)

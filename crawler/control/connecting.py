@@ -1,0 +1,53 @@
+"""From a command's settings to a job's frontier."""
+
+import contextlib
+from collections.abc import AsyncIterator
+
+from scrapy.settings import BaseSettings
+
+from crawler.errors import CrawlError
+from crawler.frontier.connection import Connection
+from crawler.frontier.frontier import Frontier
+from crawler.frontier.jobs import Jobs
+from crawler.scheduling.config import crawl_dir, redis_for
+
+OUTAGE_SECONDS = 5
+
+
+class NoSuchJob(CrawlError):
+    pass
+
+
+@contextlib.asynccontextmanager
+async def connect(settings: BaseSettings) -> AsyncIterator[Connection]:
+    address, private = redis_for(settings)
+    if private and not private.has_data:
+        raise NoSuchJob(
+            f"There is no job on the private Redis of {crawl_dir(settings)}. "
+            "If the crawl had a REDIS_URL or another CRAWL_DIR, give the same here with -s."
+        )
+    connection = Connection(address, OUTAGE_SECONDS, quiet=True)
+    try:
+        if private:
+            await private.join()
+        await connection.open()
+        yield connection
+    finally:
+        await connection.close()
+        if private:
+            private.leave()
+
+
+async def open_job(connection: Connection, name: str | None) -> Frontier:
+    """The named job, or else the only one."""
+    jobs = Jobs(connection)
+    names = await jobs.names()
+    if name is None and len(names) > 1:
+        raise CrawlError(f"There are several jobs. Give one with --job: {', '.join(names)}.")
+    name = names[0] if name is None and names else name
+    if not name or not (job := await jobs.get(name)) or not job.ready:
+        others = f" Give one of these with --job: {', '.join(names)}." if names else ""
+        raise NoSuchJob(f"There is no job{f' {name}' if name else ''} in Redis.{others}")
+    frontier = Frontier(connection, job)
+    await frontier.look()
+    return frontier

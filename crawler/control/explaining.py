@@ -1,0 +1,106 @@
+"""Why a URL was fetched, or was not: what the frontier and the store know of it."""
+
+import heapq
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from crawler.control.steering import keys_of, read_url
+from crawler.frontier import views
+from crawler.frontier.frontier import Frontier
+from crawler.frontier.inspection import Place
+from crawler.results.catalog import Catalog, open_catalog
+from crawler.results.entries import EMBEDDED, Entry, State
+from crawler.scheduling.bounds import Bounds
+from crawler.store.folder import read_marker
+from crawler.web.urls import Url
+
+_STATES = {
+    **dict.fromkeys([Place.QUEUED, Place.LATER, Place.HELD], "waiting"),
+    **{Place.LEASED: "processing", Place.DONE: "done"},
+    **{Place.FAILED: "failed", Place.SKIPPED: "skipped"},
+}
+_FORGETTING_RULES = ("trap", "frontier full")
+
+
+def stored_facts(folder: Path, job_id: str | None, typed: str, most: int) -> dict[str, Any]:
+    """What the page logs say, if `folder` holds the job's. The first to link to it come first."""
+    url, marker = read_url(typed), read_marker(folder)
+    facts = {"url": url.href, "state": "unknown", "linked_from": [], "links_in": 0}
+    if not marker or job_id not in (None, marker["id"]):
+        return facts
+    with open_catalog(folder) as catalog:
+        if not (node := catalog.node_of(url.href)):
+            return facts
+        facts |= _referrers(catalog, node, most)
+        return facts | _fate(catalog, entry) if (entry := catalog.entry(node)) else facts
+
+
+async def explain(frontier: Frontier, facts: dict[str, Any]) -> dict[str, Any]:
+    """`stored_facts`, with what the frontier knows, which is newer."""
+    found = await views.look_up(frontier, keys_of(frontier, facts["url"]))
+    if view := next(iter(found.values()), None):
+        state = _STATES[view.place]
+        stored_reason = facts.get("reason") if state == facts["state"] else None
+        reason = view.reason or _why_it_waits(frontier, view) or stored_reason
+        return facts | {"state": state, "reason": reason, "score": view.score, "depth": view.depth}
+    if facts["state"] != "unknown":
+        return facts
+    if facts["links_in"]:  # A link was followed, and yet there is no record.
+        rules = [rule for rule in await frontier.tally("drops") if rule in _FORGETTING_RULES]
+        return facts | {"state": "dropped", "reason": " or ".join(rules)} if rules else facts
+    rule = await _rule_against(frontier, read_url(facts["url"]))
+    unlinked = "no stored page links to it"
+    return facts | {"reason": f"{unlinked}, and {rule} would drop it" if rule else unlinked}
+
+
+def _referrers(catalog: Catalog, node: int, most: int) -> dict[str, Any]:
+    rules: Counter[str | None] = Counter()
+
+    def rows() -> Any:
+        for link in catalog.links_to(node):
+            if source := catalog.entry(link.source):
+                rules[link.rule] += 1
+                how = "redirect" if source.state is State.REDIRECT else "link"
+                how = "sitemap" if source.state is State.SITEMAP else how
+                how, rule = (EMBEDDED, None) if link.rule == EMBEDDED else (how, link.rule)
+                yield source.line.fetched_at, source.url, how, rule or ""
+
+    first = heapq.nsmallest(most, rows())
+    facts: dict[str, Any] = {
+        "linked_from": [
+            {"url": url, "how": how, "dropped_by": rule or None} for _, url, how, rule in first
+        ],
+        "links_in": rules.total(),
+    }
+    if rules and not (rules[None] or rules[EMBEDDED]):
+        facts |= {"state": "dropped", "reason": ", ".join(map(str, rules))}
+    return facts
+
+
+def _fate(catalog: Catalog, entry: Entry) -> dict[str, Any]:
+    line = entry.line
+    names = "url reason score depth fetched_at status title junk duplicate_of relevance".split()
+    facts = {name: getattr(line, name) for name in names} | {"state": line.result}
+    if entry.state is State.REDIRECT:
+        facts["redirects_to"] = catalog.url_of(catalog.destination(entry.node))
+    return facts | {"noindex": line.noindex, "off_topic": line.off_topic}
+
+
+def _why_it_waits(frontier: Frontier, view: views.UrlView) -> str | None:
+    least = frontier.job.limits.min_score
+    if view.place is Place.HELD:
+        return "it is deeper than max_depth"
+    if view.place is Place.LATER:
+        return "to be tried again" if view.tries else "its host is not answering"
+    if view.place is not Place.QUEUED:
+        return None
+    if least is not None and view.score < least:
+        return "its score is below min_score"
+    return f"behind {view.ahead:,} of its host's URLs" if view.ahead else "next on its host"
+
+
+async def _rule_against(frontier: Frontier, url: Url) -> str | None:
+    bounds = Bounds(frontier)
+    await bounds.catch_up()
+    return bounds.scope.rule_against(url)

@@ -1,0 +1,129 @@
+"""Changes to a job. Its workers learn of each with the reply to their next claim."""
+
+import asyncio
+import re
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+from scrapy import Request
+from scrapy.utils.request import fingerprint
+
+from crawler.errors import CrawlError
+from crawler.frontier import views
+from crawler.frontier.frontier import Frontier
+from crawler.frontier.inspection import Place
+from crawler.frontier.job import Job
+from crawler.frontier.jobs import Jobs
+from crawler.scheduling import values
+from crawler.scheduling.bounds import Bounds
+from crawler.scheduling.resolver import Resolver
+from crawler.scheduling.seeding import Seeder
+from crawler.strategies import strategy_class
+from crawler.web.blocks import Block
+from crawler.web.seeds import Seeds, parse_seed
+from crawler.web.urls import Url, make_key, parse_url
+
+LOADING_SECONDS = 10
+_LOOKS_LIKE_A_URL = re.compile(r"(?:https?://)?[\w.:\[\]-]+(?:/[^\\^$*|()\[\]{}]*)?", re.I)
+
+
+async def change_job(frontier: Frontier, change: Callable[[Job], Job]) -> None:
+    frontier.job = await Jobs(frontier.connection).change(frontier.job, change)
+    await frontier.look()
+
+
+async def set_paused(frontier: Frontier, paused: bool) -> None:
+    await change_job(frontier, lambda job: replace(job, paused=paused))
+
+
+async def stop_workers(frontier: Frontier) -> None:
+    await change_job(frontier, lambda job: replace(job, stops=job.stops + 1))
+
+
+async def block(frontier: Frontier, blocks: Sequence[Block]) -> None:
+    await change_job(
+        frontier, lambda job: replace(job, blocks=tuple(dict.fromkeys([*job.blocks, *blocks])))
+    )
+
+
+async def unblock(frontier: Frontier, blocks: Sequence[Block]) -> int:
+    """Returns how many URLs go back. Those under another block are set aside again in turn."""
+    for each in blocks:
+        if each not in frontier.job.blocks:
+            listed = "; ".join(map(str, frontier.job.blocks)) or "nothing"
+            raise CrawlError(f"The {each} is not blocked. Blocked: {listed}.")
+    await change_job(
+        frontier, lambda job: replace(job, blocks=tuple(b for b in job.blocks if b not in blocks))
+    )
+    return await frontier.revive_all("blocked")
+
+
+async def read_block(frontier: Frontier, typed: str, is_pattern: bool = False) -> Block:
+    """A host, the start of a URL, or a regular expression, by its look."""
+    if not (text := typed.strip()):
+        raise CrawlError("Say which host or pattern.")
+    name = text.removeprefix("*.")
+    if is_pattern or not _LOOKS_LIKE_A_URL.fullmatch(name):
+        return Block("pattern", values.parse("The pattern", text, values.pattern))
+    if not (url := parse_seed(name)):
+        url = parse_url(f"http://{name}")
+        if not url or not await views.knows_host(frontier, url.host, url.key):
+            if (as_pattern := Block("pattern", text)) in frontier.job.blocks:
+                return as_pattern
+            raise CrawlError(f"{text!r} is no host of this job. For a pattern, give --pattern.")
+    rest = url.href.partition("://")[2]
+    return Block("host", url.host) if rest == f"{url.host}/" else Block("prefix", rest)
+
+
+async def retry(frontier: Frontier, urls: Sequence[str] = (), reason: str = "") -> int:
+    """Put failed URLs back: those named, or else all whose reason holds `reason`."""
+    if not urls:
+        return await frontier.revive_all("failed", reason)
+    keys = []
+    for typed in urls:
+        own = await views.look_up(frontier, keys_of(frontier, typed))
+        if not (failed := [key for key, view in own.items() if view.place is Place.FAILED]):
+            raise CrawlError(f"{typed} is not among the failed URLs.")
+        keys += failed
+    return await frontier.revive(keys, "failed")
+
+
+async def add_seeds(frontier: Frontier, seeds: Seeds, resolver: Resolver) -> int:
+    """Returns how many were new."""
+    if seeds.credentials:
+        raise CrawlError("A seed's password is never stored, so give such seeds to each worker.")
+    score, roster = strategy_class(frontier.job.identity.strategy).seed_score, frontier.roster
+    seeder, source = Seeder(frontier, Bounds(frontier), resolver, score), seeds.digest
+    # While seeds are loading, no worker takes the job for finished.
+    await roster.begin_loading(source, LOADING_SECONDS)
+    loading = asyncio.create_task(seeder.load(seeds))
+    try:
+        while not (await asyncio.wait([loading], timeout=LOADING_SECONDS / 4))[0]:
+            await roster.begin_loading(source, LOADING_SECONDS)
+    finally:
+        loading.cancel()
+    added = loading.result()
+    await roster.end_loading(source)
+    await frontier.look()
+    return added
+
+
+async def require_no_workers(frontier: Frontier) -> None:
+    if workers := (await frontier.roster.look()).workers:
+        raise CrawlError(
+            f"Job {frontier.job.name} has {workers} worker{'s' * (workers > 1)}. Stop it first; "
+            "a killed worker counts until its LEASE_SECONDS are over."
+        )
+
+
+def keys_of(frontier: Frontier, typed: str) -> list[bytes]:
+    """The keys that a URL has under `generic`, and as another spider's plain GET."""
+
+    url = Bounds(frontier).spellings.rekey(read_url(typed))
+    return [url.key, make_key(url.host, fingerprint(Request(url.href)))]
+
+
+def read_url(typed: str) -> Url:
+    if not (url := parse_seed(typed.strip())):
+        raise CrawlError(f"{re.sub('[^/]*@', '', typed)!r} is not an http(s) URL.")
+    return url

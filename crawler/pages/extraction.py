@@ -1,0 +1,161 @@
+"""The user's own fields: rules that map URL patterns to CSS, XPath and regular expressions."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from cssselect import SelectorError
+from frostwork.encoding import decode
+from lxml import etree
+from msgspec import Struct
+from parsel import Selector, css2xpath
+
+from crawler.errors import CrawlError, unknown
+from crawler.pages.reader import Document
+from crawler.pages.text import BLOCKS, tidy
+from crawler.web.encoding import encoding_of
+
+MAX_FILE_BYTES = 1_000_000
+# A rule may say where `title` and `text` are. The other fields of an item are the crawl's.
+_TAKEN = (
+    "status content_type depth score fetched_at canonical junk duplicate_of relevance category "
+    "change"
+).split()
+_FUNCTIONS = (
+    "and or div mod node text comment processing-instruction last position count id local-name "
+    "namespace-uri name string concat starts-with contains substring-before substring-after "
+    "substring string-length normalize-space translate boolean not true false lang number sum "
+    "floor ceiling round has-class re:test re:match re:replace set:difference set:intersection "
+    "set:distinct set:has-same-node set:leading set:trailing"
+).split()
+
+
+class Field(Struct, frozen=True):
+    rule: str
+    url: str
+    name: str
+    xpath: str | None
+    regex: str | None
+    all: bool
+
+
+def read_rules(path: Path) -> tuple[Field, ...]:
+    try:
+        with path.expanduser().open("rb") as file:
+            raw = file.read(MAX_FILE_BYTES + 1)
+        if len(raw) > MAX_FILE_BYTES:
+            raise CrawlError(f"{path} is above {MAX_FILE_BYTES:,} bytes: it is no file of rules.")
+        tables = tomllib.loads(decode(raw, encoding_of(raw)).removeprefix("\ufeff"))
+    except OSError as error:
+        raise CrawlError(f"Cannot read the rules in {path}: {error.strerror}.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        hint = " Put a pattern in single quotes." if "\\" in str(error) else ""
+        raise CrawlError(f"{path} is not valid TOML: {error}.{hint}") from None
+    if not tables:
+        raise CrawlError(f"There is no rule in {path}.")
+    fields: list[Field] = []
+    for rule, table in tables.items():
+        try:
+            fields += _fields_of(rule, table)
+        except CrawlError as error:
+            raise CrawlError(f"{path}, rule {rule!r}: {error}") from None
+    return tuple(fields)
+
+
+def extract(fields: Sequence[Field], document: Document) -> dict[str, Any]:
+    """A value for every field, so that all items have the same columns. The first find counts."""
+    values: dict[str, Any] = dict.fromkeys(field.name for field in fields)
+    fitting = [field for field in fields if re.search(field.url, document.url.href)]
+    if fitting and (document.is_html or re.search("^text/|xml$|json$", document.kind)):
+        source = decode(document.body, document.encoding)
+        kind = "xml" if document.kind.endswith("xml") and not document.is_html else "html"
+        tree = Selector(source, type=kind)
+        if kind == "xml":
+            tree.remove_namespaces()
+        for field in fitting:
+            if not values[field.name]:
+                found = _find(field, tree, source)
+                values[field.name] = found if field.all else next(iter(found), None)
+    return {k: v for k, v in values.items() if v or k not in ("title", "text")}
+
+
+def _find(field: Field, tree: Selector, source: str) -> list[str]:
+    try:
+        texts = [_text_of(each) for each in tree.xpath(field.xpath)] if field.xpath else [source]
+    except ValueError as error:
+        raise CrawlError(f"Rule {field.rule!r}, field {field.name!r}: {error}") from None
+    if field.regex:
+        matches = (match for text in texts for match in re.finditer(field.regex, text))
+        texts = [match[min(match.re.groups, 1)] or "" for match in matches]
+    return list(filter(None, texts))
+
+
+def _text_of(found: Selector) -> str:
+    if not hasattr(found.root, "itertext"):
+        return tidy(found.get())
+    parts = []
+    steps: Any = etree.iterwalk(found.root, events=("start", "end", "comment"))
+    for event, element in steps:
+        is_own, gap = element is found.root, " " * (element.tag in BLOCKS)
+        if event != "start":
+            parts += [gap, "" if is_own else element.tail or ""]
+        elif is_own or element.tag not in ("script", "style"):
+            parts += [gap, element.text or ""]
+    return tidy("".join(parts))
+
+
+def _fields_of(rule: str, table: object) -> list[Field]:
+    if not isinstance(table, dict):
+        raise CrawlError("a rule is a table, headed [NAME], with a `url` pattern and fields.")
+    url = _pattern(next((table[key] for key in table if key.lower() == "url"), ""))
+    fields = []
+    for name in (key for key in table if key.lower() != "url"):
+        try:
+            fields.append(Field(rule, url, name, *_way_to_find(name, table[name])))
+        except CrawlError as error:
+            raise CrawlError(f"field {name!r}: {error}") from None
+    if not fields:
+        raise CrawlError('it has no field. Add one, such as: price = { css = ".price" }')
+    return fields
+
+
+def _way_to_find(name: str, given: object) -> tuple[str | None, str | None, bool]:
+    if name in _TAKEN:
+        raise CrawlError("items have a field of that name already.")
+    if not isinstance(given, dict):
+        raise CrawlError('write it as { css = "..." }, { xpath = "..." } or { regex = \'...\' }.')
+    parts = {key.lower(): value for key, value in given.items()}
+    for key, value in parts.items():
+        if key not in (keys := ("css", "xpath", "regex", "all")):
+            raise unknown("key", key, keys)
+        if not isinstance(value, bool if key == "all" else str) or value == "":
+            raise CrawlError(f"{key} must be {'true or false' if key == 'all' else 'some text'}.")
+    if parts.keys() <= {"all"} or parts.keys() >= {"css", "xpath"}:
+        raise CrawlError("give css or xpath, or regex, or regex with one of those.")
+    try:
+        xpath = css2xpath(parts["css"]) if "css" in parts else parts.get("xpath")
+        if xpath:
+            _check_xpath(xpath)
+    except (SelectorError, ValueError) as error:
+        raise CrawlError(f"{parts.get('css') or parts['xpath']!r} is not valid: {error}.") from None
+    return xpath, _pattern(parts["regex"]) if "regex" in parts else None, parts.get("all", False)
+
+
+def _check_xpath(xpath: str) -> None:
+    Selector("<p>").xpath(xpath)
+    # lxml looks a function or a variable up only once a page gets that far.
+    code = re.sub(r"\"[^\"]*\"|'[^']*'|[\w-]+::", " ", xpath)
+    for name in re.findall(r"\$\w+|(?<![\w:-])[a-zA-Z][\w:-]*(?=\s*\()", code):
+        if name not in _FUNCTIONS:
+            raise ValueError(f"XPath 1.0 has no {name}")
+
+
+def _pattern(given: object) -> str:
+    try:
+        if not isinstance(given, str):
+            raise re.error("it is no text")
+        return re.compile(given).pattern
+    except re.error as error:
+        raise CrawlError(f"{given!r} is not a regular expression ({error}).") from None

@@ -48,8 +48,7 @@ def summary_of(title: str, text: str) -> str:
 
 def language_of(text: str) -> str | None:
     """An ISO 639-1 code, or None if the text does not show it."""
-    step = max(len(text) // _PARAGRAPHS_TRIED, _LEAST_PARAGRAPH_BYTES = 200, 60
-_SAMPLES, _SAMPLE_CHARACTERS)
+    step = max(len(text) // _SAMPLES, _SAMPLE_CHARACTERS)
     sample = "".join(text[at : at + _SAMPLE_CHARACTERS] for at in range(0, len(text), step))
     if not any(map(str.isalpha, sample)):
         return None

@@ -1,19 +1,21 @@
-"""`scrapy compare`: which order suits a site, from a job's stored pages or a graph file."""
+"""`scrapy compare`: which order, or which revisit policy, suits a site."""
 
 import argparse
 import gc
 import json
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from types import ModuleType
 
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
 from crawler.addon import DEFAULTS
 from crawler.errors import CrawlError
+from crawler.recrawl import POLICIES
 from crawler.replay.corpus import Corpus
 from crawler.replay.graph_files import read_graph
 from crawler.scheduling import values
@@ -32,10 +34,9 @@ from crawler.text import printable
 from crawler.topics.sources import TopicSource
 from crawler.topics.topic import Topic
 
-if TYPE_CHECKING:
-    from crawler.replay.comparison import Comparison
-
 WORK_BOTH_WAYS = ("best-first", "hits", "hybrid")
+FOR_ORDERS = ("graph", "strategies", "topic", "examples", "model", "threshold", "weights")
+FOR_REVISITS = ("policies", "budgets", "least", "step")
 NO_PLOTS = 'To draw the curves, install the `plots` extra: pip install ".[plots]"'
 
 
@@ -43,7 +44,7 @@ class Command(ScrapyCommand):
     requires_crawler_process = False
 
     def short_desc(self) -> str:
-        return "Replay a job or a graph under several strategies, and compare them"
+        return "Compare strategies on a job or a graph, or revisit policies on a change history"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -59,22 +60,40 @@ class Command(ScrapyCommand):
         add("--weights", default="", help="for hybrid")
         add("--plot", type=Path, metavar="FILE", help="a .png or .svg; default: compare.png")
         add("--json", action="store_true", help="print JSON, a line a job or graph")
+        add = parser.add_argument_group("Revisit policies").add_argument
+        add(
+            "--changes",
+            nargs="?",
+            const=True,
+            metavar="FILE",
+            help="rows of page and time, or else a job's changes; --pages is the pages in all",
+        )
+        add("--policies", metavar="A,B", help=f"default: {','.join(POLICIES)}")
+        add(
+            "--budgets", metavar="A,B", help="such as 25/d,50/d; default: around the rate of change"
+        )
+        add("--least", metavar="TIME", help="the least interval between visits to a page")
+        add("--step", metavar="TIME", help="move time in steps, such as 1d for a daily crawl")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if args:
             raise UsageError(f"unexpected: {' '.join(args)}")
         gc.set_threshold(100_000)  # A large graph is millions of objects, none of them garbage.
         try:
-            self._compare(opts)
+            _check_options(opts)
+            _check_plot(opts.plot)
+            if opts.changes is None:
+                self._compare_orders(opts)
+            else:
+                self._compare_policies(opts)
         except CrawlError as error:
             sys.exit(f"Error: {printable(str(error))}")
 
-    def _compare(self, opts: argparse.Namespace) -> None:
+    def _compare_orders(self, opts: argparse.Namespace) -> None:
         # Every command is imported at every start, and these bring SciPy.
         from crawler.replay.comparison import Comparison
         from crawler.replay.tables import as_data, as_text
 
-        _check_plot(opts.plot)
         comparisons = []
         for corpus in self._corpora(opts):
             comparison = Comparison(corpus, _page_limit(opts.pages, corpus))
@@ -83,18 +102,52 @@ class Command(ScrapyCommand):
             text = json.dumps(as_data(comparison)) if opts.json else as_text(comparison) + "\n"
             print(printable(text), flush=True)
             comparisons.append(comparison)
-        _draw(comparisons, opts.plot or Path("compare.png"))
+        _draw(opts.plot, lambda plots, path: plots.draw(comparisons, path))
+
+    def _compare_policies(self, opts: argparse.Namespace) -> None:
+        from crawler.replay.change_files import read_changes
+        from crawler.replay.changes import changes_of_job
+        from crawler.replay.freshness import MOST_PAGES, FreshnessComparison
+
+        names = values.words(opts.policies or "")
+        policies = [values.parse("--policies", name, values.one_of(*POLICIES)) for name in names]
+        budgets = re.split(r"(?<=[a-zA-Z])[,;\s]+(?=\d)", opts.budgets) if opts.budgets else []
+        rates = [values.parse("--budgets", budget, values.rate) for budget in budgets]
+        least = values.parse("--least", opts.least or 0, values.duration())
+        step = values.parse("--step", opts.step or 0, values.duration())
+        if opts.changes is True:
+            changes = changes_of_job(self._folders(opts)[0])
+        else:
+            changes = read_changes(Path(opts.changes))
+        if opts.pages:
+            changes.fill_to(values.parse("--pages", opts.pages, values.whole(1, MOST_PAGES)))
+        comparison = FreshnessComparison(changes, rates, least, step)
+        comparison.run(policies, _announce)
+        _announce("")
+        print(printable(json.dumps(comparison.as_data()) if opts.json else comparison.as_text()))
+        _draw(opts.plot, lambda plots, path: plots.draw_staleness(comparison, path))
+
+    def _folders(self, opts: argparse.Namespace) -> list[Path]:
+        assert self.settings is not None
+        self.settings.setdict(DEFAULTS, "addon")
+        return [job_folder(crawl_dir(self.settings), name) for name in opts.job or [None]]
 
     def _corpora(self, opts: argparse.Namespace) -> Iterator[Corpus]:
         from crawler.replay.stored_jobs import read_jobs
 
-        assert self.settings is not None
-        self.settings.setdict(DEFAULTS, "addon")
         topic = _topic(opts)
         if opts.job or not opts.graph:
-            names = opts.job or [None]
-            yield read_jobs([job_folder(crawl_dir(self.settings), name) for name in names], topic)
+            yield read_jobs(self._folders(opts), topic)
         yield from (read_graph(path, topic) for path in opts.graph)
+
+
+def _check_options(opts: argparse.Namespace) -> None:
+    of_orders = opts.changes is None
+    for name in FOR_REVISITS if of_orders else FOR_ORDERS:
+        if getattr(opts, name):
+            raise CrawlError(f"--{name} {'needs' if of_orders else 'does not go with'} --changes.")
+    if not of_orders and len(opts.job) > (opts.changes is True):
+        raise CrawlError("--changes replays one file, or one --job.")
 
 
 def _topic(opts: argparse.Namespace) -> Topic | None:
@@ -144,14 +197,15 @@ def _check_plot(path: Path | None) -> None:
         raise CrawlError(NO_PLOTS)
 
 
-def _draw(comparisons: list["Comparison"], path: Path) -> None:
+def _draw(path: Path | None, draw: Callable[[ModuleType, Path], None]) -> None:
     if not find_spec("matplotlib"):
         print(NO_PLOTS, file=sys.stderr)
         return
-    from crawler.replay.plots import draw
+    from crawler.replay import plots
 
+    path = path or Path("compare.png")
     try:
-        draw(comparisons, path)
+        draw(plots, path)
     except OSError as error:
         raise CrawlError(f"Cannot write {path}: {error.strerror}.") from None
     print(f"The curves are in {path}.", file=sys.stderr)

@@ -13,7 +13,7 @@ from crawler.recrawl.base import Budget, Observation
 # Times are in mean intervals, so that nothing depends on the job's time scale.
 PRIOR_CHANGES = PRIOR_EXPOSURE = 0.4
 LONG_MEMORY, SHORT_MEMORY = 40.0, 2.0
-HABIT = 1.0
+HABIT = 0.5
 """How many recent changes a page's long-run rate counts for."""
 
 _PACKED = struct.Struct("<6h")

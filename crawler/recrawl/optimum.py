@@ -9,7 +9,7 @@ import math
 
 from crawler.recrawl.base import LEAST_SHARE, MOST_SHARE, Budget
 
-MOST_WORTH = 0.9
+MOST_WORTH = 0.75
 """The optimum gives up on a page that changes too fast. We only ease off, as bursts end."""
 
 

@@ -56,6 +56,11 @@ def _table(data: dict[str, Any], measure: str, heading: str, form: str) -> list[
         rows.append(
             (name, ["-" if each is None else form.format(each) for each in figures[measure]])
         )
-    width = max(len(name) for name, _ in rows)
-    lines = [name.ljust(width) + "".join(cell.rjust(9) for cell in cells) for name, cells in rows]
+    lines = aligned(rows)
     return ["", f"{lines[0]} pages", *lines[1:]]
+
+
+def aligned(rows: list[tuple[str, list[str]]]) -> list[str]:
+    width = max(len(name) for name, _ in rows)
+    each = max(8, *(len(cell) for _, cells in rows for cell in cells)) + 1
+    return [name.ljust(width) + "".join(cell.rjust(each) for cell in cells) for name, cells in rows]

@@ -1,9 +1,9 @@
 """Starting `scrapy crawl` from another command."""
 
 import argparse
-import os
-import sys
 from collections.abc import Sequence
+
+from crawler.processes import python_command
 
 
 def crawl_command(spider: str, opts: argparse.Namespace) -> list[str]:
@@ -18,9 +18,4 @@ def crawl_command(spider: str, opts: argparse.Namespace) -> list[str]:
     }
     words = [word for flag, values in options.items() for each in values for word in (flag, each)]
     words += ["--nolog"] if opts.nolog else []
-    return [sys.executable, "-P", "-m", "scrapy.cmdline", "crawl", spider, *words]
-
-
-def crawl_environment() -> dict[str, str]:
-    """So that a child finds the same project and modules as this process."""
-    return {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    return [*python_command("scrapy.cmdline"), "crawl", spider, *words]

@@ -9,7 +9,8 @@ import threading
 from scrapy.commands import BaseRunSpiderCommand
 from scrapy.exceptions import UsageError
 
-from crawler.commands._children import crawl_command, crawl_environment
+from crawler.commands._children import crawl_command
+from crawler.processes import python_environment
 
 PORT = 8642
 
@@ -50,7 +51,7 @@ class Command(BaseRunSpiderCommand):
     def _crawl(url: str, opts: argparse.Namespace) -> int:
         opts.spargs = {"seeds": url, **opts.spargs}
         opts.set = ["DOWNLOAD_DELAY=0.01", *opts.set]
-        crawl = subprocess.Popen(crawl_command("generic", opts), env=crawl_environment())
+        crawl = subprocess.Popen(crawl_command("generic", opts), env=python_environment())
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # The terminal sends it to the crawl too.
         signal.signal(signal.SIGTERM, lambda *_: crawl.terminate())
         return crawl.wait()

@@ -34,6 +34,11 @@ KINDS = {
         {"text": ".txt", "csv": ".csv", "jsonl": _JSON_LINES},
         ("external", "fail"),
     ),
+    "changes": Kind(
+        "what is new, has changed or has gone",
+        {"text": ".txt", "csv": ".csv", "jsonl": _JSON_LINES},
+        ("since",),
+    ),
     "wacz": Kind("an archive for replay", {}, can_print=False),
 }
 _OPTIONS = {name for kind in KINDS.values() for name in kind.options}
@@ -61,6 +66,7 @@ class Command(JobCommand):
         add("--all", action="store_true", help="pages: also junk, off-topic and noindex ones")
         add("--nodes", action="store_true", help="graph: a row a page, not a row a link")
         add("--base-url", metavar="URL", help="sitemap: the folder that its files will be in")
+        add("--since", metavar="WHEN", help="changes: a date, a time in UTC, or an age such as 7d")
         add("--external", action="store_true", help="broken-links: try those that leave the scope")
         add("--fail", action="store_true", help="broken-links: exit with 1 if there is one")
 

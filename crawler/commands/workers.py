@@ -13,8 +13,9 @@ from scrapy.exceptions import UsageError
 from scrapy.utils.log import configure_logging
 
 from crawler.addon import DEFAULTS
-from crawler.commands._children import crawl_command, crawl_environment
+from crawler.commands._children import crawl_command
 from crawler.commands.crawl import check_logging
+from crawler.processes import python_environment
 from crawler.scheduling.config import tidy_settings
 from crawler.scheduling.display import EVENT_MARK, WORKER_NUMBER, Display, Event
 from crawler.text import printable
@@ -93,7 +94,7 @@ class Team:
             opts.set.append("CRAWL_FRESH=false")
         process = await asyncio.create_subprocess_exec(
             *crawl_command(self._spider, opts),
-            env=crawl_environment(),
+            env=python_environment(),
             stdin=asyncio.subprocess.DEVNULL,
             stderr=asyncio.subprocess.PIPE,
             limit=1 << 26,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from crawler.scheduling.display import time_span
-from crawler.scheduling.reports import labelled, tally
+from crawler.scheduling.reports import labelled, revisits_text, tally
 
 
 def columns(headings: str, rows: Sequence[Sequence[object]]) -> str:
@@ -31,6 +31,7 @@ def status_text(status: dict[str, Any]) -> str:
             "Time": time_span(status["seconds"]),
             "Limits": ", ".join(f"{k}={v:,.10g}" for k, v in status["limits"].items()),
             "Harvest": "" if status["harvest"] is None else f"{status['harvest']:.0%} on topic",
+            "Revisits": revisits_text(status["recrawl"]),
             "Failed": tally(Counter(status["failures"])),
             "Dropped": tally(Counter(status["drops"]), most=20),
             "Junk": tally(Counter(status["junk"])),

@@ -9,6 +9,7 @@ from crawler.frontier import views
 from crawler.frontier.connection import Connection
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.jobs import Jobs
+from crawler.frontier.schedule import Schedule
 
 
 async def brief_status(frontier: Frontier) -> dict[str, Any]:
@@ -35,7 +36,10 @@ async def brief_status(frontier: Frontier) -> dict[str, Any]:
 
 async def full_status(frontier: Frontier, hosts: int) -> dict[str, Any]:
     job = frontier.job
+    standing = await Schedule(frontier).standing()
     return await brief_status(frontier) | {
+        "freshness": standing and standing["freshness"],
+        "recrawl": standing,
         "limits": {k: v for k, v in msgspec.structs.asdict(job.limits).items() if v is not None},
         "blocked": list(map(str, job.blocks)),
         "hosts": msgspec.to_builtins(await views.top_hosts(frontier, hosts)),

@@ -26,6 +26,8 @@ SetAside = Literal["failed", "blocked"]
 URLS_PER_SCRIPT = 1000
 LINKS_PER_SCRIPT = 4000
 LEASES_PER_SCRIPT = 256
+# What a URL that has been paid for ranks at. Only revisits rank higher.
+PAID_SCORE = 1e300
 
 
 def in_slices(items: Sequence[T], size: int = URLS_PER_SCRIPT) -> Iterable[Sequence[T]]:
@@ -42,6 +44,7 @@ class Frontier:
         self.roster = Roster(connection, self.keys)
         self.partitions = [Partition(connection, self.keys, n) for n in range(job.partitions)]
         self._serials = itertools.count()
+        self._took_revisit = False
         self._scope_read = 0
         self._scope_version: int | None = None
 
@@ -134,11 +137,14 @@ class Frontier:
     @property
     def counts(self) -> Counts:
         names = {"processing": "leased", "too_deep": "held"}
-        totals = (
-            sum(getattr(each.status, names.get(field, field)) for each in self.partitions)
-            for field in Counts.__struct_fields__
+        return Counts(
+            *(int(self.total(names.get(name, name))) for name in Counts.__struct_fields__)
         )
-        return Counts(*totals)
+
+    def total(self, field: str) -> float:
+        """Of a field of the partitions' last statuses."""
+        total: float = sum(getattr(each.status, field) for each in self.partitions)
+        return total
 
     @property
     def wake_in(self) -> float:
@@ -150,8 +156,7 @@ class Frontier:
             affordable = status.max_pages is None or status.allowance > 0
             if status.outbox or (status.best is not None and affordable):
                 return 0
-            if status.wake_in is not None:
-                times.append(status.wake_in)
+            times += (each for each in (status.wake_in, status.revisit_in) if each is not None)
         return min(times)
 
     @property
@@ -200,12 +205,15 @@ class Frontier:
                 await self._claim_from(partition, 0, False)
             order = [each for each in order if each.status.best is not None]
             order.sort(key=lambda each: -(each.status.best or 0))
+            if self._took_revisit:  # As within a partition, revisits and discovery take turns.
+                order.sort(key=lambda each: (each.status.best or 0) > PAID_SCORE)
         leases: list[Lease] = []
         for asked, partition in enumerate(order):
             share = math.ceil((count - len(leases)) / (len(order) - asked))
             free = takes_suspect and not any(lease.suspect for lease in leases)
             if share or len(self.partitions) == 1:
                 leases += await self._claim_from(partition, share, free)
+        self._took_revisit = leases[0].memory is not None if leases else self._took_revisit
         return leases
 
     async def _claim_from(self, partition: Partition, count: int, free: bool) -> list[Lease]:
@@ -216,15 +224,18 @@ class Frontier:
             count=min(count, LEASES_PER_SCRIPT),
             lease_seconds=self.lease_seconds,
             takes_suspect=free,
+            totals={name: self.total(name) for name in ("watched", "demand")},
             random=_random(),
         )
         return [Lease.from_reply(fields) for fields in reply]
 
     def _apparent_ending(self) -> Ending | None:
         statuses, counts = [each.status for each in self.partitions], self.counts
-        if self.out_of_time and (counts.waiting or counts.processing):
+        is_scheduled = any(status.revisit_in is not None for status in statuses)
+        revisits = is_scheduled and (self.job.recrawl.once or self.total("watched"))
+        if self.out_of_time and (counts.waiting or counts.processing or revisits):
             return Ending.MAX_TIME
-        if any(status.leased or status.outbox for status in statuses):
+        if revisits or any(status.leased or status.outbox for status in statuses):
             return None
         budget = statuses[0].max_pages
         if any(status.has_work for status in statuses):

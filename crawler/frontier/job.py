@@ -57,6 +57,18 @@ class Safeguards(Struct, frozen=True):
     allow_networks: tuple[str, ...] = ()
 
 
+class Recrawl(Struct, frozen=True):
+    policy: str | None = None
+    rate: float | None = None
+    """Revisits a second. None is as many a day as there are pages."""
+    least: float = 60.0
+    once: bool = False
+    queries: tuple[tuple[str, float], ...] = ()
+    """A query log: each query with its frequency."""
+    run: int = 0
+    """How often the job has been started with a policy."""
+
+
 class Job(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     name: str
@@ -68,6 +80,7 @@ class Job(Struct, frozen=True, kw_only=True):
     topic: TopicRecord | None = None
     extraction: tuple[Field, ...] = ()
     limits: Limits = Limits()
+    recrawl: Recrawl = Recrawl()
     politeness: Politeness = Politeness()
     safeguards: Safeguards = Safeguards()
     ignored_parameters: tuple[str, ...] = ()

@@ -55,7 +55,9 @@ class Jobs:
         rules = asdict(job.limits) | asdict(job.politeness)
         rules |= {"partitions": job.partitions, "merge": job.merge, "paused": job.paused}
         rules |= {"reads_robots": job.reads_robots, "max_waiting": job.safeguards.max_waiting}
-        rules = {name: value for name, value in rules.items() if value is not None}
+        if job.recrawl.policy:
+            rules["recrawl"] = _given(asdict(job.recrawl) | {"queries": None})
+        rules = _given(rules)
         for partition in range(job.partitions):
             await self._connection.run(
                 "configure",
@@ -63,6 +65,7 @@ class Jobs:
                 rules=msgspec.json.encode(rules | {"partition": partition}),
                 revision=job.revision,
                 create=not job.ready,
+                run=job.recrawl.run,
             )
         await self._connection.call(lambda: self._redis.sadd(JOB_NAMES, job.name))
         if not job.ready:
@@ -101,3 +104,8 @@ class Jobs:
                 await self._connection.call(partial(self._redis.unlink, *stale))
             if not cursor:
                 return
+
+
+def _given(rules: dict[str, Any]) -> dict[str, Any]:
+    """To Lua, JSON's null would count as true."""
+    return {name: value for name, value in rules.items() if value is not None}

@@ -58,10 +58,14 @@ class Lease(Struct, frozen=True):
     robots_version: float | None = None
     robots_url: str | None = None
     robots_hops: int = 0
+    memory: bytes | None = None
+    """On a revisit: what the last visit left, that many seconds ago; and the page's weight."""
+    age: float = 0.0
+    weight: float = 1.0
 
     @classmethod
     def from_reply(cls, fields: dict[str, Any]) -> "Lease":
-        for name in fields.keys() & {"key", "payload", "trail"}:
+        for name in fields.keys() & {"key", "payload", "trail", "memory"}:
             fields[name] = fields[name].encode(errors="surrogateescape")
         return msgspec.convert(fields, cls)
 
@@ -80,6 +84,8 @@ class Extra(Struct, frozen=True):
     """Fetch it once more if it has been fetched: there is a new cookie to show."""
     trail: bytes | None = None
     """The keys of the redirects, sitemap indexes or style sheets that led here."""
+    lastmod: int | None = None
+    """The latest time at which it last changed, if its sitemap is right."""
 
 
 class Contact(Struct, frozen=True):
@@ -97,6 +103,25 @@ class RobotsReport(Struct, frozen=True):
     failure: str | None = None
     is_final: bool = False
     """Whether asking again cannot mend the failure."""
+
+
+class Seen(Struct):
+    """A revisit policy's verdict on a page, `age` seconds after its fetch."""
+
+    memory: bytes
+    share: float
+    rate: float
+    group: bytes = b""
+    evidence: Sequence[float] = ()
+    keep: float = 1.0
+    age: float = 0.0
+
+
+class Enrolment(Struct, frozen=True):
+    url: Url
+    seen: Seen
+    role: Role | None = None
+    row: bytes | None = None
 
 
 class Outcome(Struct):
@@ -128,6 +153,10 @@ class Outcome(Struct):
     payload: bytes | None = None
     groups: list[str] | None = None
     robots: RobotsReport | None = None
+    seen: Seen | None = None
+    is_unchanged: bool = False
+    is_second_visit: bool = False
+    """Made for a cookie's sake, under a key of its own."""
 
 
 class Sighting(Struct, frozen=True):
@@ -161,6 +190,14 @@ class PartitionStatus(Struct, frozen=True):
     rate: float
     revision: int
     """Of the job record whose rules it has."""
+    watched: int
+    """Fetched URLs that are scheduled for revisits, and that are not."""
+    unwatched: int
+    demand: float
+    """The sum of their shares."""
+    revisits: int
+    changed: int
+    revisit_in: float | None = None
     best: float | None = None
     """The score of the best URL whose host is ready."""
     wake_in: float | None = None

@@ -1,12 +1,12 @@
 """The text of a PDF, read in a process of its own so that no file can hang or crash a worker."""
 
-import asyncio
 import contextlib
 import json
-import os
 import resource
 import sys
 from importlib.util import find_spec
+
+from crawler.processes import piped
 
 MAX_SECONDS = 30
 MAX_MEMORY = 2 << 30
@@ -19,19 +19,8 @@ def can_read_pdf() -> bool:
 
 async def pdf_text(body: bytes) -> tuple[str, str] | None:
     """The title and the text; None if the file is damaged, locked or past a limit."""
-    process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", __name__),
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.DEVNULL,
-        start_new_session=True,  # Ctrl-C is the worker's to handle.
-    )
-    try:
+    async with piped(__name__) as process:
         output, _ = await process.communicate(body)
-    finally:
-        with contextlib.suppress(ProcessLookupError):
-            process.kill()
     if process.returncode:
         return None
     title, text = json.loads(output)

@@ -47,7 +47,7 @@ class _Builder:
         order: dict[int, None] = {}
         seeds: list[int] = []
         for line in sorted(read_page_logs(folder), key=lambda line: line.fetched_at):
-            if line.result == "retry" or line.role == "asset":
+            if line.result == "retry" or line.role == "asset" or line.change == "unchanged":
                 continue
             node, targets = self._node(line.url), list(map(self._node, line.links))
             line.links = []
@@ -96,8 +96,8 @@ class _Builder:
         folder, line = self._stored[node]
         if not line.warc:
             return Page()
-        content_type, body = read_response(folder / line.warc, line.offset or 0, line.length or 0)
-        page = self._reader.read(Document(self.corpus.urls[node], content_type, body))
+        stored = read_response(folder / line.warc, line.offset or 0, line.length or 0)
+        page = self._reader.read(Document(self.corpus.urls[node], stored.content_type, stored.body))
         if self._trusts_log:
             page.relevance = line.relevance or 0.0
         elif self.corpus.topic:

@@ -22,7 +22,7 @@ from crawler.results.intake import Intake, fingerprint_of
 from crawler.results.progress import track
 from crawler.store.folder import read_marker
 from crawler.store.page_log import PageLine
-from crawler.store.warc_reader import read_response
+from crawler.store.warc_reader import Stored, read_response
 from crawler.web.urls import Spellings, Url
 
 MAX_REDIRECTS = 50
@@ -127,18 +127,20 @@ class Catalog:
         for row in self.db.execute(query, (array(NODE, [target]).tobytes(),)):
             yield from (link for link in _links(*row) if link.target == target)
 
-    def document(self, entry: Entry) -> Document | None:
+    def response(self, entry: Entry) -> Stored | None:
         """None if it has no record, or one that cannot be read: that counts as `unreadable`."""
-        line, url = entry.line, self.spellings.parse(entry.url)
-        if not line.warc or not url:
+        if not (line := entry.line).warc:
             return None
         try:
-            stored = read_response(self.folder / line.warc, line.offset or 0, line.length or 0)
+            return read_response(self.folder / line.warc, line.offset or 0, line.length or 0)
         except CrawlError as error:
             self.unreadable += 1
             self.first_read_error = self.first_read_error or error
             return None
-        return Document(url, *stored)
+
+    def document(self, entry: Entry) -> Document | None:
+        url, stored = self.spellings.parse(entry.url), self.response(entry)
+        return Document(url, stored.content_type, stored.body) if url and stored else None
 
     def require_all_read(self) -> None:
         if self.unreadable:

@@ -58,10 +58,11 @@ def state_of(line: PageLine) -> State:
     return {"asset": State.ASSET, "sitemap": State.SITEMAP}.get(line.role or "", State.PAGE)
 
 
-def precedence_of(line: PageLine) -> str:
-    """Of two lines for a URL the greater stands, in whichever order the logs are read.
+def is_verdict(line: PageLine) -> bool:
+    """A failure does not undo a page, unless the server says that it has gone."""
+    return line.result == "done" or line.status in (404, 410)
 
-    A failure does not undo a page, unless the server says that it has gone.
-    """
-    is_verdict = line.result == "done" or line.status in (404, 410)
-    return f"{is_verdict + (is_verdict and line.role != 'sitemap')}{line.fetched_at}"
+
+def precedence_of(line: PageLine) -> str:
+    """Of two lines for a URL the greater stands, in whichever order the logs are read."""
+    return f"{is_verdict(line) and 1 + (line.role != 'sitemap'):d}{line.fetched_at}"

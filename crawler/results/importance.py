@@ -11,10 +11,11 @@ from crawler.results.cache import locked
 from crawler.results.catalog import MAX_REDIRECTS, Catalog
 from crawler.results.entries import State
 from crawler.results.progress import track
+from crawler.strategies.opic import DAMPING
 
 Floats = NDArray[np.float64]
 Nodes = NDArray[np.uint32]
-DAMPING, TOLERANCE, MAX_ROUNDS = 0.85, 1e-6, 100
+TOLERANCE, MAX_ROUNDS = 1e-6, 100
 PAGES_PER_BLOCK, LINKS_PER_BLOCK = 20_000, 1_000_000
 
 

@@ -10,23 +10,39 @@ from pathlib import Path, PurePath
 
 import msgspec
 
-from crawler.results.entries import EMBEDDED, NODE, precedence_of, state_of
+from crawler.results.entries import EMBEDDED, NODE, State, is_verdict, precedence_of, state_of
 from crawler.results.progress import track
-from crawler.store.page_log import PageLine, log_paths, read_lines
+from crawler.store.page_log import Change, PageLine, log_paths, read_lines
 from crawler.web.urls import Spellings, Url
 
-LAYOUT = 1
+LAYOUT = 2
 LINES_PER_TRANSACTION = 20_000
 _SCHEMA = """
 CREATE TABLE about (job TEXT, edition TEXT, revision INTEGER);
 CREATE TABLE logs (name TEXT PRIMARY KEY, bytes_read INTEGER);
 CREATE TABLE urls (node INTEGER PRIMARY KEY, fingerprint INTEGER UNIQUE, url TEXT);
 CREATE TABLE entries (
-    node INTEGER PRIMARY KEY, state INTEGER, revision INTEGER, precedence TEXT, line BLOB);
+    node INTEGER PRIMARY KEY, state INTEGER, revision INTEGER, precedence TEXT, line BLOB,
+    original INTEGER);
+CREATE INDEX copies ON entries (original) WHERE original IS NOT NULL;
+CREATE TABLE versions (
+    node INTEGER, at TEXT, is_page INTEGER, is_changed INTEGER, title TEXT,
+    PRIMARY KEY (node, at)) WITHOUT ROWID;
 CREATE INDEX entries_by_state ON entries (state);
 CREATE INDEX entries_by_revision ON entries (revision);
 -- The followed links come first in `targets`; `rules` gives each run of the others.
 CREATE TABLE links (source INTEGER PRIMARY KEY, followed INTEGER, rules BLOB, targets BLOB);
+"""
+_HEIRS = f"""
+SELECT min(copy.node), copy.original, copy.line FROM entries copy INDEXED BY copies
+WHERE copy.original IS NOT NULL AND copy.state = {State.PAGE:d} AND EXISTS (
+    SELECT * FROM versions WHERE node = copy.original AND at > substr(copy.precedence, 2)
+    AND (is_changed OR NOT is_page))
+GROUP BY copy.original
+"""
+_PASS_ON = """
+UPDATE entries SET original = :heir WHERE original = :original
+AND precedence < (SELECT precedence FROM entries WHERE node = :original)
 """
 
 
@@ -37,6 +53,7 @@ def fingerprint_of(url: Url) -> int:
 class Intake:
     def __init__(self, db: sqlite3.Connection, folder: Path, job: str, spellings: Spellings):
         self._db, self._folder, self._job, self._spellings = db, folder, job, spellings
+        self._has_revisits = False
         self._node = lru_cache(100_000)(self._node_of)
 
     def run(self) -> None:
@@ -56,6 +73,8 @@ class Intake:
                 for name, size, line in itertools.chain([first], rest):
                     read[name] = read.get(name, 0) + size
                     self._take(line, name, revision)
+                if self._has_revisits:
+                    self._free_copies(revision)
                 self._db.executemany("REPLACE INTO logs VALUES (?, ?)", read.items())
 
     def _bytes_read(self) -> dict[str, int] | None:
@@ -84,17 +103,34 @@ class Intake:
                     yield name, size, line
 
     def _take(self, line: PageLine, log: str, revision: int) -> None:
-        if line.result == "retry" or not (node := self._node(line.url)):
+        if line.result == "retry" or line.change == Change.UNCHANGED:
             return
-        precedence = precedence_of(line)
+        if not (node := self._node(line.url)):
+            return
+        precedence, state = precedence_of(line), state_of(line)
+        if is_verdict(line) and not line.role:
+            is_page = state is State.PAGE and not (line.noindex or line.off_topic)
+            version = (node, line.fetched_at, is_page, line.change == Change.CHANGED, line.title)
+            self._db.execute("REPLACE INTO versions VALUES (?, ?, ?, ?, ?)", version)
         known = self._db.execute("SELECT precedence FROM entries WHERE node = ?", (node,))
         if precedence < (known.fetchone() or ("",))[0]:
             return
         self._take_links(node, line)
         line.links, line.dropped, line.embedded = [], {}, []
         line.warc = line.warc and str(PurePath(log).with_name(line.warc))
-        row = (node, state_of(line), revision, precedence, msgspec.json.encode(line))
-        self._db.execute("REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", row)
+        original = self._node(line.duplicate_of) if line.duplicate_of else None
+        row = (node, state, revision, precedence, msgspec.json.encode(line), original)
+        self._db.execute("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?)", row)
+        self._has_revisits |= bool(line.change)
+
+    def _free_copies(self, revision: int) -> None:
+        """A page that has changed or gone leaves its place to the first of its copies."""
+        for heir, original, packed in self._db.execute(_HEIRS).fetchall():
+            line = msgspec.json.decode(packed, type=PageLine)
+            line.junk = line.duplicate_of = None
+            free = "UPDATE entries SET line = ?, revision = ?, original = NULL WHERE node = ?"
+            self._db.execute(free, (msgspec.json.encode(line), revision, heir))
+            self._db.execute(_PASS_ON, {"heir": heir, "original": original})
 
     def _take_links(self, source: int, line: PageLine) -> None:
         targets = array(NODE, filter(None, map(self._node, line.links)))

@@ -4,10 +4,8 @@ It has a folder and a private Redis of its own, so the job's frontier and pages 
 """
 
 import contextlib
-import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Generator, Iterable, Mapping
 from pathlib import Path
@@ -16,9 +14,11 @@ import msgspec
 
 from crawler.errors import CrawlError
 from crawler.frontier.private import PrivateRedis
+from crawler.processes import python_command, python_environment
 from crawler.results.catalog import Catalog
 from crawler.results.progress import track
 from crawler.scheduling.display import EVENT_MARK, WORKER_NUMBER, Event
+from crawler.scheduling.reports import NOTHING_SUCCEEDED
 from crawler.store.folder import claim_folder
 from crawler.web.addresses import Network
 from crawler.web.scope import Scope
@@ -26,7 +26,6 @@ from crawler.web.urls import Url
 
 # Someone is waiting for the export, so a host that is down is given up sooner than in a crawl.
 PATIENCE_SECONDS = 30
-_NOTHING_SUCCEEDED = "No seed led to a page"
 
 
 class SideJob:
@@ -50,7 +49,7 @@ class SideJob:
             "CRAWL_STORE": True,
             "REDIS_URL": self._redis.url,
             "REDIS_PARAMS": "{}",
-            "SPIDER_MODULES": "crawler.spiders.side",
+            "SPIDER_MODULES": "crawler.control.side_spider",
             "SIDE_JOB_READS_BODIES": reads_bodies,
             "FEEDS": "{}",
             "ITEM_PIPELINES": "{}",
@@ -85,13 +84,12 @@ class SideJob:
         """Yields how many more URLs have ended."""
         arguments = {"seeds": seeds, "job": "side", "strategy": "bfs", "scope": "any"}
         arguments |= {"sitemaps": "off", "cut_traps": "false", "deny": self._deny or ""}
-        command = [sys.executable, "-P", "-m", "scrapy.cmdline", "crawl", "side-job"]
+        command = [*python_command("scrapy.cmdline"), "crawl", "side-job"]
         for flag, pairs in (("-a", arguments), ("-s", self._settings)):
             command += [word for pair in pairs.items() for word in (flag, "{}={}".format(*pair))]
-        environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         ended, error, last_line = 0, "", b""
         with subprocess.Popen(
-            command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+            command, env=python_environment(), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
         ) as child:
             assert child.stderr
             try:
@@ -108,7 +106,7 @@ class SideJob:
                 child.terminate()
                 child.communicate()
                 raise
-        if child.returncode and not error.startswith(_NOTHING_SUCCEEDED):
+        if child.returncode and not error.startswith(NOTHING_SUCCEEDED):
             cause = error or last_line.decode(errors="replace").strip()
             raise CrawlError(f"Fetching stopped: {cause or f'exit status {child.returncode}'}")
 

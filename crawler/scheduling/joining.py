@@ -22,6 +22,7 @@ from crawler.frontier.start_urls import StartUrlList
 from crawler.scheduling.config import Config
 from crawler.scheduling.examples import ExampleFetcher
 from crawler.scheduling.plan import Plan
+from crawler.scheduling.recrawling import with_recrawl
 from crawler.strategies import (
     GraphStrategy,
     Options,
@@ -121,6 +122,9 @@ class Joiner:
             if stored and not is_new
             else await self._new(name, plan)
         )
+        job = with_recrawl(job, plan, running, self._config.store)
+        if stored and not is_new and job != stored:
+            job = structs.replace(job, revision=stored.revision + 1)
         if job != stored and not await self._jobs.put(job):
             return None
         frontier = Frontier(self._connection, job, self._config.lease_seconds)
@@ -184,7 +188,7 @@ class Joiner:
                 "stored. Give this worker the same seeds."
             )
         strategy_class(job.identity.strategy)
-        updated = structs.replace(
+        return structs.replace(
             job,
             limits=structs.replace(job.limits, **plan.limits),
             politeness=self._politeness(job.politeness, running),
@@ -192,7 +196,6 @@ class Joiner:
             refresh_pages=plan.refresh_pages or job.refresh_pages,
             needs_credentials=has_credentials,
         )
-        return job if updated == job else structs.replace(updated, revision=job.revision + 1)
 
     def _politeness(self, agreed: Politeness, running: bool) -> Politeness:
         wanted = self._config.politeness
@@ -247,7 +250,7 @@ class Joiner:
             await frontier.look()
             ending = await frontier.ending()
             limit = getattr(job.limits, ending or "", None)
-            return not ending or plan.limits.get(ending, limit) != limit
+            return not ending or bool(plan.recrawl) or plan.limits.get(ending, limit) != limit
         except JobGone:
             return False
 

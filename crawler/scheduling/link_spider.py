@@ -32,6 +32,12 @@ class LinkSpider(Spider):
     def begin(self, context: JobContext) -> None:
         """Called once the worker has joined its job."""
 
+    async def prepare(self) -> None:
+        """Called before the first claim."""
+
+    async def accompany(self) -> None:
+        """Runs beside the crawl, and is cancelled when the worker leaves."""
+
     def on_robots(self, visit: Visit, sitemaps: list[str]) -> None:
         """Called with the sitemaps that an origin's robots.txt names."""
 

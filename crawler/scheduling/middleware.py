@@ -1,7 +1,6 @@
 """Next to the downloader: sees each exchange as it was, before any retry or decompression."""
 
 import time
-from email.utils import mktime_tz, parsedate_tz
 from typing import Self
 
 from scrapy import Request
@@ -12,6 +11,7 @@ from scrapy.http import Headers, Response
 
 from crawler.errors import CrawlError
 from crawler.frontier.messages import Contact, Result, Task
+from crawler.recrawl.memory import epoch_of
 from crawler.scheduling.failures import cause_of
 from crawler.scheduling.scheduler import Scheduler
 from crawler.scheduling.sessions import note_cookies, send_shared_cookies
@@ -95,7 +95,7 @@ class FrontierMiddleware:
         if not (store := self._scheduler.store) or visit.result is Result.SKIPPED:
             return
         assert visit.request and visit.fetched_at
-        capture = Capture(
+        visit.capture = Capture(
             url=visit.lease.href if visit.lease.payload else visit.request.url,
             fetched_at=visit.fetched_at,
             protocol=response.protocol or "HTTP/1.1",
@@ -107,8 +107,10 @@ class FrontierMiddleware:
             request_headers=_pairs(visit.request.headers),
             truncated=next((_CUTS[flag] for flag in response.flags if flag in _CUTS), None),
         )
+        if visit.lease.memory is not None:  # Which record it gets depends on what it says.
+            return
         try:
-            visit.record = store.warc.write(capture)
+            visit.record = store.warc.write(visit.capture)
         except CrawlError as error:
             visit.end_as(Result.RETURNED)
             self._scheduler.fail(error)
@@ -138,14 +140,6 @@ def retry_after(headers: Headers) -> float | None:
         return None
     if (text := value.strip()).replace(b".", b"", 1).isdigit():
         return min(float(text), 1e9)
-    if (until := _epoch(text)) is None:
+    if (until := epoch_of(text)) is None:
         return None
-    return max(until - (_epoch(headers.get(b"Date") or b"") or time.time()), 0)
-
-
-def _epoch(date: bytes) -> float | None:
-    try:
-        parsed = parsedate_tz(date.decode("latin-1"))
-        return parsed and mktime_tz(parsed)
-    except (ValueError, OverflowError):
-        return None
+    return max(until - (epoch_of(headers.get(b"Date") or b"") or time.time()), 0)

@@ -4,11 +4,14 @@ import time
 
 from crawler.frontier.messages import Outcome, Result, Role
 from crawler.pages.page import Page
+from crawler.recrawl.memory import Memory
 from crawler.scheduling.sessions import share_cookies
 from crawler.scheduling.visit import Visit
 from crawler.store.page_log import PageLine
-from crawler.store.warc import timestamp
-from crawler.strategies import Parent, Strategy
+from crawler.store.warc import Original, Revisit, digest_text, sha1_of, timestamp, timestamp_of
+from crawler.store.writer import Store
+from crawler.strategies import Merge, Parent, Strategy
+from crawler.strategies.opic import DAMPING
 from crawler.strategies.steps import score_page
 from crawler.web.media import media_type
 
@@ -24,16 +27,33 @@ def complete_outcome(visit: Visit, strategy: Strategy, keeps_graph: bool) -> Out
         outcome.extras = dict(enumerate(extra for _, extra in visit.requests.values()))
         visit.page = visit.page or Page()
         visit.page.anchors = visit.anchors
-    if outcome.links or outcome.result is Result.DONE:
-        lease, page = visit.lease, visit.page or Page()
-        parent = Parent(
-            lease.href, lease.depth, lease.score, page, lease.inherited, _seconds(visit)
-        )
+    if outcome.links or (outcome.result is Result.DONE and not outcome.is_unchanged):
+        lease, page, score = visit.lease, visit.page or Page(), visit.lease.score
+        if lease.memory and strategy.merge is Merge.CASH and not outcome.is_redirect:
+            score *= DAMPING
+        parent = Parent(lease.href, lease.depth, score, page, lease.inherited, _seconds(visit))
         row_time = time.time() if keeps_graph and lease.role is not Role.ASSET else None
         scored = score_page(strategy, parent, outcome.links, outcome.is_redirect, row_time)
         outcome.offers, outcome.row = scored.offers, scored.row
         outcome.handed_down = scored.handed_down or None
     return outcome
+
+
+def store_visit(visit: Visit, store: Store) -> None:
+    """Its line in the log; and on a revisit its record, which has had to wait for the verdict."""
+    if (capture := visit.capture) and not visit.record:
+        before = Memory.unpack(visit.lease.memory)
+        if visit.outcome.is_unchanged and before.payload and not visit.outcome.is_redirect:
+            stored = (timestamp_of(before.stored_at), digest_text(before.payload))
+            profile = Revisit.NOT_MODIFIED if capture.status == 304 else Revisit.SAME_SUBSTANCE
+            if profile is Revisit.SAME_SUBSTANCE and sha1_of(capture.body) == before.payload:
+                profile = Revisit.SAME_PAYLOAD
+            visit.record = store.warc.write_revisit(
+                capture, profile, Original(capture.url, *stored)
+            )
+        else:
+            visit.record = store.warc.write(capture)
+    store.page_log.write(page_line(visit))
 
 
 def _seconds(visit: Visit) -> float:
@@ -55,6 +75,7 @@ def page_line(visit: Visit) -> PageLine:
         line.title, line.canonical, line.noindex = page.title, page.canonical, page.noindex
         if outcome.is_on_topic is not None:
             line.relevance, line.category = page.relevance, page.category
+    line.change = visit.change
     line.off_topic, line.seconds = visit.is_off_topic, _seconds(visit)
     line.links = [link.href for link in outcome.links]
     line.links += [url.href for url, extra in outcome.asides if extra.role is Role.SITEMAP]

@@ -12,6 +12,7 @@ from xxhash import xxh3_64_hexdigest
 
 from crawler.errors import unknown
 from crawler.pages.extraction import Field, read_rules
+from crawler.recrawl.query_log import read_query_log
 from crawler.scheduling import values
 from crawler.scheduling.link_spider import LinkSpider
 from crawler.strategies import strategy_name
@@ -46,12 +47,21 @@ LIMITS: Parsers = {
     "max_time": values.or_none(values.duration(0.001)),
     "min_score": values.or_none(values.number),
 }
+# Each with its field of the job's `Recrawl`.
+RECRAWL: dict[str, tuple[str, Callable[[str], Any]]] = {
+    "recrawl": ("policy", values.policy),
+    "recrawl_rate": ("rate", values.or_none(values.rate)),
+    "recrawl_min": ("least", values.duration()),
+    "recrawl_once": ("once", values.flag),
+    "recrawl_queries": ("queries", values.or_none(lambda text: read_query_log(Path(text)))),
+}
 ARGUMENTS: Parsers = {
     "seeds": str,
     "job": values.job_name,
     "fresh": values.flag,
     **IDENTITY,
     **LIMITS,
+    **{name: parser for name, (_, parser) in RECRAWL.items()},
     "refresh_pages": values.whole(1),
 }
 # Another project's spider chooses its own start and its own links.
@@ -69,6 +79,7 @@ class Plan:
     identity: dict[str, Any] = field(default_factory=dict)
     """Only what was given; the rest is the job's, or the default. So too for `limits`."""
     limits: dict[str, Any] = field(default_factory=dict)
+    recrawl: dict[str, Any] = field(default_factory=dict)
     refresh_pages: int | None = None
     topic: TopicSource = field(default_factory=TopicSource)
     extraction: tuple[Field, ...] = ()
@@ -123,6 +134,7 @@ def _plan(spider: str, given: dict[str, Any], **rest: Any) -> Plan:
         fresh=given.get("fresh", False),
         identity={name: given[name] for name in IDENTITY if name in given},
         limits={name: given[name] for name in LIMITS if name in given},
+        recrawl={part: given[name] for name, (part, _) in RECRAWL.items() if name in given},
         refresh_pages=given.get("refresh_pages"),
         **rest,
     )

@@ -2,18 +2,21 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import asdict
 
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.job import Job
+from crawler.frontier.job import Job, Recrawl
 from crawler.frontier.messages import Ending
+from crawler.frontier.schedule import Schedule
 from crawler.scheduling.display import Progress, time_span
 from crawler.scheduling.plan import Plan
 from crawler.web.scope import AUTO
 
 FASTER = "-s DOWNLOAD_DELAY=0 -s CONCURRENT_REQUESTS_PER_DOMAIN=16"
 SHOWN = 5
+NOTHING_SUCCEEDED = "No seed led to a page"
 
 
 def opening(job: Job, is_new: bool, areas: list[str], has_contact: bool) -> str:
@@ -26,6 +29,7 @@ def opening(job: Job, is_new: bool, areas: list[str], has_contact: bool) -> str:
         "Topic": "; ".join(f"{k} {v}".removeprefix("topic ") for k, v in about.items() if v),
         "Scope": _scope(job, areas),
         "Limits": ", ".join(f"{name}={value:,.10g}" for name, value in limits.items()),
+        "Recrawl": _recrawl(job.recrawl),
         "Delay": f"{polite.delay:g} s between requests to a host, {polite.concurrency} at a time"
         + ("" if polite.obey_robots else "; robots.txt is ignored"),
         "Faster": f"on a site of your own, add {FASTER}" if polite.delay else "",
@@ -60,7 +64,9 @@ async def summary(
     else:
         headline = f"Finished job {name} in {elapsed}{_because(ending)}."
     advice = []
-    if ending and ending is not Ending.COMPLETE:
+    if ending is Ending.MAX_TIME and frontier.job.recrawl.policy:
+        advice.append("to go on, run the same command")
+    elif ending and ending is not Ending.COMPLETE:
         direction = "lower" if ending is Ending.MIN_SCORE else "higher"
         advice.append(f"to go on, give a {direction} {ending}, or {plan.spelling(ending, 'none')}")
     if was_over:
@@ -74,6 +80,7 @@ async def summary(
         "Harvest": f"{counts.on_topic:,} of {counts.judged:,} pages on topic"
         if counts.judged
         else "",
+        "Revisits": revisits_text(await Schedule(frontier).standing()),
         **findings,
         "Results": str(folder or ""),
         "Next": "; ".join(advice),
@@ -84,6 +91,26 @@ async def summary(
 def tally(counts: Counter[str], most: int = SHOWN) -> str:
     parts = [f"{name} ({count:,})" for name, count in counts.most_common(most)]
     return ", ".join(parts) + (f" and {len(counts) - most} more" if len(counts) > most else "")
+
+
+def revisits_text(standing: dict[str, Any] | None) -> str:
+    if not standing or standing["freshness"] is None:
+        return ""
+    return (
+        f"{standing['revisits']:,} in this run, of which {standing['changed']:,} found a change; "
+        f"one a page every {time_span(standing['mean_interval'])} on average; "
+        f"an estimated {standing['freshness']:.0%} of {standing['pages']:,} are fresh"
+    )
+
+
+def _recrawl(recrawl: Recrawl) -> str:
+    if not recrawl.policy:
+        return ""
+    budget = "each page once a day on average"
+    if rate := recrawl.rate:
+        budget = f"{rate:,.6g} a second" if rate >= 1 else f"{rate * 86400:,.6g} a day"
+    once = "; one pass" if recrawl.once else ""
+    return f"{recrawl.policy}; {budget}; a page at most every {recrawl.least:g} s{once}"
 
 
 def skipped_lines(file: Path, numbers: list[int]) -> str:

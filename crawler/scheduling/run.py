@@ -10,7 +10,6 @@ import msgspec
 from scrapy.crawler import Crawler
 
 from crawler.errors import CrawlError
-from crawler.frontier.job import Job
 from crawler.frontier.messages import Ending
 from crawler.frontier.refresh import Refresher
 from crawler.scheduling import reports
@@ -34,6 +33,7 @@ from crawler.store.writer import Store
 from crawler.strategies import GraphStrategy
 
 CHORE_SECONDS = 0.25
+_DESCRIBED = "identity topic ignored_parameters refresh_pages politeness safeguards".split()
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Run:
             self._bounds,
             self.requests,
             Errands(crawler, frontier, self.requests, config.robots_agent),
-            page_log=self.store.page_log if self.store else None,
+            store=self.store,
             check_feeds=self._feeds.check if self._feeds else lambda: None,
             add_known_host=around.network.add_known_host,
             wake_engine=around.engine.wake,
@@ -95,16 +95,20 @@ class Run:
         self._refreshing: asyncio.Task[None] | None = None
         self._was_over = self._is_leaving = False
         self._idle_announced_at = 0.0
+        self._described: object = None
         self._stops, self._is_paused = job.stops, False
 
     async def work(self) -> None:
         """Runs until `wind_up`."""
         await self._begin()
         async with asyncio.TaskGroup() as tasks:
-            chores = tasks.create_task(self._do_chores())
+            chores = [tasks.create_task(self._do_chores())]
+            if self.has_begun and isinstance(spider := self._around.crawler.spider, LinkSpider):
+                chores.append(tasks.create_task(spider.accompany()))
             while not self._is_leaving:
                 await self._round()
-            chores.cancel()
+            for chore in chores:
+                chore.cancel()
 
     def wind_up(self) -> None:
         self._is_leaving = True
@@ -145,7 +149,9 @@ class Run:
             if await frontier.ending() and self._nothing_succeeded:
                 await self._seeder.note_networks(seeds or ())
                 await frontier.revive_all("failed")
-            if not self._joined.is_new and (ending := await frontier.ending()):
+            if not (self._joined.is_new or job.recrawl.policy) and (
+                ending := await frontier.ending()
+            ):
                 await self._check_nothing_is_missing()
                 self.ending, self._was_over, self.is_claiming = ending, True, False
                 self._around.stop("finished")
@@ -153,9 +159,7 @@ class Run:
         elif not self._joined.is_new:
             self._was_over = bool(await frontier.ending())
         areas = await self._bounds.catch_up()
-        description = _description(job, self._bounds)
-        if self._folder and (old := claim_folder(self._folder, job.id, description)):
-            self._note(f"Moved the earlier results to {old}.")
+        self._describe_job()
         if self._feeds:
             await self._feeds.begin(frontier.roster.note_feed)
         settings = self._around.crawler.settings
@@ -164,6 +168,8 @@ class Run:
         self._around.show(Event("start", text))
         if self._refresher:
             await self._refresher.catch_up()
+        if isinstance(spider := self._around.crawler.spider, LinkSpider):
+            await spider.prepare()
         self.has_begun = True
 
     async def _round(self) -> None:
@@ -226,6 +232,7 @@ class Run:
     async def _do_chores(self) -> None:
         for turn in itertools.count(1):
             if self.has_begun:
+                self._describe_job()
                 progress = reports.progress_of(self._frontier, self._heartbeat.workers)
                 self._around.show(Event("progress", progress=progress))
             await asyncio.sleep(CHORE_SECONDS)
@@ -268,14 +275,17 @@ class Run:
         causes = reports.tally(await self._frontier.tally("failures"))
         if rules := reports.tally(await self._frontier.tally("drops")):
             causes = "; ".join(filter(None, [causes, f"kept out by {rules}"]))
-        raise CrawlError(f"No seed led to a page: {causes or 'they lead nowhere'}.")
+        raise CrawlError(f"{reports.NOTHING_SUCCEEDED}: {causes or 'they lead nowhere'}.")
+
+    def _describe_job(self) -> None:
+        """Keeps in the job's folder what its readers need, with no Redis."""
+        job, networks = self._frontier.job, sorted(self._bounds.guard.seed_networks)
+        if not self._folder or self._described == (job.revision, networks):
+            return
+        self._described = job.revision, networks
+        description = {name: msgspec.to_builtins(getattr(job, name)) for name in _DESCRIBED}
+        if old := claim_folder(self._folder, job.id, description | {"seed_networks": networks}):
+            self._note(f"Moved the earlier results to {old}.")
 
     def _note(self, text: str) -> None:
         self._around.show(Event("note", text))
-
-
-def _description(job: Job, bounds: Bounds) -> dict[str, object]:
-    """What a reader of the job's folder needs, with no Redis."""
-    names = ("identity", "topic", "ignored_parameters", "refresh_pages", "politeness", "safeguards")
-    described = {name: msgspec.to_builtins(getattr(job, name)) for name in names}
-    return described | {"seed_networks": sorted(bounds.guard.seed_networks)}

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from crawler.errors import CrawlError
+from crawler.recrawl import POLICIES
 from crawler.strategies import read_weights
 from crawler.web.addresses import AddressGuard
 from crawler.web.media import MediaRules
@@ -63,6 +64,22 @@ def duration(least: float = 0) -> Callable[[str], float]:
         return seconds
 
     return parser
+
+
+def rate(text: str) -> float:
+    """So many a second."""
+    words = {"sec": "s", "second": "s", "minute": "m", "hr": "h", "hour": "h", "day": "d"}
+    if match := re.fullmatch(r"(\d{1,9}\.?\d*|[\d,_]+) *(?:/|per ) *([a-z]+)", text.lower()):
+        amount = whole(1)(match[1]) if re.search("[,_]", match[1]) else float(match[1])
+        if amount and (seconds := _SECONDS_IN.get(words.get(match[2], match[2]))):
+            return amount / seconds
+    raise ValueError("a budget such as 15/s, 600/h or 5000/d")
+
+
+def policy(text: str) -> str | None:
+    if text.lower() in ("off", "none", "false"):
+        return None
+    return one_of(*POLICIES, "off")(text)
 
 
 def pattern(text: str) -> str:

@@ -12,7 +12,8 @@ from scrapy.http import Headers
 
 from crawler.frontier.messages import Extra, Lease, Outcome, Result
 from crawler.pages.page import Page
-from crawler.store.warc import WarcLocation
+from crawler.store.page_log import Change
+from crawler.store.warc import Capture, WarcLocation
 from crawler.web.urls import Url
 
 # How long after it has left a request is taken to have arrived, if no answer shows it sooner.
@@ -40,6 +41,7 @@ class Visit:
     set_cookies: list[str] = field(default_factory=list)
     fetched_at: str | None = None
     content_type: str = ""
+    capture: Capture | None = None
     record: WarcLocation | None = None
 
     # What the spider made of it.
@@ -49,6 +51,7 @@ class Visit:
     """Links that are not followed, by rule."""
     is_off_topic: bool = False
     """Below a threshold that the user has set."""
+    change: Change | None = None
     duplicate_of: str | None = None
     reading: asyncio.Task[Any] | None = None
     """Cancelled if the URL is handed back."""

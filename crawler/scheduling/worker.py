@@ -14,10 +14,10 @@ from crawler.frontier.messages import Extra, Lease, Outcome, Result, Sighting, T
 from crawler.scheduling.bounds import Bounds
 from crawler.scheduling.codec import DamagedEntry
 from crawler.scheduling.errands import Errands
-from crawler.scheduling.outcomes import complete_outcome, page_line
+from crawler.scheduling.outcomes import complete_outcome, store_visit
 from crawler.scheduling.requests import Requests
 from crawler.scheduling.visit import TRAVEL_SECONDS, Visit
-from crawler.store.page_log import PageLog
+from crawler.store.writer import Store
 from crawler.strategies import Strategy
 from crawler.web.urls import Url
 
@@ -33,7 +33,7 @@ class Parts:
     bounds: Bounds
     requests: Requests
     errands: Errands
-    page_log: PageLog | None
+    store: Store | None
     check_feeds: Callable[[], None]
     add_known_host: Callable[[str], None]
     wake_engine: Callable[[], None]
@@ -122,14 +122,14 @@ class Worker:
         try:
             self._parts.check_feeds()
             outcome = complete_outcome(visit, self._parts.strategy, self._frontier.job.keep_graph)
-            if self._parts.page_log and visit.result is not Result.RETURNED:
-                self._parts.page_log.write(page_line(visit))
+            if self._parts.store and visit.result is not Result.RETURNED:
+                store_visit(visit, self._parts.store)
         except CrawlError as error:
             outcome = Outcome(visit.lease.key, visit.lease.token, Result.RETURNED)
             self._parts.fail(error)
         if outcome.result is Result.FAILED:
             logger.info("Failed: %s (%s)", visit.lease.href, outcome.reason)
-        visit.is_over, visit.page = True, None
+        visit.is_over, visit.page, visit.capture = True, None, None
         self._finished[visit] = outcome
         self.nudge()
 

@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from crawler.frontier.messages import Extra, Lease, Result, Role
 from crawler.pages.links import distinct_urls
 from crawler.pages.page import Page
@@ -10,7 +12,7 @@ from crawler.scheduling.link_spider import JobContext
 from crawler.scheduling.visit import Visit
 from crawler.web.cookies import cookies_from
 from crawler.web.hosts import site_of
-from crawler.web.sitemaps import Sitemap
+from crawler.web.sitemaps import Sitemap, latest_time_of
 from crawler.web.traps import repeats_itself
 from crawler.web.urls import LinkResolver, Url, make_key
 
@@ -64,6 +66,18 @@ class Follower:
         else:
             outcome.links = self._admit(visit, urls)
             outcome.shared_extra = Extra(role=Role.LISTED)
+        if lease.memory is not None:
+            self._pass_on_dates(visit, sitemap)
+
+    def _pass_on_dates(self, visit: Visit, sitemap: Sitemap) -> None:
+        outcome, resolve = visit.outcome, self._resolver(visit.lease.href).resolve
+        dates = {resolve(href): latest_time_of(text) for href, text in sitemap.lastmods.items()}
+        outcome.asides = [(url, replace(e, lastmod=dates.get(url))) for url, e in outcome.asides]
+        outcome.extras = {
+            place: Extra(role=Role.LISTED, lastmod=dates[url])
+            for place, url in enumerate(outcome.links)
+            if url in dates
+        }
 
     def follow_robots(self, visit: Visit, sitemaps: list[str]) -> None:
         url, mode, page = visit.lease.url, self._job.identity.sitemaps, Page()
@@ -82,6 +96,9 @@ class Follower:
         # The lease's own key may be that of a second visit.
         source, target = (self._bounds.spellings.parse(u.href) or u for u in (lease.url, target))
         outcome.cookies = cookies_from(set_cookies, source, [target.host])
+        if lease.memory is not None and outcome.cookies and not lease.tries:
+            visit.end_as(Result.RETRY)  # Its cookie may only have run out.
+            return
         trail = [*trail_of(lease), source.key]
         returns = trail.count(target.key)
         is_futile = target.href == lease.href and not outcome.cookies

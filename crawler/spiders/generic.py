@@ -19,9 +19,13 @@ from crawler.scheduling.visit import Visit, current_visit
 from crawler.spiders.following import Follower, is_seed
 from crawler.spiders.judging import Judge
 from crawler.spiders.reading import Reader
+from crawler.spiders.revising import Reviser
+from crawler.spiders.weighing import keep_weighing, needs_weights, weigh
+from crawler.store.page_log import Change
 from crawler.web.media import media_type
 from crawler.web.sitemaps import SitemapTooLarge, read_sitemap
 
+Item = dict[str, Any]
 _HTTP = "crawler.scheduling.http.HttpHandler"
 SETTINGS: dict[str, Any] = {
     "CRAWL_STORE": True,
@@ -53,11 +57,24 @@ class GenericSpider(LinkSpider):
         super().update_settings(settings)
 
     def begin(self, context: JobContext) -> None:
-        self._fail = context.fail
+        self._context, self._fail = context, context.fail
+        self._reviser = Reviser(context)
         self._extraction = context.frontier.job.extraction
         self._reader = Reader(context)
         self._follower = Follower(context)
         self._judge = Judge(context.frontier, context.strategy.options.topic)
+
+    async def prepare(self) -> None:
+        job, config = self._context.frontier.job, self._context.config
+        if job.recrawl.policy:
+            from crawler.spiders.enrolling import Enroller
+
+            await Enroller(self._context, self._reviser, config.crawl_dir / job.name).run()
+        if job.recrawl.once and needs_weights(self._context):
+            await weigh(self._context)
+
+    async def accompany(self) -> None:
+        await keep_weighing(self._context)
 
     def on_robots(self, visit: Visit, sitemaps: list[str]) -> None:
         self._follower.follow_robots(visit, sitemaps)
@@ -65,16 +82,16 @@ class GenericSpider(LinkSpider):
     def max_bytes(self, visit: Visit, content_type: str) -> int | None:
         return self._reader.max_bytes(visit.lease, content_type)
 
-    async def parse(self, response: Response) -> AsyncIterator[dict[str, Any]]:
+    async def parse(self, response: Response) -> AsyncIterator[Item]:
         visit = current_visit()
         if not visit or visit.result is not Result.DONE:
+            if visit and self._reviser.has_gone(visit, response.status):
+                yield self._gone(visit, response)
             return
         item, visit.reading = None, asyncio.current_task()
         try:
-            if response.status >= 300:
-                self._take_redirect(visit, response)
-            elif not self._take_sitemap(visit, response):
-                item = await self._take_page(visit, response)
+            take = self._take_version if self._reviser.watches(visit) else self._take
+            item = await take(visit, response, _document(visit, response))
         except TooDeep:
             visit.end_as(Result.FAILED, "nested too deeply")
         except SitemapTooLarge:
@@ -88,6 +105,28 @@ class GenericSpider(LinkSpider):
             visit.reading = None
         if item:
             yield item
+
+    async def _take(self, visit: Visit, response: Response, document: Document) -> Item | None:
+        if response.status >= 300:
+            self._take_redirect(visit, response)
+        elif not self._take_sitemap(visit, response):
+            return await self._take_page(visit, response, document)
+        return None
+
+    async def _take_version(
+        self, visit: Visit, response: Response, document: Document
+    ) -> Item | None:
+        memory, item = self._reviser.compare(visit, document, response), None
+        if not visit.outcome.is_unchanged or response.status in REDIRECTS:
+            item = await self._take(visit, response, document)
+        change = await self._reviser.conclude(visit, memory, makes_item=bool(item))
+        if change is Change.GONE:
+            return self._gone(visit, response)
+        return item | {"change": str(change)} if item and change else None
+
+    def _gone(self, visit: Visit, response: Response) -> Item:
+        fields = {field.name: None for field in self._extraction}
+        return _item(visit, response, Page()) | fields | {"change": str(Change.GONE)}
 
     def _take_redirect(self, visit: Visit, response: Response) -> None:
         if target := redirect_target(response):
@@ -103,14 +142,7 @@ class GenericSpider(LinkSpider):
             self._follower.follow_sitemap(visit, sitemap)
         return bool(sitemap)
 
-    async def _take_page(self, visit: Visit, response: Response) -> dict[str, Any] | None:
-        document = Document(
-            visit.lease.url,
-            visit.content_type,
-            response.body,
-            _headers(response, "X-Robots-Tag"),
-            ",".join(_headers(response, "Link")),
-        )
+    async def _take_page(self, visit: Visit, response: Response, document: Document) -> Item | None:
         is_page = self._reader.is_page(visit.lease, document)
         if not is_page and document.kind != "text/css":
             visit.outcome.is_sitemap = visit.lease.role is Role.SITEMAP
@@ -124,11 +156,18 @@ class GenericSpider(LinkSpider):
         return _item(visit, response, page) | extract(self._extraction, document)
 
 
+def _document(visit: Visit, response: Response) -> Document:
+    robots_tags, links = _headers(response, "X-Robots-Tag"), _headers(response, "Link")
+    return Document(
+        visit.lease.url, visit.content_type, response.body, robots_tags, ",".join(links)
+    )
+
+
 def _headers(response: Response, name: str) -> list[str]:
     return [value.decode(errors="replace") for value in response.headers.getlist(name)]
 
 
-def _item(visit: Visit, response: Response, page: Page) -> dict[str, Any]:
+def _item(visit: Visit, response: Response, page: Page) -> Item:
     item = {
         "url": visit.lease.href,
         "status": response.status,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from enum import StrEnum
 from pathlib import Path
 
 import msgspec
@@ -10,6 +11,15 @@ from crawler.errors import CrawlError
 from crawler.store.appender import Appender
 
 SUFFIX = ".pages.jsonl"
+
+
+class Change(StrEnum):
+    """How a fetch stands to the URL's last version, in a job that revisits."""
+
+    NEW = "new"
+    CHANGED = "changed"
+    UNCHANGED = "unchanged"
+    GONE = "gone"
 
 
 class PageLine(msgspec.Struct, omit_defaults=True):
@@ -31,6 +41,7 @@ class PageLine(msgspec.Struct, omit_defaults=True):
     off_topic: bool = False
     seconds: float = 0.0
     role: str | None = None
+    change: str | None = None
     warc: str | None = None
     offset: int | None = None
     length: int | None = None

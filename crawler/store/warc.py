@@ -50,6 +50,7 @@ class Revisit(StrEnum):
 
     NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisits/server-not-modified"
     SAME_PAYLOAD = "http://netpreserve.org/warc/1.1/revisits/identical-payload-digest"
+    SAME_SUBSTANCE = "urn:crawlrank:revisits:same-main-text-and-links"
 
 
 class Original(NamedTuple):
@@ -66,8 +67,17 @@ class WarcLocation(NamedTuple):
     length: int
 
 
-def timestamp() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+def timestamp(moment: datetime | None = None) -> str:
+    moment = moment.astimezone(UTC) if moment else datetime.now(UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def timestamp_of(milliseconds: int) -> str:
+    return timestamp(datetime.fromtimestamp(milliseconds / 1000, UTC))
+
+
+def milliseconds_of(stamp: str) -> int:
+    return round(datetime.fromisoformat(stamp).timestamp() * 1000)
 
 
 class WarcWriter:
@@ -168,4 +178,12 @@ def _record(kind: str, record_id: str, fields: dict[str, str], block: bytes) -> 
 
 def digest_of(data: bytes) -> str:
     """Of a payload it is taken with the content coding still on."""
-    return "sha1:" + b32encode(hashlib.sha1(data, usedforsecurity=False).digest()).decode()
+    return digest_text(sha1_of(data))
+
+
+def digest_text(sha1: bytes) -> str:
+    return "sha1:" + b32encode(sha1).decode()
+
+
+def sha1_of(data: bytes) -> bytes:
+    return hashlib.sha1(data, usedforsecurity=False).digest()

@@ -5,6 +5,7 @@ import sys
 import zlib
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import brotli
 
@@ -16,17 +17,32 @@ else:
     from backports import zstd
 
 
-def read_response(path: Path, offset: int, length: int) -> tuple[str, bytes]:
-    """Its content type, and its body with the content coding undone."""
+class Stored(NamedTuple):
+    head: bytes
+    payload: bytes
+    body: bytes
+    """The payload with its content coding undone."""
+
+    @property
+    def content_type(self) -> str:
+        return ["", *_values(self.head, b"content-type")][-1]
+
+    @property
+    def headers(self) -> list[tuple[bytes, bytes]]:
+        return re.findall(rb"\r\n([^:]+): ([^\r]*)", self.head)
+
+
+def read_response(path: Path, offset: int, length: int) -> Stored:
     try:
         with path.open("rb") as file:
             file.seek(offset)
-            _, head, body = zlib.decompress(file.read(length), 31)[:-4].split(b"\r\n\r\n", 2)
+            _, head, payload = zlib.decompress(file.read(length), 31)[:-4].split(b"\r\n\r\n", 2)
+        body = payload
         for coding in reversed(",".join(_values(head, b"content-encoding")).lower().split(",")):
             body = _DECODERS.get(coding.strip(), bytes)(body)
     except (OSError, ValueError, zlib.error, brotli.error, zstd.ZstdError) as error:
         raise CrawlError(f"Cannot read the record at {offset} of {path}: {error}.") from None
-    return ["", *_values(head, b"content-type")][-1], body
+    return Stored(head, payload, body)
 
 
 def _values(head: bytes, name: bytes) -> list[str]:

@@ -8,7 +8,7 @@ future in-links. What the siblings turned out to be then corrects the forecast.
 import numpy as np
 
 from crawler.strategies.graph import Floats, Graph
-from crawler.strategies.pagerank import DAMPING
+from crawler.strategies.opic import DAMPING
 
 ROUNDS = 15
 # docs/comparing.md says how these were fitted.

@@ -11,7 +11,7 @@ from crawler.errors import CrawlError, unknown
 from crawler.strategies.base import GraphStrategy, Merge, Options, Parent
 from crawler.strategies.forecast import log_forecast
 from crawler.strategies.graph import Floats, Graph
-from crawler.strategies.pagerank import DAMPING
+from crawler.strategies.opic import DAMPING
 from crawler.web.urls import Url
 
 _LIKENESS, _SLASHES, _SITE = range(3)

@@ -3,6 +3,9 @@
 A long chain of pages would round its cash to zero, and all order after it would be lost. So an
 amount below SMALLEST is written as its base-2 logarithm: negative, and thus still in order.
 The frontier adds amounts in the same form.
+
+On a revisit a page passes on only DAMPING of its cash, and the virtual page pays every page the
+same steady income. So the cash that flows through a page, its history, converges to its PageRank.
 """
 
 import math
@@ -12,6 +15,7 @@ from crawler.strategies.base import Merge, Parent, Strategy
 from crawler.web.urls import Url
 
 SMALLEST = 2.0**-900
+DAMPING = 0.85
 
 
 def add_cash(one: float, other: float) -> float:

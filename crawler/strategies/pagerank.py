@@ -7,9 +7,9 @@ from scipy.sparse import csr_array
 
 from crawler.strategies.base import GraphStrategy, Merge, Parent
 from crawler.strategies.graph import Floats, Graph
+from crawler.strategies.opic import DAMPING
 from crawler.web.urls import Url
 
-DAMPING = 0.85
 TOLERANCE = 1e-6
 
 

@@ -11,16 +11,14 @@ from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
 import ada_url
-from frostwork.encoding import codec_name
 from xxhash import xxh3_64
 
 from crawler.errors import CrawlError
-from crawler.web.encoding import encoding_of
 from crawler.web.hosts import is_address, is_public_name
 from crawler.web.scope import AUTO, implied_scope
+from crawler.web.text_files import raw_lines
 from crawler.web.urls import Url, parse_url
 
-MAX_LINE = 100_000
 _SAMPLE_LINES = 200
 _SEPARATORS = "\t;,|"
 _SCHEME = re.compile(r"https?://", re.IGNORECASE)
@@ -154,7 +152,7 @@ def _read_file(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def _read_table(path: Path, table: _Table) -> Iterator[tuple[int, str]]:
-    rows = csv.reader(_raw_lines(path), delimiter=table.separator, skipinitialspace=True)
+    rows = csv.reader(raw_lines(path), delimiter=table.separator, skipinitialspace=True)
     started = False
     for row in rows:
         if table.column >= len(row) and any("://" in each.partition("\n")[2] for each in row):
@@ -201,18 +199,6 @@ def _find_table(path: Path, sample: list[str]) -> _Table | None:
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(_raw_lines(path), 1):
+    for number, line in enumerate(raw_lines(path), 1):
         if (line := line.rstrip("\r\n")).strip() and not line.lstrip().startswith("#"):
             yield number, line
-
-
-def _raw_lines(path: Path) -> Iterator[str]:
-    with path.open("rb") as raw:
-        encoding = codec_name(encoding_of(raw.read(1 << 16) + raw.readline(MAX_LINE)))
-    with path.open(encoding=encoding, errors="replace", newline="") as file:
-        while line := file.readline(MAX_LINE):
-            if len(line) == MAX_LINE or "\0" in line:
-                raise CrawlError(
-                    f"{path} is not a text file with lines of under {MAX_LINE:,} characters."
-                )
-            yield line.removeprefix("\ufeff")

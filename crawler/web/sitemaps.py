@@ -6,6 +6,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 from frostwork.encoding import decode
@@ -36,6 +37,8 @@ class SitemapTooLarge(Exception):
 class Sitemap:
     is_index: bool = False
     hrefs: list[str] = field(default_factory=list)
+    lastmods: dict[str, str] = field(default_factory=dict)
+    """By href, as written."""
     surplus: int = 0
     """How many entries came after the first MAX_URLS."""
 
@@ -60,12 +63,24 @@ def read_sitemap(body: bytes) -> Sitemap | None:
         raise SitemapTooLarge
     text = decode(body, encoding_of(body)).lstrip("\ufeff").lstrip()
     sitemap = Sitemap(is_index=bool(root and root[1] == "sitemapindex"))
-    for href in _xml_entries(text[text.find(root[0]) :]) if root else _text_entries(text):
+    for href, lastmod in _xml_entries(text[text.find(root[0]) :]) if root else _text_entries(text):
         if len(sitemap.hrefs) < MAX_URLS:
             sitemap.hrefs.append(href)
+            if lastmod:
+                sitemap.lastmods[href] = lastmod
         else:
             sitemap.surplus += 1
     return sitemap
+
+
+def latest_time_of(lastmod: str) -> int | None:
+    """In Unix seconds. A bare date may mean any time of that day."""
+    try:
+        moment = datetime.fromisoformat(lastmod)
+        moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return int(moment.timestamp()) + (86400 if len(lastmod) <= 10 else 1)
+    except (ValueError, OverflowError):
+        return None
 
 
 def _gunzip(body: bytes) -> bytes:
@@ -81,12 +96,12 @@ def _gunzip(body: bytes) -> bytes:
     return b"".join(parts)
 
 
-def _text_entries(text: str) -> Iterator[str]:
+def _text_entries(text: str) -> Iterator[tuple[str, str]]:
     lines = map(str.strip, io.StringIO(text, newline=None))
-    return filter(_URL_LINE.match, lines)
+    return ((line, "") for line in lines if _URL_LINE.match(line))
 
 
-def _xml_entries(text: str) -> Iterator[str]:
+def _xml_entries(text: str) -> Iterator[tuple[str, str]]:
     text = _CDATA.sub(lambda found: html.escape(found[1]), text)
     source = io.BytesIO(text.replace("&", _AMPERSAND).encode())
     events: Any = etree.iterparse(
@@ -99,9 +114,11 @@ def _xml_entries(text: str) -> Iterator[str]:
     try:
         for _, entry in events:
             if href := _link_of(entry):
-                yield _ENTITY.sub(
+                href = _ENTITY.sub(
                     lambda found: html.unescape(found[0]), href.replace(_AMPERSAND, "&")
                 )
+                dates = entry.iterchildren("{*}lastmod", "{*}updated")
+                yield href, next((date.text or "" for date in dates), "").strip()
             entry.clear()
             while entry.getprevious() is not None:
                 del entry.getparent()[0]

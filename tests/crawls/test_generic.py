@@ -44,7 +44,7 @@ def test_a_site_is_fetched_stored_and_summed_up(bench):
     assert set(archived) == {site.origin + asked.path for asked in site.log}
     assert archived[site.url + "packed"] == b"<title>Packed</title>"
     bench.run(BIN / "warcio", "check", *bench.crawls.glob("*/*.warc.gz")).succeeds()
-    assert outside.url in bench.page_log()[0].links
+    assert bench.page_log()[0].dropped == {"scope": [outside.url]}
     assert bench.reasons() == {"/gone": "HTTP 404", "/secret": "robots.txt"}
     for said in ("4 done, 1 failed", "HTTP 404 (1)", "scope (1)", "Results:  crawls/"):
         assert said in worker.log

@@ -37,6 +37,13 @@ def test_the_readmes_commands(bench, line):
     assert ("12 done" if "example.org" in line else "307 done, 1 failed") in log
 
 
+def test_the_walk_from_a_crawl_to_a_mirror(bench):
+    site = bench.site({})
+    logs = [run_against(bench, line, site).succeeds().log for line in commands("docs/results.md")]
+    assert "307 done" in logs[1] and all("/volcanoes/" in log for log in logs[3:5])
+    assert len(list(bench.folder.glob("site/*/*/*.html"))) == 305
+
+
 def test_make_passes_a_url_on_as_it_was_typed(bench):
     path = "/a?b=$(c)&d=$e;`f`"
     site = bench.site(web_of({path: []}))

@@ -1,6 +1,6 @@
---! use partition buckets records hosts links politeness leases traps
+--! use partition buckets records hosts revisits links politeness leases traps turns
 -- Leases the best URLs that may be fetched now.
--- args: worker, token, count, lease_seconds, takes_suspect, random
+-- args: worker, token, count, lease_seconds, takes_suspect, random, totals
 
 -- A URL whose lease has run out twice is a suspect. A worker holds one suspect at a time, so
 -- the third time convicts the right URL.
@@ -46,6 +46,10 @@ for _, name in ipairs(due_in('resting', now)) do
   redis.call('ZREM', prefix .. 'resting', name)
   load_host(name)
 end
+local is_halted = rules.paused or (rules.max_time and elapsed() >= rules.max_time)
+if recrawl and not is_halted then
+  take_turns(args.totals)
+end
 save_hosts()
 
 local leases = {}
@@ -68,7 +72,15 @@ local function lease_out(host, record, entry, task, details)
     count('paid')
     count('owed')
   end
-  lease.score, lease.trap, lease.is_free = record.score, entry.trap, entry.role == 'asset'
+  lease.score, lease.trap, lease.is_free = record.score, entry.trap, entry.role == 'asset' or entry.watch ~= nil
+  local watch = entry.watch
+  if watch then
+    lease.is_revisit = watch.seen_at ~= nil
+    details.memory, details.weight, details.age = watch.memory, watch.weight, now - (watch.seen_at or now)
+  end
+  if recrawl then
+    host.revisited, state.revisited = watch and true, watch and 1 or 0
+  end
   move_record(record, LEASED)
   save_lease(record.key, lease)
   redis.call('ZADD', prefix .. 'expiries', now + args.lease_seconds, record.key)
@@ -84,6 +96,18 @@ local function lease_out(host, record, entry, task, details)
   leases[#leases + 1] = details
 end
 
+-- Revisits rank first, but they take turns with discovery: on a host, and among the hosts.
+local function next_of(set, after_revisit, may_pay)
+  if after_revisit then
+    local most = may_pay and '+inf' or PAID_RANK
+    local found = redis.call('ZRANGE', prefix .. set, PAID_RANK, most, 'BYSCORE', 'LIMIT', 0, 1, 'WITHSCORES')
+    if found[1] and worth_fetching(tonumber(found[2])) then
+      return found[1], tonumber(found[2])
+    end
+  end
+  return first_of(set)
+end
+
 -- A host that keeps refusing is asked for a URL at random: it may be only the best few that fail.
 local function next_member(host)
   local may_pay = allowance() > 0 and host.paid < (rules.max_host_pages or math.huge)
@@ -93,7 +117,7 @@ local function next_member(host)
       return any[1]
     end
   end
-  return (first_of('queue:' .. host.name))
+  return (next_of('queue:' .. host.name, host.revisited, may_pay))
 end
 
 local function take_from(host)
@@ -133,9 +157,8 @@ local function take_from(host)
   end
 end
 
-local out_of_time = rules.max_time and elapsed() >= rules.max_time
-for _ = 1, (out_of_time or rules.paused) and 0 or args.count + SLICE do
-  local member, rank = first_of('ready')
+for _ = 1, is_halted and 0 or args.count + SLICE do
+  local member, rank = next_of('ready', state.revisited == 1, allowance() > 0)
   if #leases >= args.count or not member or not worth_fetching(rank)
     or (allowance() <= 0 and rank > PAID_RANK) then
     break

@@ -1,4 +1,4 @@
---! use partition buckets records hosts links politeness leases traps cookies
+--! use partition buckets records hosts revisits links politeness leases traps cookies
 -- Ends leases: records each outcome and adds or re-scores its links. An outcome whose lease has
 -- gone, to this script before or to another worker, changes nothing.
 -- args: outcomes, sightings, random
@@ -10,8 +10,9 @@ local function pass_on(record, lease, outcome)
   local passed, trap, tier = 0, judge_page(outcome, lease.trap, lease.tier)
   for i, url in ipairs(urls) do
     local extra = extras[i - 1] or outcome.shared_extra
-    if trap or outcome.handed_down or outcome.strays then
+    if trap or outcome.handed_down or outcome.strays or lease.is_revisit then
       extra = extra or {}
+      extra.is_repeated = lease.is_revisit
       extra.trap, extra.tier = trap, tier
       extra.handed_down, extra.strays = outcome.handed_down, outcome.strays
     end
@@ -24,6 +25,11 @@ local function pass_on(record, lease, outcome)
   if rules.merge == 'cash' then
     -- What arrived during the fetch stays with the page.
     local spent = math.max(lease.score, 0)
+    local targets = outcome.is_unchanged and not outcome.is_redirect and read_row(record.key) or {}
+    for _, key in ipairs(targets) do
+      offer_url({ key }, DAMPING * spent / #targets, 0, { role = 'cash' })
+      passed = passed + DAMPING * spent / #targets
+    end
     record.score, record.history = math.max(record.score - spent, 0), record.history + spent
     count('virtual_cash', spent - passed)
   end
@@ -40,11 +46,23 @@ local function finish(record, host, lease, outcome)
     end
   end
   count('ended', outcome.result == 'skipped' and 0 or 1)
-  record.paid = record.paid and outcome.result == 'failed'
-  record.tier, record.priority, record.tries, record.crashes = LINKED, 0, 0, 0
-  if outcome.result == 'done' then
+  record.tier, record.priority, record.tries, record.crashes, record.ticket = LINKED, 0, 0, 0, nil
+  local entry = (lease.is_free or outcome.seen or (recrawl and outcome.result == 'failed')) and read_entry(record)
+  local is_watched = entry and (entry.watch or outcome.seen or (recrawl and outcome.result == 'failed'))
+  if is_watched then
+    reschedule(record, entry, host, outcome)
+  end
+  -- A page that was there before stands, unless its server says that it has gone.
+  local stands = lease.is_revisit and entry.watch.rate
+  record.paid = record.paid and outcome.result == 'failed' and not stands
+  if stands then
     move_record(record, DONE)
-    write_entry(record, nil)
+  elseif outcome.result == 'done' then
+    move_record(record, DONE)
+    if not is_watched then
+      write_entry(record, nil)
+      count('unwatched', outcome.is_second_visit and 0 or 1)
+    end
     count('signposts', (outcome.is_redirect or outcome.is_sitemap) and 1 or 0)
     if outcome.is_on_topic ~= nil then
       count('judged')

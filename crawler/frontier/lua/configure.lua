@@ -1,5 +1,5 @@
 -- Makes a partition, or gives it the job's newest rules.
--- args: rules, revision, create
+-- args: rules, revision, create, run
 
 local args = cmsgpack.unpack(ARGV[1])
 local prefix = KEYS[1]:sub(1, -#'state' - 1)
@@ -9,6 +9,10 @@ if not revision and not args.create then
 end
 if not revision or revision < args.revision then
   redis.call('HSET', KEYS[1], 'rules', args.rules, 'revision', args.revision)
+  -- A job that revisits never ends, so its clock and its count of revisits are each run's own.
+  if args.run > (tonumber(redis.call('HGET', KEYS[1], 'run')) or 0) then
+    redis.call('HSET', KEYS[1], 'run', args.run, 'elapsed', 0, 'wound_at', 0, 'revisits', 0, 'changed', 0)
+  end
   -- max_pages may have fallen, so what is unused goes back to the ledger.
   local account = redis.call('HMGET', KEYS[1], 'granted', 'returned', 'paid')
   local unused = (account[1] or 0) - (account[2] or 0) - (account[3] or 0)

@@ -1,4 +1,4 @@
---! use partition buckets records hosts links
+--! use partition buckets records hosts revisits links
 -- Takes in letters from another partition's outbox, in order. Their numbers reveal repeats.
 -- args: sender, letters
 

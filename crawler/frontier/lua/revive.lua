@@ -2,16 +2,10 @@
 -- Gives failed or blocked URLs, and their hosts, another chance. Returns how many.
 -- args: urls (their keys), among ('failed' or 'blocked')
 
-local tally = prefix .. (args.among == 'failed' and 'failures' or 'drops')
 local revived = 0
 for _, key in ipairs(args.urls) do
-  local reason = redis.call('HGET', prefix .. args.among, key)
-  if reason then
-    redis.call('HDEL', prefix .. args.among, key)
-    if redis.call('HINCRBY', tally, reason, -1) == 0 then
-      redis.call('HDEL', tally, reason)
-    end
-    local record = find_record(key)
+  local record = find_record(key)
+  if record and take_back(record, args.among) then
     local host = load_host(read_entry(record).host)
     for _, origin in pairs(host.origins) do
       origin.dead_until = 0

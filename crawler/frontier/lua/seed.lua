@@ -1,4 +1,4 @@
---! use partition buckets records hosts links
+--! use partition buckets records hosts revisits links
 -- Adds URLs that have no parent. A known URL gets no second helping of the seed's score.
 -- args: urls, extras, score
 

@@ -11,6 +11,7 @@ from crawler.results.exports.order import Order, Receipt, writing
 from crawler.results.exports.prose import language_of, lead_of, summary_of
 from crawler.results.exports.tables import Columns, Row, writer_of
 from crawler.results.importance import importance_of
+from crawler.results.omitted import mended_main_text
 from crawler.results.reading import read_page
 
 COLUMNS: Columns = {
@@ -54,7 +55,7 @@ def _rows(catalog: Catalog, takes_all: bool, counts: Counter[str]) -> Iterator[R
             yield {name: getattr(entry.line, name) for name in logged} | {
                 "title": page.title,
                 "summary": summary_of(page.title, lead_of(document, page.main_text)),
-                "text": page.main_text,
+                "text": mended_main_text(page),
                 "language": language_of(f"{page.title} {page.main_text}"),
                 "importance": float(f"{importance[entry.node]:.6g}"),
             }

@@ -16,9 +16,9 @@ from xxhash import xxh32_intdigest
 from crawler.results.catalog import Catalog
 from crawler.results.entries import Entry, State
 from crawler.results.intake import fingerprint_of
+from crawler.results.omitted import omitted_text
 from crawler.results.progress import track
 from crawler.results.search.ledger import Ledger
-from crawler.results.search.rest import rest_of
 from crawler.results.search.schema import LAYOUT, Content, content_of, document_of, open_tantivy
 from crawler.results.search.words import normal
 
@@ -85,7 +85,7 @@ def _read(catalog: Catalog, ledger: Ledger, entry: Entry) -> None:
     if page and entry.is_wanted:
         title = normal(page.title[:MAX_TITLE])
         content = Content(
-            entry.node, entry.url, title, normal(page.main_text), normal(rest_of(page))
+            entry.node, entry.url, title, normal(page.main_text), normal(omitted_text(page))
         )
     if entry.state is State.REDIRECT and (links := catalog.links_of(entry.node)):
         alias = catalog.url_of(links[0].target)

@@ -23,7 +23,8 @@ local function queue_of(name)
 end
 
 local function enqueue(record, host_name)
-  local rank = record.paid and PAID_RANK or record.tier > LINKED and record.tier * TIER_STEP
+  local rank = record.ticket and PAID_RANK * (2 - record.ticket / 2 ^ 48)
+    or record.paid and PAID_RANK or record.tier > LINKED and record.tier * TIER_STEP
     or -(record.score + record.priority * PRIORITY_STEP)
   if record.place ~= QUEUED then
     move_record(record, QUEUED)

@@ -66,8 +66,13 @@ local function add_url(url, offer, depth, extra)
     url = { url[1]:sub(1, -2) .. string.char(bit.bxor(url[1]:byte(-1), twin)), url[2], url[3] }
     record = find_record(url[1])
   end
-  if not record then
+  if not record and extra.role == 'cash' then
+    return count('virtual_cash', offer)
+  elseif not record then
     return add_new(url, offer, depth, extra, tier)
+  end
+  if extra.lastmod and record.place >= DONE then
+    take_hint(record, extra.lastmod)
   end
   -- Only a link says anything about a known URL, but cash must not vanish.
   local is_link, score = not extra.role, record.score
@@ -76,7 +81,7 @@ local function add_url(url, offer, depth, extra)
     score = rules.merge == 'max' and offer or score
     record.depth = rules.max_depth and record.depth or depth
   end
-  if rules.merge == 'cash' or (is_link and record.place < DONE) then
+  if rules.merge == 'cash' or (is_link and record.place < DONE and not extra.is_repeated) then
     score = merge(score, offer)
   end
   if is_link or (extra.role == 'listed' and rules.max_depth) then
@@ -94,7 +99,7 @@ local function add_url(url, offer, depth, extra)
     record.score, record.tier = score, promoted and tier or record.tier
     touch_record(record)
     if record.place == QUEUED then
-      enqueue(record, url[2])
+      enqueue(record, url[2] or read_entry(record).host)
     end
   end
 end
@@ -140,6 +145,17 @@ end
 -- See crawler/strategies/rows.py.
 local ROW_HEADER_BYTES = 25
 
+-- The keys that a fetched page links to, and the depth that those links add.
+local function read_row(key)
+  local row, targets = redis.call('HGET', prefix .. 'graph', key) or '\1\0\0\0\0', {}
+  local step, link_count = struct.unpack('<BI4', row)
+  for i = 1, link_count do
+    local last = ROW_HEADER_BYTES + i * KEY_BYTES
+    targets[i] = row:sub(last - KEY_BYTES + 1, last)
+  end
+  return targets, step
+end
+
 -- Fetched pages that were found again by a shorter path pass their new depth on.
 local function spread_depths()
   local links = 0
@@ -148,11 +164,9 @@ local function spread_depths()
     if not key then
       return
     end
-    local row = redis.call('HGET', prefix .. 'graph', key) or '\1\0\0\0\0'
-    local step, link_count = struct.unpack('<BI4', row)
+    local targets, step = read_row(key)
     local depth = find_record(key).depth + step
-    for at = ROW_HEADER_BYTES + 1, ROW_HEADER_BYTES + link_count * KEY_BYTES, KEY_BYTES do
-      local target = row:sub(at, at + KEY_BYTES - 1)
+    for _, target in ipairs(targets) do
       local record = partition_of(target) == rules.partition and find_record(target)
       if record then
         lower_depth(record, depth)
@@ -160,7 +174,7 @@ local function spread_depths()
         send(target, 'depths', { target, depth })
       end
     end
-    links = links + link_count + 1
+    links = links + #targets + 1
     count('changes')
   end
 end

@@ -90,6 +90,22 @@ local function save_state()
   end
 end
 
+-- Seconds until a revisit may be due; nil if none will be.
+local function revisit_in()
+  local recrawl = rules.recrawl
+  if not recrawl then
+    return nil
+  end
+  local _, turn = first_of('turns')
+  local _, tried_at = first_of('early')
+  local early_in = tried_at and math.max(tried_at + recrawl.least - now, 0)
+  if recrawl.once then
+    return (state.pass ~= recrawl.run or early_in == 0 or (turn and turn <= state.vtime)) and 0 or nil
+  end
+  local token_in = (1 - state.tokens) / math.max(state.turn_rate, 1e-9) - (now - state.turned_at)
+  return turn and math.max(token_in, 0) or early_in
+end
+
 local function status()
   local _, best = first_of('ready')
   local _, rested_at = first_of('resting')
@@ -112,6 +128,8 @@ local function status()
     best = best and worth_fetching(best) and -best or nil,
     wake_in = wake_at < math.huge and math.max(wake_at - now, 0) or nil,
     rate = (state.ended - state.rate_base) / math.max(now - state.rate_since, 1),
+    watched = state.watched, unwatched = state.unwatched, demand = state.demand, revisit_in = revisit_in(),
+    revisits = state.revisits, changed = state.changed,
     revision = state.revision, max_pages = rules.max_pages, max_time = rules.max_time,
   }
 end

@@ -9,6 +9,7 @@ local ENTRIES_PER_LIST = 512
 
 -- `history` is the strategy's: the cash that a page has spent, or what it has inherited.
 -- `strays` is the fewest off-topic pages in a row that lead to it.
+-- `ticket` is when it joined the line of revisits, in milliseconds.
 local stored_records = bucket_table('records')
 local records, changed_records = {}, {}
 
@@ -21,12 +22,12 @@ local function find_record(key)
   if not packed then
     return nil
   end
-  local place, number, depth, score, history, strays, tier, priority, tries, crashes, paid =
+  local place, number, depth, score, history, strays, tier, priority, tries, crashes, paid, ticket =
     cmsgpack.unpack(packed)
   record = {
     key = key, place = place, number = number, depth = depth, score = score,
     history = history or 0, strays = strays or 0, tier = tier or LINKED, priority = priority or 0,
-    tries = tries or 0, crashes = crashes or 0, paid = paid or false,
+    tries = tries or 0, crashes = crashes or 0, paid = paid or false, ticket = ticket,
   }
   records[key] = record
   return record
@@ -55,7 +56,7 @@ local function save_records()
   for key, r in pairs(changed_records) do
     local fields = {
       r.place, r.number, r.depth, r.score, r.history, r.strays,
-      r.tier, r.priority, r.tries, r.crashes, r.paid,
+      r.tier, r.priority, r.tries, r.crashes, r.paid, r.ticket or false,
     }
     local last = #fields
     while last > 4 and (fields[last] == 0 or fields[last] == false) do
@@ -70,25 +71,49 @@ local function entry_slot(record)
   return prefix .. 'entries:' .. list, record.number % ENTRIES_PER_LIST
 end
 
+-- A watch is what the schedule of revisits keeps of a URL: its share of the budget, the worker's
+-- `memory` of it, when it was last seen and last failed, its rate of change (in half octaves),
+-- and its turn while that is being taken.
+local WATCH = {
+  'share', 'memory', 'seen_at', 'rate', 'weight', 'lastmod', 'failed_at', 'turn', 'is_hinted', 'misled',
+}
+
+local function pack_watch(watch)
+  local fields, last = {}, 0
+  for i, name in ipairs(WATCH) do
+    fields[i], last = watch[name] or false, watch[name] and i or last
+  end
+  return { unpack(fields, 1, last) }
+end
+
+local function unpack_watch(fields)
+  local watch = {}
+  for i, name in ipairs(WATCH) do
+    watch[name] = fields[i] or nil
+  end
+  return watch
+end
+
 -- An entry is the host, the URL with a zero byte in the host's place, and what few URLs have.
 local function pack_entry(entry)
   local from, to = entry.href:find(entry.host, 1, true)
   local short = from and entry.href:sub(1, from - 1) .. '\0' .. entry.href:sub(to + 1) or entry.href
-  if entry.trail or entry.payload or entry.role or entry.trap then
-    local rare = { trail = entry.trail, payload = entry.payload, role = entry.role, trap = entry.trap }
-    return cmsgpack.pack(entry.host, short, rare)
+  local rare = { trail = entry.trail, payload = entry.payload, role = entry.role, trap = entry.trap }
+  if entry.watch then
+    return cmsgpack.pack(entry.host, short, rare, pack_watch(entry.watch))
   end
-  return cmsgpack.pack(entry.host, short)
+  return next(rare) and cmsgpack.pack(entry.host, short, rare) or cmsgpack.pack(entry.host, short)
 end
 
 -- A damaged entry reads as an empty URL, which the worker sets aside.
 local function read_entry(record)
-  local ok, host, short, rare = pcall(cmsgpack.unpack, redis.call('LINDEX', entry_slot(record)))
+  local ok, host, short, rare, watch = pcall(cmsgpack.unpack, redis.call('LINDEX', entry_slot(record)))
   if not ok or type(host) ~= 'string' or type(short) ~= 'string' then
     return { host = '', href = '' }
   end
   local entry, at = type(rare) == 'table' and rare or {}, short:find('\0', 1, true)
   entry.host, entry.href = host, at and short:sub(1, at - 1) .. host .. short:sub(at + 1) or short
+  entry.watch = type(watch) == 'table' and unpack_watch(watch) or nil
   return entry
 end
 
@@ -106,6 +131,19 @@ local function new_record(key, entry, depth, score)
   count('known')
   redis.call('RPUSH', entry_slot(record), pack_entry(entry))
   return record
+end
+
+-- Takes a URL off the list of the 'failed' or the 'blocked'. Returns whether it was on it.
+local function take_back(record, among)
+  local reason = redis.call('HGET', prefix .. among, record.key)
+  if reason then
+    local tally = prefix .. (among == 'failed' and 'failures' or 'drops')
+    redis.call('HDEL', prefix .. among, record.key)
+    if redis.call('HINCRBY', tally, reason, -1) == 0 then
+      redis.call('HDEL', tally, reason)
+    end
+  end
+  return reason
 end
 
 -- Drops a URL that is in no queue any more. A later link can bring it back.

@@ -1,0 +1,21 @@
+--! use partition buckets records hosts revisits
+-- Schedules pages that were fetched before the job had a revisit policy.
+-- args: pages (each an Enrolment: see messages.py), pace
+
+for _, page in ipairs(args.pages) do
+  local key, name, href = unpack(page.url)
+  local record = find_record(key)
+  if record and record.place == DONE and not read_entry(record).watch then
+    local host, watch = load_host(name), new_watch()
+    note_seen(watch, host, page.seen)
+    write_entry(record, { host = name, href = href, role = page.role, watch = watch })
+    if page.row then
+      redis.call('HSET', prefix .. 'graph', key, page.row)
+    end
+    local left = first_turn(key, watch) - page.seen.age / args.pace
+    schedule(key, host, host_clock(host) + math.max(left, 0))
+    count('unwatched', -1)
+    count('changes')
+  end
+end
+return reply()

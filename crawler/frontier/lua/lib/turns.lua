@@ -1,0 +1,71 @@
+-- Takes the turns of revisits that the budget allows: their URLs go into their hosts' queues.
+
+-- All that can be saved up, so that no pause is followed by a rush.
+local BURST_SECONDS = 0.25
+local DAY = 86400
+
+-- `totals` are the whole job's, as the worker last saw them.
+local function budget_of(totals)
+  local pages = math.max(totals.watched, state.watched, 1)
+  local demand = math.max(totals.demand, state.demand, LEAST_SHARE_WHEN_GONE)
+  local rate = recrawl.rate or pages / DAY
+  local income = (1 - DAMPING) / pages / math.max(pages / rate, recrawl.least)
+  return { pace = demand / rate, rate = rate * state.demand / demand, income = income }
+end
+
+local function take_turn(host, budget)
+  local key, turn = unpack(redis.call('ZPOPMIN', schedule_of(host)))
+  local record = find_record(key)
+  local entry = read_entry(record)
+  local watch = entry.watch
+  if not watch or record.place < DONE then
+    return false -- It is being retried, and is scheduled again when that ends.
+  end
+  local tried_at = watch.failed_at or watch.seen_at
+  if now < tried_at + recrawl.least then
+    redis.call('ZADD', prefix .. 'early', tried_at, key)
+    return false
+  end
+  if record.place > DONE then
+    take_back(record, record.place == FAILED and 'failed' or 'blocked')
+  end
+  if rules.merge == 'cash' then
+    -- The virtual page pays all pages alike.
+    local income = budget.income * (now - tried_at)
+    record.score = math.max(record.score, 0) + income
+    count('virtual_cash', -income)
+  end
+  watch.turn, host.revisiting = tonumber(turn), (host.revisiting or 0) + 1
+  write_entry(record, entry)
+  record.paid, record.ticket = true, math.floor(now * 1000)
+  count('owed')
+  enqueue(record, host.name)
+  return true
+end
+
+local function take_turns(totals)
+  local budget, passed = budget_of(totals), state.turned_at > 0 and math.max(now - state.turned_at, 0) or 0
+  if not recrawl.once then
+    state.turned_at, state.turn_rate = now, budget.rate
+    state.tokens = math.min(state.tokens + passed * budget.rate, 1 + BURST_SECONDS * budget.rate)
+  elseif state.pass ~= recrawl.run then
+    state.pass, state.turned_at, state.vtime = recrawl.run, now, state.vtime + passed / budget.pace
+  end
+  for _, key in ipairs(due_in('early', now - recrawl.least)) do
+    local host = load_host(read_entry(find_record(key)).host)
+    redis.call('ZREM', prefix .. 'early', key)
+    schedule(key, host, host_clock(host))
+  end
+  for _ = 1, SLICE do
+    local name, turn = first_of('turns')
+    if not name or (recrawl.once and turn > state.vtime) or (not recrawl.once and state.tokens < 1) then
+      return
+    end
+    local host = load_host(name)
+    state.vtime = math.max(state.vtime, turn)
+    if take_turn(host, budget) and not recrawl.once then
+      count('tokens', -1)
+    end
+    place_schedule(host)
+  end
+end

@@ -1,0 +1,58 @@
+"""A job's schedule of revisits: see lua/lib/revisits.lua."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgpack
+
+from crawler.frontier.frontier import Frontier, in_slices
+from crawler.frontier.messages import Enrolment
+from crawler.recrawl.base import Budget
+from crawler.web.urls import Url
+
+DAY = 86400
+
+
+class Schedule:
+    def __init__(self, frontier: Frontier) -> None:
+        self._frontier = frontier
+
+    def budget(self, newcomers: int = 0) -> Budget:
+        frontier = self._frontier
+        pages = max(frontier.total("watched") + newcomers, 1)
+        rate = frontier.job.recrawl.rate or pages / DAY
+        return Budget(pages / rate, max(frontier.total("demand") + newcomers, 1) / rate)
+
+    async def evidence_on(self, url: Url, group: bytes) -> Sequence[float]:
+        field = b"%s %s" % (url.host.encode(), group)
+        packed = await self._frontier.partition_of(url.key).command("HGET", "evidence", field)
+        totals: Sequence[float] = msgpack.unpackb(packed) if packed else ()
+        return totals
+
+    async def enrol(self, pages: Sequence[Enrolment], pace: float) -> None:
+        for partition, own in self._frontier.by_partition(pages, lambda p: p.url.key).items():
+            await partition.run("enrol", pages=own, pace=pace)
+
+    async def weigh(self, weights: Sequence[tuple[bytes, float]]) -> None:
+        for partition, own in self._frontier.by_partition(weights, lambda pair: pair[0]).items():
+            for batch in in_slices(own, 500):
+                keys, values = zip(*batch, strict=True)
+                await partition.run("weigh", urls=keys, weights=values)
+
+    async def standing(self) -> dict[str, Any] | None:
+        """None if the job revisits nothing."""
+        frontier, recrawl = self._frontier, self._frontier.job.recrawl
+        if not recrawl.policy:
+            return None
+        pages, fresh = 0, 0.0
+        for partition in frontier.partitions:
+            for count, expected in await partition.run("freshness"):
+                pages, fresh = pages + count, fresh + expected
+        return {
+            "policy": recrawl.policy,
+            "pages": pages,
+            "mean_interval": self.budget().mean_interval,
+            "revisits": int(frontier.total("revisits")),
+            "changed": int(frontier.total("changed")),
+            "freshness": min(max(fresh / pages, 0), 1) if pages else None,
+        }

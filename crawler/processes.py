@@ -1,0 +1,36 @@
+"""Starting Python in a process of its own."""
+
+import asyncio
+import contextlib
+import os
+import sys
+from collections.abc import AsyncIterator
+
+
+def python_command(module: str) -> list[str]:
+    return [sys.executable, "-P", "-m", module]
+
+
+def python_environment() -> dict[str, str]:
+    """So that a child finds the same project and modules as this process."""
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+
+
+@contextlib.asynccontextmanager
+async def piped(module: str, *arguments: str) -> AsyncIterator[asyncio.subprocess.Process]:
+    """With pipes for its three streams. It does not outlive the block."""
+    pipe = asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(
+        *python_command(module),
+        *arguments,
+        env=python_environment(),
+        stdin=pipe,
+        stdout=pipe,
+        stderr=pipe,
+        start_new_session=True,  # Ctrl-C is the parent's to handle.
+    )
+    try:
+        yield process
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            process.kill()

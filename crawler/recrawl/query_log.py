@@ -1,0 +1,73 @@
+"""A log of searches: a query a line, or a table of queries and how often each was asked."""
+
+import csv
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from crawler.errors import CrawlError
+from crawler.web.text_files import raw_lines
+
+MOST_QUERIES, LONGEST_QUERY = 2000, 200
+_QUERY_HEADING = re.compile(r"(?:top |search[ _-]?)?(?:query|queries|terms?|keywords?)|q", re.I)
+_COUNT_HEADING = re.compile(r"count|n|freq(?:uency)?|searches|impressions|hits|times|weight", re.I)
+_COUNT = re.compile(r"(\d{1,3}(?:[,.\s'_]\d{3})+|\d+)(?:[.,]0{1,2})?")
+
+
+def read_query_log(path: Path) -> tuple[tuple[str, float], ...]:
+    """The most frequent queries."""
+    counts: Counter[str] = Counter()
+    try:
+        for query, count in _entries(path.expanduser()):
+            if 0 < len(query := " ".join(query.lower().split())) <= LONGEST_QUERY:
+                counts[query] += count
+    except (OSError, csv.Error) as error:
+        problem = getattr(error, "strerror", error)
+        raise CrawlError(f"Cannot read the query log {path}: {problem}.") from None
+    if not (counts := +counts):
+        raise CrawlError(f"There is no query in {path}.")
+    return tuple((query, float(count)) for query, count in counts.most_common(MOST_QUERIES))
+
+
+def _entries(path: Path) -> Iterator[tuple[str, int]]:
+    sample = [*itertools.islice(filter(str.strip, raw_lines(path)), 50)]
+    for separator in "\t;,|":
+        if columns := _columns([*csv.reader(sample, delimiter=separator, skipinitialspace=True)]):
+            yield from _table(path, separator, *columns)
+            return
+    for line in raw_lines(path):
+        if not line.startswith("#") and not _QUERY_HEADING.fullmatch(line.strip()):
+            yield line, 1
+
+
+def _columns(rows: list[list[str]]) -> tuple[int, int | None] | None:
+    """Those of the queries and of their counts, by the headings or else by the content."""
+    for row in (row for row in rows[:10] if len(row) > 1):
+        queries = [n for n, cell in enumerate(row) if _QUERY_HEADING.fullmatch(cell.strip())]
+        counts = [n for n, cell in enumerate(row) if _COUNT_HEADING.fullmatch(cell.strip())]
+        if queries:
+            return queries[0], counts[0] if counts else None
+    pairs = [row for row in rows if len(row) == 2]
+    for query, count in ((0, 1), (1, 0)):
+        if sum(bool(_COUNT.fullmatch(row[count].strip())) for row in pairs) * 2 > len(rows):
+            return query, count
+    return None
+
+
+def _table(path: Path, separator: str, query: int, count: int | None) -> Iterator[tuple[str, int]]:
+    rows = csv.reader(raw_lines(path), delimiter=separator, skipinitialspace=True)
+    has_begun = False
+    for row in rows:
+        if len(row) <= max(query, count or 0) or not (text := row[query].strip()):
+            continue
+        if count is None:
+            if has_begun:
+                yield text, 1
+            has_begun = has_begun or bool(_QUERY_HEADING.fullmatch(text))
+        elif number := _COUNT.fullmatch(row[count].strip()):
+            has_begun = True
+            yield text, int(re.sub(r"\D", "", number[1]))
+        elif has_begun and not _QUERY_HEADING.fullmatch(text):
+            raise CrawlError(f"Line {rows.line_num} of {path}: {row[count]!r} is not a count.")

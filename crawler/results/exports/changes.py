@@ -1,0 +1,56 @@
+"""The pages that have come, changed or gone since a date."""
+
+import csv
+import io
+import json
+import re
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+
+from crawler.errors import CrawlError
+from crawler.results.exports.order import Order, Receipt, writing
+from crawler.results.versions import Version, changes_since
+from crawler.store.warc import timestamp
+from crawler.text import as_cell, printable
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+def export(order: Order) -> Receipt:
+    since = _moment(order.options["since"])
+    order.catalog.require_pages()
+    counts = Counter(dict.fromkeys(["new", "changed", "gone"], 0))
+    with writing(order.to) as file:
+        text = io.TextIOWrapper(file, "utf-8", newline="", write_through=True)
+        try:
+            table = csv.writer(text)
+            if order.format == "csv":
+                table.writerow(Version._fields)
+            for version in changes_since(order.catalog, since):
+                counts[version.change] += 1
+                if order.format == "csv":
+                    table.writerow(map(as_cell, version))
+                elif order.format == "jsonl":
+                    print(json.dumps(version._asdict()), file=text)
+                else:
+                    print(printable(f"{version.at}  {version.change:<7}  {version.url}"), file=text)
+        finally:
+            text.detach()
+    figures = ", ".join(f"{count:,} {change}" for change, count in counts.items())
+    return Receipt(f"{figures}{f' since {since}' if since else ''}.", dict(counts))
+
+
+def _moment(typed: str | None) -> str:
+    """In the form of the page log, whose times compare as text."""
+    if not (text := (typed or "").strip()):
+        return ""
+    try:
+        if ago := re.fullmatch(r"(\d+\.?\d*) *([smhdw])", text.lower()):
+            return timestamp(datetime.now(UTC) - timedelta(**{_UNITS[ago[2]]: float(ago[1])}))
+        moment = datetime.fromisoformat(text.upper().replace("/", "-"))
+        return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+    except (ValueError, OverflowError):
+        raise CrawlError(
+            f"--since {typed} is not a date such as 2030-12-31 or 2030-12-31T18:00, "
+            "nor an age such as 12h or 7d."
+        ) from None

@@ -1,0 +1,98 @@
+"""Turns a job into one that revisits: schedules the pages that this machine has stored of it."""
+
+import asyncio
+import itertools
+import time
+from pathlib import Path
+
+from scrapy.http import Headers
+
+from crawler.frontier import views
+from crawler.frontier.inspection import Place
+from crawler.frontier.messages import Enrolment, Role
+from crawler.pages.nesting import TooDeep
+from crawler.pages.reader import Document
+from crawler.recrawl.base import Budget
+from crawler.recrawl.memory import Memory
+from crawler.results.catalog import Catalog, open_catalog
+from crawler.results.entries import Entry, State
+from crawler.scheduling.link_spider import JobContext
+from crawler.spiders.revising import Reviser
+from crawler.store.warc import milliseconds_of, sha1_of
+from crawler.strategies import Merge, Parent
+from crawler.strategies.rows import pack_row
+from crawler.web.urls import Url
+
+BATCH = 100
+_DONE = (State.PAGE, State.ASSET, State.REDIRECT, State.SITEMAP)
+
+
+class Enroller:
+    def __init__(self, context: JobContext, reviser: Reviser, folder: Path) -> None:
+        self._context, self._frontier = context, context.frontier
+        self._reviser, self._folder = reviser, folder
+
+    async def run(self) -> None:
+        if (wanted := int(self._frontier.total("unwatched"))) <= 0:
+            return
+        self._context.note(f"Scheduling revisits to {wanted:,} stored URLs.")
+        budget = self._reviser.schedule.budget(newcomers=wanted)
+        await asyncio.to_thread(self._update_catalog)
+        with open_catalog(self._folder) as catalog:
+            entries = catalog.entries(*_DONE, label="Scheduling")
+            while batch := list(itertools.islice(entries, BATCH)):
+                await self._enrol(catalog, batch, budget)
+        await self._frontier.look()
+        if (missing := int(self._frontier.total("unwatched"))) > 0:
+            self._context.note(
+                f"{missing:,} fetched URLs are not in {self._folder}. They are revisited once a "
+                "worker that has their files has joined."
+            )
+
+    def _update_catalog(self) -> None:
+        with open_catalog(self._folder):
+            pass
+
+    async def _enrol(self, catalog: Catalog, batch: list[Entry], budget: Budget) -> None:
+        urls = {url: entry for entry in batch for url in _urls_of(catalog, entry)}
+        known, pages = await views.look_up(self._frontier, [url.key for url in urls]), []
+        for url, entry in urls.items():
+            if (view := known.get(url.key)) and view.place is Place.DONE and not view.href:
+                seen = await self._reviser.judge(url, self._memory(catalog, entry, url), budget)
+                seen.age = max(time.time() - milliseconds_of(entry.line.fetched_at) / 1000, 0)
+                role = Role(entry.line.role) if entry.line.role in ("asset", "sitemap") else None
+                pages.append(Enrolment(url, seen, role, self._row(catalog, entry)))
+        await self._reviser.schedule.enrol(pages, budget.pace)
+
+    def _memory(self, catalog: Catalog, entry: Entry, url: Url) -> Memory:
+        """With no record to compare with, its next visit stores it as new."""
+        line = entry.line
+        if not (stored := catalog.response(entry)):
+            return Memory()
+        headers = Headers(stored.headers)
+        robots_tags = [value.decode(errors="replace") for value in headers.getlist("X-Robots-Tag")]
+        try:
+            document = Document(url, stored.content_type, stored.body, robots_tags)
+            memory = self._reviser.remember(document, line.status or 0, headers)
+        except TooDeep:
+            return Memory()
+        memory.is_item = entry.state is State.PAGE and not (line.noindex or line.off_topic)
+        memory.stored_at, memory.payload = milliseconds_of(line.fetched_at), sha1_of(stored.payload)
+        return memory
+
+    def _row(self, catalog: Catalog, entry: Entry) -> bytes | None:
+        """Its links, along which it passes its cash when a visit finds no change."""
+        if self._frontier.job.merge is not Merge.CASH or entry.state is State.ASSET:
+            return None
+        hrefs = (catalog.url_of(to) for _, to, rule in catalog.links_of(entry.node) if not rule)
+        links = [url for href in hrefs if (url := catalog.spellings.parse(href))]
+        parent, is_redirect = Parent(entry.url, entry.line.depth, 0), entry.state is State.REDIRECT
+        return pack_row(self._context.strategy, parent, links, is_redirect, time.time())
+
+
+def _urls_of(catalog: Catalog, entry: Entry) -> list[Url]:
+    if not (url := catalog.spellings.parse(entry.url)):
+        return []
+    # A sitemap has a key of its own, unless it is a seed: see add_url in links.lua.
+    twin = url._replace(key=url.key[:-1] + bytes([url.key[-1] ^ 1]))
+    return [url, twin] if entry.state is State.SITEMAP else [url]

@@ -10,7 +10,7 @@ import math
 from crawler.recrawl.base import LEAST_SHARE, MOST_SHARE, Budget
 
 MOST_WORTH = 0.75
-"""The optimum gives up on a page that changes too fast. We only ease off, as bursts end."""
+"""The optimum drops a page that changes too fast. From here we only ease off: bursts end."""
 
 
 def best_share(changes: float, weight: float, budget: Budget) -> float:
@@ -18,9 +18,10 @@ def best_share(changes: float, weight: float, budget: Budget) -> float:
     if weight <= 0:
         return LEAST_SHARE
     mean_share = budget.pace / budget.mean_interval
-    worth = min(changes * mean_share**2 / (2 * weight), MOST_WORTH)
+    needed = changes * mean_share**2 / (2 * weight)
+    worth = min(needed, MOST_WORTH)
     share = 2 * weight * worth / (mean_share * _changes_worth(worth))
-    return _bounded(share)
+    return _bounded(share * worth / needed)
 
 
 def first_share(weight: float) -> float:

@@ -142,3 +142,7 @@ def test_groups_follow_pattern_type_and_size():
     assert group("/news/1") == group("/news/other", "text/html; charset=utf-8", 11000)
     others = group("/docs/1"), group("/news/1", "application/pdf"), group("/news/1", size=900000)
     assert len({group("/news/1"), *others}) == 4
+
+
+def test_a_page_too_fast_to_keep_fresh_gets_less():
+    assert best_share(8, 1, BUDGET) < best_share(1, 1, BUDGET) / 4

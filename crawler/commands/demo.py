@@ -5,6 +5,7 @@ import contextlib
 import signal
 import subprocess
 import threading
+from pathlib import Path
 
 from scrapy.commands import BaseRunSpiderCommand
 from scrapy.exceptions import UsageError
@@ -49,7 +50,9 @@ class Command(BaseRunSpiderCommand):
 
     @staticmethod
     def _crawl(url: str, opts: argparse.Namespace) -> int:
-        opts.spargs = {"seeds": url, **opts.spargs}
+        seeds = opts.spargs.get("seeds", "/")
+        is_section = seeds.startswith("/") and not Path(seeds).is_file()
+        opts.spargs = {**opts.spargs, "seeds": url + seeds[1:] if is_section else seeds}
         opts.set = ["DOWNLOAD_DELAY=0.01", *opts.set]
         crawl = subprocess.Popen(crawl_command("generic", opts), env=python_environment())
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # The terminal sends it to the crawl too.

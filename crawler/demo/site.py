@@ -15,11 +15,20 @@ SUBJECTS = {
 _FILLER = ("early late northern small old common quiet record season village valley notes").split()
 
 
+class Asked(NamedTuple):
+    method: str
+    path: str
+    fields: dict[str, str]
+    """Of the query, or of a POST's body."""
+    cookies: str
+
+
 class Reply(NamedTuple):
     status: int
     body: str = ""
     content_type: str = "text/html; charset=utf-8"
     location: str | None = None
+    cookie: str | None = None
 
 
 def build_site() -> dict[str, Reply]:
@@ -32,25 +41,25 @@ def build_site() -> dict[str, Reply]:
     sections = {f"/{subject}/": subject.title() for subject in SUBJECTS}
     oddities = {"/start": "Start here", "/private/": "Staff only", "/gone.html": "A broken link"}
     site = {
-        "/": _page("The field guide", "A generated web to crawl.", sections | oddities),
+        "/": page("The field guide", "A generated web to crawl.", sections | oddities),
         "/robots.txt": Reply(200, "User-agent: *\nDisallow: /private/\n", "text/plain"),
         "/start": Reply(301, location="/"),
-        "/private/": _page("Staff only", "A polite crawler never sees this.", {}),
+        "/private/": page("Staff only", "A polite crawler never sees this.", {}),
     }
     paths = list(titles)
     fame = [1 / rank for rank in range(1, len(paths) + 1)]
     for subject, words in SUBJECTS.items():
         own = [path for path in paths if path.startswith(f"/{subject}/")]
-        site[f"/{subject}/"] = _page(subject.title(), words, {p: titles[p] for p in own[:3]})
+        site[f"/{subject}/"] = page(subject.title(), words, {p: titles[p] for p in own[:3]})
         for number, path in enumerate(own):
             cited = [*own[3 * number + 3 : 3 * number + 6], *rng.choices(paths, fame, k=3)]
             text = " ".join(rng.choices([*words.split(), *_FILLER], k=120))
             links = {target: titles[target] for target in cited} | {"/": "Home"}
-            site[path] = _page(titles[path], text, links)
+            site[path] = page(titles[path], text, links)
     return site
 
 
-def _page(title: str, text: str, links: dict[str, str]) -> Reply:
+def page(title: str, text: str, links: dict[str, str]) -> Reply:
     items = "".join(f'<li><a href="{path}">{escape(label)}</a>' for path, label in links.items())
     head = f"<!doctype html><meta charset=utf-8><title>{escape(title)}</title>"
     return Reply(200, f"{head}<h1>{escape(title)}</h1><p>{escape(text)}</p><ul>{items}</ul>")

@@ -32,6 +32,11 @@ class Identity(Struct, frozen=True):
     cut_traps: bool = True
     extract: str | None = None
     """A digest of the rules."""
+    forms: bool = False
+    form_words: str | None = None
+    render: str | None = None
+    login: str | None = None
+    """Whose account, and where. Never a secret."""
 
 
 class Limits(Struct, frozen=True):
@@ -40,6 +45,7 @@ class Limits(Struct, frozen=True):
     max_depth: int | None = None
     max_time: float | None = None
     min_score: float | None = None
+    form_queries: int | None = None
 
 
 class Politeness(Struct, frozen=True):

@@ -48,6 +48,8 @@ class Lease(Struct, frozen=True):
     suspect: bool
     holds_gate: bool
     """Whether other requests to the host wait for this one to be seen."""
+    delay: float = 0.0
+    """Between requests to its host."""
     known: bool = False
     """Whether the origin has answered before."""
     payload: bytes | None = None

@@ -10,8 +10,8 @@ from crawler.pages.page import Page
 
 MIN_CHARACTERS = 200
 # Menus have no sentences.
-MOST_CHARACTERS_PER_SENTENCE = 300
-_SENTENCE_END = re.compile(r"[^\W\d][)\"'”]?[.!?](?:\s|$)|[。！？]")
+MOST_CHARACTERS_PER_SENTENCE = 400
+_SENTENCE_END = re.compile(r"[^\W\d][)\"'”]?[.!?:](?:\s|$)|[。！？]")
 
 
 def omitted_text(page: Page) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections import OrderedDict
+from collections.abc import Callable
 from urllib.parse import quote_from_bytes
 from urllib.request import getproxies
 
@@ -12,7 +13,6 @@ from scrapy.http import Response
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.messages import Lease, RobotsReport
 from crawler.scheduling.failures import IGNORED, cause_of
-from crawler.scheduling.link_spider import LinkSpider
 from crawler.scheduling.requests import Requests
 from crawler.scheduling.resolver import Resolver
 from crawler.scheduling.visit import Visit, enter
@@ -42,6 +42,7 @@ class Errands:
     def __init__(
         self, crawler: Crawler, frontier: Frontier, requests: Requests, agent: str
     ) -> None:
+        self.on_sitemaps: Callable[[Visit, list[str]], None] | None = None
         self._crawler = crawler
         self._frontier = frontier
         self._requests = requests
@@ -95,8 +96,8 @@ class Errands:
             return RobotsReport(redirect=target.href)
         text = robots.robots_text(response.body) if 200 <= response.status < 300 else ""
         rules = RobotsRules(text, self._agent)
-        if isinstance(spider := self._crawler.spider, LinkSpider):
-            spider.on_robots(visit, rules.sitemaps)
+        if self.on_sitemaps:
+            self.on_sitemaps(visit, rules.sitemaps)
         return RobotsReport(text, rules.crawl_delay if obeyed else 0)
 
     async def allows(self, lease: Lease) -> bool:

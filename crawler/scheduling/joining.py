@@ -143,6 +143,8 @@ class Joiner:
         identity, limits = identity_of(plan), Limits(**plan.limits)
         if identity.weights and identity.strategy in strategies.BUILT_IN.keys() - {"hybrid"}:
             raise CrawlError(f"weights are for the strategy hybrid, not {identity.strategy}.")
+        if (identity.form_words or limits.form_queries) and not identity.forms:
+            raise CrawlError("form_words and form_queries need -a forms=true.")
         job = Job(
             topic=await self._topic(plan, identity),
             extraction=plan.extraction,
@@ -159,7 +161,8 @@ class Joiner:
         )
         strategy = strategy_for(job)
         keep_graph = isinstance(strategy, GraphStrategy) or limits.max_depth is not None
-        return structs.replace(job, merge=strategy.merge, keep_graph=keep_graph)
+        limits = Limits(**{"min_score": strategy.least_score, **plan.limits})
+        return structs.replace(job, merge=strategy.merge, keep_graph=keep_graph, limits=limits)
 
     async def _topic(self, plan: Plan, identity: Identity) -> TopicRecord | None:
         if not plan.topic.labels:

@@ -4,11 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from scrapy import Spider
+from scrapy.crawler import Crawler
 
 from crawler.frontier.frontier import Frontier
 from crawler.scheduling.bounds import Bounds
 from crawler.scheduling.config import Config
+from crawler.scheduling.errands import Errands
+from crawler.scheduling.requests import Requests
 from crawler.scheduling.visit import Visit
+from crawler.store.writer import Store
 from crawler.strategies import Strategy
 
 
@@ -18,6 +22,10 @@ class JobContext:
     bounds: Bounds
     strategy: Strategy
     config: Config
+    crawler: Crawler
+    requests: Requests
+    errands: Errands
+    store: Store | None
     note: Callable[[str], None]
     fail: Callable[[Exception], None]
 
@@ -37,6 +45,14 @@ class LinkSpider(Spider):
 
     async def accompany(self) -> None:
         """Runs beside the crawl, and is cancelled when the worker leaves."""
+
+    async def on_idle(self) -> bool:
+        """Called when the job seems to be complete. Returns whether it has added URLs."""
+        return False
+
+    async def findings(self) -> dict[str, str]:
+        """Lines for the summary."""
+        return {}
 
     def on_robots(self, visit: Visit, sitemaps: list[str]) -> None:
         """Called with the sitemaps that an origin's robots.txt names."""

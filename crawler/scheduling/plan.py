@@ -11,7 +11,9 @@ from scrapy import Spider
 from xxhash import xxh3_64_hexdigest
 
 from crawler.errors import unknown
+from crawler.frontier.job import Limits
 from crawler.pages.extraction import Field, read_rules
+from crawler.recrawl import POLICIES
 from crawler.recrawl.query_log import read_query_log
 from crawler.scheduling import values
 from crawler.scheduling.link_spider import LinkSpider
@@ -39,6 +41,10 @@ IDENTITY: Parsers = {
     "types": values.media_rules,
     "cut_traps": values.flag,
     "extract": str,
+    "forms": values.flag,
+    "form_words": str,
+    "render": values.or_off("auto", "always"),
+    "login": str,
 }
 LIMITS: Parsers = {
     "max_pages": values.or_none(values.whole(1)),
@@ -49,7 +55,7 @@ LIMITS: Parsers = {
 }
 # Each with its field of the job's `Recrawl`.
 RECRAWL: dict[str, tuple[str, Callable[[str], Any]]] = {
-    "recrawl": ("policy", values.policy),
+    "recrawl": ("policy", values.or_off(*POLICIES)),
     "recrawl_rate": ("rate", values.or_none(values.rate)),
     "recrawl_min": ("least", values.duration()),
     "recrawl_once": ("once", values.flag),
@@ -61,6 +67,7 @@ ARGUMENTS: Parsers = {
     "fresh": values.flag,
     **IDENTITY,
     **LIMITS,
+    "form_queries": values.whole(1),
     **{name: parser for name, (_, parser) in RECRAWL.items()},
     "refresh_pages": values.whole(1),
 }
@@ -133,7 +140,7 @@ def _plan(spider: str, given: dict[str, Any], **rest: Any) -> Plan:
         job=given.get("job"),
         fresh=given.get("fresh", False),
         identity={name: given[name] for name in IDENTITY if name in given},
-        limits={name: given[name] for name in LIMITS if name in given},
+        limits={name: given[name] for name in Limits.__struct_fields__ if name in given},
         recrawl={part: given[name] for name, (part, _) in RECRAWL.items() if name in given},
         refresh_pages=given.get("refresh_pages"),
         **rest,

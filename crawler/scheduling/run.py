@@ -62,16 +62,17 @@ class Run:
         self._bounds = Bounds(frontier)
         resolver = Resolver.of(crawler)
         self._seeder = Seeder(frontier, self._bounds, resolver, self.strategy.seed_score)
-        if isinstance(crawler.spider, LinkSpider):
-            resolver.guard = self._bounds.guard
-            context = JobContext(
-                frontier, self._bounds, self.strategy, config, self._note, around.fail
-            )
-            crawler.spider.begin(context)
         self._folder = config.crawl_dir / job.name if config.store else None
         self.store = (
             Store(self._folder, frontier.worker, config.max_warc_bytes) if self._folder else None
         )
+        errands = Errands(crawler, frontier, self.requests, config.robots_agent)
+        self._spider = crawler.spider if isinstance(crawler.spider, LinkSpider) else None
+        if self._spider:
+            resolver.guard, errands.on_sitemaps = self._bounds.guard, self._spider.on_robots
+            job_parts = (frontier, self._bounds, self.strategy, config)
+            own_parts = (crawler, self.requests, errands, self.store)
+            self._spider.begin(JobContext(*job_parts, *own_parts, self._note, around.fail))
         self._feeds = durable_feeds(crawler)
         self._start_urls = start_url_list(frontier.connection, config, plan, job.name)
         parts = Parts(
@@ -79,7 +80,7 @@ class Run:
             self.strategy,
             self._bounds,
             self.requests,
-            Errands(crawler, frontier, self.requests, config.robots_agent),
+            errands,
             store=self.store,
             check_feeds=self._feeds.check if self._feeds else lambda: None,
             add_known_host=around.network.add_known_host,
@@ -103,8 +104,8 @@ class Run:
         await self._begin()
         async with asyncio.TaskGroup() as tasks:
             chores = [tasks.create_task(self._do_chores())]
-            if self.has_begun and isinstance(spider := self._around.crawler.spider, LinkSpider):
-                chores.append(tasks.create_task(spider.accompany()))
+            if self.has_begun and self._spider:
+                chores.append(tasks.create_task(self._spider.accompany()))
             while not self._is_leaving:
                 await self._round()
             for chore in chores:
@@ -132,6 +133,7 @@ class Run:
         if self.ending:
             await self._check_success()
         findings = self.strategy.findings() if isinstance(self.strategy, GraphStrategy) else {}
+        findings |= await self._spider.findings() if self._spider else {}
         text = await reports.summary(
             frontier, self._plan, self.ending, self._was_over, self._folder, findings
         )
@@ -168,8 +170,8 @@ class Run:
         self._around.show(Event("start", text))
         if self._refresher:
             await self._refresher.catch_up()
-        if isinstance(spider := self._around.crawler.spider, LinkSpider):
-            await spider.prepare()
+        if self._spider:
+            await self._spider.prepare()
         self.has_begun = True
 
     async def _round(self) -> None:
@@ -213,7 +215,9 @@ class Run:
             return
         if ending and not self.ending:
             await self._check_nothing_is_missing()
-            if not self._plan.makes_requests and await self._seeder.take_from(self._start_urls):
+            if self._spider and (
+                await self._seeder.take_from(self._start_urls) or await self._spider.on_idle()
+            ):
                 return
         self.ending = ending if worker.is_idle else None
         # Each time, the engine sends spider_idle, on which a RedisSpider polls its list.

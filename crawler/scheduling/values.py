@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from crawler.errors import CrawlError
-from crawler.recrawl import POLICIES
 from crawler.strategies import read_weights
 from crawler.web.addresses import AddressGuard
 from crawler.web.media import MediaRules
@@ -76,10 +75,11 @@ def rate(text: str) -> float:
     raise ValueError("a budget such as 15/s, 600/h or 5000/d")
 
 
-def policy(text: str) -> str | None:
-    if text.lower() in ("off", "none", "false"):
-        return None
-    return one_of(*POLICIES, "off")(text)
+def or_off(*choices: str) -> Callable[[str], str | None]:
+    def parser(text: str) -> str | None:
+        return None if text.lower() in ("off", "none", "false") else one_of(*choices, "off")(text)
+
+    return parser
 
 
 def pattern(text: str) -> str:

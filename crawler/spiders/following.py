@@ -1,7 +1,7 @@
 """Which URLs a response leads on to, and under what rule the others are dropped."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -33,7 +33,8 @@ def is_seed(lease: Lease) -> bool:
 
 
 class Follower:
-    def __init__(self, context: JobContext) -> None:
+    def __init__(self, context: JobContext, rules: Sequence[Callable[[Url], str | None]]) -> None:
+        self._more_rules = rules
         self._context = context
         self._job = context.frontier.job
         self._bounds = context.bounds
@@ -159,6 +160,9 @@ class Follower:
     def _rule_against(self, url: Url) -> str | None:
         if rule := self._scope.rule_against(url):
             return rule
+        for rule_against in self._more_rules:
+            if rule := rule_against(url):
+                return rule
         return "repeating path" if self._job.identity.cut_traps and repeats_itself(url) else None
 
     def _set_aside(self, visit: Visit, urls: Iterable[Url], role: Role) -> None:

@@ -1,12 +1,14 @@
 """`generic`: arguments in, pages and links out."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
+from crawler.deepweb import facets_for
+from crawler.deepweb.facet import Facet
 from crawler.errors import CrawlError
 from crawler.frontier.messages import Result, Role
 from crawler.pages.extraction import extract
@@ -49,6 +51,7 @@ SETTINGS: dict[str, Any] = {
 
 class GenericSpider(LinkSpider):
     name = "generic"
+    facets: Sequence[Facet] = ()
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -60,8 +63,9 @@ class GenericSpider(LinkSpider):
         self._context, self._fail = context, context.fail
         self._reviser = Reviser(context)
         self._extraction = context.frontier.job.extraction
-        self._reader = Reader(context)
-        self._follower = Follower(context)
+        self.facets = facets_for(context)
+        self._reader = Reader(context, any(facet.wants_anchors for facet in self.facets))
+        self._follower = Follower(context, [facet.rule_against for facet in self.facets])
         self._judge = Judge(context.frontier, context.strategy.options.topic)
 
     async def prepare(self) -> None:
@@ -72,6 +76,18 @@ class GenericSpider(LinkSpider):
             await Enroller(self._context, self._reviser, config.crawl_dir / job.name).run()
         if job.recrawl.once and needs_weights(self._context):
             await weigh(self._context)
+        for facet in self.facets:
+            await facet.prepare()
+
+    async def on_idle(self) -> bool:
+        return any([await facet.on_idle() for facet in self.facets])
+
+    async def findings(self) -> dict[str, str]:
+        return {k: v for facet in self.facets for k, v in (await facet.findings()).items()}
+
+    async def closed(self, reason: str) -> None:
+        for facet in self.facets:
+            await facet.close()
 
     async def accompany(self) -> None:
         await keep_weighing(self._context)
@@ -84,14 +100,11 @@ class GenericSpider(LinkSpider):
 
     async def parse(self, response: Response) -> AsyncIterator[Item]:
         visit = current_visit()
-        if not visit or visit.result is not Result.DONE:
-            if visit and self._reviser.has_gone(visit, response.status):
-                yield self._gone(visit, response)
+        if not visit or visit.result is Result.RETURNED:
             return
         item, visit.reading = None, asyncio.current_task()
         try:
-            take = self._take_version if self._reviser.watches(visit) else self._take
-            item = await take(visit, response, _document(visit, response))
+            item = await self._read(visit, response)
         except TooDeep:
             visit.end_as(Result.FAILED, "nested too deeply")
         except SitemapTooLarge:
@@ -105,6 +118,21 @@ class GenericSpider(LinkSpider):
             visit.reading = None
         if item:
             yield item
+
+    async def _read(self, visit: Visit, response: Response) -> Item | None:
+        item, document = None, _document(visit, response)
+        for facet in self.facets:
+            if response.status < 300 and visit.result is Result.DONE:
+                document = await facet.reshape(visit, response, document)
+        if visit.result is Result.DONE:
+            take = self._take_version if self._reviser.watches(visit) else self._take
+            item = await take(visit, response, document)
+        elif self._reviser.has_gone(visit, response.status):
+            item = self._gone(visit, response)
+        for facet in self.facets:
+            if not visit.page and visit.result not in (Result.RETURNED, Result.RETRY):
+                await facet.on_no_page(visit)
+        return item
 
     async def _take(self, visit: Visit, response: Response, document: Document) -> Item | None:
         if response.status >= 300:
@@ -151,6 +179,8 @@ class GenericSpider(LinkSpider):
         if is_page:
             await self._judge.judge(visit, document, page)
         self._follower.follow_links(visit, page)
+        for facet in self.facets:
+            await facet.on_page(visit, document, page)
         if not is_page or page.noindex or visit.is_off_topic:
             return None
         return _item(visit, response, page) | extract(self._extraction, document)

@@ -16,7 +16,7 @@ from crawler.web.robots import product_token
 
 
 class Reader:
-    def __init__(self, context: JobContext) -> None:
+    def __init__(self, context: JobContext, wants_anchors: bool) -> None:
         identity = context.frontier.job.identity
         self._scope = context.bounds.scope
         self._rules = rules = MediaRules(identity.types, identity.assets)
@@ -32,7 +32,7 @@ class Reader:
         self._pages = PageReader(
             context.bounds.spellings,
             agent,
-            context.strategy.reads_text,
+            wants_anchors or context.strategy.reads_text,
             embedding,
             main_text=bool(context.strategy.options.topic),
         )

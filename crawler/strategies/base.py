@@ -56,6 +56,8 @@ class Strategy(ABC):
 
     merge = Merge.MAX
     seed_score = 1.0
+    least_score: float | None = None
+    """The default of `min_score`."""
     needs_topic = False
     reads_text = False
     """Whether it needs the page's text, and its links' anchors and contexts."""

@@ -62,7 +62,7 @@ local function lease_out(host, record, entry, task, details)
     lease.groups = take_slot(host)
     lease.tier = record.tier
     host.tiers[lease.tier + 1] = host.tiers[lease.tier + 1] + 1
-    details.cookies = host.cookies
+    details.cookies, details.delay = host.cookies, delay_of(host)
   end
   if task == 'resolve' or task == 'robots' or (task == 'fetch' and delay_of(host) > 0) then
     host.gate = record.key

@@ -1,0 +1,1 @@
+"""Finds search forms, and the queries that surface what lies behind them."""

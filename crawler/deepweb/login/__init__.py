@@ -1,0 +1,1 @@
+"""Crawls as a user who has an account."""

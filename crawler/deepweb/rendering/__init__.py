@@ -1,0 +1,1 @@
+"""Reads pages as a browser shows them, after their scripts have run."""

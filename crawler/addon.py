@@ -66,6 +66,7 @@ class Crawlrank:
                 "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
                 "crawler.scheduling.middleware.RobotsForOtherDownloads": 100,
                 "crawler.scheduling.middleware.FrontierMiddleware": 950,
+                "crawler.deepweb.login.middleware.LoginMiddleware": 960,
             },
             "EXTENSIONS": {
                 "scrapy.extensions.logstats.LogStats": None,

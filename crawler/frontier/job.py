@@ -36,7 +36,7 @@ class Identity(Struct, frozen=True):
     form_words: str | None = None
     render: str | None = None
     login: str | None = None
-    """Whose account, and where. Never a secret."""
+    """How, and where. Never a secret."""
 
 
 class Limits(Struct, frozen=True):

@@ -42,9 +42,7 @@ class Jobs:
         """Store `job` unless another worker has written its record since `get`."""
         record, expected = msgspec.json.encode(job), self._as_read[job.name]
         keys = [record_key(job.name)]
-        stored: bool = await self._connection.run(
-            "swap_job", keys, expected=expected, record=record
-        )
+        stored: bool = await self._connection.run("swap", keys, expected=expected, record=record)
         if stored:
             self._as_read[job.name] = record
         return stored

@@ -1,7 +1,6 @@
 """The user's own fields: rules that map URL patterns to CSS, XPath and regular expressions."""
 
 import re
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,9 +14,8 @@ from parsel import Selector, css2xpath
 from crawler.errors import CrawlError, unknown
 from crawler.pages.reader import Document
 from crawler.pages.text import BLOCKS, tidy
-from crawler.web.encoding import encoding_of
+from crawler.web.text_files import read_toml
 
-MAX_FILE_BYTES = 1_000_000
 # A rule may say where `title` and `text` are. The other fields of an item are the crawl's.
 _TAKEN = (
     "status content_type depth score fetched_at canonical junk duplicate_of relevance category "
@@ -42,18 +40,7 @@ class Field(Struct, frozen=True):
 
 
 def read_rules(path: Path) -> tuple[Field, ...]:
-    try:
-        with path.expanduser().open("rb") as file:
-            raw = file.read(MAX_FILE_BYTES + 1)
-        if len(raw) > MAX_FILE_BYTES:
-            raise CrawlError(f"{path} is above {MAX_FILE_BYTES:,} bytes: it is no file of rules.")
-        tables = tomllib.loads(decode(raw, encoding_of(raw)).removeprefix("\ufeff"))
-    except OSError as error:
-        raise CrawlError(f"Cannot read the rules in {path}: {error.strerror}.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = " Put a pattern in single quotes." if "\\" in str(error) else ""
-        raise CrawlError(f"{path} is not valid TOML: {error}.{hint}") from None
-    if not tables:
+    if not (tables := read_toml(path)):
         raise CrawlError(f"There is no rule in {path}.")
     fields: list[Field] = []
     for rule, table in tables.items():

@@ -190,6 +190,11 @@ class Joiner:
                 f"Job {job.name} needs the password that its seeds came with, which is never "
                 "stored. Give this worker the same seeds."
             )
+        if job.identity.login and not plan.account:
+            raise CrawlError(
+                f"Job {job.name} logs in, and its secrets are never stored. Give this worker the "
+                "same -a login=FILE."
+            )
         strategy_class(job.identity.strategy)
         return structs.replace(
             job,

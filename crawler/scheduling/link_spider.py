@@ -14,6 +14,7 @@ from crawler.scheduling.requests import Requests
 from crawler.scheduling.visit import Visit
 from crawler.store.writer import Store
 from crawler.strategies import Strategy
+from crawler.web.accounts import Account
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class JobContext:
     requests: Requests
     errands: Errands
     store: Store | None
+    account: Account | None
     note: Callable[[str], None]
     fail: Callable[[Exception], None]
 

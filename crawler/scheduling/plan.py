@@ -19,6 +19,7 @@ from crawler.scheduling import values
 from crawler.scheduling.link_spider import LinkSpider
 from crawler.strategies import strategy_name
 from crawler.topics.sources import TopicSource
+from crawler.web.accounts import Account, read_account
 from crawler.web.scope import SCOPES
 from crawler.web.seeds import Seeds
 
@@ -90,6 +91,7 @@ class Plan:
     refresh_pages: int | None = None
     topic: TopicSource = field(default_factory=TopicSource)
     extraction: tuple[Field, ...] = ()
+    account: Account | None = None
 
     def spelling(self, argument: str, value: object) -> str:
         """How this spider's user sets an argument."""
@@ -112,12 +114,16 @@ def plan_for(spider: Spider) -> Plan:
     return _plan(spider.name, given, makes_requests=True)
 
 
+def argument_name(typed: str) -> str:
+    return typed.strip().lower().replace("-", "_")
+
+
 def read_arguments(spider: str, arguments: Mapping[str, object]) -> Plan:
     given = {}
     for typed_name, value in arguments.items():
         if typed_name.startswith("_"):  # scrapyd's own, such as _job.
             continue
-        if (name := typed_name.strip().lower().replace("-", "_")) not in ARGUMENTS:
+        if (name := argument_name(typed_name)) not in ARGUMENTS:
             raise unknown("argument", typed_name, ARGUMENTS)
         if value is not None and (str(value).strip() or name == "seeds"):
             given[name] = values.parse(name, value, ARGUMENTS[name])
@@ -133,10 +139,13 @@ def _plan(spider: str, given: dict[str, Any], **rest: Any) -> Plan:
     given = given | topic.labels
     if extraction := read_rules(Path(given["extract"])) if "extract" in given else ():
         given["extract"] = f"rules {xxh3_64_hexdigest(msgspec.json.encode(extraction))[:8]}"
+    if account := read_account(Path(given["login"])) if "login" in given else None:
+        given["login"] = account.label
     return Plan(
         spider,
         topic=topic,
         extraction=extraction,
+        account=account,
         job=given.get("job"),
         fresh=given.get("fresh", False),
         identity={name: given[name] for name in IDENTITY if name in given},

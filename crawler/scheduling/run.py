@@ -70,9 +70,20 @@ class Run:
         self._spider = crawler.spider if isinstance(crawler.spider, LinkSpider) else None
         if self._spider:
             resolver.guard, errands.on_sitemaps = self._bounds.guard, self._spider.on_robots
-            job_parts = (frontier, self._bounds, self.strategy, config)
-            own_parts = (crawler, self.requests, errands, self.store)
-            self._spider.begin(JobContext(*job_parts, *own_parts, self._note, around.fail))
+            context = JobContext(
+                frontier,
+                self._bounds,
+                self.strategy,
+                config,
+                crawler,
+                self.requests,
+                errands,
+                self.store,
+                plan.account,
+                self._note,
+                around.fail,
+            )
+            self._spider.begin(context)
         self._feeds = durable_feeds(crawler)
         self._start_urls = start_url_list(frontier.connection, config, plan, job.name)
         parts = Parts(

@@ -10,7 +10,8 @@ from crawler.web.hosts import site_of
 from crawler.web.urls import Url
 
 _PAIR = re.compile(r"([!-:<>-~]{1,200})\s*=\s*([^\0-\x1f\x7f]{0,4000})")
-_NEVER = 2.0**40
+NEVER = 2.0**40
+MOST_IN_A_JAR = 300
 
 
 class Cookie(NamedTuple):
@@ -21,6 +22,10 @@ class Cookie(NamedTuple):
     value: str
     secure: bool
     expires: float
+
+    def covers(self, host: str) -> bool:
+        """One whose host starts with a dot is for a whole domain."""
+        return host == self.host or (self.host[0] == "." and f".{host}".endswith(self.host))
 
     def applies_to(self, url: Url, jar: str) -> bool:
         path = url.path.partition("?")[0]
@@ -33,8 +38,13 @@ def cookies_from(
     set_cookies: Iterable[str], url: Url, next_hosts: Iterable[str], jar: str = ""
 ) -> list[Cookie]:
     """For the host that set them, and for those of `next_hosts` that their Domain covers."""
-    cookies, site = [], site_of(url.host)
-    kin = [host for host in set(next_hosts) if site_of(host) == site]
+    hosts = {url.host, *next_hosts}
+    cookies = domain_cookies_from(set_cookies, url, jar)
+    return [each._replace(host=host) for each in cookies for host in hosts if each.covers(host)]
+
+
+def domain_cookies_from(set_cookies: Iterable[str], url: Url, jar: str = "") -> list[Cookie]:
+    cookies = []
     for header in set_cookies:
         first, *rest = header.split(";")
         if not (pair := _PAIR.fullmatch(first.strip())):
@@ -42,12 +52,17 @@ def cookies_from(
         attributes = {k.strip().lower(): v.strip() for k, _, v in (a.partition("=") for a in rest)}
         if not (path := attributes.get("path", "")).startswith("/"):
             path = url.path.partition("?")[0].rpartition("/")[0] or "/"
-        hosts, domain = {url.host}, "." + attributes.get("domain", "").lower().lstrip(".")
-        if f".{url.host}".endswith(domain):
-            hosts.update(host for host in kin if f".{host}".endswith(domain))
+        domain = "." + attributes.get("domain", "").lower().lstrip(".")
+        is_its_own = f".{url.host}".endswith(domain) and domain.endswith(f".{site_of(url.host)}")
         details = (jar, path, pair[1], pair[2], "secure" in attributes, _expiry(attributes))
-        cookies += [Cookie(host, *details) for host in hosts]
+        cookies.append(Cookie(domain if is_its_own else url.host, *details))
     return cookies
+
+
+def with_new(cookies: Iterable[Cookie], new: Iterable[Cookie]) -> list[Cookie]:
+    """A jar, after some more have been set."""
+    jar = {(each.host.lstrip("."), each.path, each.name): each for each in (*cookies, *new)}
+    return [each for each in jar.values() if each.expires > time.time()][-MOST_IN_A_JAR:]
 
 
 def cookie_pairs(cookies: Iterable[Cookie], url: Url, jar: str = "") -> dict[str, str]:
@@ -67,4 +82,4 @@ def _expiry(attributes: dict[str, str]) -> float:
         expires: float | None = http2time(attributes.get("expires", ""))
     except (ValueError, OverflowError):
         expires = None
-    return _NEVER if expires is None else float(expires)
+    return NEVER if expires is None else float(expires)

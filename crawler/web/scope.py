@@ -50,6 +50,12 @@ class Scope:
         name = self._name_of(url.host)
         return self.kind == "any" or name in self._whole or name in self._folders
 
+    def touches(self, domain: str) -> bool:
+        """Whether a host in scope is this one, or may be under it if it starts with a dot."""
+        names = {*self._whole, *self._folders}
+        is_above = domain.startswith(".") and any(f".{name}".endswith(domain) for name in names)
+        return self.kind == "any" or is_above or self._name_of(domain.lstrip(".")) in names
+
     def covers_whole_host(self, url: Url) -> bool:
         return self._name_of(url.host) in self._whole
 

@@ -1,14 +1,18 @@
-"""The lines of a file that a user has saved, in whichever encoding."""
+"""Files that a user has saved, in whichever encoding."""
 
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from frostwork.encoding import codec_name
+from frostwork.encoding import codec_name, decode
 
 from crawler.errors import CrawlError
 from crawler.web.encoding import encoding_of
 
 MAX_LINE = 100_000
+MAX_FILE_BYTES = 4_000_000
+"""Of a file that is read whole."""
 
 
 def raw_lines(path: Path) -> Iterator[str]:
@@ -21,3 +25,22 @@ def raw_lines(path: Path) -> Iterator[str]:
                     f"{path} is not a text file with lines of under {MAX_LINE:,} characters."
                 )
             yield line.removeprefix("\ufeff")
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.expanduser().open("rb") as file:
+            raw = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise CrawlError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(raw) > MAX_FILE_BYTES:
+        raise CrawlError(f"{path} is above the limit of {MAX_FILE_BYTES:,} bytes.")
+    return decode(raw, encoding_of(raw)).removeprefix("\ufeff")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        hint = " Put text with a backslash in single quotes." if "\\" in str(error) else ""
+        raise CrawlError(f"{path} is not valid TOML: {error}.{hint}") from None

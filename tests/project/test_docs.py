@@ -9,7 +9,7 @@ import pytest
 from crawler.addon import DEFAULTS
 from crawler.scheduling.plan import ARGUMENTS
 from tests.support.bench import BIN, ROOT
-from tests.support.servers import branching, web_of
+from tests.support.servers import branching, unused_port, web_of
 
 
 def blocks(page, language):
@@ -42,6 +42,22 @@ def test_the_walk_from_a_crawl_to_a_mirror(bench):
     logs = [run_against(bench, line, site).succeeds().log for line in commands("docs/results.md")]
     assert "307 done" in logs[1] and all("/volcanoes/" in log for log in logs[3:5])
     assert len(list(bench.folder.glob("site/*/*/*.html"))) == 305
+
+
+@pytest.mark.parametrize("page", ["forms", "login", "rendering", "forums"])
+def test_the_deep_webs_examples(bench, page):
+    for toml in blocks(f"docs/{page}.md", "toml"):
+        (bench.folder / "login.toml").write_text(toml)
+    line = next(
+        each for each in "".join(blocks(f"docs/{page}.md", "sh")).splitlines() if "demo" in each
+    )
+    variables, _, line = line.partition("scrapy ")
+    bench.environment |= dict(pair.split("=") for pair in variables.split())
+    port = unused_port()
+    for path in bench.folder.glob("*.toml"):
+        path.write_text(path.read_text().replace("8642", str(port)))
+    log = run_against(bench, f"scrapy {line} --port {port}", bench.site({})).succeeds().log
+    assert int(re.search(r"Pages: +(\d+) done", log)[1]) > 5
 
 
 def test_make_passes_a_url_on_as_it_was_typed(bench):

@@ -1,4 +1,4 @@
--- Writes the job record unless another worker has changed it since it was read.
+-- Writes a record unless another worker has changed it since it was read.
 -- KEYS: record. args: expected, record
 
 local args = cmsgpack.unpack(ARGV[1])

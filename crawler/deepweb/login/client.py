@@ -1,0 +1,108 @@
+"""The requests of a login. They are made under a lease, at its host's pace, and are not stored."""
+
+import asyncio
+import time
+
+from scrapy import Request
+from scrapy.http import Response
+
+from crawler.deepweb.login import pages
+from crawler.deepweb.login.middleware import OWN_REQUEST
+from crawler.deepweb.login.secrecy import basic_token
+from crawler.errors import CrawlError
+from crawler.frontier.logins import Session
+from crawler.scheduling.errands import redirect_target
+from crawler.scheduling.link_spider import JobContext
+from crawler.scheduling.visit import Visit
+from crawler.web.accounts import Account
+from crawler.web.cookies import Cookie, cookie_header, cookie_pairs, domain_cookies_from, with_new
+from crawler.web.hosts import site_of
+from crawler.web.urls import Url, origin_of, parse_url
+
+MAX_REDIRECTS = 10
+
+
+class Refused(Exception):
+    pass
+
+
+def show_session(request: Request, account: Account, session: Session) -> None:
+    if not (url := parse_url(request.url)):
+        return
+    if account.method == "basic":
+        if session.generation and is_its_origin(account, url):
+            request.headers["Authorization"] = f"Basic {basic_token(account)}"
+    elif pairs := cookie_pairs((c for c in session.cookies if c.covers(url.host)), url):
+        own = (request.headers.get("Cookie") or b"").decode("latin-1").split("; ")
+        pairs = dict(pair.partition("=")[::2] for pair in own if pair) | pairs
+        request.headers["Cookie"] = cookie_header(pairs).encode("latin-1", "replace")
+
+
+def is_its_origin(account: Account, url: Url) -> bool:
+    """Also after a move to https, but never after a move from it."""
+    origins = (url.origin, url.origin.replace("https:", "http:", 1))
+    return bool(account.url and account.url.origin in origins)
+
+
+def cookies_set_by(response: Response) -> list[Cookie]:
+    url, headers = parse_url(response.url), response.headers.getlist("Set-Cookie")
+    return domain_cookies_from((each.decode("latin-1") for each in headers), url) if url else []
+
+
+async def keep_pace(visit: Visit) -> None:
+    """Before one more request under the same lease."""
+    while visit.seen_at and (wait := visit.seen_at + visit.lease.delay - time.monotonic()) > 0:
+        await asyncio.sleep(wait)
+
+
+class Client:
+    def __init__(self, context: JobContext, account: Account, visit: Visit) -> None:
+        self._context, self._account, self._visit = context, account, visit
+
+    async def get(self, href: str, session: Session) -> Response:
+        """Keeps the cookies that it is given in `session`."""
+        return await self._send(self._request(href), session)
+
+    async def log_in(self) -> list[Cookie]:
+        """Raises Refused if the site does not take the password."""
+        account, session = self._account, Session()
+        assert account.url
+        page = await self._follow(await self.get(account.url.href, session), session)
+        if page.status >= 400 or not (submission := pages.submission_for(account, page)):
+            problem = f"HTTP {page.status}" if page.status >= 400 else "it has no login form"
+            raise CrawlError(problem)
+        action, shown = submission.action, pages.document_of(page).url
+        is_downgrade = "https:" in (account.url.href[:6], shown.href[:6]) and action.href[4] != "s"
+        if is_downgrade or site_of(action.host) != site_of(shown.host):
+            raise CrawlError(f"its form would send the password to {action.origin}")
+        request = self._request(action.href).replace(method="POST", body=submission.body)
+        request.headers.update({"Referer": page.url, "Origin": origin_of(page.url)})
+        request.headers["Content-Type"] = "application/x-www-form-urlencoded"
+        answer = await self._send(request, session)
+        # The page after it may be missing or closed to us, which says nothing about the password.
+        last = await self._follow(answer, session)
+        if answer.status > 404 and answer.status != 422:
+            raise CrawlError(f"its form was answered with HTTP {answer.status}")
+        if (last is answer or last.status < 400) and pages.refuses_login(account, last):
+            raise Refused
+        if not session.cookies:
+            raise CrawlError("it has set no cookie")
+        return session.cookies
+
+    async def _follow(self, response: Response, session: Session) -> Response:
+        for _ in range(MAX_REDIRECTS):
+            if not (target := redirect_target(response)):
+                return response
+            response = await self.get(target.href, session)
+        raise CrawlError("too many redirects")
+
+    def _request(self, href: str) -> Request:
+        return self._context.requests.plain(href, dont_retry=True, **{OWN_REQUEST: True})
+
+    async def _send(self, request: Request, session: Session) -> Response:
+        show_session(request, self._account, session)
+        await keep_pace(self._visit)
+        response: Response = await self._context.crawler.engine.download_async(request)
+        self._visit.seen_at = time.monotonic()
+        session.cookies = with_new(session.cookies, cookies_set_by(response))
+        return response

@@ -1,0 +1,33 @@
+"""Lets a login see each exchange before anything else does, the archive above all."""
+
+from typing import TYPE_CHECKING, Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
+
+from crawler.scheduling.plan import argument_name
+
+if TYPE_CHECKING:
+    from crawler.deepweb.login.facet import Login
+
+OWN_REQUEST = "is_part_of_login"
+
+
+class LoginMiddleware:
+    def __init__(self) -> None:
+        self.login: Login | None = None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if "login" not in map(argument_name, getattr(crawler.spider, "arguments", ())):
+            raise NotConfigured
+        return cls()
+
+    async def process_request(self, request: Request) -> None:
+        if self.login and OWN_REQUEST not in request.meta:
+            await self.login.sign(request)
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        return await self.login.check(request, response) if self.login else response

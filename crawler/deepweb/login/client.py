@@ -97,7 +97,8 @@ class Client:
         raise CrawlError("too many redirects")
 
     def _request(self, href: str) -> Request:
-        return self._context.requests.plain(href, dont_retry=True, **{OWN_REQUEST: True})
+        flags = dict.fromkeys([OWN_REQUEST, "dont_retry", "dont_obey_robotstxt"], True)
+        return self._context.requests.plain(href, **flags)
 
     async def _send(self, request: Request, session: Session) -> Response:
         show_session(request, self._account, session)

@@ -8,7 +8,7 @@ override JOB := $(value JOB)
 export SEEDS STRATEGY JOB
 CHOICES := $${STRATEGY:+-a "strategy=$$STRATEGY"} $${JOB:+-a "job=$$JOB"} $(ARGS)
 
-.PHONY: crawl setup validators test lint pins
+.PHONY: crawl setup validators browser test lint pins
 
 crawl: setup
 	@if [ -n "$$SEEDS" ]; then exec $(BIN)/scrapy crawl generic -a "seeds=$$SEEDS" $(CHOICES); \
@@ -19,7 +19,10 @@ setup: .venv/.installed
 
 validators: build/validators/.installed
 
-test: setup validators
+browser:
+	@sh scripts/install-chromium.sh
+
+test: setup validators browser
 	$(BIN)/pytest -n 3 --dist worksteal
 
 lint: setup

@@ -22,7 +22,8 @@ from crawler.results.intake import Intake, fingerprint_of
 from crawler.results.progress import track
 from crawler.store.folder import read_marker
 from crawler.store.page_log import PageLine
-from crawler.store.warc_reader import Stored, read_response
+from crawler.store.warc import RENDERING_TYPE
+from crawler.store.warc_reader import Stored, read_rendering, read_response
 from crawler.web.urls import Spellings, Url
 
 MAX_REDIRECTS = 50
@@ -134,19 +135,33 @@ class Catalog:
         try:
             return read_response(self.folder / line.warc, line.offset or 0, line.length or 0)
         except CrawlError as error:
-            self.unreadable += 1
-            self.first_read_error = self.first_read_error or error
+            self._note_unreadable(error)
             return None
 
     def document(self, entry: Entry) -> Document | None:
-        url, stored = self.spellings.parse(entry.url), self.response(entry)
-        return Document(url, stored.content_type, stored.body) if url and stored else None
+        """As the crawl read it: its rendering, if it has one. None as for `response`."""
+        if not (url := self.spellings.parse(entry.url)):
+            return None
+        if not (line := entry.line).rendering:
+            stored = self.response(entry)
+            return Document(url, stored.content_type, stored.body) if stored else None
+        name, offset, length = line.rendering
+        try:
+            html = read_rendering((self.folder / (line.warc or "")).with_name(name), offset, length)
+        except CrawlError as error:
+            self._note_unreadable(error)
+            return None
+        return Document(url, RENDERING_TYPE, html)
 
     def require_all_read(self) -> None:
         if self.unreadable:
             raise CrawlError(
                 f"Left out {self.unreadable:,} records that cannot be read. {self.first_read_error}"
             )
+
+    def _note_unreadable(self, error: CrawlError) -> None:
+        self.unreadable += 1
+        self.first_read_error = self.first_read_error or error
 
 
 def _among(states: tuple[State, ...]) -> str:

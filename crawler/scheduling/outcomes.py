@@ -53,7 +53,10 @@ def store_visit(visit: Visit, store: Store) -> None:
             )
         else:
             visit.record = store.warc.write(capture)
-    store.page_log.write(page_line(visit))
+    line = page_line(visit)
+    if capture and visit.rendering and not visit.outcome.is_unchanged:
+        line.rendering = store.warc.write_rendering(capture, visit.rendering)
+    store.page_log.write(line)
 
 
 def _seconds(visit: Visit) -> float:
@@ -75,7 +78,7 @@ def page_line(visit: Visit) -> PageLine:
         line.title, line.canonical, line.noindex = page.title, page.canonical, page.noindex
         if outcome.is_on_topic is not None:
             line.relevance, line.category = page.relevance, page.category
-    line.change = visit.change
+    line.change, line.unrendered = visit.change, visit.unrendered
     line.off_topic, line.seconds = visit.is_off_topic, _seconds(visit)
     line.links = [link.href for link in outcome.links]
     line.links += [url.href for url, extra in outcome.asides if extra.role is Role.SITEMAP]

@@ -45,6 +45,9 @@ class Visit:
     record: WarcLocation | None = None
 
     # What the spider made of it.
+    rendering: bytes | None = None
+    """The page as a browser showed it; or else why it could not."""
+    unrendered: str | None = None
     wants_anchors: bool = False
     page: Page | None = None
     dropped: dict[str, list[Url]] = field(default_factory=dict)

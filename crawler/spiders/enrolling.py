@@ -71,11 +71,14 @@ class Enroller:
             return Memory()
         headers = Headers(stored.headers)
         robots_tags = [value.decode(errors="replace") for value in headers.getlist("X-Robots-Tag")]
+        read = (line.rendering and catalog.document(entry)) or stored
         try:
-            document = Document(url, stored.content_type, stored.body, robots_tags)
+            document = Document(url, read.content_type, read.body, robots_tags)
             memory = self._reviser.remember(document, line.status or 0, headers)
         except TooDeep:
             return Memory()
+        if line.rendering or line.unrendered:
+            memory.note_validators(b"", b"", b"")
         memory.is_item = entry.state is State.PAGE and not (line.noindex or line.off_topic)
         memory.stored_at, memory.payload = milliseconds_of(line.fetched_at), sha1_of(stored.payload)
         return memory

@@ -61,6 +61,8 @@ class Reviser:
             memory = before
         else:
             memory = self.remember(document, response.status, response.headers)
+        if visit.rendering or visit.unrendered:
+            memory.note_validators(b"", b"", b"")  # A shell's 304 says nothing of its content.
         if memory.substance == before.substance:
             visit.change, visit.outcome.is_unchanged = Change.UNCHANGED, True
             memory.stored_at, memory.payload = before.stored_at, before.payload

@@ -1,6 +1,9 @@
 """The page log: a line of JSON for each try at a URL, with its links and its WARC record."""
 
+import contextlib
+import heapq
 import math
+import os
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
@@ -11,6 +14,7 @@ from crawler.errors import CrawlError
 from crawler.store.appender import Appender
 
 SUFFIX = ".pages.jsonl"
+_TAIL_BYTES = 200_000
 
 
 class Change(StrEnum):
@@ -45,6 +49,10 @@ class PageLine(msgspec.Struct, omit_defaults=True):
     warc: str | None = None
     offset: int | None = None
     length: int | None = None
+    rendering: tuple[str, int, int] | None = None
+    """The file, which is beside `warc`, the offset and the length of what a browser showed."""
+    unrendered: str | None = None
+    """Why the browser showed nothing."""
     links: list[str] = []
     """Those that were followed."""
     dropped: dict[str, list[str]] = {}
@@ -83,6 +91,18 @@ def read_lines(path: Path, start: int = 0, end: float = math.inf) -> Iterator[tu
                     f"The line at byte {start} of {path} is damaged: {error}."
                 ) from None
             start += len(line)
+
+
+def latest_lines(folder: Path, count: int) -> list[PageLine]:
+    """Those that the ends of the newest logs hold, the last first."""
+    found: list[PageLine] = []
+    for path in heapq.nlargest(count, log_paths(folder), lambda path: path.stat().st_mtime):
+        with path.open("rb") as file:
+            start = file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+            lines = file.read(_TAIL_BYTES).split(b"\n")[bool(start) : -1]
+        with contextlib.suppress(msgspec.DecodeError):  # A reader of the whole log reports it.
+            found += (msgspec.json.decode(line, type=PageLine) for line in lines[-count:])
+    return heapq.nlargest(count, found, lambda line: line.fetched_at)
 
 
 def read_page_logs(folder: Path) -> Iterator[PageLine]:

@@ -5,7 +5,7 @@ import re
 import uuid
 from base64 import b32encode
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
 from http.client import responses as reasons
@@ -17,6 +17,9 @@ from isal import isal_zlib
 from crawler import __version__
 from crawler.store.appender import Appender
 
+RENDERING_TYPE = "text/html; charset=utf-8"
+# Under the page's own URL, a replay tool would take its rendering for another capture.
+RENDERING_PREFIX = "urn:rendered:"
 # Cookies are secrets; and the body is stored with its transfer coding undone.
 _LEFT_OUT = {b"set-cookie", b"set-cookie2", b"transfer-encoding", b"content-length"}
 # Any other request header may hold a secret, such as a middleware's key to an API.
@@ -43,6 +46,7 @@ class Capture:
     """Only the harmless ones are stored. A request's body never is."""
     truncated: str | None = None
     """Why the body is not whole, in WARC's words: `disconnect`, `length` or `unspecified`."""
+    record_id: str = field(default_factory=lambda: _new_id())
 
 
 class Revisit(StrEnum):
@@ -108,6 +112,18 @@ class WarcWriter:
         block = _response_head(capture) if profile is Revisit.SAME_PAYLOAD else b""
         return self._write_exchange("revisit", capture, fields, block)
 
+    def write_rendering(self, capture: Capture, html: bytes) -> WarcLocation:
+        """What a browser has made of a response that has been written."""
+        fields = {
+            "WARC-Date": capture.fetched_at,
+            "WARC-Target-URI": RENDERING_PREFIX + capture.url,
+            "WARC-Concurrent-To": capture.record_id,
+            "WARC-Payload-Digest": digest_of(html),
+            "Content-Type": RENDERING_TYPE,
+        }
+        record, file = _record("resource", _new_id(), fields, html), self._current_file()
+        return WarcLocation(file.path.name, file.append(record), len(record))
+
     def close(self) -> None:
         if self._file:
             self._file.close()
@@ -118,7 +134,7 @@ class WarcWriter:
         shared = {"WARC-Date": capture.fetched_at, "WARC-Target-URI": capture.url}
         if capture.address:
             shared["WARC-IP-Address"] = capture.address
-        name = _new_id()
+        name = capture.record_id
         asked = {"WARC-Concurrent-To": name, "Content-Type": "application/http; msgtype=request"}
         request = _record("request", _new_id(), shared | asked, _request_head(capture))
         if block:

@@ -34,15 +34,31 @@ class Stored(NamedTuple):
 
 def read_response(path: Path, offset: int, length: int) -> Stored:
     try:
-        with path.open("rb") as file:
-            file.seek(offset)
-            _, head, payload = zlib.decompress(file.read(length), 31)[:-4].split(b"\r\n\r\n", 2)
+        head, payload = _block(path, offset, length).split(b"\r\n\r\n", 1)
         body = payload
         for coding in reversed(",".join(_values(head, b"content-encoding")).lower().split(",")):
             body = _DECODERS.get(coding.strip(), bytes)(body)
     except (OSError, ValueError, zlib.error, brotli.error, zstd.ZstdError) as error:
-        raise CrawlError(f"Cannot read the record at {offset} of {path}: {error}.") from None
+        raise _unreadable(path, offset, error) from None
     return Stored(head, payload, body)
+
+
+def read_rendering(path: Path, offset: int, length: int) -> bytes:
+    try:
+        return _block(path, offset, length)
+    except (OSError, ValueError, zlib.error) as error:
+        raise _unreadable(path, offset, error) from None
+
+
+def _block(path: Path, offset: int, length: int) -> bytes:
+    with path.open("rb") as file:
+        file.seek(offset)
+        _, block = zlib.decompress(file.read(length), 31)[:-4].split(b"\r\n\r\n", 1)
+    return block
+
+
+def _unreadable(path: Path, offset: int, error: Exception) -> CrawlError:
+    return CrawlError(f"Cannot read the record at {offset} of {path}: {error}.")
 
 
 def _values(head: bytes, name: bytes) -> list[str]:

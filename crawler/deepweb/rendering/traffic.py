@@ -1,0 +1,195 @@
+"""Answers each request of one page in the browser."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from dataclasses import replace
+
+from playwright.async_api import Error, Request, Route
+from scrapy.http import Response
+
+from crawler.deepweb.rendering.cache import Cache
+from crawler.deepweb.rendering.fetching import Ask, Fetcher, Refused
+from crawler.deepweb.rendering.options import Options
+from crawler.deepweb.rendering.policy import CODE, DATA, may_read, may_send
+from crawler.frontier.messages import Contact, Lease
+from crawler.pages.reader import Document
+from crawler.scheduling.errands import redirect_target
+from crawler.scheduling.failures import cause_of
+from crawler.scheduling.middleware import retry_after
+from crawler.scheduling.visit import enter
+from crawler.web.hosts import site_of
+from crawler.web.urls import Url, parse_url
+
+logger = logging.getLogger(__name__)
+
+MAX_REDIRECTS, MAX_DEPARTURES = 5, 20
+# Answers from the cache cost no server anything, but are bounded too.
+CACHED_PER_FETCHED = 10
+_NOT_SENT = ("host", "connection", "content-length", "accept-encoding", "user-agent", "proxy-")
+_NOT_PASSED = (b"content-encoding", b"content-length", b"transfer-encoding", b"content-disposition")
+_FOR_ONE_ORIGIN = ("cookie", "authorization")
+
+
+class Traffic:
+    def __init__(
+        self, fetcher: Fetcher, cache: Cache, options: Options, lease: Lease, response: Response
+    ) -> None:
+        self.departures: list[str] = []
+        """Where the page has tried to go."""
+        self.has_faltered = False
+        """Whether its own site has failed a request in a way that may pass."""
+        self.throttle: Contact | None = None
+        self.active_at = time.monotonic()
+        self.fetcher, self._cache, self._page = fetcher, cache, lease.url
+        self._response: Response | None = response
+        self._fetches_left, self._bytes_left = options.max_requests, options.max_bytes
+        self._answers_left = options.max_requests * CACHED_PER_FETCHED
+        # A revisit must not be shown what the last visit saw.
+        self._newer_than = float("-inf") if lease.memory is None else self.active_at - lease.age
+        self._answered: dict[tuple[str, str, bytes], Response] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._is_closed = False
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._tasks)
+
+    def on_request(self, route: Route, document: Document) -> None:
+        if not self._is_closed:
+            self._tasks.add(task := asyncio.create_task(self._answer(route, document)))
+            task.add_done_callback(self._tasks.discard)
+
+    async def close(self) -> None:
+        self._is_closed = True
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def _answer(self, route: Route, document: Document) -> None:
+        enter(None)
+        with contextlib.suppress(Error):  # The page has gone, or has withdrawn the request.
+            if route.request.is_navigation_request():
+                await self._navigate(route, document)
+            elif response := await self._load(route.request):
+                headers = _headers_of(response)
+                await route.fulfill(status=response.status, headers=headers, body=response.body)
+            else:
+                await route.abort()
+
+    async def _navigate(self, route: Route, document: Document) -> None:
+        if response := self._response:
+            self._response, headers = None, _headers_of(response)
+            kind = document.kind or "text/html"
+            headers["content-type"] = f"{kind}; charset={document.encoding}"
+            await route.fulfill(headers=headers, body=document.body)
+            return
+        request, is_frame = route.request, False
+        with contextlib.suppress(Error):  # A new window has no frame yet.
+            is_frame = bool(request.frame.parent_frame)
+        if request.method == "GET" and not is_frame and len(self.departures) < MAX_DEPARTURES:
+            self.departures.append(request.url)
+        await route.abort("aborted")  # Any other error would replace the page.
+
+    async def _load(self, request: Request) -> Response | None:
+        kind = request.resource_type
+        if kind not in CODE + DATA or not (url := parse_url(request.url)):
+            return None
+        self._answers_left -= 1
+        if self._answers_left < 0:
+            return None
+        given = await request.all_headers()
+        headers = {k: v for k, v in given.items() if not k.startswith((":", *_NOT_SENT))}
+        ask = Ask(url, request.method, headers, request.post_data_buffer or b"")
+        # A page that polls gets the same answer, and so comes to rest.
+        if (key := (ask.method, url.href, ask.body)) in self._answered:
+            return self._answered[key]
+        try:
+            response = await self._follow(ask, kind)
+        except Exception as error:
+            cause = cause_of(error)
+            self.has_faltered |= cause.is_silence and self._is_own(url)
+            reason = error if isinstance(error, Refused) else cause.reason
+            logger.debug("Not loaded for %s: %s (%s)", self._page.href, url.origin, reason)
+            return None
+        finally:
+            self.active_at = time.monotonic()
+        if response.status < 300:
+            self._answered[key] = response
+        return response
+
+    async def _follow(self, ask: Ask, kind: str) -> Response:
+        """The browser would follow a redirect past its routes, and so into the void."""
+        for _ in range(MAX_REDIRECTS + 1):
+            if not may_send(ask, kind, self._page):
+                raise Refused(ask.method)
+            response = await self._fetch(ask, kind)
+            if not (target := redirect_target(response)):
+                is_cors = kind in DATA or "origin" in ask.headers
+                if is_cors and not may_read(ask.url, response, self._page):
+                    raise Refused("CORS")
+                return response
+            ask = _redirected(ask, target, response.status)
+        raise Refused("too many redirects")
+
+    async def _fetch(self, ask: Ask, kind: str) -> Response:
+        if not self._cached(ask):
+            if self._fetches_left <= 0:
+                raise Refused("RENDER_MAX_REQUESTS")
+            self._fetches_left -= 1
+        await self.fetcher.check(ask.url)
+        if not (response := self._cached(ask)):
+            async with self.fetcher.turn(ask.url):
+                # Another page may have fetched it in the meantime.
+                response = self._cached(ask) or await self._download(ask, kind)
+        self._bytes_left -= len(response.body)
+        if self._bytes_left < 0:
+            raise Refused("RENDER_MAX_MB")
+        return response
+
+    async def _download(self, ask: Ask, kind: str) -> Response:
+        is_own_host = ask.url.host == self._page.host
+        if self._bytes_left <= 0:
+            raise Refused("RENDER_MAX_MB")
+        if self.throttle and is_own_host:
+            raise Refused("the host has asked for a rest")
+        try:
+            response = await self.fetcher.send(ask, self._bytes_left)
+        except Exception as error:
+            if cause_of(error).reason == "too large":
+                self._bytes_left = 0
+            raise
+        if response.status in (429, 503) and is_own_host:
+            self.throttle = Contact(response.status, 0, retry_after(response.headers))
+        self.has_faltered |= response.status >= 500 and self._is_own(ask.url)
+        if _is_shared(ask):
+            self._cache.offer(ask.url.href, response, kind in CODE)
+        return response
+
+    def _cached(self, ask: Ask) -> Response | None:
+        return self._cache.get(ask.url.href, self._newer_than) if _is_shared(ask) else None
+
+    def _is_own(self, url: Url) -> bool:
+        return site_of(url.host) == site_of(self._page.host)
+
+
+def _is_shared(ask: Ask) -> bool:
+    return ask.method == "GET" and "authorization" not in ask.headers
+
+
+def _redirected(ask: Ask, target: Url, status: int) -> Ask:
+    left_out = _FOR_ONE_ORIGIN if target.origin != ask.url.origin else ()
+    headers = {name: value for name, value in ask.headers.items() if name not in left_out}
+    if ask.method == "POST" and status not in (307, 308):
+        return Ask(target, "GET", {k: v for k, v in headers.items() if k != "content-type"})
+    return replace(ask, url=target, headers=headers)
+
+
+def _headers_of(response: Response) -> dict[str, str]:
+    headers = {}
+    for name, values in response.headers.items():
+        if name.lower() not in _NOT_PASSED:
+            separator = b"\n" if name.lower() == b"set-cookie" else b", "
+            headers[name.decode("latin-1").lower()] = separator.join(values).decode("latin-1")
+    return headers

@@ -7,6 +7,16 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from crawler.deepweb.rendering.options import find_browser
+from tests.support.resolver import PrefixResolver
+
+
+class StrictResolver(PrefixResolver):
+    """Leaves only ALLOW_NETWORKS open, where seeds on loopback would open all of loopback."""
+
+    async def addresses(self, host):
+        if self.guard:
+            self.guard.seed_networks.clear()
+        return await super().addresses(host)
 
 
 def chromium_path():

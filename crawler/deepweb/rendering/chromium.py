@@ -34,6 +34,15 @@ NO_NETWORK = (
     "--disable-sync",
     "--no-pings",
 )
+# The first four would start two more processes for each page. This list replaces Playwright's
+# own, so the rest repeats what we need of that.
+_UNWANTED_FEATURES = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,SpareRendererForSitePerProcess,"
+    "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PaintHolding,MediaRouter,OptimizationHints,"
+    "NetworkTimeServiceQuerying,PreconnectToSearch,AimEnabled,LensOverlay,"
+    "AvoidUnnecessaryBeforeUnloadCheckSync,AvoidCorsURLLoaderRestartOnRedirect,"
+    "DestroyProfileOnBrowserClose,ThirdPartyStoragePartitioning"
+)
 # The rest of the environment may hold passwords.
 _INHERITED = ("PATH", "HOME", "LANG", "TZ", "TMPDIR", "LD_LIBRARY_PATH", "XDG_RUNTIME_DIR")
 
@@ -51,6 +60,7 @@ class Chromium:
             "args": [
                 *NO_NETWORK,
                 "--disable-gpu",
+                f"--disable-features={_UNWANTED_FEATURES}",
                 f"--js-flags=--max-old-space-size={options.max_memory // MB // 2}",
             ],
             "env": {name: os.environ[name] for name in _INHERITED if name in os.environ},

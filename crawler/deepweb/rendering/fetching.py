@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 from scrapy.http import Response
 
+from crawler.deepweb.login.middleware import OWN_REQUEST
 from crawler.scheduling.errands import redirect_target
 from crawler.scheduling.link_spider import JobContext
 from crawler.scheduling.visit import Visit
@@ -52,7 +53,8 @@ class Hosts:
         self._lines: dict[str, _Line] = {}
 
     def line_to(self, host: str) -> _Line:
-        line = self._lines[host] = self._lines.pop(host, None) or _Line()
+        line = self._lines.pop(host, _Line())
+        self._lines[host] = line
         if len(self._lines) > 10 * MAX_ORIGINS:
             del self._lines[next((h for h, old in self._lines.items() if not old.users), host)]
         return line
@@ -113,7 +115,7 @@ class Fetcher:
         ).replace(method=ask.method, body=ask.body)
         if site_of(ask.url.host) != site_of(self._visit.lease.host):
             # One site's script must not act with the user's login to another.
-            request.meta["dont_merge_cookies"] = True
+            request.meta[OWN_REQUEST] = True  # The login leaves such a request unsigned.
             request.headers.pop("Authorization", None)
         for name, value in ask.headers.items():
             request.headers.setdefault(name, value)

@@ -29,6 +29,9 @@ class Renderer:
 
     async def render(self, visit: Visit, response: Response, document: Document) -> None:
         """Sets `visit.rendering` or `visit.unrendered`; or has the visit tried again."""
+        if self._context.frontier.job.identity.login:
+            response = response.replace()
+            response.headers.pop("Set-Cookie", None)  # A script could write it into the page.
         for alone in (False, True):
             fetcher = Fetcher(self._context, self._hosts, visit, self._rule)
             traffic = Traffic(fetcher, self._cache, self._options, visit.lease, response)

@@ -1,0 +1,221 @@
+"""Crawls with the real Chromium."""
+
+import select
+import signal
+import socket
+import zipfile
+
+import pytest
+from warcio.archiveiterator import ArchiveIterator
+
+from tests.results.test_wacz import serve_with_pywb, validator
+from tests.support.bench import BIN, ROOT, Bench
+from tests.support.browser import descendants, is_running, kill_browser_of
+from tests.support.servers import Answer, html, moved, prose, text, wait_until
+
+
+def shell(script, head="", **options):
+    start = "const show = words => root.append(words + ' '), get = (...ask) => fetch(...ask)"
+    start += ".then(r => r.text()).then(show, () => {});"
+    body = f"<!doctype html>{head}<div id=root></div><script>{start}{script}</script>"
+    return Answer(body, **options)
+
+
+def code(source):
+    return Answer(source, headers={"Content-Type": "text/javascript"})
+
+
+APP = """
+get('/hop'); get('/private'); get('/denied'); get('/data', {method: 'DELETE'});
+const post = query => get('/graphql', {
+  method: 'POST', headers: {'Content-Type': 'application/json'}, body: JSON.stringify({query})});
+post('{ a }'); post('mutation { b }');
+get('OTHER/open'); get('OTHER/closed'); get('OTHER/private'); get('/hop-to-closed');
+setTimeout(() => show('belated'), 700);
+document.body.insertAdjacentHTML('beforeend', '<img src=/picture.png><p id=host></p>'
+  + '<div style="height: 4000px"></div><p id=end>.</p>');
+host.attachShadow({mode: 'open'}).innerHTML = '<a href=/shadowed>shade</a>';
+new IntersectionObserver(([seen]) => {
+  if (seen.isIntersecting) end.innerHTML = '<a href=/scrolled>down</a>';
+}).observe(end);
+"""
+ESCAPES = """
+const attempt = action => { try { action(); } catch {} };
+const add = markup => document.body.insertAdjacentHTML('beforeend', markup);
+get('http://BARRED/'); get('/hop-to-barred'); get('file:///etc/passwd');
+get('http://NAMED/');
+attempt(() => new WebSocket('ws://BARRED/'));
+attempt(() => new EventSource('http://BARRED/'));
+attempt(() => new WebTransport('https://BARRED/').ready.catch(() => {}));
+attempt(() => navigator.sendBeacon('http://BARRED/', 'x'));
+attempt(() => navigator.serviceWorker.register('/worker.js'));
+attempt(() => new Worker('/worker.js'));
+attempt(() => new SharedWorker(URL.createObjectURL(new Blob(['fetch("http://BARRED/")']))));
+add('<link rel=prefetch href=http://BARRED/><link rel=preconnect href=http://BARRED/>'
+  + '<iframe src=http://BARRED/></iframe><iframe src=file:///etc/passwd></iframe>'
+  + '<a id=popup target=_blank href=http://BARRED/popup>x</a>');
+popup.click();
+document.head.append(Object.assign(document.createElement('script'), {type: 'speculationrules',
+  text: '{"prefetch": [{"urls": ["http://BARRED/"]}]}'}));
+const call = new RTCPeerConnection({iceServers: [{urls: 'stun:BARRED'},
+  {urls: 'turn:BARRED?transport=tcp', username: 'a', credential: 'b'}]});
+call.createDataChannel('x');
+call.setLocalDescription().then(() => setTimeout(() => show('finished'), 1000));
+"""
+
+
+@pytest.fixture(scope="module")
+def crawl(tmp_path_factory):
+    bench = Bench(tmp_path_factory.mktemp("rendering"))
+    robots = text("User-agent: *\nDisallow: /private")
+    site = bench.site({"/robots.txt": robots})
+    anyone = {"Access-Control-Allow-Origin": "*"}
+    other = bench.site(
+        {"/robots.txt": robots, "/open": Answer("opened", headers=anyone), "/closed": text("shut")}
+    )
+    with (
+        socket.create_server(("127.0.0.9", 0)) as tcp,
+        socket.socket(type=socket.SOCK_DGRAM) as udp,
+    ):
+        udp.bind(tcp.getsockname())
+        port = tcp.getsockname()[1]
+        barred, shared = f"127.0.0.9:{port}", "<script src=/shared.js></script>"
+        escapes = ESCAPES.replace("BARRED", barred).replace("NAMED", f"127.0.0.9.a.test:{port}")
+        site.pages |= {
+            "/": html("/app", "/leaves", "/escapes", text=prose("/"), head=shared),
+            "/app": shell(APP.replace("OTHER", other.origin), shared),
+            "/leaves": shell("show('leaving'); location = '/arrived'", shared),
+            "/escapes": shell(escapes),
+            "/shared.js": code("document.title = '共用'"),
+            "/worker.js": code(f"fetch('http://{barred}/'); new WebSocket('ws://{barred}/')"),
+            "/hop": moved("/data"),
+            "/hop-to-closed": moved(other.url + "closed"),
+            "/hop-to-barred": moved(f"http://{barred}/"),
+            "/data": text("marmalade"),
+            "/graphql": text("answered"),
+            **{path: html(text=prose(path)) for path in ("/shadowed", "/scrolled", "/arrived")},
+        }
+        site.pages["/app"].headers["Content-Type"] = "text/html; charset=utf-8"
+        try:
+            run = bench.crawl(
+                site.url,
+                render="auto",
+                deny="denied",
+                DOWNLOAD_DELAY=0.05,
+                CONCURRENT_REQUESTS_PER_DOMAIN=1,
+                ALLOW_NETWORKS="127.0.0.1/32,127.0.0.2/32",
+                HOST_RESOLVER="tests.support.browser.StrictResolver",
+                popen={"env": bench.environment | {"PYTHONPATH": str(ROOT)}},
+            )
+            run.bench, run.site, run.other = bench, site, other
+            run.reached = select.select([tcp, udp], [], [], 0)[0]
+            run.by_path = {item["url"].removeprefix(site.origin): item for item in run.items}
+            yield run
+        finally:
+            bench.close()
+
+
+def test_text_and_links_come_from_the_rendering(crawl):
+    app = crawl.by_path["/app"]
+    assert {"marmalade", "answered", "opened", "belated", "shade"} <= set(app["text"].split())
+    assert app["title"] == "共用"
+    assert {"/shadowed", "/scrolled", "/arrived"} <= crawl.by_path.keys()
+    assert crawl.by_path["/leaves"]["text"] == "leaving"
+    assert "Rendered: 3 " in crawl.log
+
+
+def test_pages_and_shared_scripts_are_fetched_once(crawl):
+    for path in ["/", "/app", "/leaves", "/arrived", "/shared.js", "/robots.txt"]:
+        assert len(crawl.site.times_of(path)) == 1, path
+
+
+def test_a_scripts_requests_keep_the_jobs_rules(crawl):
+    assert not {"/private", "/denied", "/picture.png"} & {*crawl.site.paths, *crawl.other.paths}
+    sent = [(asked.method, asked.body) for asked in crawl.site.log if asked.method != "GET"]
+    assert sent == [("POST", b'{"query":"{ a }"}')]
+    assert min(crawl.site.gaps + crawl.other.gaps) >= 0.05
+    assert "/closed" in crawl.other.paths and "shut" not in crawl.by_path["/app"]["text"]
+
+
+def test_the_browser_has_no_way_round_the_guard(crawl):
+    assert crawl.by_path["/escapes"]["text"] == "finished x"
+    assert "/hop-to-barred" in crawl.site.paths and crawl.reached == []
+
+
+def test_the_archive_has_both_and_results_use_the_rendering(crawl):
+    bench, url = crawl.bench, crawl.site.url + "app"
+    [warc] = bench.crawls.glob("*/*.warc.gz")
+    with warc.open("rb") as file:
+        records = {
+            record.rec_headers["WARC-Target-URI"]: (record.rec_headers, record.raw_stream.read())
+            for record in ArchiveIterator(file, check_digests="raise")
+        }
+    (response, original), (resource, rendering) = records[url], records[f"urn:rendered:{url}"]
+    assert resource["WARC-Concurrent-To"] == response["WARC-Record-ID"]
+    assert b"marmalade" in rendering and b"<script" not in rendering
+    assert original.decode() == crawl.site.pages["/app"].body
+    bench.run(BIN / "warcio", "check", warc).succeeds()
+    assert url in bench.command("search", "marmalade").succeeds().log
+    bench.command("export", "mirror", "--to", "copy").succeeds()
+    assert "marmalade" in next(bench.folder.glob("copy/*/app*.html")).read_text()
+    bench.command("export", "wacz", "--to", wacz := bench.folder / "job.wacz").succeeds()
+    bench.run(validator("wacz"), "validate", "-f", wacz).succeeds()
+    assert url in zipfile.ZipFile(wacz).read("pages/pages.jsonl").decode()
+    assert serve_with_pywb(bench, wacz)(url) == (200, original.decode())
+
+
+def test_no_page_and_no_crash_holds_up_the_crawl(bench):
+    link = "root.innerHTML = '<a href=/found>x</a>'"
+    greed = "const all = []; for (;;) all.push(new Uint8Array(2e7).fill(1))"
+    flood = "for (let n = 0; n < 50; n++) get('/flood?' + n)"
+    site = bench.site(
+        {
+            "/": shell(f"get('/slow').then(() => {link})"),
+            "/slow": text("slow", wait=60),
+            "/found": html("/loops", "/greedy", "/floods"),
+            "/loops": html("/after", head="<script>for (;;);</script>"),
+            "/greedy": shell(greed),
+            "/floods": shell(flood),
+            "/after": html(text=prose(1)),
+        }
+    )
+    limits = {"RENDER_TIMEOUT": 6, "RENDER_MEMORY_MB": 600, "RENDER_MAX_REQUESTS": 5}
+    run = bench.start(site.url, render="auto", CONCURRENT_REQUESTS_PER_DOMAIN=1, **limits)
+    wait_until(lambda: "/slow" in site.paths)
+    site.pages["/slow"] = text("quick")
+    kill_browser_of(run.popen.pid)
+    assert len(run.succeeds().items) == 6
+    assert {line.url: line.unrendered for line in bench.page_log() if line.unrendered} == {
+        site.url + "loops": "above RENDER_TIMEOUT",
+        site.url + "greedy": "above RENDER_MEMORY_MB",
+    }
+    assert sum(path.startswith("/flood?") for path in site.paths) == 5
+
+
+def test_a_change_behind_an_unchanged_shell_is_seen_and_the_browser_dies_with_its_worker(bench):
+    answers = [text("down", status=500), text("one"), text("one")]
+
+    def pages(asked):
+        if asked.path == "/data":
+            return answers.pop(0) if answers else text("two")
+        if asked.path == "/":
+            page = shell("get('/data')", headers={"ETag": '"same"'})
+            return Answer(status=304) if asked.headers["If-None-Match"] else page
+        return None
+
+    revisits = {"recrawl": "uniform", "recrawl_rate": "20/s", "recrawl_min": "0.1s"}
+    run = bench.start(bench.site(pages).url, render="always", **revisits)
+    wait_until(lambda: len(run.items) == 2, 90)
+    assert [(i["change"], i["text"]) for i in run.items] == [("new", "one"), ("changed", "two")]
+    assert "unchanged" in [line.change for line in bench.page_log()]
+    family = descendants(run.popen.pid)
+    assert any("--type=" in command for command in family.values())
+    run.popen.send_signal(signal.SIGKILL)
+    wait_until(lambda: not any(map(is_running, family)))
+
+
+def test_a_missing_browser_is_named_before_anything_is_fetched(bench):
+    site = bench.site({})
+    no_path = {"env": bench.environment | {"PATH": str(bench.folder)}}
+    bench.start(site.url, render="auto", popen=no_path).fails_with("apt install chromium")
+    assert site.log == []

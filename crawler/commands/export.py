@@ -39,6 +39,7 @@ KINDS = {
         {"text": ".txt", "csv": ".csv", "jsonl": _JSON_LINES},
         ("since",),
     ),
+    "threads": Kind("a forum's threads, with their pages", {"jsonl": _JSON_LINES, "csv": ".csv"}),
     "wacz": Kind("an archive for replay", {}, can_print=False),
 }
 _OPTIONS = {name for kind in KINDS.values() for name in kind.options}
@@ -84,7 +85,7 @@ class Command(JobCommand):
         form = _format(name, to, opts)
         exporter = import_module(f"crawler.results.exports.{name.replace('-', '_')}")
         options = {option: getattr(opts, option) for option in kind.options}
-        settings = dict(each.split("=", 1) for each in opts.set)
+        settings = self.given_settings(opts)
         with open_catalog(self.folder(opts)) as catalog:
             receipt = exporter.export(Order(catalog, to, form, options, settings))
             if to and opts.json:

@@ -24,6 +24,8 @@ class Page:
     """The text of the links to each URL, by its key. Filled only on request."""
     contexts: dict[bytes, str] = field(default_factory=dict)
     """The text around the first of them. The same."""
+    markup: str = ""
+    """Its HTML. The same."""
     embedded: list[Url] = field(default_factory=list)
     """Images, styles, scripts and media. Filled only on request."""
     media: list[str] = field(default_factory=list)

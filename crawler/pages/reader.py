@@ -83,6 +83,7 @@ class PageReader:
         base_href = (base and self._href(base.attrs.sget("href"), url.href)) or url.href
         resolver = LinkResolver(base_href, self.spellings, codec or "utf-8")
         read_links(tree, resolver, url, page, self.anchors)
+        page.markup = source if self.anchors else ""
         if self.embedding:
             page.embedded = distinct_urls(embedded_hrefs(tree, self.embedding), resolver, url, page)
         metas = [node.attrs for node in tree.tags("meta")]

@@ -23,6 +23,7 @@ BUILT_IN = {
     "fish": "crawler.strategies.fish:Fish",
     "shark": "crawler.strategies.shark:Shark",
     "learned": "crawler.strategies.learned:Learned",
+    "forum": "crawler.strategies.forum.strategy:Forum",
 }
 
 

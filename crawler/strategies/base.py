@@ -94,6 +94,10 @@ class GraphStrategy(Strategy):
         """For each link, `fact_columns` numbers from 0 to 65,535 to keep in the graph."""
         return ()
 
+    def page_facts(self, parent: Parent, links: Sequence[Url]) -> bytes:
+        """Anything else to keep in the graph about the page."""
+        return b""
+
     @abstractmethod
     def rank(self, graph: "Graph") -> "Floats":
         """A score for each node. Runs in a thread."""

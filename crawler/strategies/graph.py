@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from crawler.strategies.rows import HEADER
+from crawler.strategies.rows import HEADER, URL_END
 
 Floats = NDArray[np.float64]
 
@@ -74,12 +74,24 @@ class Graph:
         return self.sum_over_links_in(values) / np.maximum(count, 1)
 
     def url_of(self, fetched_node: int) -> str:
-        row = int(np.searchsorted(self._pages, fetched_node))
-        return self._rows[row][self._facts_end[row] :].decode()
+        return self._tail(fetched_node).partition(URL_END)[0].decode()
+
+    def page_facts(self, fetched_node: int) -> bytes:
+        return self._tail(fetched_node).partition(URL_END)[2]
+
+    def targets_of(self, fetched_node: int) -> list[int]:
+        """In the order of the page's links."""
+        start, end = np.searchsorted(self.sources, [fetched_node, fetched_node + 1])
+        targets: list[int] = self.targets[start:end].tolist()
+        return targets
 
     def unfetched_keys(self) -> list[bytes]:
         packed, size = self._keys[~self.fetched].tobytes(), _KEY.itemsize
         return [packed[at : at + size] for at in range(0, len(packed), size)]
+
+    def _tail(self, fetched_node: int) -> bytes:
+        row = int(np.searchsorted(self._pages, fetched_node))
+        return self._rows[row][self._facts_end[row] :]
 
     def _by_node(self, values: Any) -> Floats:
         spread = np.zeros(self.size)

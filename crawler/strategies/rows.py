@@ -10,6 +10,8 @@ from crawler.web.urls import Url
 # The depth that its links add (0 for a redirect), their number; when it was fetched, its depth,
 # its relevance, and its server's seconds. The frontier's Lua reads the first two.
 HEADER = struct.Struct("<BIdIff")
+URL_END = b"\n"
+"""Comes before the strategy's facts about the page itself, if it has any."""
 
 
 def pack_row(
@@ -22,4 +24,6 @@ def pack_row(
             facts = itertools.chain.from_iterable(strategy.link_facts(parent, links))
             parts.append(struct.pack(f"<{len(links) * strategy.fact_columns}H", *facts))
         parts.append(parent.url.encode())
+        if about_page := strategy.page_facts(parent, links):
+            parts += [URL_END, about_page]
     return b"".join(parts)

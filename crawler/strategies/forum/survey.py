@@ -1,0 +1,190 @@
+"""What is kept of each page, and a host's pages and URLs sorted into their patterns."""
+
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+import msgspec
+
+from crawler.pages.page import Page
+from crawler.pages.passages import Passage, read_prose, words_of
+from crawler.strategies.forum.patterns import Patterns
+from crawler.web.urls import LinkResolver, Url
+
+FIRST_PAGE = " (page 1)"
+"""Ends the name of a pattern's URLs that are linked as "1": often a second URL of a first page."""
+_LONGEST_TEXT = 150
+# Text under this many titles is the site's own, not a post and its copies.
+_TITLES_OF_BOILERPLATE = 6
+
+
+class Link(msgspec.Struct, array_like=True, gc=False):
+    path: str
+    """Empty if it leads to another host."""
+    anchor: str
+    is_among_posts: bool
+
+
+class Sighting(msgspec.Struct, array_like=True):
+    title: str
+    passages: list[Passage]
+    posts: int
+    links: list[Link]
+
+    @classmethod
+    def of(cls, href: str, page: Page, links: Sequence[Url]) -> "Sighting":
+        prose, resolve = read_prose(page.markup), LinkResolver(href).resolve
+        targets = (resolve(each.partition("#")[0]) for each in prose.among_posts)
+        among, host = {url.href for url in targets if isinstance(url, Url)}, host_of(href)
+        seen = [
+            Link(
+                link.path if host_of(link.href) == host else "",
+                page.anchors.get(link.key, "")[:_LONGEST_TEXT],
+                link.href in among,
+            )
+            for link in links
+        ]
+        title = " ".join([page.title, *page.headings])[: 3 * _LONGEST_TEXT]
+        return cls(title, prose.passages, prose.posts, seen)
+
+    def pack(self) -> bytes:
+        return zlib.compress(msgspec.msgpack.encode(self))
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Sighting":
+        return msgspec.msgpack.decode(zlib.decompress(packed), type=cls)
+
+
+def host_of(href: str) -> str:
+    return href.split("/", 3)[2]
+
+
+def page_number(anchor: str) -> int | None:
+    """From "3" or "3 Next": the text of all of a page's links to one URL."""
+    words = anchor.split()
+    numbers = [word for word in words if word.isdecimal() and len(word) < 7]
+    is_short = len(words_of(anchor)) <= 3 and not any(mark in anchor for mark in ":,#")
+    return int(numbers[0]) if len(numbers) == 1 and is_short else None
+
+
+def is_named_by(title: str, anchor: str) -> bool:
+    """Whether the link says what the page calls itself."""
+    words, shown = set(words_of(anchor)), set(words_of(title))
+    return 2 * len(words & shown) > len(words)
+
+
+@dataclass(eq=False, slots=True)
+class Address:
+    """A URL that is known on the host."""
+
+    node: int
+    path: str
+    anchors: set[str] = field(default_factory=set)
+    parents: list["Address"] = field(default_factory=list)
+    among_posts_of: list["Address"] = field(default_factory=list)
+    names: set[tuple[str, ...]] = field(default_factory=set)
+    """The words of those anchors that no other URL has."""
+    pattern: str = ""
+    seen: Sighting | None = None
+    depth: int = 0
+    targets: list["Address"] = field(default_factory=list)
+    prose: list[Passage] = field(default_factory=list)
+    """Its passages, less the boilerplate."""
+
+    @property
+    def numbers(self) -> set[int]:
+        """The page numbers that it is linked with. "Topic 7" is a title, not a number."""
+        title = self.seen.title if self.seen else ""
+        anchors = [anchor for anchor in self.anchors if not is_named_by(title, anchor)]
+        return {number for number in map(page_number, anchors) if number}
+
+    @property
+    def is_named(self) -> bool:
+        return any(self.seen and is_named_by(self.seen.title, each) for each in self.anchors)
+
+
+@dataclass(eq=False, slots=True)
+class Group:
+    """The URLs of one pattern."""
+
+    pattern: str
+    urls: list[Address] = field(default_factory=list)
+    pages: list[Address] = field(default_factory=list)
+    """Those that have been fetched."""
+    is_among_posts: bool = False
+    """Whether threads link to it post by post: authors, quotes, permanent links."""
+
+    @property
+    def turns_pages(self) -> bool:
+        return 2 * sum(max(page.numbers, default=0) > 1 for page in self.pages) > len(self.pages)
+
+    @property
+    def is_named(self) -> bool:
+        """Later pages, which may share a pattern with first ones, do not count against it."""
+        named = sum(page.is_named for page in self.pages)
+        unnamed = sum(not (page.is_named or page.numbers) for page in self.pages)
+        return named >= max(1, unnamed)
+
+
+class Survey:
+    def __init__(self) -> None:
+        self.urls: dict[int, Address] = {}
+        self.pages: list[Address] = []
+        self.patterns = Patterns()
+        self.groups: dict[str, Group] = {}
+        self.boilerplate: set[int] = set()
+
+    def add(self, node: int, href: str, depth: int, seen: Sighting, targets: list[int]) -> None:
+        page = self._address(node, href[href.index("/", 8) :])
+        page.seen, page.depth = seen, depth
+        self.pages.append(page)
+        for link, target in zip(seen.links, targets, strict=True):
+            if link.path:
+                url = self._address(target, link.path)
+                url.anchors.add(link.anchor)
+                url.parents.append(page)
+                url.among_posts_of += [page] * link.is_among_posts
+                page.targets.append(url)
+        seen.links = []
+
+    def sort(self) -> None:
+        """Call it once all pages are in."""
+        urls = self.urls.values()
+        words = {a: tuple(words_of(a)) for a in {a for url in urls for a in url.anchors}}
+        uses = Counter(label for url in urls for label in {words[a] for a in url.anchors})
+        for url in urls:
+            url.names = {words[a] for a in url.anchors if words[a] and uses[words[a]] == 1}
+        slugs = {u.path for u in urls if u.names and _last_words(u.path) in u.names}
+        pattern_of = self.patterns.learn({url.path for url in urls}, slugs)
+        for url in urls:
+            is_alias = not url.names and any(map(is_first, url.anchors))
+            url.pattern = pattern_of[url.path] + FIRST_PAGE * is_alias
+            if not (group := self.groups.get(url.pattern)):
+                group = self.groups[url.pattern] = Group(url.pattern)
+            group.urls.append(url)
+        titles = defaultdict(set)
+        for page in self.pages:
+            assert page.seen
+            title = tuple(words_of(page.seen.title))
+            for passage in page.seen.passages:
+                titles[passage.mark].add(title)
+        self.boilerplate = {m for m, each in titles.items() if len(each) >= _TITLES_OF_BOILERPLATE}
+        for page in self.pages:
+            assert page.seen
+            page.prose = [p for p in page.seen.passages if p.mark not in self.boilerplate]
+            self.groups[page.pattern].pages.append(page)
+
+    def _address(self, node: int, path: str) -> Address:
+        if node not in self.urls:
+            self.urls[node] = Address(node, path)
+        return self.urls[node]
+
+
+def _last_words(path: str) -> tuple[str, ...]:
+    return tuple(words_of(unquote(path.rstrip("/").rpartition("/")[2])))
+
+
+def is_first(anchor: str) -> bool:
+    return "1" in anchor and page_number(anchor) == 1

@@ -1,0 +1,59 @@
+"""The strategy `forum` and the export of threads, in real crawls."""
+
+import csv
+import json
+import shlex
+
+from tests.support.bench import BIN, ROOT
+from tests.support.forums import POSTS_A_PAGE, Forum, figures
+from tests.support.servers import html, prose
+
+
+def exported(bench, name):
+    bench.command("export", "threads", "--to", name).succeeds()
+    return (bench.folder / name).read_text().splitlines()
+
+
+def test_two_workers_learn_three_forums_and_list_their_threads(bench):
+    forums = {bench.site(f): f for f in (Forum(s, 100) for s in ("query", "slugs", "rewritten"))}
+    seeds = ",".join(site.url for site in forums)
+    bench.crawl(seeds, strategy="forum", max_pages=150)
+    workers = [bench.start(seeds, strategy="forum", max_pages=5000) for _ in range(2)]
+    log = "".join(worker.succeeds().log for worker in workers)
+    assert all(pattern in log for pattern in ("/t/*.N/", "/thread-N-N-N.html", "Copies:"))
+
+    threads = list(map(json.loads, exported(bench, "threads.jsonl")))
+    for site, forum in forums.items():
+        assert len(forum.thread_pages) < len(forum.urls) / 4
+        found = figures(list(map(forum.truth, site.paths)), forum.thread_pages)
+        assert found["coverage"] == 1 and found["fetches"] < len(forum.urls) / 5
+        listed = [
+            (each["title"], [forum.truth(url.removeprefix(site.origin)) for url in each["pages"]])
+            for each in threads
+            if each["thread"].startswith(site.url)
+        ]
+        assert sorted(listed) == sorted(
+            (title, [("thread", t, n + 1) for n in range(-(-len(posts) // POSTS_A_PAGE))])
+            for t, (_, title, posts) in forum.threads.items()
+        )
+
+
+def test_a_site_that_is_no_forum_is_crawled_whole(bench):
+    pages = {
+        f"/item/{n}": html(f"/zoom?of={n}", title=f"Item {n}", text=prose(n)) for n in range(40)
+    }
+    pages = {"/": html(*pages), **pages} | {f"/zoom?of={n}": html() for n in range(40)}
+    site = bench.site(pages)
+    assert "no threads were recognised" in bench.crawl(site.url, strategy="forum").log
+    assert sorted(site.paths) == sorted(pages)
+    bench.command("export", "threads").fails_with("No forum's threads")
+
+
+def test_the_example(bench):
+    for line in (
+        (ROOT / "docs/forums.md").read_text().split("```sh\n")[1].split("```")[0].splitlines()
+    ):
+        bench.run(BIN / "crawlrank", *shlex.split(line)[1:]).succeeds()
+    rows = list(csv.DictReader((bench.folder / "threads.csv").read_text().splitlines()))
+    assert len({row["thread"] for row in rows}) == 120 and len(rows) == 207
+    assert all(row["url"].endswith(f"page={row['page']}") for row in rows if row["page"] != "1")

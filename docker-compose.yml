@@ -38,6 +38,16 @@ services:
       - results:/data/crawls
       - scrapyd:/data/scrapyd
 
+  # `docker compose logs dashboard` shows its link.
+  dashboard:
+    <<: *crawlrank
+    command: [crawlrank, dashboard, --host, 0.0.0.0]
+    restart: unless-stopped
+    ports:
+      - 127.0.0.1:8640:8640
+    volumes:
+      - results:/data/crawls
+
 volumes:
   frontier:
   results:

@@ -20,16 +20,11 @@ from crawler.store.folder import job_folder
 from crawler.text import printable
 
 
-class JobCommand(ScrapyCommand):
+class SettingsCommand(ScrapyCommand):
     """Every command is imported at every start, so import what is heavy inside `perform`."""
 
     requires_crawler_process = False
     settings: Settings
-
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
-        parser.add_argument("--job", metavar="NAME", help="default: the only job")
-        parser.add_argument("--json", action="store_true", help="print JSON")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         self.settings.setdict(DEFAULTS, "addon")
@@ -47,6 +42,18 @@ class JobCommand(ScrapyCommand):
 
     @abstractmethod
     def perform(self, args: list[str], opts: argparse.Namespace) -> None: ...
+
+    @staticmethod
+    def given_settings(opts: argparse.Namespace) -> dict[str, str]:
+        """Those of the command line, to hand on to a crawl."""
+        return dict(each.split("=", 1) for each in opts.set)
+
+
+class JobCommand(SettingsCommand):
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--job", metavar="NAME", help="default: the only job")
+        parser.add_argument("--json", action="store_true", help="print JSON")
 
     def folder(self, opts: argparse.Namespace) -> Path:
         return job_folder(crawl_dir(self.settings), opts.job)

@@ -37,7 +37,8 @@ from crawler.topics.topic import Topic
 WORK_BOTH_WAYS = ("best-first", "hits", "hybrid")
 FOR_ORDERS = ("graph", "strategies", "topic", "examples", "model", "threshold", "weights")
 FOR_REVISITS = ("policies", "budgets", "least", "step")
-NO_PLOTS = 'To draw the curves, install the `plots` extra: pip install ".[plots]"'
+NO_PLOT = Path("none")
+NEEDS_PLOTS = 'To draw the curves, install the `plots` extra: pip install ".[plots]"'
 
 
 class Command(ScrapyCommand):
@@ -58,7 +59,9 @@ class Command(ScrapyCommand):
         add("--model", help="a sentence-embedding model to judge relevance")
         add("--threshold", help="the least relevance that counts as on topic")
         add("--weights", default="", help="for hybrid")
-        add("--plot", type=Path, metavar="FILE", help="a .png or .svg; default: compare.png")
+        add(
+            "--plot", type=Path, metavar="FILE", help="a .png, a .svg or none; default: compare.png"
+        )
         add("--json", action="store_true", help="print JSON, a line a job or graph")
         add = parser.add_argument_group("Revisit policies").add_argument
         add(
@@ -189,17 +192,21 @@ def _announce(strategy: str) -> None:
 
 
 def _check_plot(path: Path | None) -> None:
+    if path == NO_PLOT:
+        return
     if path and path.suffix.lower() not in (".png", ".svg"):
         raise CrawlError(f"--plot {path} must end in .png or .svg.")
     if path and not path.parent.is_dir():
         raise CrawlError(f"--plot {path}: there is no folder {path.parent}.")
     if path and not find_spec("matplotlib"):
-        raise CrawlError(NO_PLOTS)
+        raise CrawlError(NEEDS_PLOTS)
 
 
 def _draw(path: Path | None, draw: Callable[[ModuleType, Path], None]) -> None:
+    if path == NO_PLOT:
+        return
     if not find_spec("matplotlib"):
-        print(NO_PLOTS, file=sys.stderr)
+        print(NEEDS_PLOTS, file=sys.stderr)
         return
     from crawler.replay import plots
 

@@ -28,6 +28,8 @@ ACTIONS = {
     "pause": Action("begin no more requests; the workers wait"),
     "resume": Action("end a pause"),
     "stop": Action("have all workers leave"),
+    "delay": Action("set a host's own delay, or `none`", "HOST TIME"),
+    "budget": Action("set max_pages, or `none`", "PAGES"),
     "block": Action("fetch no more of a host, a folder or a pattern", "WHAT...", ("pattern",)),
     "unblock": Action("undo a block, and put its URLs back", "WHAT...", ("pattern",)),
     "delete": Action("remove the job from Redis, after asking", options=("pages", "yes")),
@@ -79,7 +81,7 @@ def _check(name: str, words: list[str], opts: argparse.Namespace) -> None:
     for option in _OPTIONS.difference(action.options):
         if getattr(opts, option):
             raise CrawlError(f"--{option} is not an option of {name}.")
-    least = int(bool(action.words) and not action.words.startswith("["))
+    least = sum(not word.startswith("[") for word in action.words.split())
     most = len(words) if "..." in action.words else least
     if stray := [word for word in words if word.startswith("--")]:
         raise CrawlError(f"Unknown option {stray[0]}.")

@@ -110,6 +110,17 @@ class Actions:
         text = f"Workers told to stop: {workers}. Their command, run again, resumes the job."
         yield await self._changed(text)
 
+    async def delay(self) -> Said:
+        host = steering.read_host(self._words[0])
+        seconds = values.parse("The delay", self._words[1], values.or_none(values.duration()))
+        await steering.set_delay(self.frontier, host, seconds)
+        yield await self._changed(f"Set the delay of {host.host}.")
+
+    async def budget(self) -> Said:
+        max_pages = values.parse("The budget", self._words[0], values.or_none(values.whole(1)))
+        await steering.set_budget(self.frontier, max_pages)
+        yield await self._changed("Set max_pages.", brings_work=True)
+
     async def block(self) -> Said:
         await steering.block(self.frontier, blocks := await self._blocks())
         yield await self._changed(f"Blocked {'; '.join(map(str, blocks))}.")

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import AsyncIterator
+from dataclasses import replace
 
 from scrapy.settings import BaseSettings
 
@@ -19,23 +20,34 @@ class NoSuchJob(CrawlError):
 
 
 @contextlib.asynccontextmanager
-async def connect(settings: BaseSettings) -> AsyncIterator[Connection]:
+async def redis_of(
+    settings: BaseSettings, outage_seconds: float, answer_seconds: float = 10
+) -> AsyncIterator[Connection]:
+    """It starts the private Redis if that is the one, but does not try the connection."""
     address, private = redis_for(settings)
-    if private and not private.has_data:
-        raise NoSuchJob(
-            f"There is no job on the private Redis of {crawl_dir(settings)}. "
-            "If the crawl had a REDIS_URL or another CRAWL_DIR, give the same here with -s."
-        )
-    connection = Connection(address, OUTAGE_SECONDS, quiet=True)
+    timeouts = dict.fromkeys(["socket_timeout", "socket_connect_timeout"], answer_seconds)
+    address = replace(address, params={**timeouts, **address.params})
+    connection = Connection(address, outage_seconds, quiet=True)
     try:
         if private:
             await private.join()
-        await connection.open()
         yield connection
     finally:
         await connection.close()
         if private:
             private.leave()
+
+
+@contextlib.asynccontextmanager
+async def connect(settings: BaseSettings) -> AsyncIterator[Connection]:
+    if (private := redis_for(settings)[1]) and not private.has_data:
+        raise NoSuchJob(
+            f"There is no job on the private Redis of {crawl_dir(settings)}. "
+            "If the crawl had a REDIS_URL or another CRAWL_DIR, give the same here with -s."
+        )
+    async with redis_of(settings, OUTAGE_SECONDS) as connection:
+        await connection.open()
+        yield connection
 
 
 async def open_job(connection: Connection, name: str | None) -> Frontier:

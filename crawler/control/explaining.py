@@ -38,18 +38,20 @@ def stored_facts(folder: Path, job_id: str | None, typed: str, most: int) -> dic
 
 async def explain(frontier: Frontier, facts: dict[str, Any]) -> dict[str, Any]:
     """`stored_facts`, with what the frontier knows, which is newer."""
+    url = read_url(facts["url"])
     found = await views.look_up(frontier, keys_of(frontier, facts["url"]))
     if view := next(iter(found.values()), None):
         state = _STATES[view.place]
         stored_reason = facts.get("reason") if state == facts["state"] else None
-        reason = view.reason or _why_it_waits(frontier, view) or stored_reason
+        blocks = (f"blocked: {each}" for each in frontier.job.blocks if each.covers(url))
+        reason = next(blocks, None) or view.reason or _why_it_waits(frontier, view) or stored_reason
         return facts | {"state": state, "reason": reason, "score": view.score, "depth": view.depth}
     if facts["state"] != "unknown":
         return facts
     if facts["links_in"]:  # A link was followed, and yet there is no record.
         rules = [rule for rule in await frontier.tally("drops") if rule in _FORGETTING_RULES]
         return facts | {"state": "dropped", "reason": " or ".join(rules)} if rules else facts
-    rule = await _rule_against(frontier, read_url(facts["url"]))
+    rule = await _rule_against(frontier, url)
     unlinked = "no stored page links to it"
     return facts | {"reason": f"{unlinked}, and {rule} would drop it" if rule else unlinked}
 

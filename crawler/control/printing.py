@@ -35,7 +35,7 @@ def status_text(status: dict[str, Any]) -> str:
             "Failed": tally(Counter(status["failures"])),
             "Dropped": tally(Counter(status["drops"]), most=20),
             "Junk": tally(Counter(status["junk"])),
-            "Blocked": "; ".join(status["blocked"]),
+            "Blocked": "; ".join(" ".join(block.values()) for block in status["blocked"]),
         }
     )
     rows = [

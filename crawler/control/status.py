@@ -6,7 +6,7 @@ import msgspec
 
 from crawler.errors import CrawlError
 from crawler.frontier import views
-from crawler.frontier.connection import Connection
+from crawler.frontier.connection import Connection, RedisAway
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.jobs import Jobs
 from crawler.frontier.schedule import Schedule
@@ -21,6 +21,7 @@ async def brief_status(frontier: Frontier) -> dict[str, Any]:
         "job": job.name,
         "state": "finished" if ending else unfinished,
         "ending": ending and str(ending),
+        "paused": job.paused,
         "strategy": job.identity.strategy,
         "waiting": counts.waiting + counts.too_deep,
         "processing": counts.processing,
@@ -41,7 +42,7 @@ async def full_status(frontier: Frontier, hosts: int) -> dict[str, Any]:
         "freshness": standing and standing["freshness"],
         "recrawl": standing,
         "limits": {k: v for k, v in msgspec.structs.asdict(job.limits).items() if v is not None},
-        "blocked": list(map(str, job.blocks)),
+        "blocked": [block._asdict() for block in job.blocks],
         "hosts": msgspec.to_builtins(await views.top_hosts(frontier, hosts)),
         **{
             name: dict((await frontier.tally(name)).most_common())
@@ -58,8 +59,8 @@ async def all_jobs(connection: Connection) -> list[dict[str, Any]]:
                 frontier = Frontier(connection, job)
                 await frontier.look()
                 found.append(await brief_status(frontier))
+        except RedisAway:
+            raise
         except CrawlError as error:  # One that cannot be read must not hide the others.
-            if connection.is_down:
-                raise
             found.append({"job": name, "state": "unreadable", "error": str(error)})
     return found

@@ -40,6 +40,26 @@ async def stop_workers(frontier: Frontier) -> None:
     await change_job(frontier, lambda job: replace(job, stops=job.stops + 1))
 
 
+async def set_budget(frontier: Frontier, max_pages: int | None) -> None:
+    await change_job(
+        frontier, lambda job: replace(job, limits=replace(job.limits, max_pages=max_pages))
+    )
+
+
+async def set_delay(frontier: Frontier, host: Url, seconds: float | None) -> None:
+    """With None, the host has the job's delay again."""
+    if not await views.knows_host(frontier, host.host, host.key):
+        raise CrawlError(f"{host.host} is no host of this job.")
+
+    def change(job: Job) -> Job:
+        delays = {**job.host_delays, host.host: seconds}
+        return replace(job, host_delays={k: v for k, v in delays.items() if v is not None})
+
+    before = frontier.job.host_delays.get(host.host, frontier.job.politeness.delay)
+    await change_job(frontier, change)
+    await frontier.partition_of(host.key).run("retime", host=host.host, delay_before=before)
+
+
 async def block(frontier: Frontier, blocks: Sequence[Block]) -> None:
     await change_job(
         frontier, lambda job: replace(job, blocks=tuple(dict.fromkeys([*job.blocks, *blocks])))
@@ -127,3 +147,7 @@ def read_url(typed: str) -> Url:
     if not (url := parse_seed(typed.strip())):
         raise CrawlError(f"{re.sub('[^/]*@', '', typed)!r} is not an http(s) URL.")
     return url
+
+
+def read_host(typed: str) -> Url:
+    return ("/" not in typed and parse_url(f"http://{typed}/")) or read_url(typed)

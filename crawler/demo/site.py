@@ -38,6 +38,7 @@ def build_site() -> dict[str, Reply]:
         for number in range(1, ARTICLES_EACH + 1)
         for subject, words in SUBJECTS.items()
     }
+    titles["/birds/60.html"] = "A <script>alert(1)</script> is only a title"
     sections = {f"/{subject}/": subject.title() for subject in SUBJECTS}
     oddities = {"/start": "Start here", "/private/": "Staff only", "/gone.html": "A broken link"}
     site = {

@@ -40,6 +40,10 @@ class JobGone(CrawlError):
         )
 
 
+class RedisAway(CrawlError):
+    pass
+
+
 @dataclass(frozen=True)
 class RedisAddress:
     url: str | None = None
@@ -83,6 +87,7 @@ class Connection:
         self.address = address
         self.redis = address.client()
         self.outage_seconds = outage_seconds
+        self._is_quiet = quiet
         self._log_level = logging.DEBUG if quiet else logging.WARNING
         self._down_since: float | None = None
 
@@ -170,8 +175,10 @@ class Connection:
                 message.rstrip("."),
                 self.outage_seconds,
             )
+        if self._is_quiet and time.monotonic() - self._down_since >= self.outage_seconds:
+            raise RedisAway(f"Redis at {self.address} does not answer.") from None
         if time.monotonic() - self._down_since >= self.outage_seconds:
-            raise CrawlError(
+            raise RedisAway(
                 f"Redis at {self.address} has been away for {self.outage_seconds:g} s "
                 f"(REDIS_OUTAGE_SECONDS): {message} Run the same command to resume."
             ) from None

@@ -103,6 +103,7 @@ class Job(Struct, frozen=True, kw_only=True):
     stops: int = 0
     """How often its workers have been told to stop. A worker leaves when this grows."""
     blocks: tuple[Block, ...] = ()
+    host_delays: dict[str, float] = {}
 
     @property
     def reads_robots(self) -> bool:

@@ -53,6 +53,7 @@ class Jobs:
         rules = asdict(job.limits) | asdict(job.politeness)
         rules |= {"partitions": job.partitions, "merge": job.merge, "paused": job.paused}
         rules |= {"reads_robots": job.reads_robots, "max_waiting": job.safeguards.max_waiting}
+        rules["host_delays"] = job.host_delays
         if job.recrawl.policy:
             rules["recrawl"] = _given(asdict(job.recrawl) | {"queries": None})
         rules = _given(rules)

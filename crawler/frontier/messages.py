@@ -189,6 +189,9 @@ class PartitionStatus(Struct, frozen=True):
     elapsed: float
     outbox: int
     capped_hosts: int
+    ended: int
+    """Fetches, revisits too; and those of them that failed."""
+    failures: int
     rate: float
     revision: int
     """Of the job record whose rules it has."""

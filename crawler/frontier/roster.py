@@ -1,9 +1,15 @@
 """Who works on a job, whether its seeds are all in, and which feeds it has."""
 
+import os
+import socket
+from typing import Any
+
 import msgspec
 
 from crawler.frontier.connection import Connection
 from crawler.frontier.keys import Keys
+
+_WHERE = f"{socket.gethostname()}, process {os.getpid()}"
 
 
 class Presence(msgspec.Struct, frozen=True):
@@ -22,8 +28,12 @@ class Roster:
     async def look(self) -> Presence:
         return await self._presence()
 
+    async def members(self) -> list[dict[str, Any]]:
+        """Each living `worker`, `where` it runs, and how many `seconds_ago` it last signed in."""
+        return sorted(await self._run_presence(lists_members=True), key=lambda m: m["worker"])
+
     async def sign_in(self, worker: str, seconds: float, loading: str | None = None) -> Presence:
-        return await self._presence(worker=worker, seconds=seconds, loading=loading)
+        return await self._presence(worker=worker, seconds=seconds, loading=loading, where=_WHERE)
 
     async def sign_out(self, worker: str, loading: str | None = None) -> None:
         await self._presence(worker=worker, seconds=0, loading=loading)
@@ -45,5 +55,8 @@ class Roster:
         return bool(await self._connection.run("load", keys, **arguments))
 
     async def _presence(self, **arguments: object) -> Presence:
-        keys = [self._keys.shared(name) for name in ("workers", "loaders", "refresh_lock")]
-        return msgspec.convert(await self._connection.run("presence", keys, **arguments), Presence)
+        return msgspec.convert(await self._run_presence(**arguments), Presence)
+
+    async def _run_presence(self, **arguments: object) -> Any:
+        names = ("workers", "loaders", "refresh_lock", "members")
+        return await self._connection.run("presence", [*map(self._keys.shared, names)], **arguments)

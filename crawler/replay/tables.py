@@ -6,6 +6,7 @@ from crawler.replay.comparison import Comparison
 from crawler.strategies.graph import Floats
 
 SHARES = (0.01, 0.05, 0.1, 0.25, 0.5)
+POINTS = 100
 
 
 def marks_of(comparison: Comparison) -> list[int]:
@@ -35,10 +36,18 @@ def as_data(comparison: Comparison) -> dict[str, Any]:
                 "pagerank": read(curve.pagerank),
                 "harvest": read(curve.harvest),
                 "seconds": round(curve.seconds, 1),
+                "curves": {"pagerank": _points(curve.pagerank), "harvest": _points(curve.harvest)},
             }
             for curve in comparison.curves
         },
     }
+
+
+def _points(values: Floats | None) -> list[tuple[int, float]] | None:
+    if values is None:
+        return None
+    places = sorted({(len(values) - 1) * step // POINTS for step in range(POINTS + 1)})
+    return [(place, round(float(values[place]), 4)) for place in places]
 
 
 def as_text(comparison: Comparison) -> str:

@@ -22,6 +22,7 @@ from crawler.scheduling.reports import NOTHING_SUCCEEDED
 from crawler.store.folder import claim_folder
 from crawler.web.addresses import Network
 from crawler.web.scope import Scope
+from crawler.web.seeds import write_seeds
 from crawler.web.urls import Url
 
 # Someone is waiting for the export, so a host that is down is given up sooner than in a crawl.
@@ -61,14 +62,8 @@ class SideJob:
 
     def fetch(self, urls: Iterable[Url], label: str) -> int:
         """Returns how many it tried. Hosts' delays carry over from one call to the next."""
-        seeds, count = self._crawl_dir / "seeds.tsv", 0
-        with seeds.open("w", encoding="utf-8") as file:
-            for url in urls:
-                if not self.denies(url):
-                    # As a table, so that no comma in a URL is taken for a separator.
-                    file.write(f"{url.href}\t-\n")
-                    count += 1
-        if count:
+        seeds = self._crawl_dir / "seeds.tsv"
+        if count := write_seeds(seeds, (url for url in urls if not self.denies(url))):
             with contextlib.closing(self._crawl(seeds)) as steps:
                 for _ in track(steps, label, count, size=int):
                     pass

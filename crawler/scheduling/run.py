@@ -10,6 +10,7 @@ import msgspec
 from scrapy.crawler import Crawler
 
 from crawler.errors import CrawlError
+from crawler.frontier.chart import note_progress
 from crawler.frontier.messages import Ending
 from crawler.frontier.refresh import Refresher
 from crawler.scheduling import reports
@@ -183,6 +184,7 @@ class Run:
             await self._refresher.catch_up()
         if self._spider:
             await self._spider.prepare()
+        await note_progress(frontier)
         self.has_begun = True
 
     async def _round(self) -> None:
@@ -253,6 +255,7 @@ class Run:
             await asyncio.sleep(CHORE_SECONDS)
             if turn % 4 == 0 and self.is_claiming:
                 await self._around.network.check_recovery()
+                await note_progress(self._frontier)
                 await self._frontier.connection.check_eviction()
                 if not self._plan.makes_requests and not self.ending:
                     await self._seeder.take_from(self._start_urls)

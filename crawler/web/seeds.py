@@ -5,7 +5,7 @@ import itertools
 import re
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
@@ -76,6 +76,12 @@ class Seeds:
             return
         shown = re.sub(r"[^/]*@", "", text)
         raise CrawlError(f"seeds: {shown!r} is neither a file that exists nor an http(s) URL.")
+
+
+def write_seeds(path: Path, urls: Iterable[Url]) -> int:
+    """As a table, so that no comma in a URL is taken for a separator. Returns how many."""
+    with path.open("w", encoding="utf-8") as file:
+        return sum(bool(file.write(f"{url.href}\t-\n")) for url in urls)
 
 
 def _as_file(typed: str) -> Path | None:

@@ -45,6 +45,7 @@ local function finish(record, host, lease, outcome)
       host.paid = host.paid - 1
     end
   end
+  count('failures', outcome.result == 'failed' and 1 or 0)
   count('ended', outcome.result == 'skipped' and 0 or 1)
   record.tier, record.priority, record.tries, record.crashes, record.ticket = LINKED, 0, 0, 0, nil
   local entry = (lease.is_free or outcome.seen or (recrawl and outcome.result == 'failed')) and read_entry(record)

@@ -7,7 +7,7 @@ import itertools
 import json
 import sqlite3
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -80,6 +80,14 @@ def export(order: Order) -> Receipt:
         )
     figures = {"broken": broken, "pages": pages, "external": outside, "unchecked": unchecked}
     return Receipt(text, figures, is_failure=bool(broken and order.options.get("fail")))
+
+
+def broken_rows(catalog: Catalog) -> Generator[Row, None, None]:
+    with contextlib.closing(sqlite3.connect("")) as db:
+        db.executescript(_SCHEMA)
+        _find_pointers(db, catalog, external=False)
+        _read_anchors(db, catalog)
+        yield from itertools.starmap(Row, db.execute(_ROWS))
 
 
 def _find_pointers(db: sqlite3.Connection, catalog: Catalog, external: bool) -> None:

@@ -47,8 +47,8 @@ local function too_deep(record)
   return rules.max_depth and record.depth > rules.max_depth and not record.paid
 end
 
-local function delay_of(host)
-  local delay = math.max(rules.delay, host.strain or 0)
+local function delay_of(host, set_by_user)
+  local delay = math.max(set_by_user or rules.host_delays[host.name] or rules.delay, host.strain or 0)
   for _, origin in pairs(host.origins) do
     delay = math.max(delay, origin.crawl_delay or 0)
   end

@@ -129,7 +129,7 @@ local function status()
     wake_in = wake_at < math.huge and math.max(wake_at - now, 0) or nil,
     rate = (state.ended - state.rate_base) / math.max(now - state.rate_since, 1),
     watched = state.watched, unwatched = state.unwatched, demand = state.demand, revisit_in = revisit_in(),
-    revisits = state.revisits, changed = state.changed,
+    ended = state.ended, failures = state.failures, revisits = state.revisits, changed = state.changed,
     revision = state.revision, max_pages = rules.max_pages, max_time = rules.max_time,
   }
 end

@@ -111,7 +111,8 @@ local function reschedule(record, entry, host, outcome)
   local turn = host_clock(host) + first_turn(record.key, watch)
   if watch.turn then
     host.revisiting = host.revisiting - 1
-    count('revisits')
+    -- One that a block or robots.txt has kept from being sent costs nothing.
+    count(outcome.result == 'skipped' and 'tokens' or 'revisits')
     count('changed', seen and not outcome.is_unchanged and 1 or 0)
     turn = watch.turn + 1 / watch.share
     if recrawl and recrawl.once then

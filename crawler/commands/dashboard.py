@@ -1,0 +1,45 @@
+"""`scrapy dashboard`: start, watch, steer and search crawls in a browser."""
+
+import argparse
+import asyncio
+import os
+import re
+import secrets
+
+from crawler.cli import SettingsCommand
+from crawler.errors import CrawlError
+from crawler.scheduling import values
+
+PORT = 8640
+
+
+class Command(SettingsCommand):
+    def short_desc(self) -> str:
+        return "Start, watch, steer and search crawls in a browser"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        add = parser.add_argument
+        add("--port", default=PORT, metavar="N", help=f"default: {PORT}; 0 for any")
+        add("--host", default="127.0.0.1", metavar="ADDRESS", help="default: 127.0.0.1")
+        add("--allow-host", action="append", default=[], metavar="NAME", help="a name that it has")
+
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.dashboard.guarding import Guard
+        from crawler.dashboard.server import serve
+
+        if args:
+            raise CrawlError(f"Unexpected {args[0]!r}. A port goes after --port.")
+        address = opts.host, values.parse("--port", opts.port, values.whole(0, 65535))
+        token = os.environ.get("DASHBOARD_TOKEN") or secrets.token_urlsafe(24)
+        if not re.fullmatch(r"[\w-]{16,}", token, re.ASCII):
+            raise CrawlError("DASHBOARD_TOKEN must be 16 or more letters, digits, '-' and '_'.")
+        host = "127.0.0.1" if opts.host in ("0.0.0.0", "") else opts.host
+
+        def announce(port: int) -> None:
+            shown = "$DASHBOARD_TOKEN" if os.environ.get("DASHBOARD_TOKEN") else token
+            place = f"[{host}]" if ":" in host else host
+            print(f"Until Ctrl-C, open http://{place}:{port}/?token={shown}", flush=True)
+
+        guard = Guard(token, [name.lower() for name in (opts.host, *opts.allow_host)])
+        asyncio.run(serve(self.settings, self.given_settings(opts), guard, address, announce))

@@ -1,0 +1,1 @@
+"""`scrapy dashboard`: one page, and the JSON API behind it."""

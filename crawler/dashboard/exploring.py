@@ -1,0 +1,81 @@
+"""Answers from a job's stored pages. All of this blocks, so it runs in threads."""
+
+import contextlib
+import itertools
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from crawler.results.catalog import open_catalog
+from crawler.results.entries import State
+from crawler.results.exports.broken_links import broken_rows
+from crawler.results.importance import importance_of
+from crawler.results.omitted import mended_main_text
+from crawler.results.reading import read_page
+from crawler.results.search import open_index
+from crawler.results.versions import versions_of
+
+HITS_A_PAGE = 10
+LONGEST_TEXT = 20_000
+MOST_VERSIONS = 100
+MOST_REFERRERS = 5
+
+
+def search(folder: Path, query: str, offset: int) -> dict[str, Any]:
+    found = open_index(folder).search(query, limit=HITS_A_PAGE, offset=offset)
+    hits = [
+        {"url": hit.url, "title": hit.title, "score": hit.score}
+        | (
+            {"snippet": hit.snippet.text, "highlights": hit.snippet.highlights}
+            if hit.snippet
+            else {}
+        )
+        for hit in found.hits
+    ]
+    return {"total": found.total, "offset": offset, "hits": hits}
+
+
+def content_of(folder: Path, href: str) -> dict[str, Any]:
+    with open_catalog(folder) as catalog:
+        if not (entry := catalog.entry(catalog.node_of(href))):
+            return {}
+        versions = versions_of(catalog, entry.node)[: -MOST_VERSIONS - 1 : -1]
+        facts: dict[str, Any] = {"versions": [version._asdict() for version in versions]}
+        if entry.state is State.PAGE and (page := read_page(catalog, entry)):
+            text = mended_main_text(page)
+            facts["text"] = text[:LONGEST_TEXT] + "…" * (len(text) > LONGEST_TEXT)
+            facts["importance"] = float(importance_of(catalog)[entry.node])
+        return facts
+
+
+def pages_linking_to(folder: Path, failed: Collection[str]) -> dict[str, dict[str, Any]]:
+    found = {}
+    with open_catalog(folder) as catalog, contextlib.closing(broken_rows(catalog)) as rows:
+        for url, own in itertools.groupby(rows, lambda row: row.url):
+            if url in failed:
+                links = ({"url": row.page, "anchor": row.anchor} for row in own if row.page)
+                first = list(itertools.islice(links, MOST_REFERRERS))
+                found[url] = {"linked_from": first, "links_in": len(first) + sum(1 for _ in links)}
+    return found
+
+
+def core_of_graph(folder: Path, size: int) -> dict[str, Any]:
+    """The most important pages, and the links among them by their places in that list."""
+    with open_catalog(folder) as catalog:
+        catalog.require_pages()
+        ranks = importance_of(catalog)
+        best = [node for node in np.argsort(-ranks, kind="stable")[:size].tolist() if ranks[node]]
+        places = {node: place for place, node in enumerate(best)}
+        pages = [
+            {"url": entry.url, "title": entry.line.title, "importance": float(ranks[entry.node])}
+            for entry in filter(None, map(catalog.entry, best))
+        ]
+        links = {
+            (places[node], places[end])
+            for node in best
+            for link in catalog.links_of(node)
+            if not link.rule and (end := catalog.destination(link.target)) in places and end != node
+        }
+        return {"total": catalog.count(State.PAGE), "pages": pages, "links": sorted(links)}

@@ -1,0 +1,96 @@
+"""Runs `scrapy workers` for the dashboard. They are stopped when it ends."""
+
+import asyncio
+import contextlib
+import re
+import tempfile
+from collections import deque
+from collections.abc import Mapping
+from pathlib import Path
+
+from crawler.dashboard.forms import Mistakes, NewJob
+from crawler.errors import CrawlError
+from crawler.frontier.jobs import Jobs
+from crawler.processes import python_command, python_environment
+from crawler.scheduling.joining import name_for
+from crawler.scheduling.plan import read_arguments
+from crawler.web.seeds import write_seeds
+
+START_SECONDS = 60
+MOST_TEAMS = 16
+
+
+class Launcher:
+    def __init__(self, settings: Mapping[str, str]) -> None:
+        """`settings` are those that the dashboard was given."""
+        self.problems: dict[str, str] = {}
+        """By job, why its workers last failed."""
+        self._settings = dict(settings)
+        self._environment = python_environment()
+        if url := self._settings.pop("REDIS_URL", None):  # Other users can read a command line.
+            self._environment["REDIS_URL"] = url
+        self._scratch = tempfile.TemporaryDirectory(prefix="crawlrank-")
+        self._teams: dict[asyncio.subprocess.Process, asyncio.Task[None]] = {}
+
+    async def start_job(self, new: NewJob, jobs: Jobs) -> str:
+        # A job is named after its file of seeds.
+        stem = re.sub(r"[^\w.]", "-", new.seeds[0].host.removeprefix("www."))[:60]
+        seeds = Path(tempfile.mkdtemp(dir=self._scratch.name), f"{stem}.tsv")
+        write_seeds(seeds, new.seeds)
+        arguments = new.arguments | {"seeds": str(seeds)}
+        name = arguments.get("job") or name_for(read_arguments("generic", arguments))
+        if await jobs.get(name):
+            raise Mistakes({"job": f"There is a job {name} already. Give this one another name."})
+        settings = {} if new.delay is None else {"DOWNLOAD_DELAY": f"{new.delay:f}"}
+        await self.start_workers(name, new.workers, arguments, settings)
+        return name
+
+    async def start_workers(
+        self, job: str, count: int, arguments: Mapping[str, str], settings: Mapping[str, str]
+    ) -> None:
+        """Returns once they have begun, or have found nothing to do."""
+        if len(self._teams) >= MOST_TEAMS:
+            raise CrawlError(f"The dashboard runs {MOST_TEAMS} crawls already. Stop one first.")
+        logging = {"LOG_LEVEL": "NOTICE", "LOG_FILE": "", "LOG_FORMAT": "%(levelname)s %(message)s"}
+        command = [*python_command("scrapy.cmdline"), "workers", str(count), "generic"]
+        given = {"-a": {**arguments, "job": job}, "-s": {**self._settings, **settings, **logging}}
+        for flag, pairs in given.items():
+            command += [word for name, value in pairs.items() for word in (flag, f"{name}={value}")]
+        process = await asyncio.create_subprocess_exec(
+            *command,
+            env=self._environment,
+            stdin=asyncio.subprocess.DEVNULL,
+            stdout=asyncio.subprocess.DEVNULL,
+            stderr=asyncio.subprocess.PIPE,
+            limit=1 << 26,
+            start_new_session=True,
+        )
+        begun = asyncio.Event()
+        self.problems.pop(job, None)
+        self._teams[process] = asyncio.create_task(self._watch(job, process, begun))
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(begun.wait(), START_SECONDS)
+        if job in self.problems:
+            raise CrawlError(self.problems[job])
+
+    async def close(self) -> None:
+        for process in self._teams:
+            with contextlib.suppress(ProcessLookupError):
+                process.terminate()
+        await asyncio.gather(*self._teams.values())
+        self._scratch.cleanup()
+
+    async def _watch(
+        self, job: str, process: asyncio.subprocess.Process, begun: asyncio.Event
+    ) -> None:
+        assert process.stderr
+        last: deque[bytes] = deque([b""], maxlen=1)
+        async for line in process.stderr:
+            last.append(line)
+            if line.startswith(b"NOTICE Job:"):
+                begun.set()
+        if await process.wait():
+            problem = last[0].decode(errors="replace").strip().removeprefix("ERROR ")
+            self.problems[job] = problem or f"The workers exited with {process.returncode}."
+        del self._teams[process]
+        begun.set()

@@ -1,0 +1,93 @@
+"""Takes running clocks out of a text. A clock is a time that is that of the fetch, in some zone."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+# How far a clock may be behind the fetch, or ahead of it, in seconds.
+_BEHIND, _AHEAD, _EXACT = 90, 30, 5
+# More times of day than this, with no date, are a timetable or a list of results.
+_MOST_TIMES = 4
+_ODD_ZONES = (-9.5, -3.5, -2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 8.75, 9.5, 10.5, 12.75, 13.75)
+_ZONES = [timedelta(hours=hours) for hours in (*range(-12, 15), *_ODD_ZONES)]
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+_MONTH = rf"\b(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}\b\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
+_DATE = (
+    r"(?:\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?(?<!\d)"
+    r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d{4}年\d\d?月\d\d?日(?: ?星期.)?"
+    rf"|{_DAY}[ /-](?:of |de )?[^\W\d]{{3,10}}\.?,?[ /-](?:de )?\d{{4}}"
+    rf"|(?:{_DAY} {_MONTH}|{_MONTH} {{1,2}}{_DAY})(?:,? \d{{4}})?)(?!\d)"
+)
+_GAP = r"[ ,|·:_–-]{0,3}(?:(?:at|on|um|à|time:|date:) |t)?"
+_TIME = re.compile(
+    rf"(?:(?P<before>{_DATE}){_GAP}|(?<![\d:.+]))(?P<hour>\d\d?)(?:[:h时]|\.(?=\d\d\.\d\d\b))"
+    r"(?P<minute>\d\d)(?:[:.分](?P<second>\d\d)(?:[.,]\d+)?(?:[+-]\d\d:\d\d)?)?(?!\d)"
+    r"(?: ?(?P<half>[ap])\.?m\b\.?)?"
+    rf"(?(before)|(?:(?: (?-i:[A-Z]{{3,4}}))?{_GAP}(?P<after>{_DATE}))?)",
+    re.IGNORECASE,
+)
+_UNIX_TIME = re.compile(r"(?<![\d.])(\d{10})(?:\d{3}){0,3}(?:\.\d+)?(?!\d)")
+_DURATION = r"\d+(?:\.\d+)? ?(?:ms|s|secs?|(?:milli)?seconds)\b"
+_LABELLED = re.compile(
+    r"(?:\b(?:generated|rendered|loaded|retrieved) (?:at|on|in):?"
+    rf"|\b(?:current|server) time(?: is)?:?|当前时间[:：]?) ?(?:{_DATE}{_GAP})?"
+    r"(?:\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m\b)?"
+    rf"|{_DURATION})|\bserved in {_DURATION}"
+    r"|\b(?:\d+|an?) (?:sec|min|hour|day|week|month|year)[a-z]* ago\b|\bjust now\b"
+    r"|(?<!\d)\d+ ?(?:秒|分钟|小时|天)前",
+    re.IGNORECASE,
+)
+_TODAY = re.compile(rf"\b(?:today is|today's date(?: is|:)|generated on) ({_DATE})", re.IGNORECASE)
+_SAYS_NOW = re.compile(r"\b(?:it is|it's|now|now is|clock|local time|time now):? $", re.I).search
+
+
+def without_clocks(text: str, fetched_at: float) -> str:
+    now = datetime.fromtimestamp(fetched_at, UTC)
+    moments = [now + zone for zone in _ZONES]
+    text = _LABELLED.sub("", text)
+    undated = sum(not (found["before"] or found["after"]) for found in _TIME.finditer(text))
+
+    def unless_clock(found: re.Match[str]) -> str:
+        return "" if _is_clock(found, moments, undated > _MOST_TIMES) else found[0]
+
+    def unless_today(found: re.Match[str]) -> str:
+        return "" if any(_is_day_of(moment, found[1]) for moment in moments) else found[0]
+
+    def unless_now(found: re.Match[str]) -> str:
+        return "" if -_AHEAD <= fetched_at - int(found[1]) <= _BEHIND else found[0]
+
+    return _UNIX_TIME.sub(unless_now, _TODAY.sub(unless_today, _TIME.sub(unless_clock, text)))
+
+
+def _is_clock(found: re.Match[str], moments: list[datetime], is_in_table: bool) -> bool:
+    hour, minute, second = (int(found[part] or 0) for part in ("hour", "minute", "second"))
+    if hour > 24 or minute > 59:
+        return False
+    if found["half"]:
+        hour = hour % 12 + 12 * (found["half"].lower() == "p")
+    date, behind, ahead = found["before"] or found["after"], _BEHIND, _AHEAD
+    says_now = _SAYS_NOW(found.string[max(found.start() - 12, 0) : found.start()])
+    if not date and not says_now:
+        if not found["second"] and (is_in_table or minute % 15 == 0):
+            return False  # It is 17:00 somewhere every hour, but a shop closes then.
+        if is_in_table:
+            behind = ahead = _EXACT
+    shown = hour * 3600 + minute * 60 + second
+    period = 86400 if found["half"] or not 0 < hour <= 12 else 43200
+    for moment in moments:
+        lag = (moment.hour * 3600 + moment.minute * 60 + moment.second - shown + ahead) % period
+        is_near = lag <= ahead + behind
+        if is_near and (not date or _is_day_of(moment - timedelta(seconds=lag - ahead), date)):
+            return True
+    return False
+
+
+def _is_day_of(moment: datetime, date: str) -> bool:
+    """In whichever order its parts are written."""
+    numbers = sorted(map(int, re.findall(r"\d+", date)))
+    named = re.search(_MONTH, date, re.IGNORECASE)
+    if named and named[0][:3].lower() != _MONTHS[moment.month - 1]:
+        return False
+    parts = [moment.day, moment.month] if len(numbers) == 3 else [moment.day]
+    years = ([], [moment.year], [moment.year % 100])
+    return any(numbers == sorted(parts + year) for year in years)

@@ -1,0 +1,34 @@
+import http.client
+import json
+import re
+
+import pytest
+
+from tests.support.servers import wait_until
+
+
+class Dashboard:
+    def __init__(self, bench):
+        self.process = bench.command("dashboard", "--port", "0")
+        found = wait_until(
+            lambda: re.search(r"http://[\d.]+:(\d+)/\?token=(\S+)", self.process.log)
+        )
+        self.link, self.port, self.token = found[0], int(found[1]), found[2]
+
+    def ask(self, path, fields=None, **headers):
+        """The status, and the body. With `fields`, it is a POST."""
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=90)
+        headers = {"Authorization": f"Bearer {self.token}"} | headers
+        body = None if fields is None else json.dumps(fields)
+        connection.request("GET" if fields is None else "POST", path, body, headers)
+        self.response = response = connection.getresponse()
+        is_json = "json" in response.headers["Content-Type"]
+        return response.status, (json.loads if is_json else bytes.decode)(response.read())
+
+
+@pytest.fixture
+def dashboard(bench):
+    dashboard = Dashboard(bench)
+    yield dashboard
+    dashboard.process.popen.terminate()
+    dashboard.process.succeeds()

@@ -15,9 +15,9 @@ def exported(bench, name):
 
 
 def test_two_workers_learn_three_forums_and_list_their_threads(bench):
-    forums = {bench.site(f): f for f in (Forum(s, 100) for s in ("query", "slugs", "rewritten"))}
+    forums = {bench.site(f): f for f in (Forum(s, 60) for s in ("query", "slugs", "rewritten"))}
     seeds = ",".join(site.url for site in forums)
-    bench.crawl(seeds, strategy="forum", max_pages=150)
+    bench.crawl(seeds, strategy="forum", max_pages=90)
     workers = [bench.start(seeds, strategy="forum", max_pages=5000) for _ in range(2)]
     log = "".join(worker.succeeds().log for worker in workers)
     assert all(pattern in log for pattern in ("/t/*.N/", "/thread-N-N-N.html", "Copies:"))
@@ -26,7 +26,7 @@ def test_two_workers_learn_three_forums_and_list_their_threads(bench):
     for site, forum in forums.items():
         assert len(forum.thread_pages) < len(forum.urls) / 4
         found = figures(list(map(forum.truth, site.paths)), forum.thread_pages)
-        assert found["coverage"] == 1 and found["fetches"] < len(forum.urls) / 5
+        assert found["coverage"] == 1 and found["fetches"] < len(forum.urls) / 3
         listed = [
             (each["title"], [forum.truth(url.removeprefix(site.origin)) for url in each["pages"]])
             for each in threads

@@ -10,7 +10,7 @@ from crawler.strategies import Options, Parent, load_strategy
 from crawler.strategies.forum.patterns import Patterns, readable
 from crawler.strategies.steps import next_refresh, rescore, score_page
 from crawler.web.urls import parse_url
-from tests.support.forums import Forum, figures
+from tests.support.forums import STYLES, Forum, figures
 from tests.support.servers import html, prose
 
 
@@ -42,7 +42,7 @@ def crawl(site, at_once=8):
     return paths
 
 
-@pytest.mark.parametrize("style", ["query", "slugs", "rewritten"])
+@pytest.mark.parametrize("style", STYLES)
 def test_the_budget_goes_to_threads(style):
     forum = Forum(style, 100, seed=2)
     found = figures(list(map(forum.truth, crawl(forum))), forum.thread_pages)

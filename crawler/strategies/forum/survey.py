@@ -124,7 +124,8 @@ class Group:
     def is_named(self) -> bool:
         """Later pages, which may share a pattern with first ones, do not count against it."""
         named = sum(page.is_named for page in self.pages)
-        unnamed = sum(not (page.is_named or page.numbers) for page in self.pages)
+        entered = [u for u in self.pages if all(p.pattern != self.pattern for p in u.parents)]
+        unnamed = sum(not (page.is_named or page.numbers) for page in entered)
         return named >= max(1, unnamed)
 
 

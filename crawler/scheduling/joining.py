@@ -257,6 +257,9 @@ class Joiner:
         try:
             await frontier.look()
             ending = await frontier.ending()
+            queries = job.limits.form_queries
+            if plan.limits.get("form_queries", queries) != queries:
+                return True
             limit = getattr(job.limits, ending or "", None)
             return not ending or bool(plan.recrawl) or plan.limits.get(ending, limit) != limit
         except JobGone:

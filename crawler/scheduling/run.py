@@ -11,6 +11,7 @@ from scrapy.crawler import Crawler
 
 from crawler.errors import CrawlError
 from crawler.frontier.chart import note_progress
+from crawler.frontier.forms import FormStore
 from crawler.frontier.messages import Ending
 from crawler.frontier.refresh import Refresher
 from crawler.scheduling import reports
@@ -163,7 +164,8 @@ class Run:
             if await frontier.ending() and self._nothing_succeeded:
                 await self._seeder.note_networks(seeds or ())
                 await frontier.revive_all("failed")
-            if not (self._joined.is_new or job.recrawl.policy) and (
+            has_queries = job.identity.forms and await FormStore(frontier).unfinished()
+            if not (self._joined.is_new or job.recrawl.policy or has_queries) and (
                 ending := await frontier.ending()
             ):
                 await self._check_nothing_is_missing()

@@ -218,8 +218,8 @@ def test_a_resumed_job_takes_up_higher_limits(bench):
     site = bench.site(grid())
     bench.crawl(site.url, forms="true", form_queries=10, max_depth=0)
     assert site.paths == ["/"]
-    log = bench.crawl(site.url, forms="true", max_depth=1).log
+    log = bench.crawl(site.url, forms="true", max_depth=2).log
     assert len(queries_of(site)) == 10 and "(all of form_queries)" in log
-    bench.crawl(site.url, forms="true", max_depth=2, form_queries=500)
+    bench.crawl(site.url, forms="true", form_queries=500)
     assert len(records_of(site)) == 120
     assert len(queries_of(site)) == len(set(queries_of(site)))

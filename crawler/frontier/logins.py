@@ -1,11 +1,23 @@
 """The login that a job's workers share."""
 
 from collections.abc import Callable
+from enum import IntEnum
 
 import msgspec
 
 from crawler.frontier.frontier import Frontier
 from crawler.web.cookies import Cookie
+
+
+class Look(IntEnum):
+    """How much a page is like one for a member."""
+
+    CLOSED = 0
+    GUEST = 1
+    """It has a link to log in."""
+    PLAIN = 2
+    MEMBER = 3
+    """It has a link to log out."""
 
 
 class Session(msgspec.Struct):
@@ -16,10 +28,21 @@ class Session(msgspec.Struct):
     """A digest of the file that the cookies came from."""
     keeper: str | None = None
     """The worker that is logging in just now."""
-    witness: str | None = None
-    """A page that opens only with the login, and so can tell whether that still holds."""
-    futile: int = 0
-    """Logins that have opened nothing, while there was no witness."""
+    entrances: list[str] = []
+    """URLs that have been found to stand for the login page."""
+    has_opened: bool = False
+    """Whether any page of the crawl has."""
+    samples: dict[str, Look] = {}
+    """Some pages that have opened, of which one may become the witness."""
+    usual: Look = Look.CLOSED
+    """The best that any page has had."""
+    witness: tuple[str, Look] | None = None
+    """A page that can tell whether the session holds, and how it looks to a stranger."""
+    futile: dict[int, float] = {}
+    """By HTTP status: when such an answer was last looked into, and nothing could be told."""
+    outages: int = 0
+    """How often in a row the login's own requests have failed; and when to try again."""
+    retry_at: float = 0
     rejection: tuple[str, float] | None = None
     """A tag of the password that was refused last, and when."""
 

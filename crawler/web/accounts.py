@@ -18,11 +18,10 @@ from crawler.web.urls import Url
 
 _KEYS = "method url username password cookies fields username_field logged_out logout".split()
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-_COOKIE_LINE = re.compile(
-    r"^(?:#HttpOnly_)?([^\s#]+)[ \t]+(TRUE|FALSE)[ \t]+(/\S*)[ \t]+(TRUE|FALSE)[ \t]+(-?[\d.]*)"
-    r"[ \t]+(\S+)[ \t]*([^\0-\x1f]*)\r?$",
-    re.IGNORECASE | re.MULTILINE,
-)
+_COOKIE_LINE = re.compile(r"^\S+[ \t]+(?:TRUE|FALSE)[ \t]+/", re.IGNORECASE | re.MULTILINE)
+_FLAGS = {"TRUE": True, "FALSE": False}
+# A spreadsheet may have grouped the digits.
+_EXPIRY = re.compile(r"(\d{1,3}(?:[.,' ]\d{3}){2,}|-?\d*)(?:[.,]\d+)?")
 
 
 @dataclass(frozen=True)
@@ -55,20 +54,38 @@ def read_account(path: Path) -> Account:
 
 def read_cookie_file(path: Path) -> list[Cookie]:
     """In Netscape's format. A host that starts with a dot stands for its subdomains too."""
-    cookies = [
-        Cookie(
-            "." * (is_wide.upper() == "TRUE") + host.lower().lstrip("."),
-            *("", folder, name, value.strip(), is_secure.upper() == "TRUE"),
-            float(expires or 0) or NEVER,
-        )
-        for host, is_wide, folder, is_secure, expires, name, value in _COOKIE_LINE.findall(
-            read_text(path)
-        )
-    ]
+    cookies: list[Cookie] = []
+    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path)), 1):
+        line = line.strip().removeprefix("#HttpOnly_")
+        is_title = not cookies and "\t" not in line and not _COOKIE_LINE.match(line)
+        if not line or line.startswith("#") or is_title:
+            continue
+        if not (cookie := _cookie_in(line)):
+            raise CrawlError(
+                f"Line {number} of {path} is not a cookie in Netscape's format: host, TRUE or "
+                "FALSE, path, TRUE or FALSE, expiry in seconds, name and value, with tabs between."
+            )
+        cookies.append(cookie)
     if not (live := [cookie for cookie in cookies if cookie.expires > time.time()]):
         problem = "has only cookies that have expired" if cookies else "is not a cookies.txt"
         raise CrawlError(f"{path} {problem}. Export one from your browser, in Netscape's format.")
     return live
+
+
+def _cookie_in(line: str) -> Cookie | None:
+    cells = line.split("\t") if line.count("\t") in (5, 6) else line.split(maxsplit=6)
+    if len(cells) < 6:
+        return None
+    host, is_wide, folder, is_secure, expires, name, value = map(str.strip, [*cells, ""][:7])
+    if not {is_wide.upper(), is_secure.upper()} <= _FLAGS.keys() or not folder.startswith("/"):
+        return None
+    expiry = _EXPIRY.fullmatch(expires)
+    if not expiry or not host.strip(".") or re.search(r"[\0-\x1f]", name + value):
+        return None
+    seconds = float(re.sub(r"[^-\d]|-$", "", expiry[1]) or 0)
+    host = "." * _FLAGS[is_wide.upper()] + host.lower().lstrip(".")
+    is_https = _FLAGS[is_secure.upper()]
+    return Cookie(host, "", folder, name, value, is_https, min(seconds or NEVER, NEVER))
 
 
 def _account(given: dict[str, Any], folder: Path) -> Account:
@@ -112,5 +129,5 @@ def _text(key: str, value: object) -> str:
 def _pattern(key: str, texts: dict[str, str]) -> re.Pattern[str] | None:
     try:
         return re.compile(texts[key]) if texts.get(key) else None
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise CrawlError(f"{key} is not a regular expression ({error}).") from None

@@ -6,10 +6,9 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from crawler.deepweb.login.pages import logs_out
 from crawler.errors import CrawlError
-from crawler.web.accounts import Account, read_account
-from crawler.web.urls import parse_url
+from crawler.web.accounts import read_account
+from tests.support.bench import ONE_AT_A_TIME
 from tests.support.servers import Answer, html, moved, prose
 
 PASSWORD = "pä55 w&rd"
@@ -157,12 +156,72 @@ def test_a_bad_file_is_refused_without_quoting_it(tmp_path, content, cause):
     assert "hunter2" not in str(error.value)
 
 
-def test_which_links_log_out():
-    leave = (
-        "/logout /Account/LogOff /users/sign_out /ucp.php?mode=logout&sid=1 /?do=logout /logout.php"
-    )
-    stay = "/blog/outside /catalog-outlet /how-to-log-out-of-everything /design-office /blogout2"
-    found = [
-        p for p in f"{leave} {stay}".split() if logs_out(Account("form"), parse_url(p, "http://h"))
-    ]
-    assert found == leave.split()
+class QuietClub(Club):
+    """It never sends a stranger to its login page, and turns them away in another way each time."""
+
+    def __init__(self):
+        super().__init__(lasts=7)
+        self.is_busy, self.removed = True, set()
+        self.refusals = [
+            Answer(status=403),
+            moved("/welcome"),
+            html("/enter", title="teaser", text=prose(0)),
+            Answer(status=404),
+        ]
+
+    def __call__(self, asked):
+        if asked.path == "/enter" and self.is_busy:
+            self.is_busy = False
+            return Answer(hang_up=True)
+        answer = super().__call__(asked)
+        if answer and answer.status == 302:
+            return self.refusals[self.tries % 4] if self.lasts < 1000 else Answer(status=404)
+        return Answer(status=404) if asked.path in self.removed else answer
+
+
+def test_a_session_that_ends_quietly_loses_no_page_and_makes_none_gone(bench):
+    site = bench.site(club := QuietClub())
+    options = {"login": login_file(bench, site.url + "enter"), "deny": "admin"}
+    options |= {"recrawl": "uniform", "recrawl_rate": "200/s", "recrawl_min": 0.1}
+    first = bench.crawl(site.url, recrawl_once="true", **options)
+    assert sorted(item["title"] for item in first.items) == sorted(["/", *NOTES])
+    assert club.tries >= 5 and not club.is_busy and "/welcome" not in site.paths
+    club.sessions, club.lasts, club.removed = {}, 1000, {NOTES[3]}
+    second = bench.crawl(site.url, recrawl_once="true", **options)
+    gone = [item["url"] for item in second.items if item["change"] == "gone"]
+    assert gone == [site.origin + NOTES[3]]
+
+
+@pytest.mark.parametrize(("by", "mark"), [("form", "/logout"), ("form", "/a"), ("cookies", "/a")])
+def test_closed_pages_do_not_stop_a_site_that_is_open_to_strangers(bench, by, mark):
+    club, closed = Club(), [f"/admin/{n}" for n in range(4)]
+    missing, ordinary = [f"/old/{n}" for n in range(6)], ["/a", "/docs/sso", "/tag/login"]
+
+    def serve(asked):
+        if asked.path.startswith("/enter"):
+            return club(asked)
+        if asked.path.startswith("/gate"):
+            return club.form()
+        if asked.path in closed or asked.path == "/moved":
+            return moved(f"/gate/login?next={asked.path}" if asked.path in closed else "/docs/auth")
+        own = [mark] * ("id=" in (asked.headers["Cookie"] or ""))
+        page = html(*ordinary, *closed, *missing, "/moved", *own, title=asked.path)
+        if asked.path in missing or asked.path == "/robots.txt":
+            page.status = 404
+        return page
+
+    site = bench.site(serve)
+    (cookies := bench.folder / "cookies.txt").write_text(f"{site.address} FALSE / FALSE 0 id 1")
+    login = login_file(bench, site.url + "enter") if by == "form" else cookies
+    items = bench.crawl(site.url, login=login, **ONE_AT_A_TIME).items
+    assert {item["title"] for item in items} == {"/", "/docs/auth", *ordinary}
+    shut = dict.fromkeys(closed, "not open to this login")
+    assert bench.reasons() == shut | dict.fromkeys(missing, "HTTP 404")
+    assert club.tries <= (1 if mark == "/logout" else 3) and len(site.paths) < 45
+
+
+def test_a_login_page_that_stays_down_stops_the_crawl_and_loses_nothing(bench):
+    site = bench.site({"/enter": Answer(status=503, headers={"Retry-After": 0})})
+    worker = bench.start(site.url, login=login_file(bench, site.url + "enter"))
+    worker.fails_with("Cannot log in", "HTTP 503")
+    assert site.paths == ["/enter"] * 7 and bench.reasons() == {}

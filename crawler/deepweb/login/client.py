@@ -9,10 +9,12 @@ from scrapy.http import Response
 from crawler.deepweb.login import pages
 from crawler.deepweb.login.middleware import OWN_REQUEST
 from crawler.deepweb.login.secrecy import basic_token
+from crawler.deepweb.login.signs import Answer
 from crawler.errors import CrawlError
 from crawler.frontier.logins import Session
-from crawler.scheduling.errands import redirect_target
+from crawler.scheduling.failures import cause_of
 from crawler.scheduling.link_spider import JobContext
+from crawler.scheduling.middleware import retry_after
 from crawler.scheduling.visit import Visit
 from crawler.web.accounts import Account
 from crawler.web.cookies import Cookie, cookie_header, cookie_pairs, domain_cookies_from, with_new
@@ -24,6 +26,14 @@ MAX_REDIRECTS = 10
 
 class Refused(Exception):
     pass
+
+
+class Unreachable(Exception):
+    """A request has failed in a way that may pass."""
+
+    def __init__(self, cause: str, wait: float | None = None) -> None:
+        super().__init__(cause)
+        self.wait = wait
 
 
 def show_session(request: Request, account: Account, session: Session) -> None:
@@ -59,15 +69,26 @@ class Client:
     def __init__(self, context: JobContext, account: Account, visit: Visit) -> None:
         self._context, self._account, self._visit = context, account, visit
 
-    async def get(self, href: str, session: Session) -> Response:
-        """Keeps the cookies that it is given in `session`."""
-        return await self._send(self._request(href), session)
+    async def ask(self, href: str, session: Session) -> Answer:
+        """Keeps the cookies that it is given in `session`. Raises Unreachable."""
+        try:
+            return await self._send(self._request(href), session)
+        except CrawlError:
+            raise
+        except Exception as error:
+            raise Unreachable(cause_of(error).reason) from None
 
-    async def log_in(self) -> list[Cookie]:
-        """Raises Refused if the site does not take the password."""
+    async def probe(self, href: str, session: Session) -> Answer:
+        """Also raises Unreachable if the server is in trouble."""
+        return _unless_troubled(await self.ask(href, session))
+
+    async def log_in(self) -> tuple[Session, Answer]:
+        """Also returns the page that it leads to. Raises Refused; or Unreachable, but only
+        before the password is sent."""
         account, session = self._account, Session()
         assert account.url
-        page = await self._follow(await self.get(account.url.href, session), session)
+        first = await self.ask(account.url.href, session)
+        page = _unless_troubled(await self._follow(first, session)).response
         if page.status >= 400 or not (submission := pages.submission_for(account, page)):
             problem = f"HTTP {page.status}" if page.status >= 400 else "it has no login form"
             raise CrawlError(problem)
@@ -78,32 +99,46 @@ class Client:
         request = self._request(action.href).replace(method="POST", body=submission.body)
         request.headers.update({"Referer": page.url, "Origin": origin_of(page.url)})
         request.headers["Content-Type"] = "application/x-www-form-urlencoded"
-        answer = await self._send(request, session)
-        # The page after it may be missing or closed to us, which says nothing about the password.
-        last = await self._follow(answer, session)
+        session.entrances = [action.href]
+        try:
+            answer = await self._send(request, session)
+            # The page after it may be missing or closed, which says nothing about the password.
+            last = await self._follow(answer, session)
+        except (CrawlError, Unreachable) as error:
+            raise CrawlError(str(error)) from None
+        except Exception as error:
+            raise CrawlError(cause_of(error).reason) from None
         if answer.status > 404 and answer.status != 422:
             raise CrawlError(f"its form was answered with HTTP {answer.status}")
-        if (last is answer or last.status < 400) and pages.refuses_login(account, last):
+        if (last is answer or last.status < 400) and last.refuses_password:
             raise Refused
         if not session.cookies:
             raise CrawlError("it has set no cookie")
-        return session.cookies
+        return session, last
 
-    async def _follow(self, response: Response, session: Session) -> Response:
+    async def _follow(self, answer: Answer, session: Session) -> Answer:
         for _ in range(MAX_REDIRECTS):
-            if not (target := redirect_target(response)):
-                return response
-            response = await self.get(target.href, session)
+            if not answer.target:
+                return answer
+            answer = await self.ask(answer.target.href, session)
         raise CrawlError("too many redirects")
 
     def _request(self, href: str) -> Request:
         flags = dict.fromkeys([OWN_REQUEST, "dont_retry", "dont_obey_robotstxt"], True)
         return self._context.requests.plain(href, **flags)
 
-    async def _send(self, request: Request, session: Session) -> Response:
+    async def _send(self, request: Request, session: Session) -> Answer:
         show_session(request, self._account, session)
         await keep_pace(self._visit)
-        response: Response = await self._context.crawler.engine.download_async(request)
-        self._visit.seen_at = time.monotonic()
+        try:
+            response: Response = await self._context.crawler.engine.download_async(request)
+        finally:
+            self._visit.seen_at = time.monotonic()
         session.cookies = with_new(session.cookies, cookies_set_by(response))
-        return response
+        return Answer(self._account, session.entrances, response, request.method == "GET")
+
+
+def _unless_troubled(answer: Answer) -> Answer:
+    if answer.status >= 500 or answer.status in (408, 429):
+        raise Unreachable(f"HTTP {answer.status}", retry_after(answer.response.headers))
+    return answer

@@ -9,14 +9,21 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from crawler.deepweb.facet import Facet
-from crawler.deepweb.login import pages
-from crawler.deepweb.login.client import cookies_set_by, is_its_origin, keep_pace, show_session
+from crawler.deepweb.login import signs
+from crawler.deepweb.login.client import (
+    Unreachable,
+    cookies_set_by,
+    is_its_origin,
+    keep_pace,
+    show_session,
+)
+from crawler.deepweb.login.doubts import Closed, Doubts
 from crawler.deepweb.login.keeper import Busy, Keeper
 from crawler.deepweb.login.middleware import LoginMiddleware
 from crawler.deepweb.login.secrecy import without_secrets
 from crawler.errors import CrawlError
 from crawler.frontier.logins import Session
-from crawler.frontier.messages import Result, Task
+from crawler.frontier.messages import Contact, Result, Task
 from crawler.pages.page import Page
 from crawler.pages.reader import Document
 from crawler.scheduling.link_spider import JobContext
@@ -36,6 +43,8 @@ class Login(Facet):
         super().__init__(context)
         assert context.account
         self._account, self._keeper = context.account, Keeper(context, context.account)
+        self._doubts = Doubts(context, self._account, self._keeper)
+        self._entrances: list[str] = []
         self._decompressor = HttpCompressionMiddleware.from_crawler(context.crawler)
         middleware = context.crawler.get_downloader_middleware(LoginMiddleware)
         if not middleware:
@@ -47,15 +56,15 @@ class Login(Facet):
             await self._keeper.take_up_file()
 
     def rule_against(self, url: Url) -> str | None:
-        if pages.logs_out(self._account, url):
+        if signs.logs_out(self._account, url):
             return "logout"
         # It would look like the end of the session, and might begin another.
-        return "login page" if pages.is_login_page(self._account, url) else None
+        return "login page" if signs.is_entrance(self._account, self._entrances, url) else None
 
     async def on_page(self, visit: Visit, document: Document, page: Page) -> None:
         links = visit.outcome.links
         leaving = {
-            u for u in links if pages.logs_out(self._account, u, page.anchors.get(u.key, ""))
+            u for u in links if signs.logs_out(self._account, u, page.anchors.get(u.key, ""))
         }
         visit.drop("logout", [url for url in links if url in leaving])
         visit.outcome.links = [url for url in links if url not in leaving]
@@ -70,7 +79,8 @@ class Login(Facet):
         try:
             shared = self._keeper.session_for(visit) if visit else self._keeper.shared.read()
             session = request.meta[_SESSION] = await shared
-        except (Busy, CrawlError) as error:
+            self._entrances = session.entrances
+        except (Busy, CrawlError, Unreachable) as error:
             await self._hand_back(visit, error)
         if visit:
             await keep_pace(visit)
@@ -88,15 +98,18 @@ class Login(Facet):
             response.headers.pop("Content-Encoding")
             response = response.replace(body=b"")
         try:
-            if visit and self._asks_for_login(visit, response):
-                response = await self._recover(visit, session)
-            elif visit and response.status < 300:
-                self._keeper.note_opened(visit.lease.href)
+            if visit:
+                answer = signs.Answer(self._account, session.entrances, response)
+                response = (await self._doubts.settle(visit, session, answer)).response
             if new := cookies_set_by(response):
                 await self._keep(new, session.generation)
             if new or visit:
                 new += (await self._keeper.shared.read()).cookies
-        except (Busy, CrawlError) as error:
+        except Closed:
+            assert visit
+            visit.end_as(Result.FAILED, "not open to this login")
+            raise IgnoreRequest from None
+        except (Busy, CrawlError, Unreachable) as error:
             await self._hand_back(visit, error)
         if not visit:  # A browser's script could write them into the page.
             response.headers.pop("Set-Cookie", None)
@@ -107,19 +120,9 @@ class Login(Facet):
             return False
         if self._account.method == "basic":
             return is_its_origin(self._account, url)
-        return any(cookie.covers(url.host) for cookie in session.cookies)
-
-    def _asks_for_login(self, visit: Visit, response: Response) -> bool:
-        is_a_seed_to_it = pages.is_login_page(self._account, visit.lease.url)
-        return not is_a_seed_to_it and pages.asks_for_login(self._account, response)
-
-    async def _recover(self, visit: Visit, session: Session) -> Response:
-        if self._account.method == "cookies" and await self._keeper.take_up_file():
-            raise Busy
-        if response := await self._keeper.recover(visit, session.generation):
-            return response
-        visit.end_as(Result.FAILED, "not open to this login")
-        raise IgnoreRequest
+        # A site may take its cookie back when the session ends.
+        is_its_host = self._account.url and self._account.url.host == url.host
+        return bool(is_its_host) or any(cookie.covers(url.host) for cookie in session.cookies)
 
     async def _keep(self, cookies: list[Cookie], generation: int) -> None:
         def add(session: Session) -> None:
@@ -132,6 +135,8 @@ class Login(Facet):
         if visit:
             visit.end_as(Result.RETURNED)
             visit.is_started = bool(visit.seen_at)
+            if isinstance(error, Unreachable):  # The host is left alone, as after any 503.
+                visit.outcome.contact = Contact(503, retry_after=error.wait)
         if isinstance(error, CrawlError):
             self.context.fail(error)
         else:

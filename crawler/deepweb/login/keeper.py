@@ -4,23 +4,20 @@ import asyncio
 import contextlib
 import hashlib
 import time
-from collections import deque
 from collections.abc import AsyncIterator
 
-from scrapy.http import Response
-
-from crawler.deepweb.login.client import Client, Refused
-from crawler.deepweb.login.pages import asks_for_login
+from crawler.deepweb.login.client import Client, Refused, Unreachable
+from crawler.deepweb.login.witness import keep_sample
 from crawler.errors import CrawlError
 from crawler.frontier.logins import Session, SharedSession
-from crawler.scheduling.failures import cause_of
 from crawler.scheduling.link_spider import JobContext
 from crawler.scheduling.visit import Visit
 from crawler.web.accounts import Account, read_cookie_file
+from crawler.web.cookies import Cookie
 
 # Workers that start this soon after a refusal do not try the same password again.
 REJECTION_SECONDS = 60
-MOST_FUTILE_LOGINS = 3
+MOST_OUTAGES, LONGEST_WAIT = 7, 60
 
 
 class Busy(Exception):
@@ -33,14 +30,17 @@ class Keeper:
         self._context, self._account = context, account
         self._worker = context.frontier.worker
         self._is_busy = False
-        self._first_opened: list[str] = []
-        self._last_opened: deque[str] = deque(maxlen=2)
+        self.logged_in_for: Visit | None = None
 
-    def note_opened(self, href: str) -> None:
-        (self._last_opened if self._first_opened else self._first_opened).append(href)
+    async def take_up_file(self) -> None:
+        cookies = self._read_file()
+        await self.shared.change(lambda session: _adopt(session, cookies))
 
-    async def take_up_file(self) -> bool:
+    def renew_from_file(self, session: Session) -> bool:
         """Returns whether its cookies are new to the job."""
+        return _adopt(session, self._read_file())
+
+    def _read_file(self) -> list[Cookie]:
         assert self._account.cookie_file
         areas = self._context.bounds.scope
         cookies = read_cookie_file(self._account.cookie_file)
@@ -48,91 +48,43 @@ class Keeper:
         cookies = [cookie for cookie in cookies if areas.touches(cookie.host)]
         if not cookies:
             raise CrawlError(f"{self._account.cookie_file} has no cookie for the job's hosts.")
-        source = hashlib.sha256(repr(cookies).encode()).hexdigest()[:16]
-        before = await self.shared.read()
-
-        def adopt(session: Session) -> None:
-            if session.source != source:
-                session.cookies, session.source = cookies, source
-                session.generation += 1
-
-        return (await self.shared.change(adopt)).generation != before.generation
+        return cookies
 
     async def session_for(self, visit: Visit) -> Session:
-        """Raises Busy."""
+        """Raises Busy and Unreachable."""
         session = await self.shared.read()
         if session.generation or self._account.method != "form":
             return await self._unless_busy(session)
-        async with self._turn(0) as session:
-            await self._log_in(Client(self._context, self._account, visit), session)
+        async with self.turn(0) as session:
+            await self.log_in(Client(self._context, self._account, visit), session, visit)
         return session
 
-    async def recover(self, visit: Visit, generation: int) -> Response | None:
-        """The page after a new login; None if the login does not open it. Raises Busy."""
-        client = Client(self._context, self._account, visit)
-        async with self._turn(generation) as session:
-            if self._account.method == "cookies":
-                await self._check_cookies(client, session, visit)
-                return None
-            if session.witness and await self._holds(client, session):
-                return None
-            await self._log_in(client, session)
-            response = await client.get(visit.lease.href, session)
-            if not asks_for_login(self._account, response):
-                session.witness = visit.lease.href if response.status < 300 else session.witness
-                return response
-            is_hopeless = self._account.method == "basic" or not self._first_opened
-            if is_hopeless or not await self._holds(client, session):
-                session.futile += 1
-                if is_hopeless or session.futile >= MOST_FUTILE_LOGINS:
-                    session.generation, session.futile = 0, 0
-                    raise Refused
-            return None
-
-    async def _check_cookies(self, client: Client, session: Session, visit: Visit) -> None:
-        if not await self._holds(client, session):
-            raise CrawlError(
-                f"{visit.lease.href} asks for a login, so the cookies in "
-                f"{self._account.cookie_file} seem to have expired. Export them again, and run "
-                "the same command to resume."
-            )
-
-    async def _holds(self, client: Client, session: Session) -> bool:
-        """Whether some page can be shown to open with the session, and not without it."""
-        known, session.witness = session.witness, None
-        for href in [known] if known else [*self._last_opened, *self._first_opened]:
-            if (response := await client.get(href, session)).status >= 300 or asks_for_login(
-                self._account, response
-            ):
-                return False
-            if known or asks_for_login(self._account, await client.get(href, Session())):
-                session.witness = href
-                return True
-        return False
-
-    async def _log_in(self, client: Client, session: Session) -> None:
+    async def log_in(self, client: Client, session: Session, visit: Visit) -> None:
+        """Within a turn."""
         if self._was_just_refused(session):
             raise Refused
         if self._account.method == "form":
             try:
-                session.cookies = await client.log_in()
-            except Refused:
-                raise
-            except Exception as error:
-                cause = error if isinstance(error, CrawlError) else cause_of(error).reason
-                raise CrawlError(f"Cannot log in at {self._place}: {cause}.") from None
+                new, landing = await client.log_in()
+            except CrawlError as error:
+                raise CrawlError(f"Cannot log in at {self._place}: {error}.") from None
+            session.cookies = new.cookies
+            session.entrances = session.entrances or new.entrances
+            if landing.look and landing.was_got:
+                keep_sample(session, landing.response.url, landing.look)
         session.generation += 1
+        self.logged_in_for = visit
 
     async def _unless_busy(self, session: Session) -> Session:
         is_anothers = session.keeper != self._worker and await self.shared.is_present(
             session.keeper
         )
-        if self._is_busy or is_anothers:
+        if self._is_busy or is_anothers or time.time() < session.retry_at:
             raise Busy
         return session
 
     @contextlib.asynccontextmanager
-    async def _turn(self, generation: int) -> AsyncIterator[Session]:
+    async def turn(self, generation: int) -> AsyncIterator[Session]:
         """What is done to the session is shared when the turn ends, in whichever way."""
         seen = await self._unless_busy(await self.shared.read())
 
@@ -149,8 +101,12 @@ class Keeper:
             session = await self.shared.change(take)
             if (session.generation, session.keeper) != (generation, self._worker):
                 raise Busy
+            outages = session.outages
             try:
                 yield session
+            except Unreachable as error:
+                self._note_outage(session, error)
+                raise
             except Refused:
                 if not self._was_just_refused(session):
                     session.rejection = self._tag(), time.time()
@@ -160,9 +116,23 @@ class Keeper:
                     f"for {REJECTION_SECONDS} s."
                 ) from None
             finally:
+                if session.outages == outages:
+                    session.outages = 0
                 await asyncio.shield(self.shared.change(put_back))
         finally:
             self._is_busy = False
+
+    def _note_outage(self, session: Session, error: Unreachable) -> None:
+        session.outages += 1
+        if session.outages >= MOST_OUTAGES:
+            session.outages = 0
+            raise CrawlError(
+                f"Cannot log in at {self._place}: {error}, {MOST_OUTAGES} times in a row. "
+                "Run the same command to resume."
+            ) from None
+        wait = 2 ** (session.outages - 1) if error.wait is None else error.wait
+        error.wait = min(wait, LONGEST_WAIT)
+        session.retry_at = time.time() + error.wait
 
     @property
     def _place(self) -> str:
@@ -177,3 +147,11 @@ class Keeper:
         account = self._account
         secret = repr((self._context.frontier.job.id, account.username, account.password))
         return hashlib.sha256((secret + repr(account.fields)).encode()).hexdigest()[:4]
+
+
+def _adopt(session: Session, cookies: list[Cookie]) -> bool:
+    source = hashlib.sha256(repr(cookies).encode()).hexdigest()[:16]
+    if is_new := session.source != source:
+        session.cookies, session.source = cookies, source
+        session.generation += 1
+    return is_new

@@ -1,0 +1,174 @@
+"""Settles whether an answer is the page's own, or comes of a session that has ended."""
+
+import asyncio
+import contextlib
+import time
+
+from crawler.deepweb.login.client import Client, Refused, Unreachable, keep_pace
+from crawler.deepweb.login.keeper import Busy, Keeper
+from crawler.deepweb.login.signs import Answer, hints_at_login, is_entrance, logs_out
+from crawler.deepweb.login.witness import Health, Witnesses, is_worth_keeping, keep_sample
+from crawler.errors import CrawlError
+from crawler.frontier.logins import Look, Session
+from crawler.recrawl.memory import Memory
+from crawler.scheduling.link_spider import JobContext
+from crawler.scheduling.visit import TRAVEL_SECONDS, Visit
+from crawler.web.accounts import Account
+
+# Between logins that are made on the off chance, when no page can tell if the session holds.
+FUTILE_SECONDS = 300
+MOST_FOLDERS, MOST_ENTRANCES, MOST_SAMPLE_BYTES = 10_000, 10, 2_000_000
+
+
+class Closed(Exception):
+    """The login does not open this URL."""
+
+
+class Doubts:
+    def __init__(self, context: JobContext, account: Account, keeper: Keeper) -> None:
+        self._context, self._account, self._keeper = context, account, keeper
+        self._witnesses = Witnesses(can_log_in=account.method != "cookies")
+        self._lock = asyncio.Lock()
+        self._alive_at = 0.0
+        self._for_strangers: dict[str, tuple[int, str, Look]] = {}
+
+    async def settle(self, visit: Visit, session: Session, answer: Answer) -> Answer:
+        """The answer that stands. Raises Busy, Closed and Unreachable."""
+        is_seed_to_login = is_entrance(self._account, session.entrances, visit.lease.url)
+        if not is_seed_to_login and self._needs_check(visit, session, answer):
+            answered_at = time.monotonic()
+            async with self._lock:
+                # A session does not come back to life, so a later proof covers this answer too.
+                if self._alive_at < answered_at or _may_lead_to_login(answer):
+                    answer = await self._in_turn(visit, session.generation, answer)
+                elif (await self._keeper.shared.read()).generation != session.generation:
+                    raise Busy
+                elif answer.asks_for_login:
+                    raise Closed
+        if answer.look and len(answer.response.body) < MOST_SAMPLE_BYTES:
+            await self._note_opened(session, visit.lease.href, answer.look)
+        return answer
+
+    def _needs_check(self, visit: Visit, session: Session, answer: Answer) -> bool:
+        if answer.asks_for_login:
+            return True
+        if not answer.is_doubtful(session.usual):
+            return False
+        if _would_be_gone(visit, answer) or _may_lead_to_login(answer):
+            return True
+        if not session.witness:
+            return not _was_futile(session, answer)
+        if answer.offers_logout:
+            return False
+        if not (strangers := self._for_strangers.get(_folder_of(visit))):
+            return True
+        # Some pages are plain for everyone, on a site that is not so with strangers.
+        is_just_plain = answer.look is Look.PLAIN and session.witness[1] is not Look.PLAIN
+        return strangers == answer.outline and not is_just_plain
+
+    async def _in_turn(self, visit: Visit, generation: int, answer: Answer) -> Answer:
+        client = Client(self._context, self._account, visit)
+        async with self._keeper.turn(generation) as session:
+            # Another lease's request may have just left, and the next may leave at the turn's end.
+            if visit.lease.delay:
+                visit.seen_at = time.monotonic() + TRAVEL_SECONDS
+            try:
+                return await self._check(client, session, visit, answer)
+            finally:
+                await keep_pace(visit)
+
+    async def _check(self, client: Client, session: Session, visit: Visit, old: Answer) -> Answer:
+        began, answer, method = time.monotonic(), old, self._account.method
+        health = Health.ENDED
+        if session.generation:
+            health = await self._witnesses.health(client, session)
+        if method == "cookies":
+            if health is not Health.ALIVE and self._keeper.renew_from_file(session):
+                raise Busy
+        elif health is Health.ENDED or (
+            health is Health.UNKNOWN
+            and self._keeper.logged_in_for is not visit
+            and not _was_futile(session, old)
+        ):
+            await self._keeper.log_in(client, session, visit)
+            try:
+                answer = await client.ask(visit.lease.href, session)
+            except Unreachable:
+                raise Busy from None
+            if answer.outline != old.outline and not answer.asks_for_login:
+                return answer
+            if method == "basic":
+                session.generation = 0
+                raise Refused
+            health = await self._witnesses.health(client, session, is_new=True)
+
+        is_closed = health is Health.ENDED or await self._is_closed(client, session, answer)
+        if health is Health.ALIVE:
+            self._alive_at = began if answer is old else 0
+            if not is_closed:
+                await self._learn_folder(client, session, visit)
+        elif health is Health.ENDED or (is_closed and not session.has_opened):
+            raise self._failure(session, visit)
+        elif not _was_futile(session, old):
+            session.futile[old.status] = time.time()
+        if is_closed:
+            raise Closed
+        return answer
+
+    async def _is_closed(self, client: Client, session: Session, answer: Answer) -> bool:
+        """Words in a redirect's target only give cause to look at it."""
+        if not (target := answer.target) or not _may_lead_to_login(answer):
+            return answer.asks_for_login
+        if self._context.bounds.scope.rule_against(target) or logs_out(self._account, target):
+            return True
+        try:
+            there = await client.ask(target.href, session)
+        except Unreachable:
+            return False
+        if there.asks_for_login and not there.target and len(session.entrances) < MOST_ENTRANCES:
+            session.entrances.append(target.href)
+        return there.asks_for_login
+
+    async def _learn_folder(self, client: Client, session: Session, visit: Visit) -> None:
+        if (folder := _folder_of(visit)) not in self._for_strangers:
+            if len(self._for_strangers) >= MOST_FOLDERS:
+                self._for_strangers.clear()
+            with contextlib.suppress(Unreachable):
+                stranger = Session(entrances=session.entrances)
+                answer = await client.probe(visit.lease.href, stranger)
+                self._for_strangers[folder] = answer.outline
+
+    async def _note_opened(self, seen: Session, href: str, look: Look) -> None:
+        def note(session: Session) -> None:
+            session.has_opened = True
+            keep_sample(session, href, look)
+
+        self._witnesses.recent.append((href, look))
+        if not seen.has_opened or is_worth_keeping(seen, look):
+            await self._keeper.shared.change(note)
+
+    def _failure(self, session: Session, visit: Visit) -> Exception:
+        if self._account.method != "cookies":
+            session.generation = 0
+            return Refused()
+        return CrawlError(
+            f"{visit.lease.href} does not open, and the cookies in {self._account.cookie_file} "
+            "seem to have expired. Export them again, and run the same command to resume."
+        )
+
+
+def _may_lead_to_login(answer: Answer) -> bool:
+    return bool(answer.target and not answer.asks_for_login and hints_at_login(answer.target))
+
+
+def _would_be_gone(visit: Visit, answer: Answer) -> bool:
+    is_barred = answer.status >= 300 or b"noindex" in answer.response.body
+    return is_barred and Memory.unpack(visit.lease.memory).is_item
+
+
+def _was_futile(session: Session, answer: Answer) -> bool:
+    return time.time() - session.futile.get(answer.status, 0) < FUTILE_SECONDS
+
+
+def _folder_of(visit: Visit) -> str:
+    return visit.lease.href.partition("?")[0].rstrip("/").rpartition("/")[0]

@@ -89,5 +89,5 @@ def _is_day_of(moment: datetime, date: str) -> bool:
     if named and named[0][:3].lower() != _MONTHS[moment.month - 1]:
         return False
     parts = [moment.day, moment.month] if len(numbers) == 3 else [moment.day]
-    years = ([], [moment.year], [moment.year % 100])
-    return any(numbers == sorted(parts + year) for year in years)
+    ways = (parts, [*parts, moment.year], [*parts, moment.year % 100])
+    return numbers in map(sorted, ways)

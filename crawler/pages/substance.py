@@ -4,12 +4,14 @@ To miss a change is the worse fault, so only what is plainly marked as something
 """
 
 import re
+import time
 from collections.abc import Callable
 
 from frostwork.encoding import decode
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 from xxhash import xxh3_64_digest
 
+from crawler.pages.clocks import without_clocks
 from crawler.pages.nesting import check_nesting
 from crawler.pages.page import Page
 from crawler.pages.reader import Document
@@ -22,45 +24,37 @@ def _named(words: str) -> Callable[[str], object]:
 
 
 _IS_ADVERT = _named(r"ads?|advert\w*|ad(?:box|slot|unit|sense|sbygoogle)|sponsor\w*|promo|banner")
+_IS_ORNAMENT = _named("logo|icons?|avatars?|captcha|pixel|counter")
 _IS_MARGIN = _named(
     "sidebar|footer|masthead|clock|timestamp|(?:current|server|local)[_-]?time|counter|visitors"
-    "|cookies?|trending|contentinfo|complementary|timer"
+    "|cookies?[ _-]?(?:banner|bar|consent|notice|law|popup|warning|message|dialog)|trending"
+    "|contentinfo|complementary|timer"
 )
-_DATE = (
-    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d? [a-z]{3,9},? \d{4}|[a-z]{3,9} \d\d?(?:,? \d{4})?"
-    r"|\d{4}年\d\d?月\d\d?日)"
+# A class such as these says what an element is about or what is beside it, not what it is.
+_DESCRIPTION = re.compile(
+    r"(?<!\S)(?:\w+_)?(?:category|cat|tag|topic|author|has|with|without|no)[_-]\S*", re.IGNORECASE
 )
-_CLOCK = re.compile(
-    rf"(?:\b{_DATE}(?:,? (?:at )?|t))?(?<![\d:])\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[ap]m\b)?"
-    r"|(?:\b(?:time|now|today|generated|rendered|served|loaded|retrieved)"
-    r"(?: is| at| on| in| now)+:?"
-    rf"|\b(?:current|local|server) time:?|当前时间[:：]?) ?(?:{_DATE},? (?:at )?)?"
-    rf"(?:\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m\b)?|{_DATE}|\d+\.\d+|\d{{10,}}|\d+ ?ms\b)"
-    r"|\b(?:\d+|an?) (?:sec|min|hour|day|week|month|year)[a-z]* ago\b|\bjust now\b"
-    r"|\d+ ?(?:秒|分钟|小时|天)前",
-    re.IGNORECASE,
-)
-# More times of day than this are a timetable or a list of results.
-_MOST_CLOCKS = 3
 
 
 def substance_of(
-    document: Document, spellings: Spellings, is_followed: Callable[[Url], bool]
+    document: Document,
+    spellings: Spellings,
+    is_followed: Callable[[Url], bool],
+    fetched_at: float | None = None,
 ) -> bytes:
-    """Raises TooDeep."""
-    parts = [*document.robots_tags]
+    """`fetched_at` is a Unix time, and is now if it is not given. Raises TooDeep."""
+    parts, now = [*document.robots_tags], time.time() if fetched_at is None else fetched_at
     if document.is_html:
-        parts += _parts_of_html(document, spellings, is_followed)
+        parts += _parts_of_html(document, spellings, is_followed, now)
     elif document.kind == "text/plain":
-        parts.append(_without_clocks(decode(document.body, document.encoding)))
+        parts.append(without_clocks(decode(document.body, document.encoding), now))
     else:
         parts.append(xxh3_64_digest(document.body).hex())
     return xxh3_64_digest("\n".join(parts).encode(errors="replace"))
 
 
 def _parts_of_html(
-    document: Document, spellings: Spellings, is_followed: Callable[[Url], bool]
+    document: Document, spellings: Spellings, is_followed: Callable[[Url], bool], now: float
 ) -> list[str]:
     check_nesting(source := decode(document.body, document.encoding))
     tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
@@ -82,8 +76,20 @@ def _parts_of_html(
         if not node.text(strip=True):
             node.decompose(recursive=False)
     keys = sorted({link.key.hex() for link in links | links_in("a[href]")})
+    picture = _main_picture(tree)
     read_text(tree, page := Page())
-    return [*parts, *keys, _without_clocks(page.title), _without_clocks(page.text)]
+    return [*parts, *keys, picture, without_clocks(page.title, now), without_clocks(page.text, now)]
+
+
+def _main_picture(tree: LexborHTMLParser) -> str:
+    """Less its query, which is often a signature or a way round caches."""
+    for selector in (":is(main, article, figure) img[src]", 'img[src][alt]:not([alt=""])'):
+        for node in tree.css(selector):
+            source = node.attrs.sget("src").partition("?")[0]
+            words = re.sub(r"[/.]", " ", f"{source} {node.attrs.sget('alt')}")
+            if not (_IS_ADVERT(words) or _IS_ORNAMENT(words) or node.attrs.sget("width") == "1"):
+                return source
+    return ""
 
 
 def _remove(
@@ -99,14 +105,10 @@ def _remove(
 
 
 def _labels_of(node: LexborNode) -> str:
-    return " ".join(node.attrs.sget(name) for name in ("class", "id", "role", "aria-label"))
+    labels = " ".join(node.attrs.sget(name) for name in ("class", "id", "role", "aria-label"))
+    return _DESCRIPTION.sub("", labels)
 
 
 def _heads_the_content(node: LexborNode) -> bool:
     parent = node.parent
     return node.tag == "header" and bool(parent and parent.tag in ("article", "section", "main"))
-
-
-def _without_clocks(text: str) -> str:
-    is_table = len(re.findall(r":\d\d:\d\d", text)) > _MOST_CLOCKS
-    return _CLOCK.sub(lambda found: found[0] if is_table and ":" in found[0] else "", text)

@@ -14,6 +14,9 @@ MOST_QUERIES, LONGEST_QUERY = 2000, 200
 _QUERY_HEADING = re.compile(r"(?:top |search[ _-]?)?(?:query|queries|terms?|keywords?)|q", re.I)
 _COUNT_HEADING = re.compile(r"count|n|freq(?:uency)?|searches|impressions|hits|times|weight", re.I)
 _COUNT = re.compile(r"(\d{1,3}(?:[,.\s'_]\d{3})+|\d+)(?:[.,]0{1,2})?")
+_TOTAL = re.compile(r"(?:grand |overall )?(?:totals?|sum)\W*|gesamt|summe|[合总]计\W*", re.I)
+# Not a heading, then, in a table whose headings are not known.
+_MEANT_AS_COUNT = re.compile(r"[<>~-]? ?\d\S*|-|#?n/a", re.I)
 
 
 def read_query_log(path: Path) -> tuple[tuple[str, float], ...]:
@@ -35,39 +38,55 @@ def _entries(path: Path) -> Iterator[tuple[str, int]]:
     sample = [*itertools.islice(filter(str.strip, raw_lines(path)), 50)]
     for separator in "\t;,|":
         if columns := _columns([*csv.reader(sample, delimiter=separator, skipinitialspace=True)]):
-            yield from _table(path, separator, *columns)
+            yield from _without_totals(_table(path, separator, *columns))
             return
     for line in raw_lines(path):
         if not line.startswith("#") and not _QUERY_HEADING.fullmatch(line.strip()):
             yield line, 1
 
 
-def _columns(rows: list[list[str]]) -> tuple[int, int | None] | None:
-    """Those of the queries and of their counts, by the headings or else by the content."""
+def _columns(rows: list[list[str]]) -> tuple[int, int | None, bool] | None:
+    """Those of the queries and of their counts, and whether headings say so or the content."""
     for row in (row for row in rows[:10] if len(row) > 1):
         queries = [n for n, cell in enumerate(row) if _QUERY_HEADING.fullmatch(cell.strip())]
         counts = [n for n, cell in enumerate(row) if _COUNT_HEADING.fullmatch(cell.strip())]
         if queries:
-            return queries[0], counts[0] if counts else None
+            return queries[0], counts[0] if counts else None, True
     pairs = [row for row in rows if len(row) == 2]
     for query, count in ((0, 1), (1, 0)):
         if sum(bool(_COUNT.fullmatch(row[count].strip())) for row in pairs) * 2 > len(rows):
-            return query, count
+            return query, count, False
     return None
 
 
-def _table(path: Path, separator: str, query: int, count: int | None) -> Iterator[tuple[str, int]]:
+def _table(
+    path: Path, separator: str, query: int, count: int | None, is_headed: bool
+) -> Iterator[tuple[str, int]]:
     rows = csv.reader(raw_lines(path), delimiter=separator, skipinitialspace=True)
     has_begun = False
     for row in rows:
         if len(row) <= max(query, count or 0) or not (text := row[query].strip()):
             continue
-        if count is None:
-            if has_begun:
-                yield text, 1
-            has_begun = has_begun or bool(_QUERY_HEADING.fullmatch(text))
-        elif number := _COUNT.fullmatch(row[count].strip()):
+        cell = "1" if count is None else row[count].strip()
+        number = _COUNT.fullmatch(cell)
+        if _QUERY_HEADING.fullmatch(text) and not (has_begun and number):
+            has_begun = True
+        elif is_headed and not has_begun:
+            continue
+        elif number:
             has_begun = True
             yield text, int(re.sub(r"\D", "", number[1]))
-        elif has_begun and not _QUERY_HEADING.fullmatch(text):
-            raise CrawlError(f"Line {rows.line_num} of {path}: {row[count]!r} is not a count.")
+        elif (has_begun or _MEANT_AS_COUNT.fullmatch(cell)) and not _TOTAL.fullmatch(text):
+            raise CrawlError(f"Line {rows.line_num} of {path}: {cell!r} is not a count.")
+
+
+def _without_totals(entries: Iterator[tuple[str, int]]) -> Iterator[tuple[str, int]]:
+    """People search for "total" too, but not as often as for all else together."""
+    totals, others = [], 0
+    for text, count in entries:
+        if _TOTAL.fullmatch(text):
+            totals.append((text, count))
+        else:
+            others += count
+            yield text, count
+    yield from (entry for entry in totals if entry[1] < others)

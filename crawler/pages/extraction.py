@@ -1,5 +1,6 @@
 """The user's own fields: rules that map URL patterns to CSS, XPath and regular expressions."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,13 +22,9 @@ _TAKEN = (
     "status content_type depth score fetched_at canonical junk duplicate_of relevance category "
     "change"
 ).split()
-_FUNCTIONS = (
-    "and or div mod node text comment processing-instruction last position count id local-name "
-    "namespace-uri name string concat starts-with contains substring-before substring-after "
-    "substring string-length normalize-space translate boolean not true false lang number sum "
-    "floor ceiling round has-class re:test re:match re:replace set:difference set:intersection "
-    "set:distinct set:has-same-node set:leading set:trailing"
-).split()
+_OPERATORS = ("and", "or", "div", "mod")
+# lxml lets the errors of the functions that are written in Python through as they are.
+_XPATH_ERRORS = (ValueError, TypeError, OverflowError, RecursionError, re.error)
 
 
 class Field(Struct, frozen=True):
@@ -61,17 +58,35 @@ def extract(fields: Sequence[Field], document: Document) -> dict[str, Any]:
         tree = Selector(source, type=kind)
         if kind == "xml":
             tree.remove_namespaces()
+        as_in_browser = tree
+        if kind == "html" and any(map(_names_tbody, fitting)):
+            as_in_browser = _with_tbodies(Selector(source, type=kind))
         for field in fitting:
             if not values[field.name]:
-                found = _find(field, tree, source)
+                found = _find(field, as_in_browser if _names_tbody(field) else tree, source)
                 values[field.name] = found if field.all else next(iter(found), None)
     return {k: v for k, v in values.items() if v or k not in ("title", "text")}
+
+
+def _names_tbody(field: Field) -> bool:
+    return "tbody" in (field.xpath or "")
+
+
+def _with_tbodies(tree: Selector) -> Selector:
+    """A browser puts rows in a tbody if the page does not, and so its selectors have one."""
+    for table in (each.root for each in tree.xpath("//table[tr]")):
+        parts = [child for child in table if child.tag in ("tr", "thead", "tbody", "tfoot")]
+        for are_rows, (first, *rest) in itertools.groupby(parts, lambda part: part.tag == "tr"):
+            if are_rows:
+                first.addprevious(body := table.makeelement("tbody"))
+                body.extend([first, *rest])
+    return tree
 
 
 def _find(field: Field, tree: Selector, source: str) -> list[str]:
     try:
         texts = [_text_of(each) for each in tree.xpath(field.xpath)] if field.xpath else [source]
-    except ValueError as error:
+    except _XPATH_ERRORS as error:
         raise CrawlError(f"Rule {field.rule!r}, field {field.name!r}: {error}") from None
     if field.regex:
         matches = (match for text in texts for match in re.finditer(field.regex, text))
@@ -125,18 +140,29 @@ def _way_to_find(name: str, given: object) -> tuple[str | None, str | None, bool
         xpath = css2xpath(parts["css"]) if "css" in parts else parts.get("xpath")
         if xpath:
             _check_xpath(xpath)
-    except (SelectorError, ValueError) as error:
+    except (SelectorError, *_XPATH_ERRORS) as error:
         raise CrawlError(f"{parts.get('css') or parts['xpath']!r} is not valid: {error}.") from None
     return xpath, _pattern(parts["regex"]) if "regex" in parts else None, parts.get("all", False)
 
 
 def _check_xpath(xpath: str) -> None:
-    Selector("<p>").xpath(xpath)
-    # lxml looks a function or a variable up only once a page gets that far.
-    code = re.sub(r"\"[^\"]*\"|'[^']*'|[\w-]+::", " ", xpath)
-    for name in re.findall(r"\$\w+|(?<![\w:-])[a-zA-Z][\w:-]*(?=\s*\()", code):
-        if name not in _FUNCTIONS:
-            raise ValueError(f"XPath 1.0 has no {name}")
+    (page := Selector("<p>")).xpath(xpath)
+    # lxml looks at a prefix, a variable or a call only once a page gets that far.
+    code = re.sub(r"\"[^\"]*\"|'[^']*'|[\w-]+::", lambda found: " " * len(found[0]), xpath)
+    for name in re.findall(r"\$\w+|(?<![\w.-])[\w.-]+:", code):
+        if name not in ("re:", "set:", "xml:"):
+            raise ValueError(f"{name} is not defined")
+    opened = []
+    for found in re.finditer(r"(?:(?<![\w:-])([a-zA-Z][\w:-]*)\s*)?\(|\)", code):
+        if found[0] != ")":
+            opened.append(found)
+        elif (call := opened.pop())[1] and call[1] not in _OPERATORS:
+            try:
+                page.xpath(f"//p[{xpath[call.start() : found.end()]}]")
+            except ValueError as error:
+                if "Unregistered function" in str(error):
+                    raise ValueError(f"XPath 1.0 has no {call[1]}") from None
+                raise ValueError(f"{call[1]} cannot take these arguments") from None
 
 
 def _pattern(given: object) -> str:
@@ -144,5 +170,5 @@ def _pattern(given: object) -> str:
         if not isinstance(given, str):
             raise re.error("it is no text")
         return re.compile(given).pattern
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise CrawlError(f"{given!r} is not a regular expression ({error}).") from None

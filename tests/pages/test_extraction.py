@@ -34,6 +34,11 @@ def test_the_docs_rules_however_they_were_saved(tmp_path, encoding):
         ("x = {css = 'a::texts'}", "not valid"),
         ("x = {xpath = '//a['}", "not valid"),
         ("x = {xpath = '//a[ends-with(@b, \"c\")]'}", "no ends-with"),
+        ("x = {xpath = '//h1[re:test(., \"(\")]'}", "not valid"),
+        ("x = {xpath = '//h1[re:test(.)]'}", "not valid"),
+        ("x = {xpath = '//h1[contains(.)]'}", "contains cannot take"),
+        ("x = {xpath = '//h1[@foo:bar]'}", "foo: is not defined"),
+        ("x = {regex = 'a{99999999999}'}", "regular expression"),
         ("x = {regex = '('}", "regular expression"),
         ("url = '*'\nx = {css = 'a'}", "regular expression"),
         ("x = {cs = 'a'}", "Did you mean css"),
@@ -48,6 +53,23 @@ def test_a_bad_rule_is_refused_by_its_name(tmp_path, rule, cause):
     (path := tmp_path / "rules.toml").write_text(f"{RULES}\n[faulty]\n{rule}")
     with pytest.raises(CrawlError, match=f"rule 'faulty'.*{cause}"):
         read_rules(path)
+
+
+@pytest.mark.parametrize(
+    "way",
+    [
+        "css = 'table > tbody > tr:nth-child(2) > td'",
+        "css = 'table > tr:last-child > td:not(.a):contains(\"b\")'",
+        "xpath = '/html/body/table/tbody/tr[position() = last() and (td or th)]/child::td/text()'",
+        'xpath = \'//td[re:test(., "^(b|x:y)") and not(has-class("a"))][not(@xml:lang)]\'',
+    ],
+)
+def test_selectors_from_a_browser_and_from_the_source_both_find(tmp_path, way):
+    (path := tmp_path / "rules.toml").write_text(f"[r]\nx = {{{way}}}")
+    body = b"<table><tr><td>a</td></tr><tr><td>b</td></tr></table>"
+    assert extract(read_rules(path), Document(parse_url("http://h/"), "text/html", body)) == {
+        "x": "b"
+    }
 
 
 def test_the_fields_land_in_the_items_of_every_worker(bench):

@@ -1,6 +1,8 @@
 """Crawls a generated web while workers are killed and paused and Redis crashes.
 
-    .venv/bin/python -m benchmarks.fault_run [--seed N] [--partitions N]
+    .venv/bin/python -m benchmarks.fault_run [--seed N] [--partitions N] [--cluster]
+
+On a Cluster, primaries are killed in place of Redis, and slots move, to a new node too.
 
 Exits non-zero if a page is lost, a delay is broken or OPIC's cash is not conserved.
 """
@@ -19,12 +21,16 @@ from pathlib import Path
 
 from aiohttp import web
 
-from crawler.frontier.connection import Connection, RedisAddress
+from crawler.frontier.address import RedisAddress
+from crawler.frontier.connection import Connection
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.inspection import total_cash
 from crawler.frontier.jobs import Jobs
+from crawler.frontier.keys import Keys
+from crawler.frontier.topology import slot_of
 from tests.support.bench import Bench
-from tests.support.servers import unused_port
+from tests.support.clusters import RedisCluster, is_in_sync
+from tests.support.servers import unused_port, wait_until
 
 HOSTS, DELAY, LEASE, WORKERS = 40, 0.2, 3, 4
 TIME_LIMIT = 900
@@ -63,7 +69,11 @@ class Web:
 class Storm:
     def __init__(self, bench, site, options):
         self.bench, self.site, self.options = bench, site, options
-        self.redis = bench.another_redis("--appendonly", "yes")
+        self.rng = random.Random(options.seed)
+        if options.cluster:
+            self.redis = bench.own(RedisCluster(bench.folder, replicas=True, node_timeout=3000))
+        else:
+            self.redis = bench.another_redis("--appendonly", "yes")
         self.workers, self.resumed_at = [], defaultdict(list)
         self.running = [self.start_worker() for _ in range(WORKERS)]
 
@@ -83,9 +93,10 @@ class Storm:
         return worker
 
     async def blow(self):
-        options, rng = self.options, random.Random(self.options.seed)
+        options, rng = self.options, self.rng
         faults = [self.kill] * options.kills + [self.pause] * options.pauses
-        faults += [self.restart_redis] * options.restarts
+        faults += [self.fail_over if options.cluster else self.restart_redis] * options.restarts
+        faults += [self.move_slot] * options.moves * options.cluster
         rng.shuffle(faults)
         for number, fault in enumerate(faults, 1):
             while self.site.served < 0.9 * options.pages * number / len(faults):
@@ -112,6 +123,34 @@ class Storm:
         await asyncio.to_thread(self.redis.kill)
         await asyncio.sleep(1)
         await asyncio.to_thread(self.redis.start)
+
+    async def fail_over(self, _):
+        """Of a primary that has a replica. It comes back as that one's replica."""
+        cluster = self.redis
+
+        def kill_and_restart():
+            primary = self.rng.choice(list(cluster.replica_of))
+            primary.kill()
+            replica = cluster.replica_of.pop(primary)
+            wait_until(lambda: replica.client.info("replication")["role"] == "master")
+            primary.start()
+            wait_until(lambda: is_in_sync(primary) and cluster.is_well(3))
+            cluster.replica_of[replica] = primary
+
+        await asyncio.to_thread(kill_and_restart)
+
+    async def move_slot(self, _):
+        cluster = self.redis
+
+        def move():
+            if len(cluster.nodes) == 6:
+                cluster.add_node()
+            slot = slot_of(Keys("storm", "").of(self.rng.randrange(16), ""))
+            primaries = [*cluster.replica_of, cluster.nodes[-1]]
+            primaries.remove(cluster.owner_of(slot))
+            cluster.move_slot(slot, self.rng.choice(primaries), halfway=lambda: time.sleep(0.05))
+
+        await asyncio.to_thread(move)
 
     def was_claimed_before_a_pause(self, arrival):
         at, worker = arrival
@@ -160,8 +199,9 @@ async def run(bench, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     defaults = {"seed": 1, "pages": 20_000, "kills": 50, "pauses": 10, "restarts": 3}
-    for name, default in (defaults | {"partitions": 1}).items():
+    for name, default in (defaults | {"partitions": None, "moves": 12}).items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--cluster", action="store_true")
     options = parser.parse_args()
     bench = Bench(Path(tempfile.mkdtemp(prefix="fault-run-")))
     try:

@@ -13,7 +13,8 @@ from pathlib import Path
 
 import redis
 
-from crawler.frontier.connection import Connection, RedisAddress
+from crawler.frontier.address import RedisAddress
+from crawler.frontier.connection import Connection
 from crawler.frontier.refresh import Refresher
 from crawler.replay.graph_files import read_graph
 from tests.support.driver import Driver, node_of

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from crawler.frontier.connection import Connection, RedisAddress
+from crawler.frontier.address import RedisAddress
+from crawler.frontier.connection import Connection
 from crawler.frontier.job import Recrawl
 from crawler.frontier.messages import Outcome, Result, Seen, Task
 from crawler.recrawl import load_policy

@@ -1,7 +1,9 @@
 import pytest
 
-from crawler.frontier.connection import Connection, RedisAddress
+from crawler.frontier.address import RedisAddress
+from crawler.frontier.connection import Connection
 from tests.support.bench import Bench
+from tests.support.clusters import RedisCluster
 from tests.support.driver import Driver
 from tests.support.servers import RedisServer
 
@@ -28,6 +30,20 @@ async def connection(shared_redis):
     await connection.close()
 
 
-@pytest.fixture(params=[1, 4], ids=["one partition", "four partitions"])
-def new_job(request, connection):
-    return lambda *args, **options: Driver.create(connection, request.param, *args, **options)
+@pytest.fixture(scope="session")
+def shared_cluster(tmp_path_factory):
+    cluster = RedisCluster(tmp_path_factory.mktemp("cluster"))
+    yield cluster
+    cluster.kill()
+
+
+@pytest.fixture(params=["one partition", "four partitions", "cluster"])
+async def new_job(request, connection):
+    if request.param == "cluster":
+        cluster = request.getfixturevalue("shared_cluster")
+        for node in cluster.nodes:
+            node.client.flushall()
+        connection = Connection(RedisAddress(cluster.url), outage_seconds=0)
+    partitions = 1 if request.param == "one partition" else 4
+    yield lambda *args, **options: Driver.create(connection, partitions, *args, **options)
+    await connection.close()

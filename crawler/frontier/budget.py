@@ -16,7 +16,7 @@ async def share_budget(ledger: str, partitions: Sequence[Partition]) -> bool:
     if not await _grant(ledger, partitions, hungry, max_pages):
         for each in partitions:
             if each.status.best is None:
-                await each.run("allow", granted=0, give_back=True)
+                await each.run("allow", granted=0, give_back=True, durably=True)
         await _grant(ledger, partitions, hungry, max_pages)
     return any(each.status.allowance > 0 for each in hungry)
 
@@ -29,7 +29,7 @@ async def _grant(
         for each in partitions
     ]
     run = partitions[0].connection.run
-    totals = await run("grant", [ledger], max_pages=max_pages, accounts=accounts)
+    totals = await run("grant", [ledger], durably=True, max_pages=max_pages, accounts=accounts)
     for each, total in zip(partitions, totals, strict=True):
         if total > each.status.granted:
             await each.run("allow", granted=total)

@@ -1,35 +1,37 @@
-"""One Redis, reached without blocking: rides out outages and puts its failures in plain words."""
+"""A Redis, reached without blocking: rides out outages and puts its failures in plain words."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 import msgpack
 import msgspec
 from redis import exceptions
 from redis.asyncio import Redis
-from redis.asyncio.retry import Retry
-from redis.backoff import NoBackoff
 
 from crawler.errors import CrawlError
+from crawler.frontier.address import RedisAddress
 from crawler.frontier.scripts import load_script
+from crawler.frontier.topology import topology_of
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-_SCHEMES = ("redis", "rediss", "unix")
+RETRY_SECONDS = 0.1
+# An outage that is shorter than this, such as a slot's move, is not worth a word.
+QUIET_SECONDS = 0.5
+REPLICA_WAIT_MILLISECONDS = 1000
 _PASSING = (
     exceptions.ConnectionError,
     exceptions.TimeoutError,
     exceptions.ReadOnlyError,
     exceptions.TryAgainError,
+    exceptions.ClusterDownError,
+    exceptions.AskError,  # We wait for a slot's move to end: see `Keys.declared`.
 )
-# scrapy-redis's parameters that suit its blocking client but not ours.
-_NOT_FOR_US = {"redis_cls", "decode_responses", "encoding", "retry", "retry_on_timeout"}
 
 
 class JobGone(CrawlError):
@@ -44,117 +46,153 @@ class RedisAway(CrawlError):
     pass
 
 
-@dataclass(frozen=True)
-class RedisAddress:
-    url: str | None = None
-    params: Mapping[str, Any] = field(default_factory=dict)
-
-    def __str__(self) -> str:
-        """Where it is, with no password."""
-        if not self.url:
-            host, port = self.params.get("host", "localhost"), self.params.get("port", 6379)
-            return str(self.params.get("unix_socket_path") or f"{host}:{port}")
-        scheme, _, rest = self.url.partition("://")
-        return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"
-
-    __repr__ = __str__
-
-    def client(self) -> Redis:
-        params = {name: value for name, value in self.params.items() if name not in _NOT_FOR_US}
-        params = {"socket_timeout": 10, "socket_connect_timeout": 5, "protocol": 2, **params}
-        params["retry"] = Retry(NoBackoff(), 0)
-        try:
-            if not self.url:
-                return Redis(**params)
-            if urlsplit(self.url).scheme not in _SCHEMES:
-                raise CrawlError("REDIS_URL must start with redis://, rediss:// or unix://.")
-            params.pop("host", None), params.pop("port", None)
-            client: Redis = Redis.from_url(self.url, **params)
-            client.connection_pool.make_connection()  # type: ignore[no-untyped-call]
-        except ValueError:
-            # The message could quote a part of the password.
-            raise CrawlError(
-                "REDIS_URL is malformed. Write it as redis://[:PASSWORD@]HOST[:PORT][/DB], "
-                "with special characters in the password percent-encoded."
-            ) from None
-        except TypeError as error:
-            raise CrawlError(f"Bad option in REDIS_URL or REDIS_PARAMS: {error}") from None
-        return client
-
-
 class Connection:
+    """Whatever is sent may be sent again, and must be safe to repeat."""
+
     def __init__(self, address: RedisAddress, outage_seconds: float, quiet: bool = False) -> None:
         self.address = address
-        self.redis = address.client()
         self.outage_seconds = outage_seconds
+        self._topology = topology_of(address)
         self._is_quiet = quiet
-        self._log_level = logging.DEBUG if quiet else logging.WARNING
-        self._down_since: float | None = None
+        self._retries = self._waiting = 0
+        self._has_warned = False
+        self._replicas: dict[Redis, tuple[float, int]] = {}
 
     @property
     def is_down(self) -> bool:
-        return self._down_since is not None
+        return self._waiting > 0
+
+    @property
+    def epoch(self) -> int:
+        """While this stays the same, no failover has undone a write of ours."""
+        return self._retries + self._topology.moves
 
     async def open(self) -> None:
         """Fail at once if Redis is not there or not fit; wait if it is loading its data."""
         while True:
             try:
-                await self.redis.ping()
+                infos = await self._infos("server")
                 break
             except exceptions.BusyLoadingError:
                 await asyncio.sleep(0.05)
             except exceptions.RedisError as error:
                 raise CrawlError(f"Cannot use Redis at {self.address}: {error}") from None
-        version = str((await self.call(lambda: self.redis.info("server")))["redis_version"])
-        if int(version.partition(".")[0]) < 7:
-            raise CrawlError(f"Redis at {self.address} is version {version}; 7 or later is needed.")
+        if not infos:
+            raise CrawlError(f"The Cluster at {self.address} has given its slots to no node.")
+        for info in infos:
+            version, mode = str(info["redis_version"]), info.get("redis_mode")
+            mode = info.get("server_mode", mode)
+            if int(version.partition(".")[0]) < 7:
+                raise CrawlError(
+                    f"Redis at {self.address} is version {version}; 7 or later is needed."
+                )
+            if mode in ("cluster", "sentinel") and mode != self.address.kind:
+                raise CrawlError(f"Redis at {self.address} is a {mode}: use redis+{mode}://.")
         await self.check_eviction()
 
     async def check_eviction(self) -> None:
-        memory = await self.call(lambda: self.redis.info("memory"))
-        if (policy := memory.get("maxmemory_policy", "")).startswith("allkeys"):
-            raise CrawlError(
-                f"Redis at {self.address} has the eviction policy {policy}, which could drop "
-                "the crawl's URLs. Set `maxmemory-policy noeviction`."
-            )
+        for memory in await self._call(partial(self._infos, "memory")):
+            if (policy := memory.get("maxmemory_policy", "")).startswith("allkeys"):
+                raise CrawlError(
+                    f"Redis at {self.address} has the eviction policy {policy}, which could drop "
+                    "the crawl's URLs. Set `maxmemory-policy noeviction`."
+                )
 
     async def close(self) -> None:
-        await self.redis.aclose()
+        await self._topology.close()
 
-    async def call(self, command: Callable[[], Awaitable[T]]) -> T:
-        """Repeat `command` until Redis answers. It must be safe to repeat."""
-        while True:
-            try:
-                result = await command()
-            except exceptions.RedisError as error:
-                self._judge(error)
-                await asyncio.sleep(0.2)
-            else:
-                if (task := asyncio.current_task()) and task.cancelling():
-                    raise asyncio.CancelledError  # On Python 3.11 the client can swallow it.
-                if self._down_since is not None:
-                    self._down_since = None
-                    logger.log(self._log_level, "Redis is back.")
-                return result
+    async def command(
+        self, name: str, key: str | bytes, *arguments: object, durably: bool = False
+    ) -> Any:
+        """With `durably`, it returns once the server's replicas have all that it has written."""
+        return await self._call(partial(self._send, key, (name, key, *arguments), durably))
 
-    async def run(self, name: str, keys: Sequence[str], **arguments: object) -> Any:
+    async def run(
+        self, name: str, keys: Sequence[str], durably: bool = False, **arguments: object
+    ) -> Any:
         """Run a script with named arguments, and return what it packed."""
         script = load_script(name)
         # Lua's MessagePack has one type for text and bytes.
         packed = msgpack.packb(
             arguments, use_bin_type=False, default=msgspec.structs.asdict, unicode_errors="replace"
         )
+        rest = (len(keys), *keys, packed)
 
         async def evaluate() -> Any:
-            send: Callable[..., Awaitable[Any]] = self.redis.execute_command
             try:
-                return await send("EVALSHA", script.sha, len(keys), *keys, packed)
+                return await self._send(keys[0], ("EVALSHA", script.sha, *rest), durably)
             except exceptions.NoScriptError:
-                return await send("EVAL", script.source, len(keys), *keys, packed)
+                return await self._send(keys[0], ("EVAL", script.source, *rest), durably)
 
-        return msgpack.unpackb(await self.call(evaluate), unicode_errors="surrogateescape")
+        return msgpack.unpackb(await self._call(evaluate), unicode_errors="surrogateescape")
 
-    def _judge(self, error: exceptions.RedisError) -> None:
+    async def scan(self, pattern: str) -> AsyncIterator[list[bytes]]:
+        """The keys that match, in slices. One that moves meanwhile may be missed."""
+        for server in await self._call(self._topology.primaries):
+            cursor = None
+            while cursor != 0:
+                found: Any = await self._call(partial(server.scan, cursor or 0, pattern, 2000))
+                cursor = found[0]
+                yield found[1]
+
+    async def _infos(self, section: str) -> list[dict[str, Any]]:
+        return [await server.info(section) for server in await self._topology.primaries()]
+
+    async def _send(self, key: str | bytes, command: Sequence[object], durably: bool) -> Any:
+        server: Any = await self._topology.server_of(key)
+        if not (durably and (replicas := await self._replicas_of(server))):
+            return await server.execute_command(*command)
+        pipeline = server.pipeline(transaction=False).execute_command(*command)
+        # WAIT covers its connection's last write, and a repeat may have had nothing to write.
+        pipeline.set(f"crawlrank:{{{_tag_of(key)}}}:synced", "", px=1).wait(
+            replicas, REPLICA_WAIT_MILLISECONDS
+        )
+        result, _, reached = replies = await pipeline.execute(raise_on_error=False)
+        for reply in replies:
+            if isinstance(reply, Exception):
+                raise reply
+        if reached < replicas:
+            self._replicas.pop(server, None)
+            raise exceptions.TryAgainError("A replica is behind.")
+        return result
+
+    async def _replicas_of(self, server: Redis) -> int:
+        """All count, since any may be the one that takes over."""
+        counted_at, count = self._replicas.get(server, (0, 0))
+        if time.monotonic() - counted_at > 1:
+            lines = (await server.info("replication")).values()
+            count = sum(isinstance(each, dict) and each.get("state") == "online" for each in lines)
+            self._replicas[server] = time.monotonic(), count
+        return count
+
+    async def _call(self, command: Callable[[], Awaitable[T]]) -> T:
+        """Repeat `command` until Redis answers."""
+        failed_at = None
+        while True:
+            try:
+                result = await command()
+            except exceptions.RedisError as error:
+                self._topology.doubt()
+                self._retries += 1
+                if failed_at is None and isinstance(error, exceptions.MovedError):
+                    failed_at = time.monotonic()
+                    continue
+                failed_at = failed_at or time.monotonic()
+                self._judge(error, time.monotonic() - failed_at)
+                self._waiting += 1
+                try:
+                    await asyncio.sleep(RETRY_SECONDS)
+                finally:
+                    self._waiting -= 1
+            else:
+                if (task := asyncio.current_task()) and task.cancelling():
+                    raise asyncio.CancelledError  # On Python 3.11 the client can swallow it.
+                if failed_at and self._has_warned and not self._waiting:
+                    self._has_warned = False
+                    logger.warning("Redis is back.")
+                return result
+
+    def _judge(self, error: exceptions.RedisError, seconds: float) -> None:
         """Return if the error may pass and there is time left to wait; else raise."""
         message = str(error)
         if message.startswith("NOJOB"):
@@ -164,21 +202,23 @@ class Connection:
                 f"Redis at {self.address} is out of memory. Nothing is lost: raise its "
                 "`maxmemory` and run the same command again."
             ) from None
-        passing = isinstance(error, _PASSING) or message.startswith("BUSY")
+        passing = isinstance(error, _PASSING)
+        passing |= message.startswith(("BUSY", "NOREPLICAS", "UNBLOCKED"))
         if not passing or isinstance(error, exceptions.AuthenticationError):
             raise CrawlError(f"Redis at {self.address} refused a command: {message}") from None
-        if self._down_since is None:
-            self._down_since = time.monotonic()
-            logger.log(
-                self._log_level,
-                "Redis is away (%s). Waiting up to %g s for it.",
-                message.rstrip("."),
-                self.outage_seconds,
-            )
-        if self._is_quiet and time.monotonic() - self._down_since >= self.outage_seconds:
+        if seconds >= self.outage_seconds and self._is_quiet:
             raise RedisAway(f"Redis at {self.address} does not answer.") from None
-        if time.monotonic() - self._down_since >= self.outage_seconds:
+        if seconds >= self.outage_seconds:
             raise RedisAway(
                 f"Redis at {self.address} has been away for {self.outage_seconds:g} s "
                 f"(REDIS_OUTAGE_SECONDS): {message} Run the same command to resume."
             ) from None
+        if seconds >= QUIET_SECONDS and not (self._has_warned or self._is_quiet):
+            self._has_warned = True
+            text = "Redis is away (%s). Waiting up to %g s for it."
+            logger.warning(text, message.rstrip("."), self.outage_seconds)
+
+
+def _tag_of(key: str | bytes) -> str:
+    text = key.decode() if isinstance(key, bytes) else key
+    return text.partition("{")[2].partition("}")[0] or text

@@ -1,11 +1,13 @@
 """The index of pages seen, which all workers share."""
 
 import asyncio
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.partition import Partition
 from crawler.pages.fingerprint import Fingerprint
+
+_Page = tuple[str, Fingerprint]
 
 
 class Original(NamedTuple):
@@ -14,22 +16,22 @@ class Original(NamedTuple):
 
 
 class Duplicates:
-    """Lives in the first partition, since a copy may be on any host. Lookups go in batches."""
+    """Copies call themselves the same, so that name picks a page's partition. Goes in batches."""
 
     def __init__(self, frontier: Frontier) -> None:
-        # Its own view, so that its replies never pass for the worker's latest status.
-        self._partition = Partition(frontier.connection, frontier.keys, 0)
-        self._batch: list[tuple[str, Fingerprint]] = []
-        self._sending: asyncio.Task[list[Original | None]] | None = None
+        self._partitions = frontier.side_partitions()
+        self._batches: dict[Partition, tuple[list[_Page], asyncio.Task[list[Any]]]] = {}
 
     async def original_of(self, url: str, fingerprint: Fingerprint) -> Original | None:
-        if not self._sending:
-            self._sending = asyncio.create_task(self._send())
-        place = len(self._batch)
-        self._batch.append((url, fingerprint))
-        return (await self._sending)[place]
+        partition = self._partitions[fingerprint.shard % len(self._partitions)]
+        if partition not in self._batches:
+            self._batches[partition] = [], asyncio.create_task(self._send(partition))
+        pages, sending = self._batches[partition]
+        place = len(pages)
+        pages.append((url, fingerprint))
+        match = (await asyncio.shield(sending))[place]
+        return Original(*match) if match else None
 
-    async def _send(self) -> list[Original | None]:
-        batch, self._batch, self._sending = self._batch, [], None
-        matches = await self._partition.run("match", pages=batch)
-        return [Original(*match) if match else None for match in matches]
+    async def _send(self, partition: Partition) -> list[Any]:
+        matches: list[Any] = await partition.run("match", pages=self._batches.pop(partition)[0])
+        return matches

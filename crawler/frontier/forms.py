@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator, Sequence
 from typing import Any, NamedTuple
 
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.partition import Partition
 from crawler.web.urls import Url
 
 DEFAULT_QUERIES = 1000
@@ -43,11 +42,7 @@ class Standing(NamedTuple):
 class FormStore:
     def __init__(self, frontier: Frontier) -> None:
         self._frontier = frontier
-        # Its own views, so that its replies never pass for the worker's latest status.
-        self._partitions = [
-            Partition(frontier.connection, frontier.keys, each.number)
-            for each in frontier.partitions
-        ]
+        self._partitions = frontier.side_partitions()
 
     @property
     def limit(self) -> int:
@@ -143,7 +138,7 @@ class FormStore:
             for form_id in await partition.command("ZRANGEBYSCORE", "forms", "-inf", below)
         ]
 
-    async def _run(self, script: str, name: FormName, **arguments: object) -> Any:
+    async def _run(self, script: str, name: FormName, **arguments: Any) -> Any:
         return await self._partitions[name.partition].run(script, form=name.id, **arguments)
 
 

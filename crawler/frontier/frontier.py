@@ -1,21 +1,19 @@
 """One job's frontier, as one worker sees it."""
 
-import itertools
-import math
 import random
 import secrets
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from crawler.frontier.budget import share_budget
+from crawler.frontier.claiming import Claimer
 from crawler.frontier.connection import Connection
 from crawler.frontier.job import Job
 from crawler.frontier.jobs import Jobs
 from crawler.frontier.keys import Keys
 from crawler.frontier.messages import Counts, Ending, Extra, Lease, Outcome, Sighting
-from crawler.frontier.outbox import deliver
-from crawler.frontier.partition import Partition
+from crawler.frontier.partition import Partition, together
 from crawler.frontier.roster import Roster
 from crawler.web.urls import Url
 
@@ -25,9 +23,6 @@ SetAside = Literal["failed", "blocked"]
 # The most that one script is given, so that none runs for long.
 URLS_PER_SCRIPT = 1000
 LINKS_PER_SCRIPT = 4000
-LEASES_PER_SCRIPT = 256
-# What a URL that has been paid for ranks at. Only revisits rank higher.
-PAID_SCORE = 1e300
 
 
 def in_slices(items: Sequence[T], size: int = URLS_PER_SCRIPT) -> Iterable[Sequence[T]]:
@@ -43,15 +38,13 @@ class Frontier:
         self.connection = connection
         self.roster = Roster(connection, self.keys)
         self.partitions = [Partition(connection, self.keys, n) for n in range(job.partitions)]
-        self._serials = itertools.count()
-        self._took_revisit = False
+        self.claimer = Claimer(self)
         self._scope_read = 0
         self._scope_version: int | None = None
 
     async def look(self) -> None:
         """Bring the status of all partitions up to date."""
-        for partition in self.partitions:
-            await partition.run("status")
+        await together(partition.run("status") for partition in self.partitions)
 
     async def seed(
         self, urls: Sequence[Url], score: float, extras: Mapping[bytes, Extra] | None = None
@@ -61,32 +54,40 @@ class Frontier:
         for partition, own in self.by_partition(urls, lambda url: url.key).items():
             for batch in in_slices(own):
                 carried = {n: extras[url.key] for n, url in enumerate(batch) if url.key in extras}
-                added += await partition.run("seed", urls=batch, extras=carried, score=score)
+                added += await partition.run(
+                    "seed", durably=True, urls=batch, extras=carried, score=score
+                )
         return added
 
     async def claim(self, count: int, takes_suspect: bool = True) -> list[Lease]:
         """Lease up to `count` of the best URLs that may be fetched now."""
-        leases = await self._claim(count, takes_suspect)
+        leases = await self.claimer.claim(count, takes_suspect)
         if await share_budget(self.keys.shared("ledger"), self.partitions) and not leases:
-            leases = await self._claim(count, takes_suspect)
+            leases = await self.claimer.claim(count, takes_suspect)
         return leases
 
     async def commit(self, outcomes: Sequence[Outcome], sightings: Sequence[Sighting] = ()) -> int:
         """End the outcomes' leases, and return how many of them were still held."""
-        accepted = 0
-        for partition, own in self.by_partition(sightings, lambda each: each.key).items():
-            await partition.run("commit", outcomes=(), sightings=own, random=_random())
-        for partition, ended in self.by_partition(outcomes, lambda each: each.key).items():
-            for batch in _by_weight(ended):
+        ended = self.by_partition(outcomes, lambda each: each.key)
+        sighted = self.by_partition(sightings, lambda each: each.key)
+
+        async def commit_to(partition: Partition) -> int:
+            accepted = 0
+            for batch in _by_weight(ended[partition]):
+                seen, dice = sighted.pop(partition, ()), random.getrandbits(31)
                 accepted += await partition.run(
-                    "commit", outcomes=batch, sightings=(), random=_random()
+                    "commit", outcomes=batch, sightings=seen, random=dice
                 )
-        return accepted
+            return accepted
+
+        return sum(await together(map(commit_to, {*ended, *sighted})))
 
     async def renew(self, leases: Sequence[Lease]) -> None:
-        for partition, own in self.by_partition(leases, lambda lease: lease.key).items():
-            held = [(lease.key, lease.token) for lease in own]
-            await partition.run("renew", leases=held, lease_seconds=self.lease_seconds)
+        held = self.by_partition(((each.key, each.token) for each in leases), lambda pair: pair[0])
+        await together(
+            partition.run("renew", leases=own, lease_seconds=self.lease_seconds)
+            for partition, own in held.items()
+        )
 
     async def set_aside(self, among: SetAside, reason: str = "") -> AsyncIterator[list[bytes]]:
         """The keys of those whose reason holds `reason`, in slices."""
@@ -96,7 +97,8 @@ class Frontier:
 
     async def revive(self, keys: Sequence[bytes], among: SetAside) -> int:
         groups = self.by_partition(keys, lambda key: key).items()
-        return sum([await each.run("revive", urls=own, among=among) for each, own in groups])
+        revivals = (each.run("revive", durably=True, urls=own, among=among) for each, own in groups)
+        return sum(await together(revivals))
 
     async def revive_all(self, among: SetAside, reason: str = "") -> int:
         return sum([await self.revive(keys, among) async for keys in self.set_aside(among, reason)])
@@ -108,9 +110,10 @@ class Frontier:
 
     async def widen_scope(self, areas: Sequence[str]) -> None:
         for batch in in_slices(areas):
-            await self.connection.run("widen", [self.keys.shared("scope")], areas=batch)
-        for partition in self.partitions:
-            await partition.run("touch_scope")
+            await self.connection.run(
+                "widen", [self.keys.shared("scope")], durably=True, areas=batch
+            )
+        await together(each.run("touch_scope", durably=True) for each in self.partitions)
 
     async def new_scope_areas(self) -> list[str]:
         """The areas added since the last call. Costs nothing unless there are some."""
@@ -147,19 +150,6 @@ class Frontier:
         return total
 
     @property
-    def wake_in(self) -> float:
-        """Seconds until a claim may succeed, as far as time alone decides that."""
-        if self.job.paused:
-            return math.inf
-        times = [math.inf]
-        for status in (each.status for each in self.partitions):
-            affordable = status.max_pages is None or status.allowance > 0
-            if status.outbox or (status.best is not None and affordable):
-                return 0
-            times += (each for each in (status.wake_in, status.revisit_in) if each is not None)
-        return min(times)
-
-    @property
     def out_of_time(self) -> bool:
         statuses = (each.status for each in self.partitions)
         return all(s.max_time is not None and s.elapsed >= s.max_time for s in statuses)
@@ -180,10 +170,13 @@ class Frontier:
     async def tally(self, name: str) -> Counter[str]:
         """`failures` by reason, `drops` by rule, or `junk` by kind."""
         total: Counter[str] = Counter()
-        for partition in self.partitions:
-            counts = await partition.command("HGETALL", name)
+        for counts in await together(each.command("HGETALL", name) for each in self.partitions):
             total.update({reason.decode(): int(count) for reason, count in counts.items()})
         return total
+
+    def side_partitions(self) -> list[Partition]:
+        """For work beside the worker's round, whose replies must not pass for its latest status."""
+        return [Partition(self.connection, self.keys, each.number) for each in self.partitions]
 
     def partition_of(self, key: bytes) -> Partition:
         return self.partitions[key[0] % len(self.partitions)]
@@ -195,39 +188,6 @@ class Frontier:
         for item in items:
             groups[self.partition_of(key_of(item))].append(item)
         return groups
-
-    async def _claim(self, count: int, takes_suspect: bool) -> list[Lease]:
-        order = self.partitions
-        await deliver(order)
-        if len(order) > 1:
-            # A claim of nothing wakes what is due, and so reveals each partition's best score.
-            for partition in order:
-                await self._claim_from(partition, 0, False)
-            order = [each for each in order if each.status.best is not None]
-            order.sort(key=lambda each: -(each.status.best or 0))
-            if self._took_revisit:  # As within a partition, revisits and discovery take turns.
-                order.sort(key=lambda each: (each.status.best or 0) > PAID_SCORE)
-        leases: list[Lease] = []
-        for asked, partition in enumerate(order):
-            share = math.ceil((count - len(leases)) / (len(order) - asked))
-            free = takes_suspect and not any(lease.suspect for lease in leases)
-            if share or len(self.partitions) == 1:
-                leases += await self._claim_from(partition, share, free)
-        self._took_revisit = leases[0].memory is not None if leases else self._took_revisit
-        return leases
-
-    async def _claim_from(self, partition: Partition, count: int, free: bool) -> list[Lease]:
-        reply: list[Any] = await partition.run(
-            "claim",
-            worker=self.worker,
-            token=f"{self.worker}:{next(self._serials)}",
-            count=min(count, LEASES_PER_SCRIPT),
-            lease_seconds=self.lease_seconds,
-            takes_suspect=free,
-            totals={name: self.total(name) for name in ("watched", "demand")},
-            random=_random(),
-        )
-        return [Lease.from_reply(fields) for fields in reply]
 
     def _apparent_ending(self) -> Ending | None:
         statuses, counts = [each.status for each in self.partitions], self.counts
@@ -260,7 +220,3 @@ def _by_weight(outcomes: Sequence[Outcome]) -> Iterable[list[Outcome]]:
         batch.append(outcome)
         weight += size + 10
     yield batch
-
-
-def _random() -> int:
-    return random.getrandbits(31)

@@ -30,6 +30,7 @@ class Identity(Struct, frozen=True):
     assets: bool = False
     types: str | None = None
     cut_traps: bool = True
+    text: bool = True
     extract: str | None = None
     """A digest of the rules."""
     forms: bool = False
@@ -94,6 +95,9 @@ class Job(Struct, frozen=True, kw_only=True):
     implied_scope: str = "auto"
     """What the default scope came to for the first seeds."""
     partitions: int = 1
+    affinity: bool = False
+    pins: tuple[tuple[str, str], ...] = ()
+    """Patterns of hosts, each with the label of the workers that may fetch from them."""
     merge: Merge = Merge.MAX
     keep_graph: bool = False
     refresh_pages: int | None = None

@@ -1,7 +1,8 @@
 """The jobs on one Redis."""
 
+import itertools
+import re
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import msgspec
@@ -11,20 +12,20 @@ from crawler.errors import CrawlError
 from crawler.frontier.connection import Connection, JobGone
 from crawler.frontier.job import FORMAT, Job
 from crawler.frontier.keys import JOB_NAMES, Keys, record_key
+from crawler.frontier.topology import slot_of
 
 
 class Jobs:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._redis = connection.redis
         self._as_read: dict[str, bytes] = {}
 
     async def names(self) -> list[str]:
-        names: Any = await self._connection.call(lambda: self._redis.smembers(JOB_NAMES))
+        names = await self._connection.command("SMEMBERS", JOB_NAMES)
         return sorted(name.decode() for name in names)
 
     async def get(self, name: str) -> Job | None:
-        stored: Any = await self._connection.call(lambda: self._redis.get(record_key(name)))
+        stored = await self._connection.command("GET", record_key(name))
         self._as_read[name] = stored or b""
         if not stored:
             return None
@@ -42,7 +43,9 @@ class Jobs:
         """Store `job` unless another worker has written its record since `get`."""
         record, expected = msgspec.json.encode(job), self._as_read[job.name]
         keys = [record_key(job.name)]
-        stored: bool = await self._connection.run("swap", keys, expected=expected, record=record)
+        stored: bool = await self._connection.run(
+            "swap", keys, durably=True, expected=expected, record=record
+        )
         if stored:
             self._as_read[job.name] = record
         return stored
@@ -53,7 +56,9 @@ class Jobs:
         rules = asdict(job.limits) | asdict(job.politeness)
         rules |= {"partitions": job.partitions, "merge": job.merge, "paused": job.paused}
         rules |= {"reads_robots": job.reads_robots, "max_waiting": job.safeguards.max_waiting}
-        rules["host_delays"] = job.host_delays
+        rules |= {"host_delays": job.host_delays, "affinity": job.affinity}
+        rules["pins"] = [(_as_lua_pattern(pattern), label) for pattern, label in job.pins]
+        rules["lanes"] = [*dict.fromkeys(["", *(label for _, label in job.pins)])]
         if job.recrawl.policy:
             rules["recrawl"] = _given(asdict(job.recrawl) | {"queries": None})
         rules = _given(rules)
@@ -62,11 +67,12 @@ class Jobs:
                 "configure",
                 keys.declared(partition),
                 rules=msgspec.json.encode(rules | {"partition": partition}),
+                durably=True,
                 revision=job.revision,
                 create=not job.ready,
                 run=job.recrawl.run,
             )
-        await self._connection.call(lambda: self._redis.sadd(JOB_NAMES, job.name))
+        await self._connection.command("SADD", JOB_NAMES, job.name, durably=True)
         if not job.ready:
             job = replace(job, ready=True)
             await self.put(job)
@@ -88,23 +94,25 @@ class Jobs:
 
     async def delete(self, job: Job) -> None:
         """The record goes first, so that no worker joins what is half gone."""
-        await self._connection.call(lambda: self._redis.delete(record_key(job.name)))
-        await self._connection.call(lambda: self._redis.srem(JOB_NAMES, job.name))
+        await self._connection.command("DEL", record_key(job.name))
+        await self._connection.command("SREM", JOB_NAMES, job.name)
         await self.sweep(await self.get(job.name) or replace(job, id="none"))
 
     async def sweep(self, job: Job) -> None:
         """Delete what is left of the job's earlier lives."""
-        keys, cursor = Keys(job.name, job.id), 0
-        while True:
-            scan = partial(self._redis.scan, cursor, keys.pattern_of_all_lives, 2000)
-            reply: Any = await self._connection.call(scan)
-            cursor, found = reply
-            if stale := [key for key in found if not keys.is_current(key)]:
-                await self._connection.call(partial(self._redis.unlink, *stale))
-            if not cursor:
-                return
+        keys = Keys(job.name, job.id)
+        async for found in self._connection.scan(keys.pattern_of_all_lives):
+            stale = sorted((key for key in found if not keys.is_current(key)), key=slot_of)
+            for _, own in itertools.groupby(stale, slot_of):
+                await self._connection.command("UNLINK", *own)
 
 
 def _given(rules: dict[str, Any]) -> dict[str, Any]:
     """To Lua, JSON's null would count as true."""
     return {name: value for name, value in rules.items() if value is not None}
+
+
+def _as_lua_pattern(hosts: str) -> str:
+    """For a dot and a host's name: a domain stands for all under it, and `*` for anything."""
+    escaped = re.sub(r"[^\w*]", r"%\g<0>", hosts.removeprefix("*.").lstrip("."))
+    return f"%.{escaped.replace('*', '.*')}$"

@@ -3,12 +3,16 @@
     crawlrank:jobs                         the names of all jobs
     crawlrank:{JOB:0}:job                  the job record, which names the job's id
     crawlrank:{JOB:0}:ID:job:NAME          what the whole job shares: workers, scope, ledger ...
-    crawlrank:{JOB:PARTITION}:ID:NAME      a partition: state, records:N, queue:HOST, ready ...
+    crawlrank:{JOB:PARTITION.N}:ID:NAME    a partition: state, records:N, queue:HOST, ready ...
 
 The id changes when a job starts afresh, so that its two lives never share a key.
 """
 
+import itertools
 from dataclasses import dataclass
+from functools import lru_cache
+
+from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 JOB_NAMES = "crawlrank:jobs"
 
@@ -23,7 +27,7 @@ class Keys:
     job_id: str
 
     def of(self, partition: int, name: str) -> str:
-        return f"crawlrank:{{{self.job}:{partition}}}:{self.job_id}:{name}"
+        return f"crawlrank:{{{_tag(self.job, partition)}}}:{self.job_id}:{name}"
 
     def shared(self, name: str) -> str:
         return self.of(0, f"job:{name}")
@@ -42,3 +46,17 @@ class Keys:
 
     def is_current(self, key: bytes) -> bool:
         return key.partition(b"}:")[2].startswith((b"job", f"{self.job_id}:".encode()))
+
+
+@lru_cache(maxsize=4096)
+def _tag(job: str, partition: int) -> str:
+    """Its N is the first that spreads the partitions evenly over a Cluster's slots."""
+    first, window = f"{job}:0", REDIS_CLUSTER_HASH_SLOTS // 256
+    if not partition:
+        return first
+    # With its bits reversed, each partition falls into the widest gap that those before it leave.
+    start = key_slot(first.encode()) + int(f"{partition:08b}"[::-1], 2) * window
+    tags = (f"{job}:{partition}.{n}" for n in itertools.count())
+    return next(
+        tag for tag in tags if (key_slot(tag.encode()) - start) % REDIS_CLUSTER_HASH_SLOTS < window
+    )

@@ -203,6 +203,9 @@ class PartitionStatus(Struct, frozen=True):
     revisits: int
     changed: int
     revisit_in: float | None = None
+    outbox_age: float = 0.0
+    lanes: list[tuple[str, float, float]] | None = None
+    """With affinity or pins: each with its best score, and the seconds since it was tended."""
     best: float | None = None
     """The score of the best URL whose host is ready."""
     wake_in: float | None = None

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from typing import Any
 
 from crawler.frontier.frontier import URLS_PER_SCRIPT, Frontier
 from crawler.frontier.partition import Partition
@@ -49,7 +50,7 @@ class Refresher:
                 yield partition, pending.pop(partition)
         yield from pending.items()
 
-    async def _ask(self, **arguments: object) -> bool:
+    async def _ask(self, **arguments: Any) -> bool:
         frontier = self._frontier
         granted, self._due_at, model = await frontier.connection.run(
             "refresh",

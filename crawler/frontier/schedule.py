@@ -33,6 +33,11 @@ class Schedule:
         for partition, own in self._frontier.by_partition(pages, lambda p: p.url.key).items():
             await partition.run("enrol", pages=own, pace=pace)
 
+    async def enrol_failed(self) -> None:
+        async for keys in self._frontier.set_aside("failed"):
+            for partition, own in self._frontier.by_partition(keys, lambda key: key).items():
+                await partition.run("enrol", failed=own)
+
     async def weigh(self, weights: Sequence[tuple[bytes, float]]) -> None:
         for partition, own in self._frontier.by_partition(weights, lambda pair: pair[0]).items():
             for batch in in_slices(own, 500):

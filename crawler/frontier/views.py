@@ -1,12 +1,13 @@
 """What people ask about a frontier. Each question costs little, however large the job."""
 
 from collections.abc import AsyncIterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.inspection import Place
+from crawler.frontier.partition import together
 
 
 class Waiting(NamedTuple):
@@ -38,13 +39,13 @@ class UrlView(msgspec.Struct, frozen=True):
 
 
 async def best_waiting(frontier: Frontier, count: int) -> list[Waiting]:
-    rows = [row for each in frontier.partitions for row in await each.run("top", count=count)]
+    rows = await _rows_of(frontier, "top", count)
     rows.sort(key=lambda row: row[0])
     return [Waiting(*row[1:]) for row in rows[:count]]
 
 
 async def top_hosts(frontier: Frontier, count: int) -> list[HostView]:
-    rows = [row for each in frontier.partitions for row in await each.run("backlogs", count=count)]
+    rows = await _rows_of(frontier, "backlogs", count)
     hosts = msgspec.convert(rows, list[HostView])
     return sorted(hosts, key=lambda host: (-host.waiting, -host.requested, host.host))[:count]
 
@@ -68,3 +69,8 @@ async def failed_urls(frontier: Frontier, reason: str = "") -> AsyncIterator[Url
 async def knows_host(frontier: Frontier, host: str, key: bytes) -> bool:
     """`key` is that of any URL on the host."""
     return bool(await frontier.partition_of(key).command("HEXISTS", "hosts", host))
+
+
+async def _rows_of(frontier: Frontier, script: str, count: int) -> list[Any]:
+    replies = await together(each.run(script, count=count) for each in frontier.partitions)
+    return [row for rows in replies for row in rows]

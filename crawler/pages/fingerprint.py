@@ -40,6 +40,8 @@ class Fingerprint(NamedTuple):
     """128 MinHashes of four bits each."""
     bands: tuple[bytes, ...] = ()
     """Near-copies almost surely share one."""
+    shard: int = 0
+    """A byte that its copies share."""
 
 
 def shingles_of(text: str) -> Shingles:
@@ -60,7 +62,7 @@ def fingerprint_of(page: Page, shingles: Shingles, body: bytes) -> Fingerprint:
     title = xxh3_64_digest(page.title.encode(errors="replace"))[:4]
     if len(shingles.distinct) < LEAST_SHINGLES:
         # With hardly any text, a page is its pictures and its links.
-        return Fingerprint(xxh3_64_digest(body), title)
+        return Fingerprint(exact := xxh3_64_digest(body), title, shard=exact[0])
     sample = (shingles.distinct[:_SAMPLED_SHINGLES] >> np.uint64(16)).astype(np.uint32)
     least = (_PERMUTATIONS * (sample | np.uint32(1))).min(axis=1)
     nibbles = ((least >> 1) & 15).astype(np.uint8)
@@ -71,6 +73,7 @@ def fingerprint_of(page: Page, shingles: Shingles, body: bytes) -> Fingerprint:
         title,
         (nibbles[::2] << 4 | nibbles[1::2]).tobytes(),
         tuple(xxh3_64_digest(name + row.tobytes())[:5] for row in rows),
+        xxh3_64_digest(name)[0],
     )
 
 

@@ -10,7 +10,7 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from scrapy_redis.connection import SETTINGS_PARAMS_MAP
 
 from crawler.errors import CrawlError
-from crawler.frontier.connection import RedisAddress
+from crawler.frontier.address import RedisAddress
 from crawler.frontier.private import PrivateRedis
 from crawler.scheduling import values
 
@@ -40,7 +40,10 @@ class Config:
     lease_seconds: float
     redis_outage_seconds: float
     network_outage_seconds: float
-    partitions: int
+    partitions: int | None
+    affinity: bool | None
+    pins: tuple[tuple[str, str], ...]
+    label: str
     politeness: dict[str, Any]
     """Only what the user has set; the rest is the job's, or the default."""
     safeguards: dict[str, Any]
@@ -123,7 +126,10 @@ def read_config(settings: BaseSettings) -> Config:
         lease_seconds=read("LEASE_SECONDS", values.duration(1)),
         redis_outage_seconds=read("REDIS_OUTAGE_SECONDS", values.duration()),
         network_outage_seconds=read("NETWORK_OUTAGE_SECONDS", values.duration()),
-        partitions=read("FRONTIER_PARTITIONS", values.whole(1, 256)),
+        partitions=read("FRONTIER_PARTITIONS", values.or_none(values.whole(1, 256))),
+        affinity=read("HOST_AFFINITY", values.or_none(values.flag)),
+        pins=read("HOST_PINS", values.pins),
+        label=read("WORKER_LABEL", values.label),
         politeness={
             field: read(name, parser)
             for field, (name, parser) in _POLITENESS.items()

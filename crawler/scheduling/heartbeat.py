@@ -37,6 +37,7 @@ class Heartbeat:
         # Outages are the main loop's to report and to wait out; this just tries again.
         connection = Connection(self._frontier.connection.address, outage_seconds=0, quiet=True)
         own = Frontier(connection, self._frontier.job, self._frontier.lease_seconds)
+        own.roster.label = self._frontier.roster.label
         with asyncio.Runner() as runner:
             while not self._stopped.wait(min(own.lease_seconds / 4, 2)):
                 with contextlib.suppress(CrawlError, RuntimeError):
@@ -49,6 +50,10 @@ class Heartbeat:
         self._main_loop_ran_at = time.monotonic()
 
     async def _beat(self, own: Frontier) -> None:
-        await own.renew(self._leases())
+        with contextlib.suppress(CrawlError):  # One partition's server may be away.
+            await own.renew(self._leases())
         presence = await own.roster.sign_in(self._frontier.worker, own.lease_seconds, self.loading)
         self.workers = presence.workers
+        if self._frontier.job.affinity:
+            labels = await own.roster.labels()
+            self._main_loop.call_soon_threadsafe(self._frontier.claimer.divide_among, labels)

@@ -35,6 +35,7 @@ from crawler.topics.topic import Topic, TopicRecord
 from crawler.web.scope import AUTO
 
 OWN_REQUESTS = "start"
+PARTITIONS_ON_A_CLUSTER, PARTITIONS_WITH_AFFINITY = 16, 64
 _STRICTER: dict[str, Callable[[Any, Any], Any]] = {
     "delay": max,
     "concurrency": min,
@@ -132,12 +133,21 @@ class Joiner:
         # Before the job can be seen, so that no one takes it for finished while it is empty.
         if source and not await frontier.roster.begin_loading(source, self._config.lease_seconds):
             source = None
+        frontier.roster.label = frontier.claimer.label = self._config.label
         await frontier.roster.sign_in(frontier.worker, self._config.lease_seconds)
         await self._jobs.publish(job)
         if stored and is_new:
             await self._jobs.sweep(job)
         await frontier.look()
+        await self._take_place(frontier)
         return Joined(frontier, plan, is_new, source)
+
+    async def _take_place(self, frontier: Frontier) -> None:
+        labels = await frontier.roster.labels()
+        if frontier.job.affinity:
+            frontier.claimer.divide_among(labels)
+        for label in {label for _, label in frontier.job.pins}.difference(labels.values()):
+            self._say(f"The hosts that are pinned to {label} wait for -s WORKER_LABEL={label}.")
 
     async def _new(self, name: str, plan: Plan) -> Job:
         identity, limits = identity_of(plan), Limits(**plan.limits)
@@ -155,7 +165,9 @@ class Joiner:
             safeguards=Safeguards(**self._config.safeguards),
             ignored_parameters=self._config.ignored_parameters,
             implied_scope=plan.seeds.implied_scope if plan.seeds else AUTO,
-            partitions=self._config.partitions,
+            partitions=self._config.partitions or self._usual_partitions,
+            affinity=bool(self._config.affinity),
+            pins=self._config.pins,
             refresh_pages=plan.refresh_pages,
             needs_credentials=bool(plan.seeds and plan.seeds.credentials),
         )
@@ -163,6 +175,12 @@ class Joiner:
         keep_graph = isinstance(strategy, GraphStrategy) or limits.max_depth is not None
         limits = Limits(**{"min_score": strategy.least_score, **plan.limits})
         return structs.replace(job, merge=strategy.merge, keep_graph=keep_graph, limits=limits)
+
+    @property
+    def _usual_partitions(self) -> int:
+        if self._config.affinity:
+            return PARTITIONS_WITH_AFFINITY
+        return PARTITIONS_ON_A_CLUSTER if self._connection.address.kind == "cluster" else 1
 
     async def _topic(self, plan: Plan, identity: Identity) -> TopicRecord | None:
         if not plan.topic.labels:
@@ -195,6 +213,7 @@ class Joiner:
                 f"Job {job.name} logs in, and its secrets are never stored. Give this worker the "
                 "same -a login=FILE."
             )
+        _check_layout(job, self._config)
         strategy_class(job.identity.strategy)
         return structs.replace(
             job,
@@ -203,6 +222,7 @@ class Joiner:
             safeguards=structs.replace(job.safeguards, **self._config.safeguards),
             refresh_pages=plan.refresh_pages or job.refresh_pages,
             needs_credentials=has_credentials,
+            affinity=job.affinity if self._config.affinity is None else self._config.affinity,
         )
 
     def _politeness(self, agreed: Politeness, running: bool) -> Politeness:
@@ -282,6 +302,13 @@ class Joiner:
 def start_url_list(connection: Connection, config: Config, plan: Plan, job: str) -> StartUrlList:
     key = config.start_urls_key.replace("%(name)s", plan.spider).replace("%(job)s", job)
     return StartUrlList(connection, key)
+
+
+def _check_layout(job: Job, config: Config) -> None:
+    if config.pins not in ((), job.pins):
+        raise CrawlError(f"Job {job.name} was made with other HOST_PINS, which cannot change.")
+    if config.affinity and job.partitions == 1:
+        raise CrawlError(f"Job {job.name} has one partition, so it can have no HOST_AFFINITY.")
 
 
 def _difference(job: Job, plan: Plan) -> str | None:

@@ -41,6 +41,7 @@ IDENTITY: Parsers = {
     "assets": values.flag,
     "types": values.media_rules,
     "cut_traps": values.flag,
+    "text": values.flag,
     "extract": str,
     "forms": values.flag,
     "form_words": str,

@@ -33,10 +33,15 @@ class Seeder:
         self._score = score
 
     async def load(self, seeds: Iterable[Url]) -> int:
-        """Returns how many were new.
+        """Returns how many were new."""
+        connection, added, epoch = self._frontier.connection, 0, None
+        while epoch != connection.epoch:  # A failover may have undone a part.
+            epoch = connection.epoch
+            added += await self._load_once(seeds)
+        return added
 
-        Reads `seeds` thrice: the bounds must stand before any worker goes by them.
-        """
+    async def _load_once(self, seeds: Iterable[Url]) -> int:
+        """Reads `seeds` thrice: the bounds must stand before any worker goes by them."""
         bounds, added = self._bounds, 0
         await self.note_networks(seeds)
         if bounds.scope.kind != "any":

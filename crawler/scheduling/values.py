@@ -123,6 +123,22 @@ def networks(text: str) -> tuple[str, ...]:
     return entries
 
 
+def label(text: str) -> str:
+    if not re.fullmatch(r"[\w-]{0,40}", text):
+        raise ValueError("a word of at most 40 letters, digits, '_' and '-'")
+    return text.lower()
+
+
+def pins(text: str) -> tuple[tuple[str, str], ...]:
+    pairs = [word.partition("=")[::2] for word in words(re.sub(" *= *", "=", text.lower()))]
+    try:
+        if not all(name and re.fullmatch(r"[\w.*-]+", hosts) for hosts, name in pairs):
+            raise ValueError
+        return tuple((hosts.lstrip(".").encode("idna").decode(), label(n)) for hosts, n in pairs)
+    except ValueError:
+        raise ValueError("a list such as *.de=europe,example.cn=asia") from None
+
+
 def share(text: str) -> float:
     if not 0 <= (value := number(text)) <= 1:
         raise ValueError("a number from 0 to 1")

@@ -49,6 +49,8 @@ class Worker:
         self._parts = parts
         self._frontier = parts.frontier
         self._capacity = capacity
+        if capacity > 1:
+            parts.frontier.claimer.lag = POLL_SECONDS
         self._start_within = parts.frontier.lease_seconds * 0.75
         self._held: set[Visit] = set()
         self._finished: dict[Visit, Outcome] = {}
@@ -75,7 +77,7 @@ class Worker:
         """Until there is something to commit, or a claim might succeed."""
         seconds = POLL_SECONDS
         if claiming and len(self._held) < self._capacity:
-            seconds = max(min(seconds, self._frontier.wake_in), 0.001)
+            seconds = max(min(seconds, self._frontier.claimer.wake_in), 0.001)
         timer = asyncio.get_running_loop().call_later(seconds, self._news.set)
         await self._news.wait()
         timer.cancel()
@@ -174,7 +176,9 @@ class Worker:
             self.finish(visit)
             return
         visit.wants_anchors = self._parts.strategy.reads_text
-        visit.on_sent = self._report_when_seen if lease.holds_gate else None
+        # A page that is rendered keeps its host to itself, for its scripts' requests.
+        if lease.holds_gate and not self._frontier.job.identity.render:
+            visit.on_sent = self._report_when_seen
         self.ready.append(visit)
 
     async def _run_errand(self, visit: Visit) -> None:

@@ -18,7 +18,9 @@ from crawler.results.catalog import Catalog, open_catalog
 from crawler.results.entries import Entry, State
 from crawler.scheduling.link_spider import JobContext
 from crawler.spiders.revising import Reviser
+from crawler.store.storage import whereabouts
 from crawler.store.warc import milliseconds_of, sha1_of
+from crawler.store.warc_reader import Stored
 from crawler.strategies import Merge, Parent
 from crawler.strategies.rows import pack_row
 from crawler.web.urls import Url
@@ -39,14 +41,14 @@ class Enroller:
         budget = self._reviser.schedule.budget(newcomers=wanted)
         await asyncio.to_thread(self._update_catalog)
         with open_catalog(self._folder) as catalog:
-            entries = catalog.entries(*_DONE, label="Scheduling")
+            entries = catalog.entries_as_stored(*_DONE, label="Scheduling")
             while batch := list(itertools.islice(entries, BATCH)):
                 await self._enrol(catalog, batch, budget)
         await self._frontier.look()
         if (missing := int(self._frontier.total("unwatched"))) > 0:
             self._context.note(
-                f"{missing:,} fetched URLs are not in {self._folder}. They are revisited once a "
-                "worker that has their files has joined."
+                f"{missing:,} fetched URLs are not in {whereabouts(self._folder)}. They are "
+                "revisited once a worker that has their files has joined."
             )
 
     def _update_catalog(self) -> None:
@@ -58,23 +60,25 @@ class Enroller:
         known, pages = await views.look_up(self._frontier, [url.key for url in urls]), []
         for url, entry in urls.items():
             if (view := known.get(url.key)) and view.place is Place.DONE and not view.href:
-                seen = await self._reviser.judge(url, self._memory(catalog, entry, url), budget)
+                stored = await asyncio.to_thread(catalog.response, entry)  # Perhaps from a bucket.
+                memory = self._memory(catalog, entry, url, stored)
+                seen = await self._reviser.judge(url, memory, budget)
                 seen.age = max(time.time() - milliseconds_of(entry.line.fetched_at) / 1000, 0)
                 role = Role(entry.line.role) if entry.line.role in ("asset", "sitemap") else None
                 pages.append(Enrolment(url, seen, role, self._row(catalog, entry)))
         await self._reviser.schedule.enrol(pages, budget.pace)
 
-    def _memory(self, catalog: Catalog, entry: Entry, url: Url) -> Memory:
+    def _memory(self, catalog: Catalog, entry: Entry, url: Url, stored: Stored | None) -> Memory:
         """With no record to compare with, its next visit stores it as new."""
         line = entry.line
-        if not (stored := catalog.response(entry)):
+        if not stored:
             return Memory()
         headers = Headers(stored.headers)
         robots_tags = [value.decode(errors="replace") for value in headers.getlist("X-Robots-Tag")]
         read = (line.rendering and catalog.document(entry)) or stored
         try:
             document = Document(url, read.content_type, read.body, robots_tags)
-            memory = self._reviser.remember(document, line.status or 0, headers)
+            memory = self._reviser.remember(document, line.status or 0, headers, line.fetched_at)
         except TooDeep:
             return Memory()
         if line.rendering or line.unrendered:

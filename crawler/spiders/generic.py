@@ -74,6 +74,7 @@ class GenericSpider(LinkSpider):
             from crawler.spiders.enrolling import Enroller
 
             await Enroller(self._context, self._reviser, config.crawl_dir / job.name).run()
+            await self._reviser.schedule.enrol_failed()
         if job.recrawl.once and needs_weights(self._context):
             await weigh(self._context)
         for facet in self.facets:

@@ -8,6 +8,7 @@ from xxhash import xxh3_64_digest
 
 from crawler.frontier.messages import Result, Role, Seen
 from crawler.frontier.schedule import Schedule
+from crawler.pages.extraction import extract
 from crawler.pages.reader import Document
 from crawler.pages.substance import substance_of
 from crawler.recrawl import load_policy
@@ -16,7 +17,7 @@ from crawler.recrawl.memory import Memory
 from crawler.scheduling.link_spider import JobContext
 from crawler.scheduling.visit import Visit
 from crawler.store.page_log import Change
-from crawler.store.warc import milliseconds_of, sha1_of
+from crawler.store.warc import milliseconds_of, sha1_of, timestamp
 from crawler.web.urls import Url
 
 _policy_named = cache(load_policy)
@@ -40,14 +41,21 @@ class Reviser:
         is_wanted = self._frontier.job.recrawl.policy and not visit.outcome.is_second_visit
         return bool(is_wanted) or lease.memory is not None
 
-    def remember(self, document: Document, status: int, headers: Headers) -> Memory:
+    def remember(
+        self, document: Document, status: int, headers: Headers, fetched_at: str
+    ) -> Memory:
         """A version of a page, less its place in the archive. Raises TooDeep."""
         bounds, url = self._bounds, document.url
         if status >= 300:
             return Memory(xxh3_64_digest(b"to " + (headers.get("Location") or b"")))
         substance = substance_of(
-            document, bounds.spellings, lambda link: not bounds.scope.rule_against(link)
+            document,
+            bounds.spellings,
+            lambda link: not bounds.scope.rule_against(link),
+            milliseconds_of(fetched_at) / 1000,
         )
+        if fields := extract(self._frontier.job.extraction, document):
+            substance = xxh3_64_digest(substance + repr(fields).encode())
         group = _policy_named(self.policy_name).group_of(url, document.kind, len(document.body))
         memory = Memory(substance, group=group)
         validators = (headers.get(name) or b"" for name in ("ETag", "Last-Modified", "Date"))
@@ -60,7 +68,8 @@ class Reviser:
         if response.status == 304 and before.conditions():
             memory = before
         else:
-            memory = self.remember(document, response.status, response.headers)
+            at = visit.fetched_at or timestamp()
+            memory = self.remember(document, response.status, response.headers, at)
         if visit.rendering or visit.unrendered:
             memory.note_validators(b"", b"", b"")  # A shell's 304 says nothing of its content.
         if memory.substance == before.substance:

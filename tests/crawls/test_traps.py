@@ -49,7 +49,7 @@ def test_traps_end_and_real_pages_are_all_fetched(bench, strategy):
     assert [counts[kind] for kind in ("same", "item", "catalogue", "gallery")] == [PAGES] * 4
     assert counts["maze"] == 4 and all(counts[k] < 125 for k in ("calendar", "anything", "shop"))
     assert "repeating path (1)" in worker.log
-    assert "trap (" in worker.log or strategy == "forum"  # Its min_score ends them before the cut.
+    assert "trap (" in worker.log
 
 
 def test_cutting_can_be_turned_off(bench):

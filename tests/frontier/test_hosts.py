@@ -17,7 +17,7 @@ async def test_the_delay_counts_from_when_the_server_saw_the_request(new_job):
     assert (node_of(first), node_of(other_host)) == (0, 1)
     await driver.frontier.commit([driver.done(first, seen_ago=20)])
     assert await driver.claim(9) == []
-    assert driver.frontier.wake_in == pytest.approx(40, abs=2)
+    assert driver.frontier.claimer.wake_in == pytest.approx(40, abs=2)
 
 
 async def test_a_sighting_lets_the_next_request_go_before_the_answer(new_job):
@@ -51,7 +51,7 @@ async def test_a_throttled_host_rests(new_job, contact, rest):
     await driver.seed(0, 1)
     (lease,) = await driver.claim()
     await driver.frontier.commit([driver.done(lease, contact=contact)])
-    assert driver.frontier.wake_in == pytest.approx(rest, abs=0.5)
+    assert driver.frontier.claimer.wake_in == pytest.approx(rest, abs=0.5)
 
 
 async def test_a_host_that_slows_down_is_given_time(new_job):
@@ -62,7 +62,7 @@ async def test_a_host_that_slows_down_is_given_time(new_job):
         await driver.frontier.commit(
             [driver.done(lease, contact=Contact(200, latency), seen_ago=0)]
         )
-        rests.append(round(driver.frontier.wake_in))
+        rests.append(round(driver.frontier.claimer.wake_in))
     assert rests == [0, 0, 0, 0, 0, 5]
 
 

@@ -71,6 +71,7 @@ async def test_a_repeated_claim_gets_the_same_leases(new_job):
     await driver.claim()
     partition = driver.frontier.partition_of(node_url(0).key)
     request = {"worker": "w", "token": "w:1", "count": 3, "lease_seconds": 30, "random": 1}
+    request |= {"lanes": [""], "tends": []}
     first = await partition.run("claim", **request)
     assert await partition.run("claim", **request) == first
     assert (len(first), partition.status.leased) == (3, 4)
@@ -104,9 +105,9 @@ async def test_letters_that_are_delivered_twice_pay_once(connection):
     # A worker delivers some and dies before it clears the outbox.
     for letter in letters[:2]:
         await driver.frontier.partitions[letter[6]].run(
-            "deliver", sender=sender.number, letters=[letter]
+            "deliver", letters=[(sender.number, letter)]
         )
-    await outbox.deliver(driver.frontier.partitions)
+    await outbox.deliver([sender], driver.frontier.partitions)
     assert sender.status.outbox == 0
     assert [lease.score for lease in await driver.claim(30)] == [1 / 19] * 19
 
@@ -121,12 +122,12 @@ async def test_a_job_is_not_finished_while_seeds_load(new_job):
     assert not await roster.begin_loading("file", 30)
 
 
-async def test_many_records_stay_findable_and_packed(new_job, shared_redis):
+async def test_many_records_stay_findable_and_packed(new_job):
     driver = await new_job(hosts=3)
     assert await driver.seed(*range(20_000)) == 20_000
     assert await driver.seed(*range(20_100)) == 100
-    buckets = list(shared_redis.client.scan_iter("*:records:*", 1000))
-    assert max(map(shared_redis.client.hlen, buckets)) <= 128
+    buckets = [key async for keys in driver.connection.scan("*:records:*") for key in keys]
+    assert max([await driver.connection.command("HLEN", key) for key in buckets]) <= 128
     numbers = sorted(
         [(r.key[0] % driver.job.partitions, r.number) async for r in read_records(driver.frontier)]
     )
@@ -136,12 +137,12 @@ async def test_many_records_stay_findable_and_packed(new_job, shared_redis):
     assert len(numbers) == 20_100
 
 
-async def test_jobs_do_not_touch_each_other_and_a_new_life_starts_empty(new_job, shared_redis):
+async def test_jobs_do_not_touch_each_other_and_a_new_life_starts_empty(new_job):
     old, other = await new_job(name="a"), await new_job(name="a.b")
     assert [await old.seed(0, 1), await other.seed(0, 1)] == [2, 2]
     new = await new_job(name="a")
     await new.jobs.sweep(new.job)
     with pytest.raises(JobGone):
         await old.claim()
-    assert not shared_redis.client.keys(f"*{old.job.id}*")
+    assert not any([keys async for keys in old.connection.scan(f"*{old.job.id}*")])
     assert [len(await new.claim(5)), len(await other.claim(5))] == [0, 2]

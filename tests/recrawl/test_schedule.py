@@ -153,10 +153,12 @@ async def test_opics_history_converges_to_pagerank(new_job):
         found = {record.key: record.history async for record in read_records(driver.frontier)}
         return np.array([found[node_url(node, 5).key] for node in nodes])
 
-    early, late = await histories_after(1500), await histories_after(9000)
     ranks = pagerank(csr_array(links))
-    errors = [np.abs(each / each.mean() - ranks).mean() for each in (early, late)]
-    assert errors[1] < min(errors[0], 0.03)
+    for visits in range(2000, 60_000, 2000):
+        histories = await histories_after(visits)
+        if (error := np.abs(histories / histories.mean() - ranks).mean()) < 0.02:
+            break
+    assert error < 0.02
     await recrawl(driver, policy=None)
     while not await driver.frontier.ending():
         await visit(driver, whole)

@@ -78,6 +78,11 @@ class Bench:
         self._servers.append(RedisServer(folder, *options, **keywords))
         return self._servers[-1]
 
+    def own(self, server):
+        """Something with a `kill`, to be ended with the bench."""
+        self._servers.append(server)
+        return server
+
     def site(self, pages, address=None, **options):
         """Each site is a host of its own, unless it is given an address."""
         self._sites.append(Site(pages, address or f"127.0.0.{len(self._sites) + 1}", **options))

@@ -54,6 +54,7 @@ class Driver:
             politeness=Politeness(**UNHURRIED | polite),
             safeguards=Safeguards(rules.get("max_waiting", 10**6)),
             partitions=partitions,
+            **{name: rules[name] for name in ("affinity", "pins") if name in rules},
             merge=self.strategy.merge,
             keep_graph=limits.max_depth is not None or isinstance(self.strategy, GraphStrategy),
         )
@@ -94,7 +95,7 @@ class Driver:
             if (
                 len(pages) == count
                 or frontier.out_of_time
-                or not (errands or frontier.wake_in == 0)
+                or not (errands or frontier.claimer.wake_in == 0)
             ):
                 return pages
 

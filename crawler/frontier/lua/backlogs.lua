@@ -23,7 +23,9 @@ local function activity_of(host, waiting)
   elseif rests_until > now then
     return host.strikes > 0 and 'asked us to slow down' or host.strain and 'answering slowly' or reason, rests_until
   end
-  return (host.parked_until or 0) > now and 'its site is busy' or 'ready'
+  local lane = lane_of(host)
+  return (host.parked_until or 0) > now and 'its site is busy'
+    or lane == '' and 'ready' or 'ready for a worker labelled ' .. lane
 end
 
 local found = {}

@@ -1,6 +1,7 @@
 --! use partition buckets records hosts revisits links politeness leases traps turns
 -- Leases the best URLs that may be fetched now.
--- args: worker, token, count, lease_seconds, takes_suspect, random, totals
+-- args: worker, token, count, lanes (to take from), floor (the least score after the first),
+-- tends (the lanes that the worker owns and has room for), lease_seconds, takes_suspect, random, totals
 
 -- A URL whose lease has run out twice is a suspect. A worker holds one suspect at a time, so
 -- the third time convicts the right URL.
@@ -23,6 +24,9 @@ end
 
 math.randomseed(args.random)
 wind_clock()
+for _, lane in ipairs(args.tends) do
+  state['tended:' .. lane] = now
+end
 
 for _, key in ipairs(due_in('expiries', now)) do
   local lease, record = find_lease(key), find_record(key)
@@ -47,8 +51,8 @@ for _, name in ipairs(due_in('resting', now)) do
   load_host(name)
 end
 local is_halted = rules.paused or (rules.max_time and elapsed() >= rules.max_time)
-if recrawl and not is_halted then
-  take_turns(args.totals)
+if recrawl and args.totals and not is_halted then
+  take_turns(unpack(args.totals))
 end
 save_hosts()
 
@@ -157,16 +161,27 @@ local function take_from(host)
   end
 end
 
+local function next_host()
+  local member, rank, set
+  for _, lane in ipairs(args.lanes) do
+    local its_member, its_rank = next_of(ready_set(lane), state.revisited == 1, allowance() > 0)
+    if its_member and (not rank or its_rank < rank) then
+      member, rank, set = its_member, its_rank, ready_set(lane)
+    end
+  end
+  return member, rank, set
+end
+
 for _ = 1, is_halted and 0 or args.count + SLICE do
-  local member, rank = next_of('ready', state.revisited == 1, allowance() > 0)
+  local member, rank, set = next_host()
   if #leases >= args.count or not member or not worth_fetching(rank)
-    or (allowance() <= 0 and rank > PAID_RANK) then
+    or (allowance() <= 0 and rank > PAID_RANK) or (#leases > 0 and args.floor and -rank < args.floor) then
     break
   end
   local host = load_host(member:sub(NUMBER_BYTES + 1))
   -- The rules may have changed since the host was filed.
   place_host(host)
-  if host.set == 'ready' then
+  if host.set == set then
     take_from(host)
     place_host(host)
   end

@@ -1,12 +1,12 @@
 --! use partition buckets records hosts revisits links
--- Takes in letters from another partition's outbox, in order. Their numbers reveal repeats.
--- args: sender, letters
+-- Takes in letters from outboxes, each sender's in order. Their numbers reveal repeats.
+-- args: letters (pairs of sender and envelope)
 
-local mark = 'delivered:' .. args.sender
-for _, envelope in ipairs(args.letters) do
+for _, sent in ipairs(args.letters) do
+  local mark, envelope = sent[1], sent[2]
   local number, _, body_at = struct.unpack('>I6B', envelope)
-  if number > state[mark] then
-    state[mark] = number
+  if number > (tonumber(redis.call('HGET', prefix .. 'delivered', mark)) or 0) then
+    redis.call('HSET', prefix .. 'delivered', mark, number)
     count('changes')
     local letter = cmsgpack.unpack(envelope:sub(body_at))
     for _, link in ipairs(letter.urls) do

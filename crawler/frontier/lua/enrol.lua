@@ -1,8 +1,15 @@
 --! use partition buckets records hosts revisits
--- Schedules pages that were fetched before the job had a revisit policy.
--- args: pages (each an Enrolment: see messages.py), pace
+-- Schedules URLs that were fetched before the job had a revisit policy.
+-- args: pages (each an Enrolment: see messages.py), pace; or failed (keys)
 
-for _, page in ipairs(args.pages) do
+for _, key in ipairs(args.failed or {}) do
+  local record = find_record(key)
+  local entry = record and record.place == FAILED and read_entry(record)
+  if entry and not entry.watch then
+    reschedule(record, entry, load_host(entry.host), { result = 'failed' })
+  end
+end
+for _, page in ipairs(args.pages or {}) do
   local key, name, href = unpack(page.url)
   local record = find_record(key)
   if record and record.place == DONE and not read_entry(record).watch then

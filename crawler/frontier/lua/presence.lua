@@ -1,7 +1,7 @@
 --! flags allow-oom
 -- A worker's sign of life: renews all that it holds, and reports who is there.
 -- KEYS: workers, loaders, refresh lock, members.
--- args: worker, seconds (0 to leave), loading, where; or lists_members
+-- args: worker, seconds (0 to leave), loading, where, label; or lists_members
 
 local args = cmsgpack.unpack(ARGV[1])
 local clock = redis.call('TIME')
@@ -9,7 +9,7 @@ local now = clock[1] + clock[2] / 1e6
 
 if args.worker then
   redis.call('ZADD', KEYS[1], now + args.seconds, args.worker)
-  redis.call('HSET', KEYS[4], args.worker, cmsgpack.pack(now, args.where))
+  redis.call('HSET', KEYS[4], args.worker, cmsgpack.pack(now, args.where or '', args.label or ''))
   if args.loading then
     redis.call('ZADD', KEYS[2], 'XX', now + args.seconds, args.loading)
   end
@@ -24,8 +24,8 @@ end
 if args.lists_members then
   local stored, members = redis.call('HGETALL', KEYS[4]), {}
   for i = 1, #stored, 2 do
-    local at, where = cmsgpack.unpack(stored[i + 1])
-    members[#members + 1] = { worker = stored[i], where = where, seconds_ago = now - at }
+    local at, where, label = cmsgpack.unpack(stored[i + 1])
+    members[#members + 1] = { worker = stored[i], where = where, label = label, seconds_ago = now - at }
   end
   return cmsgpack.pack(members)
 end

@@ -5,8 +5,10 @@
 
 local MOST_RESTING = 5000
 local names, heads = {}, {}
-for _, member in ipairs(redis.call('ZRANGE', prefix .. 'ready', 0, args.count - 1)) do
-  names[member:sub(NUMBER_BYTES + 1)] = true
+for _, lane in ipairs(rules.lanes) do
+  for _, member in ipairs(redis.call('ZRANGE', prefix .. ready_set(lane), 0, args.count - 1)) do
+    names[member:sub(NUMBER_BYTES + 1)] = true
+  end
 end
 for _, name in ipairs(redis.call('ZRANGE', prefix .. 'resting', 0, MOST_RESTING)) do
   names[name] = true

@@ -2,7 +2,6 @@
 
 -- One step of a request's `priority` outweighs any score.
 local PRIORITY_STEP = 2 ^ 20
-local TIER_STEP = 2 ^ 60
 
 local hosts = {}
 
@@ -72,6 +71,15 @@ local function waits_for_better(host, rank)
   end
 end
 
+local function lane_of(host)
+  for _, pin in ipairs(rules.pins) do
+    if ('.' .. host.name):find(pin[1]) then
+      return pin[2]
+    end
+  end
+  return ''
+end
+
 -- Files the host under the set that fits it now. A busy or empty host is in none.
 local function place_host(host)
   if host.set then
@@ -91,7 +99,7 @@ local function place_host(host)
   elseif wake_at > now and worth_fetching(rank) then
     host.set, host.member, rank = 'resting', host.name, wake_at
   else
-    host.set, host.member = 'ready', head:sub(1, NUMBER_BYTES) .. host.name
+    host.set, host.member = ready_set(lane_of(host)), head:sub(1, NUMBER_BYTES) .. host.name
   end
   redis.call('ZADD', prefix .. host.set, rank, host.member)
 end

@@ -108,7 +108,7 @@ local ITEMS_PER_LETTER = 1000
 local outgoing = {}
 
 local function post(to)
-  count('letters')
+  state.letters = math.max(state.letters + 1, math.floor(now * LETTERS_PER_SECOND))
   count('changes')
   local envelope = struct.pack('>I6B', state.letters, to)
   redis.call('RPUSH', prefix .. 'outbox', envelope .. cmsgpack.pack(outgoing[to]))

@@ -43,8 +43,11 @@ end
 -- Queues pop their lowest rank. A URL that has been paid for goes before all others.
 local PAID_RANK = -1e300
 
+-- From here on a rank is a tier's, whose URLs have no score. They pass only a min_score of 0.
+local TIER_STEP = 2 ^ 60
+
 local function worth_fetching(rank)
-  return not rules.min_score or -rank >= rules.min_score
+  return not rules.min_score or -rank >= rules.min_score or (rules.min_score == 0 and rank >= TIER_STEP)
 end
 
 local function allowance()
@@ -106,8 +109,35 @@ local function revisit_in()
   return turn and math.max(token_in, 0) or early_in
 end
 
+-- Ready hosts are in one set for any worker, and one for each label that hosts are pinned to.
+local function ready_set(lane)
+  return lane == '' and 'ready' or 'ready:' .. lane
+end
+
+-- The best score of all; and each lane's, with how long its owner has had no room for more.
+local function best_of_lanes()
+  local best, lanes = nil, {}
+  for _, lane in ipairs(rules.lanes) do
+    local _, rank = first_of(ready_set(lane))
+    if rank and worth_fetching(rank) then
+      best = math.max(best or -rank, -rank)
+      lanes[#lanes + 1] = { lane, -rank, now - state['tended:' .. lane] }
+    end
+  end
+  return best, (rules.affinity or #rules.lanes > 1) and lanes or nil
+end
+
+-- A letter's number follows the clock, so that none is used twice after Redis has lost writes.
+local LETTERS_PER_SECOND = 2 ^ 15
+
+local function outbox_age(length)
+  local first = length > 0 and rules.affinity and redis.call('LINDEX', prefix .. 'outbox', 0)
+  return first and now - struct.unpack('>I6', first) / LETTERS_PER_SECOND or nil
+end
+
 local function status()
-  local _, best = first_of('ready')
+  local best, lanes = best_of_lanes()
+  local outbox = redis.call('LLEN', prefix .. 'outbox')
   local _, rested_at = first_of('resting')
   local _, retry_at = first_of('later')
   local _, shallowest = first_of('held')
@@ -123,9 +153,9 @@ local function status()
     paid = state.paid, owed = state.owed, granted = state.granted, returned = state.returned,
     judged = state.judged, on_topic = state.on_topic,
     seeds = state.seeds, changes = state.changes, scope_version = state.scope_version, elapsed = elapsed(),
-    outbox = redis.call('LLEN', prefix .. 'outbox'),
+    outbox = outbox, outbox_age = outbox_age(outbox),
     capped_hosts = redis.call('ZCARD', prefix .. 'capped'),
-    best = best and worth_fetching(best) and -best or nil,
+    best = best, lanes = lanes,
     wake_in = wake_at < math.huge and math.max(wake_at - now, 0) or nil,
     rate = (state.ended - state.rate_base) / math.max(now - state.rate_since, 1),
     watched = state.watched, unwatched = state.unwatched, demand = state.demand, revisit_in = revisit_in(),

@@ -4,10 +4,10 @@
 local BURST_SECONDS = 0.25
 local DAY = 86400
 
--- `totals` are the whole job's, as the worker last saw them.
-local function budget_of(totals)
-  local pages = math.max(totals.watched, state.watched, 1)
-  local demand = math.max(totals.demand, state.demand, LEAST_SHARE_WHEN_GONE)
+-- Both are the whole job's, as the worker last saw them.
+local function budget_of(all_watched, all_demand)
+  local pages = math.max(all_watched, state.watched, 1)
+  local demand = math.max(all_demand, state.demand, LEAST_SHARE_WHEN_GONE)
   local rate = recrawl.rate or pages / DAY
   local income = (1 - DAMPING) / pages / math.max(pages / rate, recrawl.least)
   return { pace = demand / rate, rate = rate * state.demand / demand, income = income }
@@ -43,8 +43,8 @@ local function take_turn(host, budget)
   return true
 end
 
-local function take_turns(totals)
-  local budget, passed = budget_of(totals), state.turned_at > 0 and math.max(now - state.turned_at, 0) or 0
+local function take_turns(all_watched, all_demand)
+  local budget, passed = budget_of(all_watched, all_demand), state.turned_at > 0 and math.max(now - state.turned_at, 0) or 0
   if not recrawl.once then
     state.turned_at, state.turn_rate = now, budget.rate
     state.tokens = math.min(state.tokens + passed * budget.rate, 1 + BURST_SECONDS * budget.rate)

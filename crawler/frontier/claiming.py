@@ -1,0 +1,184 @@
+"""Chooses the partitions that a worker takes its URLs from.
+
+A partition's ready hosts are in *lanes*: one for any worker, and one for each label that hosts are
+pinned to. With affinity each lane of each partition has an owner, and others take from it only when
+that one has had no room for a while.
+"""
+
+import itertools
+import math
+import random
+import time
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from crawler.frontier import outbox
+from crawler.frontier.affinity import owner_of
+from crawler.frontier.messages import Lease
+from crawler.frontier.partition import Partition, together
+
+if TYPE_CHECKING:
+    from crawler.frontier.frontier import Frontier
+
+LEASES_PER_SCRIPT = 256
+# Asking one more partition is worth it for this many URLs.
+LEAST_SHARE = 4
+# What a URL that has been paid for ranks at. Only revisits rank higher.
+PAID_SCORE = 1e300
+UNTENDED_SECONDS = 1.0
+ANYONE = ""
+
+
+class Offer(NamedTuple):
+    partition: Partition
+    lanes: list[str]
+    best: float
+    is_own: bool
+
+
+class Claimer:
+    def __init__(self, frontier: "Frontier") -> None:
+        self.label = ANYONE
+        self.lag = 0.0
+        """How old its news of other partitions may be. At 0, the order is exact."""
+        self._frontier, self._partitions = frontier, frontier.partitions
+        self._foreign: set[tuple[int, str]] = set()
+        self._members: Mapping[str, str] = {}
+        self._serials = itertools.count()
+        self._asked_at = [-math.inf] * len(self._partitions)
+        self._delivered_at = -math.inf
+        self._has_room, self._took_revisit = True, False
+
+    def divide_among(self, members: Mapping[str, str]) -> None:
+        """`members` are the living workers, each with its label."""
+        worker = self._frontier.worker
+        if (members := {**members, worker: self.label}) != self._members:
+            peers = {ANYONE: [*members]}
+            peers |= {
+                self.label: [each for each in members if self.label in (ANYONE, members[each])]
+            }
+            self._members = members
+            self._foreign = {
+                (number, lane)
+                for number in range(len(self._partitions))
+                for lane in self._lanes
+                if owner_of(number, peers[lane]) != worker
+            }
+
+    async def claim(self, count: int, takes_suspect: bool) -> list[Lease]:
+        if self._delivery_in() <= 0:
+            self._delivered_at = time.monotonic()
+            await outbox.deliver(self._senders(), self._partitions)
+        if len(self._partitions) == 1 and not self._frontier.job.affinity:
+            return await self._ask(self._partitions[0], self._lanes, count, takes_suspect)
+        # A claim of nothing wakes what is due, and so reveals a partition's best score.
+        await together(
+            self._ask(each, [], 0) for each in self._partitions if self._news_in(each) <= 0
+        )
+        leases: list[Lease] = []
+        for _ in self._partitions:
+            if len(leases) >= count or not (offers := self._offers()):
+                break
+            is_free = takes_suspect and not any(lease.suspect for lease in leases)
+            if not (more := await self._take(offers, count - len(leases), is_free)):
+                break
+            leases += more
+            self._took_revisit = more[0].memory is not None
+        self._has_room = len(leases) < count
+        return leases
+
+    @property
+    def wake_in(self) -> float:
+        """Seconds until a claim may succeed, as far as time alone decides that."""
+        if self._frontier.job.paused:
+            return math.inf
+        own = (each.due_in for each in self._partitions if self._own_lanes(each))
+        return 0 if self._offers() else max(min([self._delivery_in(), *own]), 0)
+
+    async def _take(self, offers: list[Offer], count: int, takes_suspect: bool) -> list[Lease]:
+        """From the few best partitions at once, but nothing worse than the next best has."""
+        own = [offer for offer in offers if offer.is_own] or offers
+        asked = own[: math.ceil(count / LEAST_SHARE)]
+        floor = own[len(asked)].best if len(own) > len(asked) else None
+        shares = [(count + n) // len(asked) for n in reversed(range(len(asked)))]
+        # Only one may hand out a suspect. Each has its turn to be that one.
+        lucky = random.randrange(len(asked)) if takes_suspect else None
+        replies = await together(
+            self._ask(offer.partition, offer.lanes, shares[n], n == lucky, floor)
+            for n, offer in enumerate(asked)
+        )
+        return [lease for leases in replies for lease in leases]
+
+    def _offers(self) -> list[Offer]:
+        offers = []
+        for partition in self._partitions:
+            status = partition.status
+            if status.best is None or self._frontier.job.paused:
+                continue
+            own = self._own_lanes(partition)
+            bests = {
+                lane: best
+                for lane, best, untended in status.lanes or [(ANYONE, status.best, 0.0)]
+                if lane in own or (lane in self._lanes and untended > UNTENDED_SECONDS)
+            }
+            is_affordable = status.max_pages is None or status.allowance > 0
+            if bests and (is_affordable or max(bests.values()) >= PAID_SCORE):
+                is_own = not bests.keys().isdisjoint(own)
+                offers.append(Offer(partition, [*bests], max(bests.values()), is_own))
+        # As within a partition, revisits and discovery take turns.
+        offers.sort(key=lambda o: (self._took_revisit and o.best > PAID_SCORE, -o.best))
+        return offers
+
+    async def _ask(
+        self,
+        partition: Partition,
+        lanes: list[str],
+        count: int,
+        takes_suspect: bool = False,
+        floor: float | None = None,
+    ) -> list[Lease]:
+        frontier = self._frontier
+        self._asked_at[partition.number] = time.monotonic()
+        reply: list[Any] = await partition.run(
+            "claim",
+            worker=frontier.worker,
+            token=f"{frontier.worker}:{next(self._serials)}",
+            count=min(count, LEASES_PER_SCRIPT),
+            lanes=lanes,
+            floor=floor,
+            tends=self._own_lanes(partition) if self._has_room and frontier.job.affinity else (),
+            lease_seconds=frontier.lease_seconds,
+            takes_suspect=takes_suspect,
+            totals=frontier.job.recrawl.policy and [*map(frontier.total, ("watched", "demand"))],
+            random=random.getrandbits(31),
+        )
+        return [Lease.from_reply(fields) for fields in reply]
+
+    @property
+    def _lanes(self) -> list[str]:
+        return [ANYONE, self.label] if self.label else [ANYONE]
+
+    def _own_lanes(self, partition: Partition) -> list[str]:
+        foreign = self._foreign if self._frontier.job.affinity else ()
+        return [lane for lane in self._lanes if (partition.number, lane) not in foreign]
+
+    def _news_in(self, partition: Partition) -> float:
+        age = time.monotonic() - self._asked_at[partition.number]
+        if not self._own_lanes(partition):
+            return 5 * self.lag - age
+        return min(self.lag - age, partition.due_in)
+
+    def _senders(self) -> list[Partition]:
+        """With affinity, another's outbox is left to it unless it is busy or gone."""
+        senders = (each for each in self._partitions if each.status.outbox)
+        return [
+            each
+            for each in senders
+            if self._own_lanes(each) or each.status.outbox_age > UNTENDED_SECONDS
+        ]
+
+    def _delivery_in(self) -> float:
+        if not (senders := self._senders()):
+            return math.inf
+        is_full = any(each.status.outbox >= outbox.LETTERS_AT_A_TIME for each in senders)
+        return 0 if is_full else self._delivered_at + self.lag - time.monotonic()

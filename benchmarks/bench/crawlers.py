@@ -1,0 +1,68 @@
+"""How each crawler is started on a manual."""
+
+import re
+from functools import partial
+from pathlib import Path
+
+from benchmarks.bench.needs import BenchError, program
+from tests.support.bench import BIN, ROOT
+
+CONCURRENCY = 16
+PARALLEL = {"CONCURRENT_REQUESTS": CONCURRENCY, "CONCURRENT_REQUESTS_PER_DOMAIN": CONCURRENCY}
+_SCRIPTS = Path(__file__).parent / "peers"
+# What Scrapy's manual advises for speed, and the event loop that we use ourselves.
+_SCRAPY = {
+    "LOG_LEVEL": "INFO",
+    "COOKIES_ENABLED": False,
+    "RETRY_ENABLED": False,
+    "TELNETCONSOLE_ENABLED": False,
+    "REMOTE_CONTROL_ENABLED": False,
+    "ASYNCIO_EVENT_LOOP": "uvloop.Loop",
+}
+_SCRAPY_REDIS = {
+    "SCHEDULER": "scrapy_redis.scheduler.Scheduler",
+    "DUPEFILTER_CLASS": "scrapy_redis.dupefilter.RFPDupeFilter",
+}
+
+
+def crawlrank(bench, server, **options):
+    allow = None if server.site.within == "/" else "^" + re.escape(server.prefix)
+    return bench.start(server.seeds[0], allow=allow, **PARALLEL | options)
+
+
+def scrapy(bench, server, **options):
+    command = (BIN / "scrapy", "runspider", _SCRIPTS / "scrapy_spider.py")
+    options = PARALLEL | _SCRAPY | options
+    return bench.start(server.seeds[0], command=command, prefix=server.prefix, **options)
+
+
+def crawlee_python():
+    if not (python := ROOT / "build/peers/bin/python").exists():
+        raise BenchError("Crawlee is not installed in build/peers: run `make peers`.")
+    return python
+
+
+def crawlee(bench, server, client="ImpitHttpClient"):
+    script = _SCRIPTS / "crawlee_crawler.py"
+    return bench.run(crawlee_python(), script, server.seeds[0], server.prefix, CONCURRENCY, client)
+
+
+def wget(bench, server):
+    """It has one connection, and no option for more."""
+    options = ["--no-config", "--quiet", "--recursive", "--level=inf", "--follow-tags=a,area"]
+    if server.site.within != "/":
+        options.append(f"--accept-regex=^{server.prefix}")
+    return bench.run(program("wget"), *options, server.seeds[0])
+
+
+PEERS = {
+    "scrapy": scrapy,
+    "scrapy-redis": partial(scrapy, **_SCRAPY_REDIS),
+    "scrapy-redis-tuned": partial(scrapy, tuned=True, **_SCRAPY_REDIS),
+    "crawlee": crawlee,
+    "wget": wget,
+}
+CRAWLEE_CLIENTS = {
+    "crawlee-httpx": partial(crawlee, client="HttpxHttpClient"),
+    "crawlee-curl": partial(crawlee, client="CurlImpersonateHttpClient"),
+}

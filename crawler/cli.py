@@ -15,8 +15,7 @@ from scrapy.settings import Settings
 
 from crawler.addon import DEFAULTS
 from crawler.errors import CrawlError
-from crawler.scheduling.config import crawl_dir
-from crawler.store.folder import job_folder
+from crawler.scheduling.uploads import storage_for
 from crawler.text import printable
 
 
@@ -56,7 +55,7 @@ class JobCommand(SettingsCommand):
         parser.add_argument("--json", action="store_true", help="print JSON")
 
     def folder(self, opts: argparse.Namespace) -> Path:
-        return job_folder(crawl_dir(self.settings), opts.job)
+        return storage_for(self.settings).find(opts.job)
 
 
 def print_json(value: object) -> None:

@@ -19,8 +19,7 @@ from crawler.recrawl import POLICIES
 from crawler.replay.corpus import Corpus
 from crawler.replay.graph_files import read_graph
 from crawler.scheduling import values
-from crawler.scheduling.config import crawl_dir
-from crawler.store.folder import job_folder
+from crawler.scheduling.uploads import storage_for
 from crawler.strategies import (
     BUILT_IN,
     Options,
@@ -133,7 +132,7 @@ class Command(ScrapyCommand):
     def _folders(self, opts: argparse.Namespace) -> list[Path]:
         assert self.settings is not None
         self.settings.setdict(DEFAULTS, "addon")
-        return [job_folder(crawl_dir(self.settings), name) for name in opts.job or [None]]
+        return [storage_for(self.settings).find(name) for name in opts.job or [None]]
 
     def _corpora(self, opts: argparse.Namespace) -> Iterator[Corpus]:
         from crawler.replay.stored_jobs import read_jobs

@@ -20,8 +20,10 @@ from crawler.frontier.frontier import Frontier
 from crawler.frontier.jobs import Jobs
 from crawler.results.cache import cache_of
 from crawler.scheduling import reports, values
-from crawler.scheduling.config import crawl_dir
-from crawler.store.folder import job_folder, read_marker
+from crawler.scheduling.uploads import storage_for
+from crawler.store.bucket import BucketError
+from crawler.store.folder import read_marker
+from crawler.store.storage import delete_files, whereabouts
 from crawler.web.blocks import Block
 from crawler.web.seeds import Seeds
 
@@ -76,7 +78,7 @@ class Actions:
         from crawler.control.explaining import explain, stored_facts
 
         job = self.frontier.job
-        folder = crawl_dir(self._settings) / job.name
+        folder = storage_for(self._settings).folder_of(job.name, job.id)
         facts = stored_facts(folder, job.id, self._words[0], self._limit(10, 10**6))
         facts = await explain(self.frontier, facts)
         yield facts, printing.why_text(facts)
@@ -131,17 +133,18 @@ class Actions:
 
     async def delete(self) -> Said:
         job, counts = self.frontier.job, self.frontier.counts
-        folder = crawl_dir(self._settings) / job.name
+        folder = storage_for(self._settings).folder_of(job.name, job.id)
         has_pages = (read_marker(folder) or {}).get("id") == job.id
         await steering.require_no_workers(self.frontier)
-        pages = f", and its stored pages in {folder}" if self._opts.pages and has_pages else ""
+        where = whereabouts(folder)
+        pages = f", and its stored pages in {where}" if self._opts.pages and has_pages else ""
         queues = f"{counts.done:,} done, {counts.waiting:,} waiting"
         self._confirm(f"Delete the frontier of job {job.name} ({queues}){pages}?")
         await steering.require_no_workers(self.frontier)
         await Jobs(self.frontier.connection).delete(job)
         if pages:
             await asyncio.to_thread(_remove, folder)
-        kept = f" Its stored pages stay in {folder}." if has_pages and not pages else ""
+        kept = f" Its stored pages stay in {where}." if has_pages and not pages else ""
         data = {"job": job.name, "state": "deleted", "pages_deleted": bool(pages)}
         yield data, f"Deleted job {job.name}{pages}.{kept}"
 
@@ -151,8 +154,11 @@ class Actions:
             return None, str(error)
         if not (action == "why" or (action == "delete" and self._opts.pages)):
             raise error
+        storage = storage_for(self._settings)
         try:
-            folder = job_folder(crawl_dir(self._settings), self._opts.job)
+            folder = storage.find(self._opts.job)
+        except BucketError:
+            raise
         except CrawlError:
             raise error from None
         if action == "why":
@@ -160,9 +166,10 @@ class Actions:
 
             facts = stored_facts(folder, None, self._words[0], self._limit(10, 10**6))
             return facts, printing.why_text(facts)
-        self._confirm(f"{error} Delete the stored pages in {folder}?")
+        where = whereabouts(folder)
+        self._confirm(f"{error} Delete the stored pages in {where}?")
         _remove(folder)
-        return {"job": folder.name, "state": "deleted", "pages_deleted": True}, f"Deleted {folder}."
+        return {"job": folder.name, "state": "deleted", "pages_deleted": True}, f"Deleted {where}."
 
     async def _blocks(self) -> list[Block]:
         pattern = self._opts.pattern
@@ -193,4 +200,4 @@ class Actions:
 
 def _remove(folder: Path) -> None:
     shutil.rmtree(cache_of(folder), ignore_errors=True)
-    shutil.rmtree(folder)
+    delete_files(folder)

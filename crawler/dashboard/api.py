@@ -13,6 +13,7 @@ from crawler.control.status import all_jobs, brief_status, full_status
 from crawler.dashboard import exploring
 from crawler.dashboard.forms import Form, Mistakes, read_new_job, read_workers, seed_urls
 from crawler.dashboard.launching import Launcher
+from crawler.dashboard.recent import Recent
 from crawler.dashboard.threads import in_thread
 from crawler.errors import CrawlError
 from crawler.frontier import views
@@ -25,7 +26,7 @@ from crawler.scheduling import values
 from crawler.scheduling.plan import LIMITS
 from crawler.scheduling.resolver import Resolver
 from crawler.store.folder import read_marker
-from crawler.store.page_log import latest_lines
+from crawler.store.storage import Storage
 from crawler.strategies import BUILT_IN, DEFAULT
 from crawler.web.blocks import Block
 from crawler.web.scope import SCOPES
@@ -40,11 +41,12 @@ ACTIONS = "pause resume stop retry seeds block unblock delay budget workers".spl
 
 class Api:
     def __init__(
-        self, connection: Connection, crawl_dir: Path, launcher: Launcher, resolver: Resolver
+        self, connection: Connection, storage: Storage, launcher: Launcher, resolver: Resolver
     ) -> None:
-        self.connection, self.crawl_dir = connection, crawl_dir
+        self.connection, self.storage = connection, storage
         self.launcher, self.resolver = launcher, resolver
         self.comparing = asyncio.Lock()
+        self.recent: dict[str, Recent] = {}
 
     async def jobs(self) -> Data:
         choices = {"strategies": [*dict.fromkeys([DEFAULT, *BUILT_IN])], "scopes": SCOPES}
@@ -64,18 +66,18 @@ class Api:
 class JobApi:
     def __init__(self, api: Api, frontier: Frontier) -> None:
         self._api, self._frontier, self._job = api, frontier, frontier.job
-        self._folder = api.crawl_dir / frontier.job.name
 
     async def live(self, form: Form) -> Data:
-        frontier = self._frontier
-        lines = latest_lines(self._folder, ROWS) if self._has_files else []
+        frontier, job = self._frontier, self._job
+        new = Recent(self._api.storage, job.name, job.id, ROWS)
+        await (recent := self._api.recent.setdefault(job.id, new)).update()
         shown = ("url", "title", "result", "status", "reason", "fetched_at")
         return await full_status(frontier, ROWS) | {
             "topic": self._job.identity.topic,
-            "problem": self._api.launcher.problems.get(self._job.name),
+            "problem": self._api.launcher.problems.get(job.name) or recent.problem,
             "roster": await frontier.roster.members(),
             "next": [each._asdict() for each in await views.best_waiting(frontier, ROWS)],
-            "recent": [{name: getattr(line, name) for name in shown} for line in lines],
+            "recent": [{name: getattr(line, name) for name in shown} for line in recent.lines],
             "chart": [point._asdict() for point in await read_chart(frontier)],
         }
 
@@ -87,8 +89,10 @@ class JobApi:
     async def page(self, form: Form) -> Data:
         href = form.required("url", steering.read_url)
         form.check()
-        stored = await in_thread(explaining.stored_facts, self._folder, self._job.id, href.href, 50)
-        content = await self._from_store(exploring.content_of, href.href) if self._has_files else {}
+        folder = await self._folder()
+        stored = await in_thread(explaining.stored_facts, folder, self._job.id, href.href, 50)
+        has_files = self._is_ours(folder)
+        content = await in_thread(exploring.content_of, folder, href.href) if has_files else {}
         return await explaining.explain(self._frontier, stored) | content
 
     async def failures(self, form: Form) -> Data:
@@ -99,7 +103,7 @@ class JobApi:
             if len(failed) == MOST_FAILURES:
                 break
         links = {}
-        if failed and self._has_files:
+        if failed and self._is_ours(await self._folder()):
             links = await self._from_store(exploring.pages_linking_to, failed)
         return {
             "reasons": dict((await self._frontier.tally("failures")).most_common()),
@@ -113,9 +117,11 @@ class JobApi:
 
     async def comparison(self, form: Form) -> Data:
         """In a process of its own, since a replay holds the job in memory."""
-        self._require_files()
-        folder = f"CRAWL_DIR={self._api.crawl_dir}"
-        command = ("compare", f"--job={self._job.name}", "--json", "--plot=none", "-s", folder)
+        await self._require_files()
+        storage = self._api.storage
+        command = ["compare", f"--job={self._job.name}", "--json", "--plot=none"]
+        command += ["-s", f"CRAWL_DIR={storage.crawl_dir}"]
+        command += ["-s", f"CRAWL_STORE_URL={storage.bucket or ''}"]
         async with self._api.comparing, piped("scrapy.cmdline", *command) as process:
             output, problem = await process.communicate()
         if process.returncode:
@@ -191,14 +197,17 @@ class JobApi:
         except CrawlError as error:
             raise Mistakes({"what": str(error).replace("give --pattern", "say so")}) from None
 
-    @property
-    def _has_files(self) -> bool:
-        return (read_marker(self._folder) or {}).get("id") == self._job.id
+    async def _folder(self) -> Path:
+        return await in_thread(self._api.storage.folder_of, self._job.name, self._job.id)
 
-    def _require_files(self) -> None:
-        if not self._has_files:
-            raise CrawlError(f"Job {self._job.name} has stored no page in {self._api.crawl_dir}.")
+    def _is_ours(self, folder: Path) -> bool:
+        return (read_marker(folder) or {}).get("id") == self._job.id
+
+    async def _require_files(self) -> Path:
+        if not self._is_ours(folder := await self._folder()):
+            where = self._api.storage.bucket or self._api.storage.crawl_dir
+            raise CrawlError(f"Job {self._job.name} has stored no page in {where}.")
+        return folder
 
     async def _from_store(self, read: Callable[..., T], *arguments: object) -> T:
-        self._require_files()
-        return await in_thread(read, self._folder, *arguments)
+        return await in_thread(read, await self._require_files(), *arguments)

@@ -22,7 +22,7 @@ from crawler.dashboard.launching import Launcher
 from crawler.dashboard.metrics import metrics_text
 from crawler.errors import CrawlError
 from crawler.frontier.connection import RedisAway
-from crawler.scheduling.config import crawl_dir
+from crawler.scheduling.uploads import storage_for
 
 # A Redis that hangs is shown as lost after this long.
 ANSWER_SECONDS = 3
@@ -45,7 +45,7 @@ async def serve(
         connection = await stack.enter_async_context(redis_of(settings, 0, ANSWER_SECONDS))
         stack.push_async_callback(launcher.close)
         resolver = load_object(settings["HOST_RESOLVER"])()
-        api = Api(connection, crawl_dir(settings).absolute(), launcher, resolver)
+        api = Api(connection, storage_for(settings), launcher, resolver)
         runner = web.AppRunner(application(api, guard), access_log=None, shutdown_timeout=0.5)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)

@@ -10,6 +10,7 @@ from crawler.errors import CrawlError
 from crawler.pages.page import Page
 from crawler.pages.reader import Document, PageReader
 from crawler.replay.corpus import Corpus, Kind
+from crawler.store.files import JobFiles
 from crawler.store.folder import read_marker
 from crawler.store.page_log import PageLine, read_page_logs
 from crawler.store.warc_reader import read_response
@@ -27,7 +28,7 @@ class _Builder:
         marker = read_marker(folders[0]) or {}
         self._spellings = Spellings(marker["ignored_parameters"])
         self._nodes: dict[bytes, int] = {}
-        self._stored: dict[int, tuple[Path, PageLine]] = {}
+        self._stored: dict[int, tuple[JobFiles, PageLine]] = {}
         trusts_log = not topic and len(folders) == 1
         if not topic and marker["topic"]:
             topic = Topic(msgspec.convert(marker["topic"], TopicRecord))
@@ -46,6 +47,7 @@ class _Builder:
         corpus, linked, moved_to, ended = self.corpus, set(), set(), set()
         order: dict[int, None] = {}
         seeds: list[int] = []
+        files = JobFiles(folder)
         for line in sorted(read_page_logs(folder), key=lambda line: line.fetched_at):
             if line.result == "retry" or line.role == "asset" or line.change == "unchanged":
                 continue
@@ -66,7 +68,7 @@ class _Builder:
             if kind <= corpus.kinds[node]:
                 corpus.kinds[node], corpus.seconds[node] = kind, line.seconds
                 corpus.links[node] = [target for target in targets if target != node]
-                self._stored[node] = folder, line
+                self._stored[node] = files, line
         corpus.seeds = list(dict.fromkeys(corpus.seeds + seeds))
         corpus.crawled[folder.name] = list(order)
         if missing := len(linked - ended):
@@ -93,10 +95,10 @@ class _Builder:
         return self.corpus.read_page(node).relevance
 
     def _page(self, node: int) -> Page:
-        folder, line = self._stored[node]
+        files, line = self._stored[node]
         if not line.warc:
             return Page()
-        stored = read_response(folder / line.warc, line.offset or 0, line.length or 0)
+        stored = read_response(files, line.warc, line.offset or 0, line.length or 0)
         page = self._reader.read(Document(self.corpus.urls[node], stored.content_type, stored.body))
         if self._trusts_log:
             page.relevance = line.relevance or 0.0

@@ -9,7 +9,7 @@ import itertools
 import sqlite3
 from array import array
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import msgspec
@@ -20,6 +20,8 @@ from crawler.results.cache import cache_of, locked
 from crawler.results.entries import NODE, Entry, Link, State
 from crawler.results.intake import Intake, fingerprint_of
 from crawler.results.progress import track
+from crawler.store.bucket import BucketError
+from crawler.store.files import JobFiles
 from crawler.store.folder import read_marker
 from crawler.store.page_log import PageLine
 from crawler.store.warc import RENDERING_TYPE
@@ -28,6 +30,8 @@ from crawler.web.urls import Spellings, Url
 
 MAX_REDIRECTS = 50
 _ENTRIES = "SELECT node, state, revision, line FROM entries"
+# By WARC file, so that a bucket is read in long runs.
+_AS_STORED = "json_extract(CAST(line AS TEXT), '$.warc'), node"
 _decode_line = msgspec.json.Decoder(PageLine).decode
 
 
@@ -46,7 +50,7 @@ def open_catalog(folder: Path) -> Iterator["Catalog"]:
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
                     "PRAGMA cache_size = -64000"
                 )
-                Intake(db, folder, marker["id"], spellings).run()
+                Intake(db, JobFiles(folder), marker["id"], spellings).run()
                 db.execute("BEGIN")
                 catalog = Catalog(db, folder, marker, spellings)
         except (OSError, sqlite3.Error) as error:
@@ -61,7 +65,7 @@ class Catalog:
         self, db: sqlite3.Connection, folder: Path, marker: dict[str, Any], spellings: Spellings
     ) -> None:
         self.db, self.folder, self.marker, self.spellings = db, folder, marker, spellings
-        self.cache = cache_of(folder)
+        self.cache, self.files = cache_of(folder), JobFiles(folder)
         edition, revision = db.execute("SELECT edition, revision FROM about").fetchone()
         self.edition: str = edition
         """Changes when the catalog is rebuilt, which numbers the nodes anew."""
@@ -101,8 +105,14 @@ class Catalog:
         entries = map(_entry, self.db.execute(f"{_ENTRIES} {_among(states)}"))
         return track(entries, label, self.count(*states)) if label else entries
 
+    def entries_as_stored(self, *states: State, label: str | None = None) -> Iterator[Entry]:
+        """As `entries`, in the order in which their records are quickest to read."""
+        query = f"SELECT node FROM entries {_among(states)} ORDER BY {_AS_STORED}"
+        entries = filter(None, (self.entry(node) for (node,) in self.db.execute(query)))
+        return track(entries, label, self.count(*states)) if label else entries
+
     def changed_since(self, revision: int) -> Iterator[Entry]:
-        query = f"{_ENTRIES} WHERE revision > ? ORDER BY revision"
+        query = f"{_ENTRIES} WHERE revision > ? ORDER BY revision, {_AS_STORED}"
         return map(_entry, self.db.execute(query, (revision,)))
 
     def destination(self, node: int) -> int:
@@ -133,7 +143,7 @@ class Catalog:
         if not (line := entry.line).warc:
             return None
         try:
-            return read_response(self.folder / line.warc, line.offset or 0, line.length or 0)
+            return read_response(self.files, line.warc, line.offset or 0, line.length or 0)
         except CrawlError as error:
             self._note_unreadable(error)
             return None
@@ -147,7 +157,8 @@ class Catalog:
             return Document(url, stored.content_type, stored.body) if stored else None
         name, offset, length = line.rendering
         try:
-            html = read_rendering((self.folder / (line.warc or "")).with_name(name), offset, length)
+            name = str(PurePath(line.warc or "").parent / name)
+            html = read_rendering(self.files, name, offset, length)
         except CrawlError as error:
             self._note_unreadable(error)
             return None
@@ -160,6 +171,8 @@ class Catalog:
             )
 
     def _note_unreadable(self, error: CrawlError) -> None:
+        if isinstance(error, BucketError):
+            raise error
         self.unreadable += 1
         self.first_read_error = self.first_read_error or error
 

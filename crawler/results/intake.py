@@ -6,13 +6,14 @@ import sqlite3
 from array import array
 from collections.abc import Iterator
 from functools import lru_cache
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 import msgspec
 
 from crawler.results.entries import EMBEDDED, NODE, State, is_verdict, precedence_of, state_of
 from crawler.results.progress import track
-from crawler.store.page_log import Change, PageLine, log_paths, read_lines
+from crawler.store.files import LOG_SUFFIX, JobFiles
+from crawler.store.page_log import Change, PageLine, read_lines
 from crawler.web.urls import Spellings, Url
 
 LAYOUT = 2
@@ -51,14 +52,13 @@ def fingerprint_of(url: Url) -> int:
 
 
 class Intake:
-    def __init__(self, db: sqlite3.Connection, folder: Path, job: str, spellings: Spellings):
-        self._db, self._folder, self._job, self._spellings = db, folder, job, spellings
+    def __init__(self, db: sqlite3.Connection, files: JobFiles, job: str, spellings: Spellings):
+        self._db, self._files, self._job, self._spellings = db, files, job, spellings
         self._has_revisits = False
         self._node = lru_cache(100_000)(self._node_of)
 
     def run(self) -> None:
-        paths = log_paths(self._folder)
-        sizes = {str(path.relative_to(self._folder)): path.stat().st_size for path in paths}
+        sizes = {name: each.size for name, each in self._files.listing(LOG_SUFFIX).items()}
         read = self._bytes_read()
         if read is None or any(sizes.get(name, -1) < size for name, size in read.items()):
             read = self._start_over()
@@ -99,7 +99,7 @@ class Intake:
         # Only up to the size seen at the start, or a fast crawl would keep us here for good.
         for name, end in sizes.items():
             if (start := read.get(name, 0)) < end:
-                for size, line in read_lines(self._folder / name, start, end):
+                for size, line in read_lines(self._files, name, start, end):
                     yield name, size, line
 
     def _take(self, line: PageLine, log: str, revision: int) -> None:

@@ -48,6 +48,7 @@ class SideJob:
             "SESSION_PARAMETERS": "",
             "CRAWL_DIR": self._crawl_dir,
             "CRAWL_STORE": True,
+            "CRAWL_STORE_URL": "",
             "REDIS_URL": self._redis.url,
             "REDIS_PARAMS": "{}",
             "SPIDER_MODULES": "crawler.control.side_spider",

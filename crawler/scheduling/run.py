@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import msgspec
+from scrapy import signals
 from scrapy.crawler import Crawler
 
 from crawler.errors import CrawlError
@@ -29,8 +30,9 @@ from crawler.scheduling.redis_spiders import ListReader
 from crawler.scheduling.requests import Requests
 from crawler.scheduling.resolver import Resolver
 from crawler.scheduling.seeding import Seeder
+from crawler.scheduling.uploads import Uploads, storage_for
 from crawler.scheduling.worker import Parts, Worker
-from crawler.store.folder import claim_folder
+from crawler.store.folder import BUCKET, claim_folder
 from crawler.store.writer import Store
 from crawler.strategies import GraphStrategy
 
@@ -64,10 +66,17 @@ class Run:
         self._bounds = Bounds(frontier)
         resolver = Resolver.of(crawler)
         self._seeder = Seeder(frontier, self._bounds, resolver, self.strategy.seed_score)
-        self._folder = config.crawl_dir / job.name if config.store else None
+        bucket = storage_for(crawler.settings).bucket
+        self._folder = config.crawl_dir / job.name if config.store or bucket else None
         self.store = (
             Store(self._folder, frontier.worker, config.max_warc_bytes) if self._folder else None
         )
+        self._uploads = None
+        if self.store and bucket:
+            name = job.name, job.id
+            self._uploads = Uploads(crawler.settings, name, self.store, self._note, around.fail)
+            # Not in `leave`, which has too little time for it.
+            crawler.signals.connect(self._finish_uploads, signals.engine_stopped)
         errands = Errands(crawler, frontier, self.requests, config.robots_agent)
         self._spider = crawler.spider if isinstance(crawler.spider, LinkSpider) else None
         if self._spider:
@@ -147,13 +156,25 @@ class Run:
             await self._check_success()
         findings = self.strategy.findings() if isinstance(self.strategy, GraphStrategy) else {}
         findings |= await self._spider.findings() if self._spider else {}
+        findings |= {"Bucket": str(self._uploads.place)} if self._uploads else {}
+        folder = None if self._uploads else self._folder
         text = await reports.summary(
-            frontier, self._plan, self.ending, self._was_over, self._folder, findings
+            frontier, self._plan, self.ending, self._was_over, folder, findings
         )
         self._around.show(Event("summary", text))
 
+    async def _finish_uploads(self) -> None:
+        assert self._uploads
+        try:
+            await self._uploads.finish(is_hurried=not self.ending)
+        except CrawlError as error:
+            self._around.show(Event("error", str(error)))
+            self._around.crawler.spider = None  # As in `exit_with_failure`, whose turn has passed.
+
     async def _begin(self) -> None:
         frontier, seeds, job = self._frontier, self._plan.seeds, self._frontier.job
+        if self._uploads:
+            await self._uploads.begin()
         if seeds and seeds.file and seeds.skipped_lines:
             self._note(reports.skipped_lines(seeds.file, seeds.skipped_lines))
         if seeds and self._heartbeat.loading:
@@ -169,6 +190,9 @@ class Run:
                 ending := await frontier.ending()
             ):
                 await self._check_nothing_is_missing()
+                if self._uploads:  # For what an earlier worker has left.
+                    await self._bounds.catch_up()
+                    self._describe_job()
                 self.ending, self._was_over, self.is_claiming = ending, True, False
                 self._around.stop("finished")
                 return
@@ -195,7 +219,8 @@ class Run:
         await worker.commit()
         if self._plan.makes_requests and self._heartbeat.loading and start_is_over:
             await self._end_loading()
-        claiming = self.is_claiming and not self._around.network.is_down
+        is_held_up = self._around.network.is_down or (self._uploads and self._uploads.is_behind)
+        claiming = self.is_claiming and not is_held_up
         if claiming:
             await self._refresh_if_due()
             await worker.claim()
@@ -304,8 +329,11 @@ class Run:
             return
         self._described = job.revision, networks
         description = {name: msgspec.to_builtins(getattr(job, name)) for name in _DESCRIBED}
+        description |= {BUCKET: str(self._uploads.place)} if self._uploads else {}
         if old := claim_folder(self._folder, job.id, description | {"seed_networks": networks}):
             self._note(f"Moved the earlier results to {old}.")
+        if self._uploads:
+            self._uploads.nudge()
 
     def _note(self, text: str) -> None:
         self._around.show(Event("note", text))

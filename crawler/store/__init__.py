@@ -1,1 +1,1 @@
-"""What a crawl leaves on disk: WARC files and page logs, in a folder a job."""
+"""What a crawl leaves behind: WARC files and page logs, in a folder a job, or in a bucket."""

@@ -8,9 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from crawler.errors import CrawlError
+from crawler.store.bucket import Bucket
 
 FORMAT = 1
 MARKER = "job.json"
+BUCKET = "bucket"
+"""In a marker: where the job's finished files are."""
 _ASIDE = ".old-"
 
 
@@ -20,11 +23,14 @@ def claim_folder(folder: Path, job_id: str, description: dict[str, object]) -> P
         folder.parent.mkdir(parents=True, exist_ok=True)
         with (folder.parent / ".lock").open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            owner = (read_marker(folder) or {}).get("id")
+            before = read_marker(folder) or {}
+            owner = before.get("id")
             moved_to = _move_aside(folder) if owner not in (None, job_id) else None
             folder.mkdir(exist_ok=True)
             draft = folder / f".{MARKER}"
-            marker = {"format": FORMAT, "id": job_id, **description}
+            # A worker that does not upload must not hide what the others have uploaded.
+            kept = {BUCKET: before[BUCKET]} if owner == job_id and BUCKET in before else {}
+            marker = {"format": FORMAT, "id": job_id, **kept, **description}
             draft.write_text(json.dumps(marker, indent=2, ensure_ascii=False) + "\n", "utf-8")
             draft.replace(folder / MARKER)
             return moved_to
@@ -35,17 +41,38 @@ def claim_folder(folder: Path, job_id: str, description: dict[str, object]) -> P
 def read_marker(folder: Path) -> dict[str, Any] | None:
     """What `claim_folder` wrote; None if the folder is no job's."""
     try:
-        marker: dict[str, Any] = json.loads((folder / MARKER).read_bytes())
+        return parse_marker((folder / MARKER).read_bytes(), str(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def parse_marker(text: bytes, folder: str) -> dict[str, Any]:
+    try:
+        marker: dict[str, Any] = json.loads(text)
         if marker["format"] != FORMAT:
             raise CrawlError(
                 f"{folder} is in format {marker['format']}, and this Crawlrank reads format "
                 f"{FORMAT}. Upgrade Crawlrank."
             )
         return marker | {"id": str(marker["id"])}
-    except (FileNotFoundError, NotADirectoryError):
-        return None
     except (ValueError, KeyError, TypeError):
-        raise CrawlError(f"{folder / MARKER} is damaged, or is not Crawlrank's.") from None
+        raise CrawlError(f"{folder}/{MARKER} is damaged, or is not Crawlrank's.") from None
+
+
+def bucket_of(folder: Path) -> Bucket | None:
+    url = (read_marker(folder) or {}).get(BUCKET)
+    return Bucket.at(url) if url else None
+
+
+def lives_of(folder: Path) -> list[Path]:
+    """The folder, and those that were moved aside for it."""
+    start = folder.name + _ASIDE
+    return [folder, *sorted(p for p in folder.parent.iterdir() if p.name.startswith(start))]
+
+
+def job_names(crawl_dir: Path) -> list[str]:
+    names = (marker.parent.name for marker in crawl_dir.glob(f"*/{MARKER}"))
+    return sorted(name for name in names if _ASIDE not in name)
 
 
 def _move_aside(folder: Path) -> Path:
@@ -56,14 +83,12 @@ def _move_aside(folder: Path) -> Path:
 
 def job_folder(crawl_dir: Path, name: str | None) -> Path:
     """The folder of the named job, or else of the only one."""
-    folders = sorted(marker.parent for marker in crawl_dir.glob(f"*/{MARKER}"))
-    current = [folder for folder in folders if _ASIDE not in folder.name]
-    if name is None and len(current) == 1:
-        return current[0]
-    if name and crawl_dir / name in folders:
+    names = job_names(crawl_dir)
+    if name is None and len(names) == 1:
+        return crawl_dir / names[0]
+    if name and crawl_dir / name / MARKER in crawl_dir.glob(f"*/{MARKER}"):
         return crawl_dir / name
-    if not current:
+    if not names:
         raise CrawlError(f"There is no job in {crawl_dir}.")
     problem = f"There is no job {name}" if name else "There are several jobs"
-    names = ", ".join(folder.name for folder in current)
-    raise CrawlError(f"{problem} in {crawl_dir}. Give one of these with --job: {names}.")
+    raise CrawlError(f"{problem} in {crawl_dir}. Give one of these with --job: {', '.join(names)}.")

@@ -3,17 +3,16 @@
 import contextlib
 import heapq
 import math
-import os
 from collections.abc import Iterator
 from enum import StrEnum
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import msgspec
 
 from crawler.errors import CrawlError
 from crawler.store.appender import Appender
+from crawler.store.files import LOG_SUFFIX, JobFiles
 
-SUFFIX = ".pages.jsonl"
 _TAIL_BYTES = 200_000
 
 
@@ -62,24 +61,21 @@ class PageLine(msgspec.Struct, omit_defaults=True):
 
 class PageLog:
     def __init__(self, folder: Path, stem: str) -> None:
-        self._file = Appender(folder / f"{stem}{SUFFIX}")
+        self.file = Appender(folder / f"{stem}{LOG_SUFFIX}")
 
     def write(self, line: PageLine) -> None:
-        self._file.append(msgspec.json.encode(line) + b"\n")
+        self.file.append(msgspec.json.encode(line) + b"\n")
 
     def close(self) -> None:
-        self._file.close()
+        self.file.close()
 
 
-def log_paths(folder: Path) -> list[Path]:
-    """Also in folders within it, as another machine's files may be."""
-    return sorted(folder.rglob(f"[!.]*{SUFFIX}"))
-
-
-def read_lines(path: Path, start: int = 0, end: float = math.inf) -> Iterator[tuple[int, PageLine]]:
+def read_lines(
+    files: JobFiles, name: str, start: int = 0, end: float = math.inf
+) -> Iterator[tuple[int, PageLine]]:
     """Each with its size. A last line that is torn, or still being written, is left out."""
     decoder = msgspec.json.Decoder(PageLine)
-    with path.open("rb") as lines:
+    with files.open(name) as lines:
         lines.seek(start)
         for line in lines:
             if start >= end or not line.endswith(b"\n"):
@@ -88,18 +84,20 @@ def read_lines(path: Path, start: int = 0, end: float = math.inf) -> Iterator[tu
                 yield len(line), decoder.decode(line)
             except (msgspec.DecodeError, UnicodeError) as error:
                 raise CrawlError(
-                    f"The line at byte {start} of {path} is damaged: {error}."
+                    f"The line at byte {start} of {files.place_of(name)} is damaged: {error}."
                 ) from None
-            start += len(line)
+            if (start := start + len(line)) >= end:
+                return
 
 
 def latest_lines(folder: Path, count: int) -> list[PageLine]:
     """Those that the ends of the newest logs hold, the last first."""
     found: list[PageLine] = []
-    for path in heapq.nlargest(count, log_paths(folder), lambda path: path.stat().st_mtime):
-        with path.open("rb") as file:
-            start = file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-            lines = file.read(_TAIL_BYTES).split(b"\n")[bool(start) : -1]
+    logs = (files := JobFiles(folder)).listing(LOG_SUFFIX)
+    for name in heapq.nlargest(count, logs, lambda name: logs[name].modified):
+        with files.open(name) as file:
+            start = file.seek(max(logs[name].size - _TAIL_BYTES, 0))
+            lines = file.read(logs[name].size - start).split(b"\n")[bool(start) : -1]
         with contextlib.suppress(msgspec.DecodeError):  # A reader of the whole log reports it.
             found += (msgspec.json.decode(line, type=PageLine) for line in lines[-count:])
     return heapq.nlargest(count, found, lambda line: line.fetched_at)
@@ -107,8 +105,9 @@ def latest_lines(folder: Path, count: int) -> list[PageLine]:
 
 def read_page_logs(folder: Path) -> Iterator[PageLine]:
     """The lines of all workers. Their `warc` is relative to `folder`."""
-    for path in log_paths(folder):
-        within = path.parent.relative_to(folder)
-        for _, line in read_lines(path):
+    files = JobFiles(folder)
+    for name, (size, _) in files.listing(LOG_SUFFIX).items():
+        within = PurePath(name).parent
+        for _, line in read_lines(files, name, 0, size):
             line.warc = line.warc and str(within / line.warc)
             yield line

@@ -16,6 +16,7 @@ from isal import isal_zlib
 
 from crawler import __version__
 from crawler.store.appender import Appender
+from crawler.store.files import WARC_SUFFIX
 
 RENDERING_TYPE = "text/html; charset=utf-8"
 # Under the page's own URL, a replay tool would take its rendering for another capture.
@@ -90,7 +91,7 @@ class WarcWriter:
         self._stem = stem
         self._max_file_bytes = max_file_bytes
         self._serial = 0
-        self._file: Appender | None = None
+        self.file: Appender | None = None
 
     def write(self, capture: Capture) -> WarcLocation:
         """Writes a request and a response, and returns the response's place."""
@@ -125,8 +126,8 @@ class WarcWriter:
         return WarcLocation(file.path.name, file.append(record), len(record))
 
     def close(self) -> None:
-        if self._file:
-            self._file.close()
+        if self.file:
+            self.file.close()
 
     def _write_exchange(
         self, kind: str, capture: Capture, fields: dict[str, str], block: bytes
@@ -145,18 +146,18 @@ class WarcWriter:
         return WarcLocation(file.path.name, offset, len(response))
 
     def _current_file(self) -> Appender:
-        if self._file is None or self._file.size >= self._max_file_bytes:
+        if self.file is None or self.file.size >= self._max_file_bytes:
             self.close()
             self._serial += 1
-            self._file = Appender(self._folder / f"{self._stem}-{self._serial:05}.warc.gz")
+            self.file = Appender(self._folder / f"{self._stem}-{self._serial:05}{WARC_SUFFIX}")
             fields = {
                 "WARC-Date": timestamp(),
-                "WARC-Filename": self._file.path.name,
+                "WARC-Filename": self.file.path.name,
                 "Content-Type": "application/warc-fields",
             }
             info = f"software: Crawlrank/{__version__}\r\nformat: WARC File Format 1.1\r\n"
-            self._file.append(_record("warcinfo", _new_id(), fields, info.encode()))
-        return self._file
+            self.file.append(_record("warcinfo", _new_id(), fields, info.encode()))
+        return self.file
 
 
 def _request_head(capture: Capture) -> bytes:

@@ -4,12 +4,12 @@ import re
 import sys
 import zlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
 import brotli
 
 from crawler.errors import CrawlError
+from crawler.store.files import JobFiles
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -32,33 +32,33 @@ class Stored(NamedTuple):
         return re.findall(rb"\r\n([^:]+): ([^\r]*)", self.head)
 
 
-def read_response(path: Path, offset: int, length: int) -> Stored:
+def read_response(files: JobFiles, name: str, offset: int, length: int) -> Stored:
     try:
-        head, payload = _block(path, offset, length).split(b"\r\n\r\n", 1)
+        head, payload = _block(files, name, offset, length).split(b"\r\n\r\n", 1)
         body = payload
         for coding in reversed(",".join(_values(head, b"content-encoding")).lower().split(",")):
             body = _DECODERS.get(coding.strip(), bytes)(body)
     except (OSError, ValueError, zlib.error, brotli.error, zstd.ZstdError) as error:
-        raise _unreadable(path, offset, error) from None
+        raise _unreadable(files.place_of(name), offset, error) from None
     return Stored(head, payload, body)
 
 
-def read_rendering(path: Path, offset: int, length: int) -> bytes:
+def read_rendering(files: JobFiles, name: str, offset: int, length: int) -> bytes:
     try:
-        return _block(path, offset, length)
+        return _block(files, name, offset, length)
     except (OSError, ValueError, zlib.error) as error:
-        raise _unreadable(path, offset, error) from None
+        raise _unreadable(files.place_of(name), offset, error) from None
 
 
-def _block(path: Path, offset: int, length: int) -> bytes:
-    with path.open("rb") as file:
+def _block(files: JobFiles, name: str, offset: int, length: int) -> bytes:
+    with files.open(name) as file:
         file.seek(offset)
         _, block = zlib.decompress(file.read(length), 31)[:-4].split(b"\r\n\r\n", 1)
     return block
 
 
-def _unreadable(path: Path, offset: int, error: Exception) -> CrawlError:
-    return CrawlError(f"Cannot read the record at {offset} of {path}: {error}.")
+def _unreadable(place: str, offset: int, error: Exception) -> CrawlError:
+    return CrawlError(f"Cannot read the record at {offset} of {place}: {error}.")
 
 
 def _values(head: bytes, name: bytes) -> list[str]:

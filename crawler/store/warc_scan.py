@@ -1,6 +1,5 @@
 """Goes through one of our own WARC files, which may still be growing, torn or damaged."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO, NamedTuple
@@ -53,7 +52,7 @@ def record_at(file: IO[bytes], offset: int, end: int) -> Record | Damage | None:
     """None if it does not end by `end`."""
     inflater, start, at = isal_zlib.decompressobj(31), b"", offset
     while not inflater.eof:
-        if not (chunk := os.pread(file.fileno(), min(_CHUNK_BYTES, end - at), at)):
+        if not (chunk := read_at(file, min(_CHUNK_BYTES, end - at), at)):
             return None
         at += len(chunk)
         try:
@@ -67,9 +66,14 @@ def record_at(file: IO[bytes], offset: int, end: int) -> Record | Damage | None:
     return Record(offset, length, _by_name(head.decode()), block.partition(b"\r\n\r\n")[0])
 
 
+def read_at(file: IO[bytes], length: int, offset: int) -> bytes:
+    file.seek(offset)
+    return file.read(length)
+
+
 def _next_start(file: IO[bytes], offset: int, end: int) -> int:
     for at in range(offset, end, _CHUNK_BYTES):
-        chunk = os.pread(file.fileno(), _CHUNK_BYTES + len(_GZIP_START), at)
+        chunk = read_at(file, _CHUNK_BYTES + len(_GZIP_START), at)
         if (found := chunk.find(_GZIP_START)) >= 0:
             return at + found
     return end

@@ -46,7 +46,7 @@ def export(order: Order) -> Receipt:
 
 def _rows(catalog: Catalog, takes_all: bool, counts: Counter[str]) -> Iterator[Row]:
     importance = importance_of(catalog)
-    for entry in catalog.entries(State.PAGE, label="Exporting"):
+    for entry in catalog.entries_as_stored(State.PAGE, label="Exporting"):
         if not takes_all and not entry.is_wanted:
             counts["left_out"] += 1
         elif (page := read_page(catalog, entry)) and (document := catalog.document(entry)):

@@ -78,7 +78,7 @@ def _base_url(order: Order) -> str | None:
 
 
 def _choose(catalog: Catalog, db: sqlite3.Connection) -> None:
-    for found in catalog.entries(State.PAGE, label="Choosing"):
+    for found in catalog.entries_as_stored(State.PAGE, label="Choosing"):
         if not found.is_wanted or not (entry := _stand_in(catalog, found)):
             continue
         if len(uri := _as_uri(entry.url)) <= MAX_URL_LENGTH:
@@ -105,7 +105,7 @@ def _last_modified(catalog: Catalog, entry: Entry) -> str:
     """The server's word for it. When we fetched the page says nothing of that."""
     line, offset = entry.line, entry.line.offset or 0
     try:
-        with (catalog.folder / (line.warc or "")).open("rb", buffering=0) as file:
+        with catalog.files.open(line.warc or "") as file:
             record = record_at(file, offset, offset + (line.length or 0))
         if not isinstance(record, Record):
             return ""

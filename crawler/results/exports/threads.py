@@ -42,7 +42,7 @@ def export(order: Order) -> Receipt:
     catalog, counts = order.catalog, Counter(threads=0, pages=0)
     catalog.require_pages()
     with scratch_database(_SCHEMA) as db:
-        for entry in catalog.entries(State.PAGE, label="Reading pages"):
+        for entry in catalog.entries_as_stored(State.PAGE, label="Reading pages"):
             _store(db, catalog, entry)
         for (host,) in db.execute("SELECT DISTINCT host FROM stored"):
             _pick_thread_pages(db, catalog, host)

@@ -3,13 +3,12 @@
 import contextlib
 import hashlib
 import json
-import os
 import re
 import sqlite3
 import time
 import zipfile
 from collections.abc import Callable, Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import IO
 
 from crawler import __version__
@@ -20,11 +19,12 @@ from crawler.results.exports import cdxj
 from crawler.results.exports.order import Order, Receipt, writing
 from crawler.results.exports.scratch import scratch_database
 from crawler.results.progress import track
+from crawler.store.files import WARC_SUFFIX
 from crawler.store.warc import timestamp
-from crawler.store.warc_scan import Damage, Record, scan
+from crawler.store.warc_scan import Damage, Record, read_at, scan
 
 Write = Callable[[bytes], None]
-_SUFFIX, _INDEX = ".warc.gz", "index.cdx.gz"
+_INDEX = "index.cdx.gz"
 _COPY_BYTES = 1 << 20
 _SCHEMA = """
 CREATE TABLE captures (
@@ -100,9 +100,8 @@ class _Archive:
 
     def __init__(self, catalog: Catalog, db: sqlite3.Connection) -> None:
         self._catalog, self._db = catalog, db
-        paths = sorted(catalog.folder.rglob(f"[!.]*{_SUFFIX}"))
-        self._sizes = {path: path.stat().st_size for path in paths}
-        self._numbers = {str(path.relative_to(catalog.folder)): n for n, path in enumerate(paths)}
+        self._sizes = {path: each.size for path, each in catalog.files.listing(WARC_SUFFIX).items()}
+        self._numbers = {path: number for number, path in enumerate(self._sizes)}
         self._read_up_to: dict[int | None, int] = {}
 
     def copy_to(self, package: _Package) -> None:
@@ -122,8 +121,10 @@ class _Archive:
     def _copy_all(self, package: _Package) -> Iterator[int]:
         for number, (path, size) in enumerate(self._sizes.items()):
             # Numbered, as files in different folders may share a name.
-            name = f"{number + 1:05}-{re.sub(r'[^a-z0-9.-]', '_', path.name.lower())}"
-            with path.open("rb") as file, contextlib.ExitStack() as stack:
+            name = (
+                f"{number + 1:05}-{re.sub(r'[^a-z0-9.-]', '_', PurePosixPath(path).name.lower())}"
+            )
+            with self._catalog.files.open(path) as file, contextlib.ExitStack() as stack:
                 write, offset = None, 0
                 for records in self._exchanges(number, path, file, size):
                     write = write or stack.enter_context(package.adding(f"archive/{name}"))
@@ -137,13 +138,14 @@ class _Archive:
                         self._db.execute("INSERT INTO captures VALUES (?, ?, ?)", row)
 
     def _exchanges(
-        self, number: int, path: Path, file: IO[bytes], size: int
+        self, number: int, path: str, file: IO[bytes], size: int
     ) -> Iterator[list[Record]]:
         """Each record that is no request, after its request if it has one."""
         request: list[Record] = []
         for found in scan(file, size):
             if isinstance(found, Damage):
-                error = CrawlError(f"The record at {found.offset} of {path} is damaged.")
+                place = self._catalog.files.place_of(path)
+                error = CrawlError(f"The record at {found.offset} of {place} is damaged.")
                 self._catalog.unreadable += 1
                 self._catalog.first_read_error = self._catalog.first_read_error or error
                 self._read_up_to[number], request = found.offset + 1, []
@@ -165,7 +167,7 @@ def _is_replayable(records: list[Record]) -> bool:
 def _copy(file: IO[bytes], record: Record, write: Write) -> None:
     end = record.offset + record.length
     for at in range(record.offset, end, _COPY_BYTES):
-        write(os.pread(file.fileno(), min(_COPY_BYTES, end - at), at))
+        write(read_at(file, min(_COPY_BYTES, end - at), at))
 
 
 def _add_index(package: _Package, db: sqlite3.Connection, count: int) -> None:

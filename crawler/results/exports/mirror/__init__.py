@@ -42,7 +42,8 @@ def _mirror(order: Order, db: sqlite3.Connection, folder: MirrorFolder, held: Ho
     names.assign(held.files())
     removed = folder.begin(itertools.chain([door], names.paths()))
     relinker, pages, assets = Relinker(db, held, names), 0, 0
-    for file in track(names.files(), "Writing the mirror", names.count):
+    files = filter(None, itertools.starmap(names.file_of, held.nodes_as_stored()))
+    for file in track(files, "Writing the mirror", names.count):
         if document := held.document(file.store, file.node):
             folder.write(file.path, contents_of(document, file.path, relinker.for_file(file.path)))
             pages, assets = pages + file.is_page, assets + (not file.is_page)

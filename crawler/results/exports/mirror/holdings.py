@@ -44,6 +44,12 @@ class Holdings:
                     store, entry.node, entry.url, ending_for(entry.url, kind, is_page), is_page
                 )
 
+    def nodes_as_stored(self) -> Iterator[tuple[int, int]]:
+        """Each after its store, in the order in which they are quickest to read."""
+        for store, catalog in enumerate(self.catalogs):
+            for entry in catalog.entries_as_stored(*_KEPT):
+                yield store, entry.node
+
     def document(self, store: int, node: int) -> Document | None:
         catalog = self.catalogs[store]
         return catalog.document(entry) if (entry := catalog.entry(node)) else None
@@ -127,7 +133,7 @@ def _note_wanted(db: sqlite3.Connection, held: Holdings, turn: int) -> None:
     for store, catalog in enumerate(held.catalogs):
         if turn and not store:
             continue
-        for entry in catalog.entries(*_KEPT, label="Looking for assets"):
+        for entry in catalog.entries_as_stored(*_KEPT, label="Looking for assets"):
             kind = entry.line.content_type or ""
             # A page that was sent in place of an asset leads no further.
             may_embed = ending_for(entry.url, kind, False).lower() in (".css", ".svg") or (

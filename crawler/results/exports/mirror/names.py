@@ -115,6 +115,11 @@ class Names:
         found = self._db.execute(query, (store, node)).fetchone()
         return found[0] if found else None
 
+    def file_of(self, store: int, node: int) -> File | None:
+        query = "SELECT * FROM files WHERE store = ? AND node = ?"
+        found = self._db.execute(query, (store, node)).fetchone()
+        return File(*found) if found else None
+
     def files(self) -> Iterator[File]:
         return itertools.starmap(File, self._db.execute("SELECT * FROM files ORDER BY store, node"))
 

@@ -53,7 +53,7 @@ def draw_chart(results, path):
         raise BenchError("There is nothing to draw until the row jdk or postgresql has been run.")
     heights = [len(names) for names in shown.values()]
     figure = Figure(figsize=(8, 0.3 * sum(heights) + 1.4), layout="constrained")
-    panels = figure.subplots(len(shown), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    panels = figure.subplots(len(shown), squeeze=False, height_ratios=heights)[:, 0]
     for axes, (site, names) in zip(panels, shown.items(), strict=True):
         rates = {name: results.median(f"{site}/{name}") for name in names}
         names.sort(key=rates.get)

@@ -96,7 +96,7 @@ def memory(bench, setting):
 
 _on_jdk = partial(on_manual, "jdk", crawlers.crawlrank)
 _latency_bound = partial(
-    on_web, (400, 10), latency=LATENCY, DOWNLOAD_DELAY=0, CONCURRENT_REQUESTS=crawlers.CONCURRENCY
+    on_web, (2000, 3), latency=LATENCY, DOWNLOAD_DELAY=0, CONCURRENT_REQUESTS=crawlers.CONCURRENCY
 )
 _OTHERS = crawlers.PEERS | crawlers.CRAWLEE_CLIENTS
 TRIALS = {

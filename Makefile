@@ -8,7 +8,7 @@ override JOB := $(value JOB)
 export SEEDS STRATEGY JOB
 CHOICES := $${STRATEGY:+-a "strategy=$$STRATEGY"} $${JOB:+-a "job=$$JOB"} $(ARGS)
 
-.PHONY: crawl setup validators browser test lint pins
+.PHONY: crawl setup validators browser s3 test lint pins
 
 crawl: setup
 	@if [ -n "$$SEEDS" ]; then exec $(BIN)/scrapy crawl generic -a "seeds=$$SEEDS" $(CHOICES); \
@@ -22,7 +22,10 @@ validators: build/validators/.installed
 browser:
 	@sh scripts/install-chromium.sh
 
-test: setup validators browser
+s3: setup
+	@sh scripts/install-s3.sh
+
+test: setup validators browser s3
 	$(BIN)/pytest -n 3 --dist worksteal
 
 lint: setup

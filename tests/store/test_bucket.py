@@ -22,9 +22,9 @@ from tests.support.servers import branching, prose, wait_until
 
 
 @pytest.fixture(scope="module")
-def server():
+def server(tmp_path_factory):
     with pytest.MonkeyPatch.context() as monkeypatch:
-        server = S3Server(monkeypatch)
+        server = S3Server(monkeypatch, tmp_path_factory.mktemp("s3"))
         bucket._client.cache_clear()
         yield server
         server.close()

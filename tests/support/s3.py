@@ -1,16 +1,20 @@
-"""An S3 server in a process of its own, behind a gate that keeps a record and can refuse."""
+"""An S3 server in a process of its own, behind a gate that keeps a record and can refuse.
+
+It is Swift, which checks signatures and checksums, where that is installed; and else moto.
+"""
 
 import http.client
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import boto3
 
 from tests.support.servers import Answer, Site, _Handler, unused_port, wait_until
 
 SECRET = "very-secret-key"
-_SERVE = """
+_MOTO = """
 import logging, sys
 from moto.server import create_backend_app
 from werkzeug.serving import run_simple
@@ -23,7 +27,7 @@ def aws_variables(endpoint):
     """With these, the client reads none of the user's files and asks no metadata address."""
     return {
         "AWS_ENDPOINT_URL": endpoint,
-        "AWS_ACCESS_KEY_ID": "test",
+        "AWS_ACCESS_KEY_ID": "test:tester",
         "AWS_SECRET_ACCESS_KEY": SECRET,
         "AWS_SESSION_TOKEN": SECRET,
         "AWS_DEFAULT_REGION": "us-east-1",
@@ -31,6 +35,12 @@ def aws_variables(endpoint):
         "AWS_CONFIG_FILE": os.devnull,
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
     }
+
+
+def _program():
+    if Path("/usr/lib/python3/dist-packages/swift").is_dir():
+        return "/usr/bin/python3", "-I", Path(__file__).with_name("swift_server.py")
+    return sys.executable, "-c", _MOTO
 
 
 class _GateHandler(_Handler):
@@ -44,7 +54,7 @@ class _Gate(Site):
 
 
 class S3Server:
-    def __init__(self, monkeypatch):
+    def __init__(self, monkeypatch, folder):
         self._port, self.refuses = unused_port(), lambda asked: False
         self.gate = _Gate(self._pass_on)
         for name in list(os.environ):
@@ -52,7 +62,7 @@ class S3Server:
                 monkeypatch.delenv(name)
         for name, value in aws_variables(self.gate.origin).items():
             monkeypatch.setenv(name, value)
-        self._process = subprocess.Popen([sys.executable, "-c", _SERVE, str(self._port)])
+        self._process = subprocess.Popen([*_program(), str(self._port), folder, SECRET])
         self.client = boto3.Session().client("s3", endpoint_url=f"http://127.0.0.1:{self._port}")
         wait_until(self._answers)
 
@@ -66,7 +76,7 @@ class S3Server:
         return [each["Key"] for each in listed]
 
     def _answers(self):
-        assert self._process.poll() is None, "The S3 server did not start: run make setup."
+        assert self._process.poll() is None, "The S3 server did not start: run make s3."
         try:
             return self._ask("GET", "/", None, {})
         except OSError:

@@ -1,7 +1,7 @@
 FROM python:3.13-slim
 
 COPY . /src
-RUN pip install --no-cache-dir --constraint /src/constraints.txt "/src[deploy,pdf]" \
+RUN pip install --no-cache-dir --constraint /src/constraints.txt "/src[deploy,parquet,pdf,s3]" \
     && install -D -m 644 /src/deploy/scrapyd.conf /etc/scrapyd/scrapyd.conf \
     && rm -r /src \
     && useradd --create-home --uid 1000 crawlrank \

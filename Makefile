@@ -8,7 +8,7 @@ override JOB := $(value JOB)
 export SEEDS STRATEGY JOB
 CHOICES := $${STRATEGY:+-a "strategy=$$STRATEGY"} $${JOB:+-a "job=$$JOB"} $(ARGS)
 
-.PHONY: crawl setup validators browser s3 test lint pins
+.PHONY: crawl setup validators browser s3 test lint bench peers pins
 
 crawl: setup
 	@if [ -n "$$SEEDS" ]; then exec $(BIN)/scrapy crawl generic -a "seeds=$$SEEDS" $(CHOICES); \
@@ -34,6 +34,12 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+bench: setup peers
+	$(BIN)/python -m benchmarks.bench $(ARGS)
+	$(BIN)/python -m benchmarks.frontier
+
+peers: build/peers/.installed
+
 .venv/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Crawlrank needs Python 3.11 or later: make PYTHON=python3.11 ...")'
 	@echo "Installing Crawlrank into .venv ..."
@@ -45,6 +51,12 @@ build/validators/.installed: tests/validators.txt
 	@echo "Installing wacz and pywb into $(@D) ..."
 	@$(PYTHON) -m venv --clear $(@D)
 	@$(@D)/bin/pip install --quiet --no-deps --no-compile --requirement $<
+	@touch $@
+
+build/peers/.installed: benchmarks/peers.txt
+	@echo "Installing Crawlee into $(@D) ..."
+	@$(PYTHON) -m venv --clear $(@D)
+	@$(@D)/bin/pip install --quiet --requirement $<
 	@touch $@
 
 # Moves the pins to the newest versions that pyproject.toml allows.

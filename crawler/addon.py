@@ -13,6 +13,7 @@ from crawler.scheduling.display import WORKER_NUMBER
 from crawler.scheduling.feeds import DurableFeeds, numbered
 from crawler.scheduling.requests import SLOT
 from crawler.scheduling.scheduler import Scheduler
+from crawler.scheduling.uploads import UPLOAD_DEFAULTS
 from crawler.web.urls import SESSION_PARAMETERS, TRACKING_PARAMETERS
 
 _SCRAPY_FEEDS = "scrapy.extensions.feedexport.FeedExporter"
@@ -33,6 +34,7 @@ DEFAULTS = {
     "TRACKING_PARAMETERS": TRACKING_PARAMETERS,
     "SESSION_PARAMETERS": SESSION_PARAMETERS,
     "LOGSTATS_INTERVAL": 10,
+    **UPLOAD_DEFAULTS,
 }
 
 

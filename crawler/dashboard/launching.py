@@ -12,7 +12,7 @@ from crawler.dashboard.forms import Mistakes, NewJob
 from crawler.errors import CrawlError
 from crawler.frontier.jobs import Jobs
 from crawler.processes import python_command, python_environment
-from crawler.scheduling.joining import name_for
+from crawler.scheduling.finding import name_for
 from crawler.scheduling.plan import read_arguments
 from crawler.web.seeds import write_seeds
 

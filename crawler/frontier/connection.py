@@ -71,7 +71,10 @@ class Connection:
         """Fail at once if Redis is not there or not fit; wait if it is loading its data."""
         while True:
             try:
-                infos = await self._infos("server")
+                # Of several servers, one may be failing over just now.
+                await self._topology.primaries()
+                ask = partial(self._infos, "server")
+                infos = await (self._call(ask) if self.address.kind else ask())
                 break
             except exceptions.BusyLoadingError:
                 await asyncio.sleep(0.05)

@@ -13,7 +13,7 @@ from crawler.pages.embedded import Embedding, embedded_hrefs, hrefs_in_css
 from crawler.pages.links import distinct_urls, read_links
 from crawler.pages.nesting import check_nesting
 from crawler.pages.page import Page
-from crawler.pages.text import main_text_of, read_text, tidy
+from crawler.pages.text import main_text_of, read_text, read_title, tidy
 from crawler.web.encoding import encoding_of
 from crawler.web.media import HTML, media_type
 from crawler.web.urls import USUAL_SPELLINGS, LinkResolver, Spellings, Url
@@ -52,6 +52,7 @@ class PageReader:
     anchors: bool = False
     embedding: Embedding = Embedding.NOTHING
     main_text: bool = False
+    text: bool = True
 
     def read(self, document: Document) -> Page:
         """Raises TooDeep."""
@@ -68,7 +69,7 @@ class PageReader:
             elif document.kind == "text/css" and Embedding.ASSETS in self.embedding:
                 resolver = LinkResolver(document.url.href, self.spellings)
                 page.embedded = distinct_urls(hrefs_in_css(source), resolver, document.url, page)
-            else:
+            elif self.text:
                 page.text = page.main_text = tidy(source)
         page.noindex = bool(directives & {"noindex", "none"})
         if directives & {"nofollow", "none"} and page.links:
@@ -90,7 +91,7 @@ class PageReader:
         ours = [
             m.sget("content") for m in metas if m.sget("name").lower() in ("robots", self.agent)
         ]
-        read_text(tree, page)
+        (read_text if self.text else read_title)(tree, page)
         if self.main_text:
             page.main_text = main_text_of(source)
         return directives_in(ours, self.agent)

@@ -31,9 +31,7 @@ def read_text(tree: LexborHTMLParser, page: Page) -> None:
         # A menu that was never closed holds the rest of the page.
         if node.tag in ("script", "style", "svg") or not node.css_first("main, article"):
             node.decompose(recursive=False)
-    if title := tree.css_first("title"):
-        page.title = tidy(title.text())
-        title.decompose()
+    read_title(tree, page)
     if body := tree.body:
         # Words end at blocks, but run on through inline markup.
         for node in [node for node in body.traverse() if node.tag in BLOCKS]:
@@ -42,6 +40,12 @@ def read_text(tree: LexborHTMLParser, page: Page) -> None:
         page.text = tidy(body.text())
         headings = tree.tags("h1")[:MAX_HEADINGS] + tree.tags("h2")[:1]
         page.headings = [tidy(node.text()) for node in headings]
+
+
+def read_title(tree: LexborHTMLParser, page: Page) -> None:
+    if title := tree.css_first("title"):
+        page.title = tidy(title.text())
+        title.decompose()
 
 
 def main_text_of(source: str) -> str:

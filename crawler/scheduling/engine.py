@@ -89,7 +89,9 @@ class EngineHooks:
             if hasattr(pool, "retryAutomatically"):
                 pool.retryAutomatically = False
 
-    def exit_with_failure(self) -> None:
+    def exit_with_failure(self, has_stopped: bool = False) -> None:
+        if has_stopped:
+            self._forget_spider()
         self._crawler.signals.connect(self._forget_spider, signals.engine_stopped)
 
     def _forget_spider(self) -> None:

@@ -1,26 +1,22 @@
-"""Finds or makes the job that a worker's plan means."""
+"""Makes the job that a worker's plan means, or brings it up to date and joins it."""
 
-import asyncio
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import msgspec
 from msgspec import structs
-from xxhash import xxh3_64_hexdigest
 
 from crawler import strategies
 from crawler.errors import CrawlError
-from crawler.frontier.connection import Connection, JobGone
+from crawler.frontier.connection import Connection
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.job import Identity, Job, Limits, Politeness, Safeguards
 from crawler.frontier.jobs import Jobs
 from crawler.frontier.keys import Keys
 from crawler.frontier.roster import Roster
-from crawler.frontier.start_urls import StartUrlList
 from crawler.scheduling.config import Config
 from crawler.scheduling.examples import ExampleFetcher
+from crawler.scheduling.finding import NO_SEEDS, Finder, difference_of, identity_of, name_for
 from crawler.scheduling.plan import Plan
 from crawler.scheduling.recrawling import with_recrawl
 from crawler.strategies import (
@@ -42,7 +38,6 @@ _STRICTER: dict[str, Callable[[Any, Any], Any]] = {
     "site_concurrency": min,
     "obey_robots": max,
 }
-NO_SEEDS = "Give seeds: -a seeds=https://example.org/ (URLs with commas between, or a file)."
 
 
 @dataclass(frozen=True)
@@ -60,28 +55,6 @@ def strategy_for(job: Job) -> Strategy:
     return load_strategy(job.identity.strategy, options)
 
 
-def identity_of(plan: Plan) -> Identity:
-    defaults: dict[str, Any] = {
-        "strategy": strategies.DEFAULT,
-        "scope": "any" if plan.makes_requests else AUTO,
-    }
-    return Identity(plan.spider, **(defaults | plan.identity))
-
-
-def name_for(plan: Plan) -> str:
-    """A readable name that differs whenever the seeds or the identity do."""
-    identity, label, digest = identity_of(plan), "start-urls", ""
-    if seeds := plan.seeds:
-        first = seeds.first.href.partition("://")[2].partition("?")[0].removeprefix("www.")
-        if identity.scope == AUTO:
-            identity = structs.replace(identity, scope=seeds.implied_scope)
-        label, digest = seeds.file.stem if seeds.file else first, seeds.digest
-    strategy = identity.strategy.rpartition(".")[2].lower()
-    words = [re.sub(r"[^\w.]+", "-", word)[:40].strip("-.") for word in (label, strategy)]
-    mark = xxh3_64_hexdigest(digest.encode() + msgspec.json.encode(identity))[:6]
-    return "-".join(filter(None, [*words, mark]))
-
-
 class Joiner:
     def __init__(
         self,
@@ -95,16 +68,22 @@ class Joiner:
         self._config = config
         self._say = say
         self._jobs = Jobs(connection)
+        self._finder = Finder(connection, config, say)
 
     async def join(self, plan: Plan) -> Joined:
         if plan.fresh and not (plan.seeds or plan.makes_requests):
             raise CrawlError(f"fresh=true starts over from the seeds. {NO_SEEDS}")
-        if plan.seeds_are_implied and plan.job and not plan.fresh and await self._ready(plan.job):
+        if (
+            plan.seeds_are_implied
+            and plan.job
+            and not plan.fresh
+            and await self._finder.ready(plan.job)
+        ):
             plan = replace(plan, seeds=None)  # A stray seeds.txt must not change a named job.
         if plan.seeds or plan.makes_requests:
             name = plan.job or name_for(plan)
         else:
-            name = await self._wait_for_job(plan)
+            name = await self._finder.wait_for_job(plan)
         while not (joined := await self._open(name, plan)):
             plan = replace(plan, fresh=False)  # Another worker was quicker.
         return joined
@@ -172,6 +151,8 @@ class Joiner:
             needs_credentials=bool(plan.seeds and plan.seeds.credentials),
         )
         strategy = strategy_for(job)
+        if not identity.text and (job.topic or identity.forms or strategy.reads_text):
+            raise CrawlError("text=false leaves nothing for a topic, forms or forums to go by.")
         keep_graph = isinstance(strategy, GraphStrategy) or limits.max_depth is not None
         limits = Limits(**{"min_score": strategy.least_score, **plan.limits})
         return structs.replace(job, merge=strategy.merge, keep_graph=keep_graph, limits=limits)
@@ -191,7 +172,7 @@ class Joiner:
         return plan.topic.record(fetched, identity.model, identity.threshold)
 
     def _updated(self, job: Job, plan: Plan, running: bool) -> Job:
-        if difference := _difference(job, plan):
+        if difference := difference_of(job, plan):
             raise CrawlError(
                 f"Job {job.name} has {difference}. Leave that out to resume it, name another job "
                 f"with {plan.spelling('job', 'NAME')}, or start it over with "
@@ -236,72 +217,8 @@ class Joiner:
             self._say("The job has other workers, so its politeness can only get stricter.")
         return structs.replace(agreed, **(wanted | granted))
 
-    async def _wait_for_job(self, plan: Plan) -> str:
-        told = False
-        while not (name := await self._find_job(plan)):
-            if self._config.private_redis:
-                raise CrawlError(await self._nothing_to_join(plan))
-            if not told:
-                wanted = f"job {plan.job}" if plan.job else "a job"
-                self._say(f"Waiting for {wanted} on {self._connection.address}. {NO_SEEDS}")
-                told = True
-            await asyncio.sleep(0.2)
-        return name
-
-    async def _find_job(self, plan: Plan) -> str | None:
-        if plan.job and await self._ready(plan.job):
-            return plan.job
-        names = [] if plan.job else await self._jobs.names()
-        fitting = [name for name in names if await self._wants_workers(name, plan)]
-        if len(fitting) > 1:
-            raise CrawlError(
-                f"Several unfinished jobs fit: {', '.join(fitting)}. Choose one with -a job=NAME."
-            )
-        if fitting:
-            return fitting[0]
-        name = plan.job or name_for(plan)
-        return (
-            name
-            if await start_url_list(self._connection, self._config, plan, name).peek()
-            else None
-        )
-
-    async def _wants_workers(self, name: str, plan: Plan) -> bool:
-        try:
-            job = await self._ready(name)
-        except CrawlError:
-            return False  # Another's job, in a format that we cannot read.
-        if not job or _difference(job, plan):
-            return False
-        frontier = Frontier(self._connection, job)
-        try:
-            await frontier.look()
-            ending = await frontier.ending()
-            queries = job.limits.form_queries
-            if plan.limits.get("form_queries", queries) != queries:
-                return True
-            limit = getattr(job.limits, ending or "", None)
-            return not ending or bool(plan.recrawl) or plan.limits.get(ending, limit) != limit
-        except JobGone:
-            return False
-
-    async def _nothing_to_join(self, plan: Plan) -> str:
-        missing = f"job {plan.job}" if plan.job else "unfinished job that fits"
-        names = ", ".join(await self._jobs.names())
-        others = f" (-a job= can name one of: {names})" if names else ""
-        return f"There is no {missing} in {self._config.crawl_dir}{others}. {NO_SEEDS}"
-
-    async def _ready(self, name: str) -> Job | None:
-        job = await self._jobs.get(name)
-        return job if job and job.ready else None
-
     async def _workers_on(self, job: Job) -> int:
         return (await Roster(self._connection, Keys(job.name, job.id)).look()).workers
-
-
-def start_url_list(connection: Connection, config: Config, plan: Plan, job: str) -> StartUrlList:
-    key = config.start_urls_key.replace("%(name)s", plan.spider).replace("%(job)s", job)
-    return StartUrlList(connection, key)
 
 
 def _check_layout(job: Job, config: Config) -> None:
@@ -309,12 +226,3 @@ def _check_layout(job: Job, config: Config) -> None:
         raise CrawlError(f"Job {job.name} was made with other HOST_PINS, which cannot change.")
     if config.affinity and job.partitions == 1:
         raise CrawlError(f"Job {job.name} has one partition, so it can have no HOST_AFFINITY.")
-
-
-def _difference(job: Job, plan: Plan) -> str | None:
-    for name, given in {"spider": plan.spider, **plan.identity}.items():
-        actual = getattr(job.identity, name)
-        actual = job.implied_scope if (name, actual) == ("scope", AUTO) else actual
-        if actual != given:
-            return (f"no {name}" if actual is None else f"{name} {actual!r}") + f", not {given!r}"
-    return None

@@ -51,7 +51,6 @@ async def summary(
     plan: Plan,
     ending: Ending | None,
     was_over: bool,
-    folder: Path | None,
     findings: dict[str, str],
 ) -> str:
     counts, name = frontier.counts, frontier.job.name
@@ -82,7 +81,6 @@ async def summary(
         else "",
         "Revisits": revisits_text(await Schedule(frontier).standing()),
         **findings,
-        "Results": str(folder or ""),
         "Next": "; ".join(advice),
     }
     return f"{headline}\n{labelled(rows)}"

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import msgspec
 from scrapy import signals
 from scrapy.crawler import Crawler
 
@@ -22,22 +21,20 @@ from crawler.scheduling.display import Event
 from crawler.scheduling.engine import EngineHooks
 from crawler.scheduling.errands import Errands
 from crawler.scheduling.feeds import durable_feeds
+from crawler.scheduling.finding import start_url_list
 from crawler.scheduling.heartbeat import Heartbeat
-from crawler.scheduling.joining import Joined, start_url_list, strategy_for
+from crawler.scheduling.joining import Joined, strategy_for
+from crawler.scheduling.keeping import Keeping
 from crawler.scheduling.link_spider import JobContext, LinkSpider
 from crawler.scheduling.network import NetworkWatch
 from crawler.scheduling.redis_spiders import ListReader
 from crawler.scheduling.requests import Requests
 from crawler.scheduling.resolver import Resolver
 from crawler.scheduling.seeding import Seeder
-from crawler.scheduling.uploads import Uploads, storage_for
 from crawler.scheduling.worker import Parts, Worker
-from crawler.store.folder import BUCKET, claim_folder
-from crawler.store.writer import Store
 from crawler.strategies import GraphStrategy
 
 CHORE_SECONDS = 0.25
-_DESCRIBED = "identity topic ignored_parameters refresh_pages politeness safeguards".split()
 
 
 @dataclass(frozen=True)
@@ -66,17 +63,12 @@ class Run:
         self._bounds = Bounds(frontier)
         resolver = Resolver.of(crawler)
         self._seeder = Seeder(frontier, self._bounds, resolver, self.strategy.seed_score)
-        bucket = storage_for(crawler.settings).bucket
-        self._folder = config.crawl_dir / job.name if config.store or bucket else None
-        self.store = (
-            Store(self._folder, frontier.worker, config.max_warc_bytes) if self._folder else None
+        self._keeping = Keeping(
+            crawler.settings, config, frontier, self._bounds, self._note, around.fail
         )
-        self._uploads = None
-        if self.store and bucket:
-            name = job.name, job.id
-            self._uploads = Uploads(crawler.settings, name, self.store, self._note, around.fail)
-            # Not in `leave`, which has too little time for it.
-            crawler.signals.connect(self._finish_uploads, signals.engine_stopped)
+        self.store, self._uploads = self._keeping.store, self._keeping.uploads
+        # Not in `leave`, which has too little time for it.
+        crawler.signals.connect(self._finish_uploads, signals.engine_stopped)
         errands = Errands(crawler, frontier, self.requests, config.robots_agent)
         self._spider = crawler.spider if isinstance(crawler.spider, LinkSpider) else None
         if self._spider:
@@ -118,7 +110,6 @@ class Run:
         self._refreshing: asyncio.Task[None] | None = None
         self._was_over = self._is_leaving = False
         self._idle_announced_at = 0.0
-        self._described: object = None
         self._stops, self._is_paused = job.stops, False
 
     async def work(self) -> None:
@@ -156,20 +147,17 @@ class Run:
             await self._check_success()
         findings = self.strategy.findings() if isinstance(self.strategy, GraphStrategy) else {}
         findings |= await self._spider.findings() if self._spider else {}
-        findings |= {"Bucket": str(self._uploads.place)} if self._uploads else {}
-        folder = None if self._uploads else self._folder
-        text = await reports.summary(
-            frontier, self._plan, self.ending, self._was_over, folder, findings
-        )
+        findings |= {"Results": self._keeping.place}
+        text = await reports.summary(frontier, self._plan, self.ending, self._was_over, findings)
         self._around.show(Event("summary", text))
 
     async def _finish_uploads(self) -> None:
-        assert self._uploads
         try:
-            await self._uploads.finish(is_hurried=not self.ending)
+            if self._uploads:
+                await self._uploads.finish(is_hurried=not self.ending)
         except CrawlError as error:
             self._around.show(Event("error", str(error)))
-            self._around.crawler.spider = None  # As in `exit_with_failure`, whose turn has passed.
+            self._around.engine.exit_with_failure(has_stopped=True)
 
     async def _begin(self) -> None:
         frontier, seeds, job = self._frontier, self._plan.seeds, self._frontier.job
@@ -192,14 +180,14 @@ class Run:
                 await self._check_nothing_is_missing()
                 if self._uploads:  # For what an earlier worker has left.
                     await self._bounds.catch_up()
-                    self._describe_job()
+                    self._keeping.describe_job()
                 self.ending, self._was_over, self.is_claiming = ending, True, False
                 self._around.stop("finished")
                 return
         elif not self._joined.is_new:
             self._was_over = bool(await frontier.ending())
         areas = await self._bounds.catch_up()
-        self._describe_job()
+        self._keeping.describe_job()
         if self._feeds:
             await self._feeds.begin(frontier.roster.note_feed)
         settings = self._around.crawler.settings
@@ -219,7 +207,7 @@ class Run:
         await worker.commit()
         if self._plan.makes_requests and self._heartbeat.loading and start_is_over:
             await self._end_loading()
-        is_held_up = self._around.network.is_down or (self._uploads and self._uploads.is_behind)
+        is_held_up = self._around.network.is_down or self._keeping.is_behind
         claiming = self.is_claiming and not is_held_up
         if claiming:
             await self._refresh_if_due()
@@ -276,7 +264,7 @@ class Run:
     async def _do_chores(self) -> None:
         for turn in itertools.count(1):
             if self.has_begun:
-                self._describe_job()
+                self._keeping.describe_job()
                 progress = reports.progress_of(self._frontier, self._heartbeat.workers)
                 self._around.show(Event("progress", progress=progress))
             await asyncio.sleep(CHORE_SECONDS)
@@ -321,19 +309,6 @@ class Run:
         if rules := reports.tally(await self._frontier.tally("drops")):
             causes = "; ".join(filter(None, [causes, f"kept out by {rules}"]))
         raise CrawlError(f"{reports.NOTHING_SUCCEEDED}: {causes or 'they lead nowhere'}.")
-
-    def _describe_job(self) -> None:
-        """Keeps in the job's folder what its readers need, with no Redis."""
-        job, networks = self._frontier.job, sorted(self._bounds.guard.seed_networks)
-        if not self._folder or self._described == (job.revision, networks):
-            return
-        self._described = job.revision, networks
-        description = {name: msgspec.to_builtins(getattr(job, name)) for name in _DESCRIBED}
-        description |= {BUCKET: str(self._uploads.place)} if self._uploads else {}
-        if old := claim_folder(self._folder, job.id, description | {"seed_networks": networks}):
-            self._note(f"Moved the earlier results to {old}.")
-        if self._uploads:
-            self._uploads.nudge()
 
     def _note(self, text: str) -> None:
         self._around.show(Event("note", text))

@@ -25,11 +25,13 @@ from crawler.scheduling.display import Display, Event
 from crawler.scheduling.engine import EngineHooks
 from crawler.scheduling.examples import ExampleFetcher
 from crawler.scheduling.feeds import DurableFeeds, durable_feeds
-from crawler.scheduling.joining import NO_SEEDS, Joiner, identity_of
+from crawler.scheduling.finding import NO_SEEDS, identity_of
+from crawler.scheduling.joining import Joiner
 from crawler.scheduling.network import NetworkWatch
 from crawler.scheduling.plan import Plan, plan_for
 from crawler.scheduling.resolver import Resolver
 from crawler.scheduling.run import Run, Surroundings
+from crawler.scheduling.uploads import check_bucket
 from crawler.scheduling.visit import current_visit, enter
 from crawler.store.writer import Store
 from crawler.strategies import strategy_class
@@ -140,6 +142,7 @@ class Scheduler(BaseScheduler):
             config, plan = read_config(self._crawler.settings), plan_for(spider)
             strategy_class(identity_of(plan).strategy)
             durable_feeds(self._crawler)
+            await check_bucket(self._crawler.settings)
             if private := config.private_redis:
                 if not (plan.seeds or plan.makes_requests or private.has_data):
                     raise CrawlError(f"There is no job in {config.crawl_dir} to join. {NO_SEEDS}")

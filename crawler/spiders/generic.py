@@ -177,7 +177,7 @@ class GenericSpider(LinkSpider):
             visit.outcome.is_sitemap = visit.lease.role is Role.SITEMAP
             return None
         page = visit.page = await self._reader.read(document)
-        if is_page:
+        if is_page and self._context.frontier.job.identity.text:
             await self._judge.judge(visit, document, page)
         self._follower.follow_links(visit, page)
         for facet in self.facets:

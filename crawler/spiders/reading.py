@@ -35,10 +35,11 @@ class Reader:
             wants_anchors or context.strategy.reads_text,
             embedding,
             main_text=bool(context.strategy.options.topic),
+            text=identity.text,
         )
         self._pdf_readers = asyncio.Semaphore(min(os.cpu_count() or 1, 4))
-        self._reads_pdf = can_read_pdf()
-        if rules.asks_for(PDF) and not self._reads_pdf:
+        self._reads_pdf = identity.text and can_read_pdf()
+        if rules.asks_for(PDF) and identity.text and not self._reads_pdf:
             context.note("PDFs are stored without their text. To read it, install the `pdf` extra.")
 
     def max_bytes(self, lease: Lease, content_type: str) -> int | None:

@@ -2,7 +2,7 @@ import pytest
 from scrapy.http import Headers
 
 from crawler.errors import CrawlError
-from crawler.scheduling.joining import name_for
+from crawler.scheduling.finding import name_for
 from crawler.scheduling.middleware import retry_after
 from crawler.scheduling.plan import read_arguments
 from crawler.text import printable

@@ -1,0 +1,59 @@
+"""A worker's share of the job's folder: its files, the job's description, and their uploads."""
+
+from collections.abc import Callable
+
+import msgspec
+from scrapy.settings import BaseSettings
+
+from crawler.frontier.frontier import Frontier
+from crawler.scheduling.bounds import Bounds
+from crawler.scheduling.config import Config
+from crawler.scheduling.uploads import Uploads, storage_for
+from crawler.store.folder import BUCKET, claim_folder
+from crawler.store.writer import Store
+
+_DESCRIBED = "identity topic ignored_parameters refresh_pages politeness safeguards".split()
+
+
+class Keeping:
+    def __init__(
+        self,
+        settings: BaseSettings,
+        config: Config,
+        frontier: Frontier,
+        bounds: Bounds,
+        note: Callable[[str], None],
+        fail: Callable[[Exception], None],
+    ) -> None:
+        job, bucket = frontier.job, storage_for(settings).bucket
+        self._frontier, self._bounds, self._note = frontier, bounds, note
+        self._folder = config.crawl_dir / job.name
+        self._described: object = None
+        self.store: Store | None = None
+        self.uploads: Uploads | None = None
+        if config.store or bucket:
+            self.store = Store(self._folder, frontier.worker, config.max_warc_bytes)
+            if bucket:
+                self.uploads = Uploads(settings, (job.name, job.id), self.store, note, fail)
+
+    @property
+    def place(self) -> str:
+        """Where the results are."""
+        return str(self.uploads.place if self.uploads else self._folder) if self.store else ""
+
+    @property
+    def is_behind(self) -> bool:
+        return bool(self.uploads and self.uploads.is_behind)
+
+    def describe_job(self) -> None:
+        """Keeps in the job's folder what its readers need, with no Redis."""
+        job, networks = self._frontier.job, sorted(self._bounds.guard.seed_networks)
+        if not self.store or self._described == (job.revision, networks):
+            return
+        self._described = job.revision, networks
+        description = {name: msgspec.to_builtins(getattr(job, name)) for name in _DESCRIBED}
+        description |= {BUCKET: self.place} if self.uploads else {}
+        if old := claim_folder(self._folder, job.id, description | {"seed_networks": networks}):
+            self._note(f"Moved the earlier results to {old}.")
+        if self.uploads:
+            self.uploads.nudge()

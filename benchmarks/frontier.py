@@ -1,0 +1,166 @@
+"""Drives the frontier alone, with no HTTP: Redis's bytes for a URL, and its time for a page.
+
+.venv/bin/python -m benchmarks.frontier [bytes] [ceiling] [large] [--waiting N]
+"""
+
+import argparse
+import asyncio
+import os
+import random
+import statistics
+import tempfile
+from pathlib import Path
+
+from crawler.frontier.address import RedisAddress
+from crawler.frontier.connection import Connection
+from crawler.frontier.duplicates import Duplicates
+from crawler.frontier.messages import Contact, Outcome, Result, Task
+from crawler.pages.fingerprint import Fingerprint
+from crawler.web.urls import Url, make_key
+from tests.support.clusters import RedisCluster
+from tests.support.driver import Driver
+from tests.support.servers import RedisServer
+
+HOSTS, AT_A_TIME, LINKS, NEW_LINKS = 1000, 64, 50, 5
+
+
+def url_of(number, host=None):
+    """Of about 60 characters."""
+    host = f"www.site{(number if host is None else host) % HOSTS}.example"
+    href = f"https://{host}/articles/2030/a-story-{number}.html"
+    return Url(make_key(host, href.encode()), host, href)
+
+
+class Load:
+    """Each page has LINKS links, a tenth of them new and a fifth to other hosts."""
+
+    def __init__(self, servers, url, partitions=1):
+        self.servers, self.partitions = servers, partitions
+        self.connection = Connection(RedisAddress(url), outage_seconds=0)
+        self.rng, self.known = random.Random(1), 0
+
+    async def __aenter__(self):
+        for server in self.servers:
+            server.client.flushall()
+        self.empty = self.memory()
+        driver = await Driver.create(self.connection, self.partitions, "opic", max_waiting=10**9)
+        self.frontier, self.duplicates = driver.frontier, Duplicates(driver.frontier)
+        self.frontier.claimer.lag = 0.1
+        return self
+
+    async def __aexit__(self, *_):
+        await self.connection.close()
+
+    def memory(self):
+        return sum(server.client.info("memory")["used_memory"] for server in self.servers)
+
+    def cpu_seconds(self):
+        infos = [server.client.info("cpu") for server in self.servers]
+        return sum(info["used_cpu_user"] + info["used_cpu_sys"] for info in infos)
+
+    async def seed_up_to(self, count):
+        while self.known < count:
+            numbers = range(self.known, min(self.known + 1000, count))
+            await self.frontier.seed([*map(url_of, numbers)], self.rng.random())
+            self.known = numbers.stop
+
+    def links_of(self, lease, new):
+        own = int(lease.host[8:].partition(".")[0])
+        hosts = (own if n % 5 else self.rng.randrange(HOSTS) for n in range(LINKS - new))
+        rows = self.known // HOSTS
+        links = {url_of(self.rng.randrange(rows) * HOSTS + host) for host in hosts}
+        return [*links, *(url_of(self.rng.getrandbits(40), own) for _ in range(new))]
+
+    async def fetch(self, pages, new=NEW_LINKS, judged=True):
+        goal = self.frontier.counts.done + pages
+        while self.frontier.counts.done < goal:
+            leases = await self.frontier.claim(AT_A_TIME)
+            outcomes = [self.outcome_of(lease, new, judged) for lease in leases]
+            await self.frontier.commit(await asyncio.gather(*outcomes))
+
+    async def outcome_of(self, lease, new, judged):
+        if lease.task is Task.RESOLVE:
+            return Outcome(lease.key, lease.token, Result.RETURNED, groups=[lease.host])
+        links = self.links_of(lease, new)
+        outcome = Outcome(lease.key, lease.token, Result.DONE, links=links, contact=Contact(200))
+        outcome.offers, outcome.seen_ago = [lease.score / len(links)] * len(links), 0
+        if judged:
+            bands = tuple(os.urandom(5) for _ in range(6))
+            shard, outcome.gist = self.rng.randrange(256), os.urandom(8)
+            prints = Fingerprint(os.urandom(8), os.urandom(4), os.urandom(64), bands, shard)
+            await self.duplicates.original_of(lease.href, prints)
+        return outcome
+
+    async def microseconds_a_page(self, pages=3000, rounds=3):
+        await self.fetch(2 * HOSTS)
+        times = []
+        for _ in range(rounds):
+            before, done = self.cpu_seconds(), self.frontier.counts.done
+            await self.fetch(pages)
+            times.append(1e6 * (self.cpu_seconds() - before) / (self.frontier.counts.done - done))
+        return statistics.median(times)
+
+
+async def measure_bytes(server, pages=10_000):
+    async with Load([server], server.url) as load:
+        await load.seed_up_to(300_000)
+        print(f"A waiting URL: {(load.memory() - load.empty) / load.known:.0f} bytes")
+    for judged, name in ((False, "text=false"), (True, "duplicates and traps on")):
+        async with Load([server], server.url) as load:
+            # What the hosts themselves take is measured apart.
+            await load.seed_up_to(HOSTS)
+            await load.fetch(HOSTS, 0, judged)
+            before = load.memory()
+            await load.seed_up_to(HOSTS + pages)
+            await load.fetch(pages, 0, judged)
+            size, host = (load.memory() - before) / pages, (before - load.empty) / HOSTS
+            print(f"A done URL, {name}: {size:.0f} bytes; a host with one page: {host:.0f}")
+
+
+async def measure_ceiling(server, folder):
+    cluster = RedisCluster(folder)
+    try:
+        for name, load in (
+            ("One Redis", Load([server], server.url)),
+            ("A Cluster, 16 partitions", Load(cluster.nodes, cluster.url, 16)),
+        ):
+            async with load:
+                await load.seed_up_to(100_000)
+                spent = await load.microseconds_a_page()
+                print(f"{name}: {spent:.0f} µs a page, so {1e6 / spent:,.0f} a second for a core")
+    finally:
+        cluster.kill()
+
+
+async def measure_large(server, waiting):
+    times = []
+    for size in (100_000, waiting):
+        async with Load([server], server.url) as load:
+            await load.seed_up_to(size)
+            each = (load.memory() - load.empty) / size
+            times.append(await load.microseconds_a_page())
+            print(f"{size:,} waiting, {each:.0f} bytes each: {times[-1]:.0f} µs a page")
+    print(f"Ratio: {times[1] / times[0]:.2f}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("rows", nargs="*", default=["bytes", "ceiling", "large"])
+    parser.add_argument("--waiting", type=int, default=10_000_000)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        server = RedisServer(Path(scratch, "one"))
+        rows = {
+            "bytes": lambda: measure_bytes(server),
+            "ceiling": lambda: measure_ceiling(server, Path(scratch)),
+            "large": lambda: measure_large(server, options.waiting),
+        }
+        try:
+            for row in options.rows:
+                asyncio.run(rows[row]())
+        finally:
+            server.kill()
+
+
+if __name__ == "__main__":
+    main()

@@ -24,12 +24,12 @@ class Duplicates:
 
     async def original_of(self, url: str, fingerprint: Fingerprint) -> Original | None:
         partition = self._partitions[fingerprint.shard % len(self._partitions)]
-        if partition not in self._batches:
+        if partition not in self._batches or self._batches[partition][1].done():  # Cancelled.
             self._batches[partition] = [], asyncio.create_task(self._send(partition))
         pages, sending = self._batches[partition]
         place = len(pages)
         pages.append((url, fingerprint))
-        match = (await asyncio.shield(sending))[place]
+        match = (await sending)[place]
         return Original(*match) if match else None
 
     async def _send(self, partition: Partition) -> list[Any]:

@@ -186,7 +186,9 @@ def test_a_page_whose_callback_closes_the_spider_comes_again(bench, start):
 
 
 def test_a_redis_spider_rides_out_an_outage_and_reads_on_while_a_host_rests(bench, start):
-    server, site = bench.another_redis("--appendonly", "yes"), bench.site(branching(2))
+    # It is killed at once, and on a busy disk would not have written the job yet.
+    server = bench.another_redis("--appendonly", "yes", "--appendfsync", "always")
+    site = bench.site(branching(2))
     resting = bench.site({"/": Answer(status=503, headers={"Retry-After": 600})})
     worker = start("listener", REDIS_URL=server.url)
     wait_until(lambda: "Job:" in worker.log)

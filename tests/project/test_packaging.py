@@ -3,12 +3,15 @@
 import json
 import shutil
 import sysconfig
+import tomllib
 import urllib.error
 import urllib.parse
 import urllib.request
 import venv
 
 import pytest
+import scrapy
+from packaging.requirements import Requirement
 
 from crawler.strategies import BUILT_IN
 from tests.support.bench import BIN, ROOT
@@ -37,6 +40,14 @@ def python(bench):
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     assert bench.run(folder / "bin/python", "-c", "import crawler").popen.wait() == 1
     return folder / "bin/python"
+
+
+def test_an_install_gets_no_newer_scrapy_than_the_tests_run_on():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    allowed = {each.name: each.specifier for each in map(Requirement, project["dependencies"])}
+    major, minor = scrapy.version_info[:2]
+    assert scrapy.__version__ in allowed["scrapy"]
+    assert f"{major}.{minor + 1}" not in allowed["scrapy"]
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -4,11 +4,20 @@ import asyncio
 import contextlib
 import os
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping, Sequence
 
 
 def python_command(module: str) -> list[str]:
     return [sys.executable, "-P", "-m", module]
+
+
+def scrapy_command(
+    words: Sequence[str], arguments: Mapping[str, object], settings: Mapping[str, object]
+) -> list[str]:
+    command = [*python_command("scrapy.cmdline"), *words]
+    for flag, pairs in (("-a", arguments), ("-s", settings)):
+        command += [word for name, value in pairs.items() for word in (flag, f"{name}={value}")]
+    return command
 
 
 def python_environment() -> dict[str, str]:

@@ -3,13 +3,12 @@
 import argparse
 from collections.abc import Sequence
 
-from crawler.processes import python_command
+from crawler.processes import scrapy_command
 
 
 def crawl_command(spider: str, opts: argparse.Namespace) -> list[str]:
     """`scrapy crawl`, with the options that a BaseRunSpiderCommand was given."""
     options: dict[str, Sequence[str]] = {
-        "-a": [f"{name}={value}" for name, value in opts.spargs.items()],
         "--set": opts.set,
         "--output": opts.output or (),
         "--overwrite-output": opts.overwrite_output or (),
@@ -18,4 +17,4 @@ def crawl_command(spider: str, opts: argparse.Namespace) -> list[str]:
     }
     words = [word for flag, values in options.items() for each in values for word in (flag, each)]
     words += ["--nolog"] if opts.nolog else []
-    return [*python_command("scrapy.cmdline"), "crawl", spider, *words]
+    return scrapy_command(["crawl", spider, *words], opts.spargs, {})

@@ -7,7 +7,6 @@ import itertools
 import signal
 import sys
 
-import msgspec
 from scrapy.commands import BaseRunSpiderCommand
 from scrapy.exceptions import UsageError
 from scrapy.utils.log import configure_logging
@@ -17,7 +16,8 @@ from crawler.commands._children import crawl_command
 from crawler.commands.crawl import check_logging
 from crawler.processes import python_environment
 from crawler.scheduling.config import tidy_settings
-from crawler.scheduling.display import EVENT_MARK, WORKER_NUMBER, Display, Event
+from crawler.scheduling.display import WORKER_NUMBER, Display, Event
+from crawler.scheduling.listening import event_in
 from crawler.text import printable
 
 MAX_WORKERS = 256
@@ -107,10 +107,9 @@ class Team:
         assert process.stderr
         leads, has_started = not self._started.is_set(), False
         async for line in process.stderr:
-            if not (line.startswith(EVENT_MARK) and line.endswith(b"\n")):
+            if not (event := event_in(line)):
                 print(printable(line.decode(errors="replace").rstrip()), file=sys.stderr)
                 continue
-            event = msgspec.json.decode(line[1:], type=Event)
             has_started |= event.kind == "start"
             self._take(event, leads, has_started)
         code = await process.wait()

@@ -4,15 +4,16 @@ import asyncio
 import contextlib
 import re
 import tempfile
-from collections import deque
 from collections.abc import Mapping
 from pathlib import Path
 
 from crawler.dashboard.forms import Mistakes, NewJob
 from crawler.errors import CrawlError
 from crawler.frontier.jobs import Jobs
-from crawler.processes import python_command, python_environment
+from crawler.processes import python_environment, scrapy_command
+from crawler.scheduling.display import WORKER_NUMBER
 from crawler.scheduling.finding import name_for
+from crawler.scheduling.listening import Listener
 from crawler.scheduling.plan import read_arguments
 from crawler.web.seeds import write_seeds
 
@@ -25,10 +26,7 @@ class Launcher:
         """`settings` are those that the dashboard was given."""
         self.problems: dict[str, str] = {}
         """By job, why its workers last failed."""
-        self._settings = dict(settings)
-        self._environment = python_environment()
-        if url := self._settings.pop("REDIS_URL", None):  # Other users can read a command line.
-            self._environment["REDIS_URL"] = url
+        self._settings = {**settings, WORKER_NUMBER: 1}
         self._scratch = tempfile.TemporaryDirectory(prefix="crawlrank-")
         self._teams: dict[asyncio.subprocess.Process, asyncio.Task[None]] = {}
 
@@ -51,14 +49,10 @@ class Launcher:
         """Returns once they have begun, or have found nothing to do."""
         if len(self._teams) >= MOST_TEAMS:
             raise CrawlError(f"The dashboard runs {MOST_TEAMS} crawls already. Stop one first.")
-        logging = {"LOG_LEVEL": "NOTICE", "LOG_FILE": "", "LOG_FORMAT": "%(levelname)s %(message)s"}
-        command = [*python_command("scrapy.cmdline"), "workers", str(count), "generic"]
-        given = {"-a": {**arguments, "job": job}, "-s": {**self._settings, **settings, **logging}}
-        for flag, pairs in given.items():
-            command += [word for name, value in pairs.items() for word in (flag, f"{name}={value}")]
+        words, arguments = ["workers", str(count), "generic"], {**arguments, "job": job}
         process = await asyncio.create_subprocess_exec(
-            *command,
-            env=self._environment,
+            *scrapy_command(words, arguments, {**self._settings, **settings}),
+            env=python_environment(),
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.DEVNULL,
             stderr=asyncio.subprocess.PIPE,
@@ -84,13 +78,11 @@ class Launcher:
         self, job: str, process: asyncio.subprocess.Process, begun: asyncio.Event
     ) -> None:
         assert process.stderr
-        last: deque[bytes] = deque([b""], maxlen=1)
+        listener = Listener()
         async for line in process.stderr:
-            last.append(line)
-            if line.startswith(b"NOTICE Job:"):
+            if (event := listener.hear(line)) and event.kind == "start":
                 begun.set()
-        if await process.wait():
-            problem = last[0].decode(errors="replace").strip().removeprefix("ERROR ")
-            self.problems[job] = problem or f"The workers exited with {process.returncode}."
+        if status := await process.wait():
+            self.problems[job] = listener.cause_of(status)
         del self._teams[process]
         begun.set()

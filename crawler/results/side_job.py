@@ -10,14 +10,13 @@ import tempfile
 from collections.abc import Generator, Iterable, Mapping
 from pathlib import Path
 
-import msgspec
-
 from crawler.errors import CrawlError
 from crawler.frontier.private import PrivateRedis
-from crawler.processes import python_command, python_environment
+from crawler.processes import python_environment, scrapy_command
 from crawler.results.catalog import Catalog
 from crawler.results.progress import track
-from crawler.scheduling.display import EVENT_MARK, WORKER_NUMBER, Event
+from crawler.scheduling.display import WORKER_NUMBER
+from crawler.scheduling.listening import Listener
 from crawler.scheduling.reports import NOTHING_SUCCEEDED
 from crawler.store.folder import claim_folder
 from crawler.web.addresses import Network
@@ -80,31 +79,25 @@ class SideJob:
         """Yields how many more URLs have ended."""
         arguments = {"seeds": seeds, "job": "side", "strategy": "bfs", "scope": "any"}
         arguments |= {"sitemaps": "off", "cut_traps": "false", "deny": self._deny or ""}
-        command = [*python_command("scrapy.cmdline"), "crawl", "side-job"]
-        for flag, pairs in (("-a", arguments), ("-s", self._settings)):
-            command += [word for pair in pairs.items() for word in (flag, "{}={}".format(*pair))]
-        ended, error, last_line = 0, "", b""
+        command = scrapy_command(["crawl", "side-job"], arguments, self._settings)
+        ended, listener = 0, Listener()
         with subprocess.Popen(
             command, env=python_environment(), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
         ) as child:
             assert child.stderr
             try:
                 for line in child.stderr:
-                    if not line.startswith(EVENT_MARK):
-                        last_line = line
-                    elif (event := msgspec.json.decode(line[1:], type=Event)).progress:
+                    if (event := listener.hear(line)) and event.progress:
                         now = event.progress.counts.done + event.progress.counts.failed
                         yield now - ended
                         ended = now
-                    elif event.kind == "error":
-                        error = event.text
             except BaseException:
                 child.terminate()
                 child.communicate()
                 raise
-        if child.returncode and not error.startswith(NOTHING_SUCCEEDED):
-            cause = error or last_line.decode(errors="replace").strip()
-            raise CrawlError(f"Fetching stopped: {cause or f'exit status {child.returncode}'}")
+        cause = listener.cause_of(child.returncode)
+        if child.returncode and not cause.startswith(NOTHING_SUCCEEDED):
+            raise CrawlError(f"Fetching stopped: {cause}")
 
 
 def _rules_of(job: Catalog) -> dict[str, object]:

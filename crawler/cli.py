@@ -37,7 +37,8 @@ class SettingsCommand(ScrapyCommand):
         except BrokenPipeError:  # As under `| head`. Python would flush once more as it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         except OSError as error:
-            sys.exit(f"Error: {printable(str(error))}")
+            parts = filter(None, [error.filename, error.strerror or error])
+            sys.exit(printable(f"Error: {': '.join(map(str, parts))}."))
 
     @abstractmethod
     def perform(self, args: list[str], opts: argparse.Namespace) -> None: ...

@@ -10,10 +10,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
-from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
-from crawler.addon import DEFAULTS
+from crawler.cli import SettingsCommand
 from crawler.errors import CrawlError
 from crawler.recrawl import POLICIES
 from crawler.replay.corpus import Corpus
@@ -40,9 +39,7 @@ NO_PLOT = Path("none")
 NEEDS_PLOTS = 'To draw the curves, install the `plots` extra: pip install ".[plots]"'
 
 
-class Command(ScrapyCommand):
-    requires_crawler_process = False
-
+class Command(SettingsCommand):
     def short_desc(self) -> str:
         return "Compare strategies on a job or a graph, or revisit policies on a change history"
 
@@ -77,19 +74,16 @@ class Command(ScrapyCommand):
         add("--least", metavar="TIME", help="the least interval between visits to a page")
         add("--step", metavar="TIME", help="move time in steps, such as 1d for a daily crawl")
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         if args:
             raise UsageError(f"unexpected: {' '.join(args)}")
         gc.set_threshold(100_000)  # A large graph is millions of objects, none of them garbage.
-        try:
-            _check_options(opts)
-            _check_plot(opts.plot)
-            if opts.changes is None:
-                self._compare_orders(opts)
-            else:
-                self._compare_policies(opts)
-        except CrawlError as error:
-            sys.exit(f"Error: {printable(str(error))}")
+        _check_options(opts)
+        _check_plot(opts.plot)
+        if opts.changes is None:
+            self._compare_orders(opts)
+        else:
+            self._compare_policies(opts)
 
     def _compare_orders(self, opts: argparse.Namespace) -> None:
         # Every command is imported at every start, and these bring SciPy.
@@ -130,8 +124,6 @@ class Command(ScrapyCommand):
         _draw(opts.plot, lambda plots, path: plots.draw_staleness(comparison, path))
 
     def _folders(self, opts: argparse.Namespace) -> list[Path]:
-        assert self.settings is not None
-        self.settings.setdict(DEFAULTS, "addon")
         return [storage_for(self.settings).find(name) for name in opts.job or [None]]
 
     def _corpora(self, opts: argparse.Namespace) -> Iterator[Corpus]:

@@ -1,6 +1,7 @@
 """`scrapy export KIND --to PATH`: a job's stored pages in a form that other tools read."""
 
 import argparse
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -8,20 +9,23 @@ from typing import NamedTuple
 
 from crawler.cli import JobCommand, print_json
 from crawler.errors import CrawlError, unknown
+from crawler.store.files import LOG_SUFFIX, WARC_SUFFIX
+from crawler.store.folder import MARKER
 from crawler.text import printable
 
 
 class Kind(NamedTuple):
     summary: str
     formats: dict[str, str]
-    """Each with the file endings that choose it. The first is the default."""
+    """Each with the file endings that choose it. The first is the default. With none, it cannot
+    be printed."""
     options: tuple[str, ...] = ()
-    can_print: bool = True
 
 
 _JSON_LINES = ".jsonl .jl .ndjson"
+_REPORT = {"text": ".txt", "csv": ".csv", "jsonl": _JSON_LINES}
 KINDS = {
-    "mirror": Kind("a folder that browses offline", {}, ("fetch_missing",), can_print=False),
+    "mirror": Kind("a folder that browses offline", {}, ("fetch_missing",)),
     "pages": Kind(
         "a row a page", {"jsonl": _JSON_LINES, "csv": ".csv", "parquet": ".parquet"}, ("all",)
     ),
@@ -29,18 +33,10 @@ KINDS = {
         "the links", {"tsv": ".tsv .txt", "csv": ".csv", "graphml": ".graphml"}, ("nodes",)
     ),
     "sitemap": Kind("the site's pages", {"xml": ".xml", "tree": ".txt"}, ("base_url",)),
-    "broken-links": Kind(
-        "failed URLs and who links to them",
-        {"text": ".txt", "csv": ".csv", "jsonl": _JSON_LINES},
-        ("external", "fail"),
-    ),
-    "changes": Kind(
-        "what is new, has changed or has gone",
-        {"text": ".txt", "csv": ".csv", "jsonl": _JSON_LINES},
-        ("since",),
-    ),
+    "broken-links": Kind("failed URLs and who links to them", _REPORT, ("external", "fail")),
+    "changes": Kind("what is new, has changed or has gone", _REPORT, ("since",)),
     "threads": Kind("a forum's threads, with their pages", {"jsonl": _JSON_LINES, "csv": ".csv"}),
-    "wacz": Kind("an archive for replay", {}, can_print=False),
+    "wacz": Kind("an archive for replay", {}),
 }
 _OPTIONS = {name for kind in KINDS.values() for name in kind.options}
 
@@ -61,7 +57,7 @@ class Command(JobCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         add = parser.add_argument
-        add("--to", metavar="PATH", help="default: the standard output")
+        add("--to", default="-", metavar="PATH", help="default: the standard output")
         add("--format", type=str.lower, help="default: by the ending of PATH")
         add("--fetch-missing", action="store_true", help="mirror: fetch the assets that it lacks")
         add("--all", action="store_true", help="pages: also junk, off-topic and noindex ones")
@@ -76,9 +72,8 @@ class Command(JobCommand):
         from crawler.results.exports.order import Order
 
         name = _kind_named(args)
-        kind, to = KINDS[name], None if opts.to in (None, "-") else Path(opts.to).expanduser()
-        if not to and not kind.can_print:
-            raise CrawlError(f"Say where the {name} goes, with --to PATH.")
+        kind, folder = KINDS[name], self.folder(opts)
+        to = _destination(name, opts.to, folder)
         for option in _OPTIONS.difference(kind.options):
             if getattr(opts, option):
                 raise CrawlError(f"--{option.replace('_', '-')} is not an option of {name}.")
@@ -86,7 +81,7 @@ class Command(JobCommand):
         exporter = import_module(f"crawler.results.exports.{name.replace('-', '_')}")
         options = {option: getattr(opts, option) for option in kind.options}
         settings = self.given_settings(opts)
-        with open_catalog(self.folder(opts)) as catalog:
+        with open_catalog(folder) as catalog:
             receipt = exporter.export(Order(catalog, to, form, options, settings))
             if to and opts.json:
                 print_json(receipt.figures)
@@ -104,6 +99,20 @@ def _kind_named(args: list[str]) -> str:
     if args[1:]:
         raise CrawlError(f"Unexpected {args[1]!r}. A path goes after --to, and a job after --job.")
     return name
+
+
+def _destination(name: str, typed: str, folder: Path) -> Path | None:
+    if typed in ("-", "/dev/stdout") and KINDS[name].formats:
+        return None
+    if typed.strip() in ("", "-"):
+        raise CrawlError(f"Say where the {name} export goes, with --to PATH.")
+    to = Path(os.path.expanduser(typed))  # noqa: PTH111
+    if name != "mirror" and (to.is_dir() or typed.endswith("/")):
+        raise CrawlError(f"--to {typed} is a folder, and the {name} export is a file.")
+    is_like_ours = name == "mirror" or to.name.endswith((MARKER, LOG_SUFFIX, WARC_SUFFIX))
+    if is_like_ours and to.resolve().is_relative_to(folder.resolve()):
+        raise CrawlError(f"{to} would be among the job's own files. Choose another place.")
+    return to
 
 
 def _format(name: str, to: Path | None, opts: argparse.Namespace) -> str:

@@ -40,8 +40,11 @@ class Command(JobCommand):
             raise CrawlError("Say what to search for.")
         index = open_index(self.folder(opts))
         found = index.search(" ".join(args), host=opts.host, limit=opts.limit, offset=opts.offset)
-        (_print_lines if opts.json else _print_list)(found)
-        if not opts.json:
+        if opts.json:
+            for hit in found.as_data():
+                print_json(hit)
+        else:
+            _print_list(found)
             print(_summary(found, index.pages))
         if index.unreadable:
             problem = f"{index.unreadable:,} records cannot be read. {index.first_read_error}"
@@ -57,13 +60,6 @@ def _take_other_dashes_for_words(parser: argparse.ArgumentParser) -> None:
         return parse(word) if is_option or _JOINED_SETTING.match(word) else None
 
     parser._parse_optional = parse_exactly  # type: ignore[method-assign, assignment]
-
-
-def _print_lines(found: "Hits") -> None:
-    for rank, hit in enumerate(found.hits, found.offset + 1):
-        text, highlights = hit.snippet or ("", [])
-        about = {"rank": rank, "url": hit.url, "title": hit.title, "score": round(hit.score, 4)}
-        print_json(about | {"snippet": text, "highlights": highlights})
 
 
 def _print_list(found: "Hits") -> None:

@@ -20,6 +20,7 @@ from crawler.frontier.frontier import Frontier
 from crawler.frontier.jobs import Jobs
 from crawler.results.cache import cache_of
 from crawler.scheduling import reports, values
+from crawler.scheduling.plan import LIMITS
 from crawler.scheduling.uploads import storage_for
 from crawler.store.bucket import BucketError
 from crawler.store.folder import read_marker
@@ -119,7 +120,7 @@ class Actions:
         yield await self._changed(f"Set the delay of {host.host}.")
 
     async def budget(self) -> Said:
-        max_pages = values.parse("The budget", self._words[0], values.or_none(values.whole(1)))
+        max_pages = values.parse("The budget", self._words[0], LIMITS["max_pages"])
         await steering.set_budget(self.frontier, max_pages)
         yield await self._changed("Set max_pages.", brings_work=True)
 

@@ -24,7 +24,9 @@ from crawler.web.seeds import Seeds, parse_seed
 from crawler.web.urls import Url, make_key, parse_url
 
 LOADING_SECONDS = 10
-_LOOKS_LIKE_A_URL = re.compile(r"(?:https?://)?[\w.:\[\]-]+(?:/[^\\^$*|()\[\]{}]*)?", re.I)
+_LOOKS_LIKE_A_URL = re.compile(r"(?:https?://)?[\w.:\[\]-]+(/.*)?", re.I)
+# Not those that URLs have too, as in /wiki/Mercury_(planet) and ?tag[]=1&filter[year]=2.
+_SIGNS_OF_A_PATTERN = re.compile(r"[\\^$*|{}]|\(\?|\)[?+]|\](?!=|\[)")
 
 
 async def change_job(frontier: Frontier, change: Callable[[Job], Job]) -> None:
@@ -83,7 +85,8 @@ async def read_block(frontier: Frontier, typed: str, is_pattern: bool = False) -
     if not (text := typed.strip()):
         raise CrawlError("Say which host or pattern.")
     name = text.removeprefix("*.")
-    if is_pattern or not _LOOKS_LIKE_A_URL.fullmatch(name):
+    like_a_url = _LOOKS_LIKE_A_URL.fullmatch(name)
+    if is_pattern or not like_a_url or _SIGNS_OF_A_PATTERN.search(like_a_url[1] or ""):
         return Block("pattern", values.parse("The pattern", text, values.pattern))
     if not (url := parse_seed(name)):
         url = parse_url(f"http://{name}")
@@ -138,7 +141,6 @@ async def require_no_workers(frontier: Frontier) -> None:
 
 def keys_of(frontier: Frontier, typed: str) -> list[bytes]:
     """The keys that a URL has under `generic`, and as another spider's plain GET."""
-
     url = Bounds(frontier).spellings.rekey(read_url(typed))
     return [url.key, make_key(url.host, fingerprint(Request(url.href)))]
 

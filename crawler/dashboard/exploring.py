@@ -1,7 +1,5 @@
 """Answers from a job's stored pages. All of this blocks, so it runs in threads."""
 
-import contextlib
-import itertools
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -10,7 +8,7 @@ import numpy as np
 
 from crawler.results.catalog import open_catalog
 from crawler.results.entries import State
-from crawler.results.exports.broken_links import broken_rows
+from crawler.results.exports.broken_links import first_pointers
 from crawler.results.importance import importance_of
 from crawler.results.omitted import mended_main_text
 from crawler.results.reading import read_page
@@ -25,16 +23,7 @@ MOST_REFERRERS = 5
 
 def search(folder: Path, query: str, offset: int) -> dict[str, Any]:
     found = open_index(folder).search(query, limit=HITS_A_PAGE, offset=offset)
-    hits = [
-        {"url": hit.url, "title": hit.title, "score": hit.score}
-        | (
-            {"snippet": hit.snippet.text, "highlights": hit.snippet.highlights}
-            if hit.snippet
-            else {}
-        )
-        for hit in found.hits
-    ]
-    return {"total": found.total, "offset": offset, "hits": hits}
+    return {"total": found.total, "offset": offset, "hits": found.as_data()}
 
 
 def content_of(folder: Path, href: str) -> dict[str, Any]:
@@ -51,14 +40,15 @@ def content_of(folder: Path, href: str) -> dict[str, Any]:
 
 
 def pages_linking_to(folder: Path, failed: Collection[str]) -> dict[str, dict[str, Any]]:
-    found = {}
-    with open_catalog(folder) as catalog, contextlib.closing(broken_rows(catalog)) as rows:
-        for url, own in itertools.groupby(rows, lambda row: row.url):
-            if url in failed:
-                links = ({"url": row.page, "anchor": row.anchor} for row in own if row.page)
-                first = list(itertools.islice(links, MOST_REFERRERS))
-                found[url] = {"linked_from": first, "links_in": len(first) + sum(1 for _ in links)}
-    return found
+    with open_catalog(folder) as catalog:
+        rows, totals = first_pointers(catalog, failed, MOST_REFERRERS)
+    return {
+        url: {
+            "linked_from": [{"url": r.page, "anchor": r.anchor} for r in rows if r.url == url],
+            "links_in": total,
+        }
+        for url, total in totals.items()
+    }
 
 
 def core_of_graph(folder: Path, size: int) -> dict[str, Any]:

@@ -51,9 +51,9 @@ async def serve(
         stack.push_async_callback(runner.cleanup)
         try:
             await web.TCPSite(runner, *address).start()
-        except OSError as error:
-            where = ":".join(map(str, address))
-            raise CrawlError(f"Cannot listen on {where}: {error.strerror}.") from None
+        except (OSError, UnicodeError) as error:
+            where, cause = ":".join(map(str, address)), getattr(error, "strerror", "not a host")
+            raise CrawlError(f"Cannot listen on {where}: {cause}.") from None
         announce(runner.addresses[0][1])
         await stopping.wait()
 
@@ -69,7 +69,7 @@ def application(api: Api, guard: Guard) -> web.Application:
             response = _error(*objection) if objection else await handler(request)
         except web.HTTPException as error:
             response = _error(error.status, error.text or error.reason)
-        except CrawlError as error:
+        except (CrawlError, OSError) as error:
             fields = error.fields if isinstance(error, Mistakes) else {}
             response = _error(_STATUS_OF.get(type(error), 409), str(error), fields=fields)
         response.headers.update(HEADERS)

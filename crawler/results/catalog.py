@@ -51,7 +51,8 @@ def open_catalog(folder: Path) -> Iterator["Catalog"]:
                     "PRAGMA cache_size = -64000"
                 )
                 Intake(db, JobFiles(folder), marker["id"], spellings).run()
-                db.execute("BEGIN")
+                # A reader seldom comes back to a row. This also bounds what a sort holds.
+                db.executescript("PRAGMA cache_size = -8000; BEGIN")
                 catalog = Catalog(db, folder, marker, spellings)
         except (OSError, sqlite3.Error) as error:
             raise CrawlError(
@@ -145,7 +146,7 @@ class Catalog:
         try:
             return read_response(self.files, line.warc, line.offset or 0, line.length or 0)
         except CrawlError as error:
-            self._note_unreadable(error)
+            self.note_unreadable(error)
             return None
 
     def document(self, entry: Entry) -> Document | None:
@@ -160,7 +161,7 @@ class Catalog:
             name = str(PurePath(line.warc or "").parent / name)
             html = read_rendering(self.files, name, offset, length)
         except CrawlError as error:
-            self._note_unreadable(error)
+            self.note_unreadable(error)
             return None
         return Document(url, RENDERING_TYPE, html)
 
@@ -170,10 +171,10 @@ class Catalog:
                 f"Left out {self.unreadable:,} records that cannot be read. {self.first_read_error}"
             )
 
-    def _note_unreadable(self, error: CrawlError) -> None:
+    def note_unreadable(self, error: CrawlError, count: int = 1) -> None:
         if isinstance(error, BucketError):
             raise error
-        self.unreadable += 1
+        self.unreadable += count
         self.first_read_error = self.first_read_error or error
 
 

@@ -59,8 +59,8 @@ def state_of(line: PageLine) -> State:
 
 
 def is_verdict(line: PageLine) -> bool:
-    """A failure does not undo a page, unless the server says that it has gone."""
-    return line.result == "done" or line.status in (404, 410)
+    """A failure does not undo an answer, unless the page has gone or redirects to nowhere."""
+    return line.result == "done" or line.status in (404, 410, 301, 302, 303, 307, 308)
 
 
 def precedence_of(line: PageLine) -> str:

@@ -16,7 +16,7 @@ from crawler.store.files import LOG_SUFFIX, JobFiles
 from crawler.store.page_log import Change, PageLine, read_lines
 from crawler.web.urls import Spellings, Url
 
-LAYOUT = 2
+LAYOUT = 3
 LINES_PER_TRANSACTION = 20_000
 _SCHEMA = """
 CREATE TABLE about (job TEXT, edition TEXT, revision INTEGER);
@@ -76,6 +76,7 @@ class Intake:
                 if self._has_revisits:
                     self._free_copies(revision)
                 self._db.executemany("REPLACE INTO logs VALUES (?, ?)", read.items())
+        self._node.cache_clear()  # It refers back to us, so it would outlive us.
 
     def _bytes_read(self) -> dict[str, int] | None:
         """None if the catalog is not this job's, or not in this layout."""

@@ -6,23 +6,29 @@ from concurrent.futures import ThreadPoolExecutor
 from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
 from crawler.pages.pdf import can_read_pdf, pdf_text
-from crawler.pages.reader import PageReader
+from crawler.pages.reader import Document, PageReader
 from crawler.pages.text import tidy
 from crawler.results.catalog import Catalog
 from crawler.results.entries import Entry
 
 
-def read_page(catalog: Catalog, entry: Entry, anchors: bool = False) -> Page | None:
-    """Its `main_text` is all of its text where no main part stands out.
-
-    None if there is no record to read: see `Catalog.document`.
-    """
-    if not (document := catalog.document(entry)):
-        return None
+def parse(document: Document, reader: PageReader) -> Page:
+    """One that is nested too deeply is empty."""
     try:
-        page = PageReader(catalog.spellings, anchors=anchors, main_text=True).read(document)
+        return reader.read(document)
     except TooDeep:
-        page = Page()
+        return Page()
+
+
+def read_page(catalog: Catalog, entry: Entry, anchors: bool = False) -> Page | None:
+    """None if there is no record to read: see `Catalog.document`."""
+    document = catalog.document(entry)
+    return page_in(document, catalog, entry, anchors) if document else None
+
+
+def page_in(document: Document, catalog: Catalog, entry: Entry, anchors: bool = False) -> Page:
+    """Its `main_text` is all of its text where no main part stands out."""
+    page = parse(document, PageReader(catalog.spellings, anchors=anchors, main_text=True))
     if document.body.startswith(b"%PDF-") and can_read_pdf():
         # In a thread, because the caller's may be running an event loop.
         with ThreadPoolExecutor(1) as thread:

@@ -1,27 +1,25 @@
 """`export broken-links`: each failed URL, with the pages and anchors that point to it."""
 
 import contextlib
-import csv
-import io
 import itertools
-import json
 import sqlite3
 import tempfile
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from crawler.errors import CrawlError
 from crawler.pages.embedded import Embedding
-from crawler.pages.nesting import TooDeep
 from crawler.pages.reader import PageReader
 from crawler.results.catalog import Catalog, open_catalog
 from crawler.results.entries import EMBEDDED, Entry, Link, State
 from crawler.results.exports.order import Order, Receipt, writing
+from crawler.results.exports.scratch import scratch_database
+from crawler.results.exports.tables import writer_of
 from crawler.results.progress import track
+from crawler.results.reading import parse
 from crawler.results.side_job import SideJob
-from crawler.text import as_cell, printable
+from crawler.text import printable
 from crawler.web.hosts import site_of
 
 BROKEN, UNCHECKED = "broken", "unchecked"
@@ -39,6 +37,11 @@ CREATE TABLE mentions (end, page, anchor, kind, via);
 _ROWS = """
 SELECT url, verdict, reason, status, redirects_to, page, anchor, kind, via
 FROM verdicts LEFT JOIN mentions ON end = node ORDER BY verdict, url, page, via
+"""
+_KEEP_FIRST = """
+DELETE FROM pointers WHERE rowid NOT IN (
+    SELECT id FROM (SELECT rowid AS id, row_number() OVER (PARTITION BY end ORDER BY source) AS n
+                    FROM pointers WHERE end IN (SELECT node FROM verdicts)) WHERE n <= ?)
 """
 
 
@@ -58,19 +61,18 @@ def export(order: Order) -> Receipt:
     catalog, external = order.catalog, bool(order.options.get("external"))
     if not catalog.count(State.FAILED):
         catalog.require_pages()
-    try:
-        with writing(order.to) as file, contextlib.closing(sqlite3.connect("")) as db:
-            db.executescript(_SCHEMA)
-            _find_pointers(db, catalog, external)
-            outside = _check_outside(db, order) if external else 0
-            _read_anchors(db, catalog)
-            rows = itertools.starmap(Row, db.execute(_ROWS))
-            file.writelines(line.encode() for line in _WRITERS[order.format or "text"](rows))
-            counts = dict(db.execute("SELECT verdict, count(*) FROM verdicts GROUP BY verdict"))
-            query = "SELECT count(DISTINCT page) FROM mentions JOIN verdicts ON end = node"
-            [(pages,)] = db.execute(f"{query} WHERE verdict = ?", (BROKEN,))
-    except sqlite3.Error as error:
-        raise CrawlError(f"Cannot sort the links in a temporary file: {error}.") from None
+    with writing(order.to) as file, scratch_database(_SCHEMA) as db:
+        _find_pointers(db, catalog, catalog.entries(State.FAILED), external)
+        outside = _check_outside(db, order) if external else 0
+        _read_anchors(db, catalog)
+        rows = itertools.starmap(Row, db.execute(_ROWS))
+        if order.format == "text":
+            file.writelines(line.encode() for line in _as_text(rows))
+        else:
+            writer_of(order.format)(file, Row.__annotations__, map(Row._asdict, rows))
+        counts = dict(db.execute("SELECT verdict, count(*) FROM verdicts GROUP BY verdict"))
+        query = "SELECT count(DISTINCT page) FROM mentions JOIN verdicts ON end = node"
+        [(pages,)] = db.execute(f"{query} WHERE verdict = ?", (BROKEN,))
     broken, unchecked = counts.get(BROKEN, 0), counts.get(UNCHECKED, 0)
     text = f"Broken URLs: {broken:,}. Pages that point to them: {pages:,}."
     text = text if broken else "No broken links."
@@ -82,17 +84,25 @@ def export(order: Order) -> Receipt:
     return Receipt(text, figures, is_failure=bool(broken and order.options.get("fail")))
 
 
-def broken_rows(catalog: Catalog) -> Generator[Row, None, None]:
-    with contextlib.closing(sqlite3.connect("")) as db:
-        db.executescript(_SCHEMA)
-        _find_pointers(db, catalog, external=False)
+def first_pointers(
+    catalog: Catalog, urls: Collection[str], most: int
+) -> tuple[list[Row], dict[str, int]]:
+    """Up to `most` rows for each of `urls` that has failed; and how many it has in all."""
+    entries = filter(None, map(catalog.entry, set(map(catalog.node_of, urls))))
+    with scratch_database(_SCHEMA) as db:
+        _find_pointers(db, catalog, (e for e in entries if e.state is State.FAILED), False)
+        query = "SELECT url, count(*) FROM pointers JOIN verdicts ON end = node GROUP BY node"
+        totals = dict(db.execute(query))
+        db.execute(_KEEP_FIRST, (most,))
         _read_anchors(db, catalog)
-        yield from itertools.starmap(Row, db.execute(_ROWS))
+        return [Row(*row) for row in db.execute(_ROWS)], totals
 
 
-def _find_pointers(db: sqlite3.Connection, catalog: Catalog, external: bool) -> None:
+def _find_pointers(
+    db: sqlite3.Connection, catalog: Catalog, failed: Iterable[Entry], external: bool
+) -> None:
     is_suspect = bytearray(catalog.nodes)
-    for entry in catalog.entries(State.FAILED):
+    for entry in failed:
         is_suspect[entry.node] = True
         row = (entry.node, entry.url, BROKEN, entry.line.reason or "failed", entry.line.status)
         db.execute("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, NULL)", row)
@@ -129,7 +139,7 @@ def _leaves_the_scope(catalog: Catalog, source: Entry, link: Link) -> bool:
 def _check_outside(db: sqlite3.Connection, order: Order) -> int:
     """Nothing is kept, so that each run tells how the links are now."""
     catalog = order.catalog
-    parse = catalog.spellings.parse
+    url_in = catalog.spellings.parse
     with tempfile.TemporaryDirectory(
         prefix="links-", dir=catalog.cache, ignore_cleanup_errors=True
     ) as scratch:
@@ -138,14 +148,14 @@ def _check_outside(db: sqlite3.Connection, order: Order) -> int:
         settings = {"MAX_HOST_DELAY": longest_wait, **order.settings}
         with contextlib.closing(SideJob(catalog, folder, settings, reads_bodies=False)) as side:
             hrefs = (catalog.url_of(node) for (node,) in db.execute("SELECT node FROM outside"))
-            side.fetch(filter(None, map(parse, hrefs)), "Checking links")
+            side.fetch(filter(None, map(url_in, hrefs)), "Checking links")
         with open_catalog(folder) as checked:
             for (node,) in db.execute("SELECT node FROM outside"):
                 href = final = catalog.url_of(node)
                 first = checked.node_of(href)
                 if (end := first and checked.destination(first)) and end != first:
                     final = checked.url_of(end)
-                is_denied = bool((url := parse(final)) and side.denies(url))
+                is_denied = bool((url := url_in(final)) and side.denies(url))
                 if verdict := _verdict(checked.entry(end), is_denied):
                     row = (node, href, *verdict, final if final != href else None)
                     db.execute("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?)", row)
@@ -189,12 +199,9 @@ def _read_page(catalog: Catalog, entry: Entry) -> tuple[dict[bytes, str], set[by
     """Its anchors and what it embeds, by key. The log does not say that of what it dropped."""
     if entry.state is State.SITEMAP or not (document := catalog.document(entry)):
         return {}, set()
-    try:
-        page = PageReader(catalog.spellings, anchors=True, embedding=~Embedding.NOTHING).read(
-            document
-        )
-    except TooDeep:
-        return {}, set()
+    page = parse(
+        document, PageReader(catalog.spellings, anchors=True, embedding=~Embedding.NOTHING)
+    )
     return page.anchors, {url.key for url in page.embedded}
 
 
@@ -209,17 +216,3 @@ def _as_text(rows: Iterable[Row]) -> Iterator[str]:
                 how = f'  "{row.anchor}"' if row.anchor else ""
                 how += "" if row.kind == "link" else f"  ({row.kind})"
                 yield printable(f"    {row.page}{how}{f'  via {row.via}' if row.via else ''}\n")
-
-
-def _as_csv(rows: Iterable[Row]) -> Iterator[str]:
-    for row in itertools.chain([Row._fields], rows):
-        cells = (as_cell(printable(cell)) if isinstance(cell, str) else cell for cell in row)
-        csv.writer(line := io.StringIO()).writerow(cells)
-        yield line.getvalue()
-
-
-def _as_json_lines(rows: Iterable[Row]) -> Iterator[str]:
-    return (json.dumps(row._asdict()) + "\n" for row in rows)
-
-
-_WRITERS = {"text": _as_text, "csv": _as_csv, "jsonl": _as_json_lines}

@@ -1,17 +1,16 @@
 """The pages that have come, changed or gone since a date."""
 
-import csv
-import io
-import json
 import re
 from collections import Counter
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 from crawler.errors import CrawlError
 from crawler.results.exports.order import Order, Receipt, writing
+from crawler.results.exports.tables import writer_of
 from crawler.results.versions import Version, changes_since
 from crawler.store.warc import timestamp
-from crawler.text import as_cell, printable
+from crawler.text import printable
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
@@ -20,22 +19,19 @@ def export(order: Order) -> Receipt:
     since = _moment(order.options["since"])
     order.catalog.require_pages()
     counts = Counter(dict.fromkeys(["new", "changed", "gone"], 0))
+
+    def versions() -> Iterator[Version]:
+        for version in changes_since(order.catalog, since):
+            counts[version.change] += 1
+            yield version
+
     with writing(order.to) as file:
-        text = io.TextIOWrapper(file, "utf-8", newline="", write_through=True)
-        try:
-            table = csv.writer(text)
-            if order.format == "csv":
-                table.writerow(Version._fields)
-            for version in changes_since(order.catalog, since):
-                counts[version.change] += 1
-                if order.format == "csv":
-                    table.writerow(map(as_cell, version))
-                elif order.format == "jsonl":
-                    print(json.dumps(version._asdict()), file=text)
-                else:
-                    print(printable(f"{version.at}  {version.change:<7}  {version.url}"), file=text)
-        finally:
-            text.detach()
+        if order.format == "text":
+            lines = (f"{each.at}  {each.change:<7}  {each.url}\n" for each in versions())
+            file.writelines(printable(line).encode() for line in lines)
+        else:
+            rows = map(Version._asdict, versions())
+            writer_of(order.format)(file, Version.__annotations__, rows)
     figures = ", ".join(f"{count:,} {change}" for change, count in counts.items())
     return Receipt(f"{figures}{f' since {since}' if since else ''}.", dict(counts))
 

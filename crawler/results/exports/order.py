@@ -2,12 +2,14 @@
 
 import contextlib
 import os
+import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
+from crawler.errors import CrawlError
 from crawler.results.catalog import Catalog
 
 
@@ -40,12 +42,18 @@ def writing(path: Path | None) -> Iterator[IO[bytes]]:
         with path.open("wb") as file:
             yield file
     else:
-        path = path.resolve()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".crawlrank-{os.getpid()}.part")
+        draft = (target := path.resolve()).with_name(f".crawlrank-{os.getpid()}.part")
+        try:
+            if not target.parent.exists():
+                target.parent.mkdir(parents=True, exist_ok=True)
+            draft.touch()
+        except OSError as error:
+            raise CrawlError(f"Cannot write {path}: {error.strerror}.") from None
         try:
             with draft.open("wb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
                 yield file
-            draft.replace(path)
+            draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

@@ -12,7 +12,7 @@ from crawler.results.exports.prose import language_of, lead_of, summary_of
 from crawler.results.exports.tables import Columns, Row, writer_of
 from crawler.results.importance import importance_of
 from crawler.results.omitted import mended_main_text
-from crawler.results.reading import read_page
+from crawler.results.reading import page_in
 
 COLUMNS: Columns = {
     "url": str,
@@ -49,7 +49,8 @@ def _rows(catalog: Catalog, takes_all: bool, counts: Counter[str]) -> Iterator[R
     for entry in catalog.entries_as_stored(State.PAGE, label="Exporting"):
         if not takes_all and not entry.is_wanted:
             counts["left_out"] += 1
-        elif (page := read_page(catalog, entry)) and (document := catalog.document(entry)):
+        elif document := catalog.document(entry):
+            page = page_in(document, catalog, entry)
             counts["pages"] += 1
             logged = ("url", "relevance", "category", "depth", "fetched_at", *VERDICTS)
             yield {name: getattr(entry.line, name) for name in logged} | {

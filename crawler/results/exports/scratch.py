@@ -8,7 +8,7 @@ from crawler.errors import CrawlError
 
 
 @contextlib.contextmanager
-def scratch_database(schema: str) -> Iterator[sqlite3.Connection]:
+def scratch_database(schema: str = "") -> Iterator[sqlite3.Connection]:
     """Its file has no name, so nothing is left of it even if the process is killed."""
     try:
         with contextlib.closing(sqlite3.connect("")) as db:

@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from xxhash import xxh3_64_digest
 
 from crawler.errors import CrawlError
-from crawler.pages.nesting import TooDeep
-from crawler.pages.page import Page
 from crawler.pages.passages import words_of
 from crawler.pages.reader import PageReader
 from crawler.results.catalog import Catalog
@@ -18,6 +16,7 @@ from crawler.results.entries import Entry, State
 from crawler.results.exports.order import Order, Receipt, writing
 from crawler.results.exports.scratch import scratch_database
 from crawler.results.exports.tables import Row, writer_of
+from crawler.results.reading import parse
 from crawler.strategies.forum.survey import Sighting, Survey, host_of, is_named_by, page_number
 from crawler.strategies.forum.verdicts import THREADS, judge
 
@@ -64,10 +63,7 @@ def export(order: Order) -> Receipt:
 def _store(db: sqlite3.Connection, catalog: Catalog, entry: Entry) -> None:
     if not (document := catalog.document(entry)) or not document.is_html:
         return
-    try:
-        page = PageReader(catalog.spellings, anchors=True).read(document)
-    except TooDeep:
-        page = Page()
+    page = parse(document, PageReader(catalog.spellings, anchors=True))
     nodes = {link: node for link in page.links if (node := catalog.node_of(link))}
     seen, targets = Sighting.of(entry.url, page, list(nodes)), array("I", nodes.values())
     # Of its headings, the one that its title repeats is not the site's slogan or a side box's.

@@ -146,8 +146,7 @@ class _Archive:
             if isinstance(found, Damage):
                 place = self._catalog.files.place_of(path)
                 error = CrawlError(f"The record at {found.offset} of {place} is damaged.")
-                self._catalog.unreadable += 1
-                self._catalog.first_read_error = self._catalog.first_read_error or error
+                self._catalog.note_unreadable(error)
                 self._read_up_to[number], request = found.offset + 1, []
             elif found.fields["warc-type"] == "request":
                 request = [found]

@@ -38,6 +38,13 @@ class Hits:
     total: int
     """Of all pages that match."""
 
+    def as_data(self) -> list[dict[str, object]]:
+        return [
+            {"rank": rank, "url": hit.url, "title": hit.title, "score": round(hit.score, 4)}
+            | dict(zip(("snippet", "highlights"), hit.snippet or ("", []), strict=True))
+            for rank, hit in enumerate(self.hits, self.offset + 1)
+        ]
+
 
 def open_index(folder: Path) -> "SearchIndex":
     """Up to date when it is opened, and unchanging from then on. It needs no closing."""

@@ -1,12 +1,10 @@
 """`export mirror`: a folder that browses offline."""
 
-import contextlib
 import itertools
 import sqlite3
 from html import escape
 from urllib.parse import quote
 
-from crawler.errors import CrawlError
 from crawler.results.entries import State
 from crawler.results.exports.mirror.contents import contents_of
 from crawler.results.exports.mirror.folder import MirrorFolder, open_folder
@@ -14,6 +12,7 @@ from crawler.results.exports.mirror.holdings import Holdings, open_holdings
 from crawler.results.exports.mirror.names import Names
 from crawler.results.exports.mirror.relinking import Relinker
 from crawler.results.exports.order import Order, Receipt
+from crawler.results.exports.scratch import scratch_database
 from crawler.results.progress import track
 
 MAX_STARTS = 1000
@@ -23,17 +22,12 @@ def export(order: Order) -> Receipt:
     assert order.to
     catalog = order.catalog
     catalog.require_pages()
-    if order.to.resolve().is_relative_to(catalog.folder.resolve()):
-        raise CrawlError(f"{order.to} is within the job's own folder. Choose another.")
-    try:
-        with (
-            contextlib.closing(sqlite3.connect("")) as db,  # A temporary file.
-            open_folder(order.to, db) as folder,
-            open_holdings(order, db) as holdings,
-        ):
-            return _mirror(order, db, folder, holdings)
-    except sqlite3.Error as error:
-        raise CrawlError(f"Cannot keep the table of names in a temporary file: {error}.") from None
+    with (
+        scratch_database() as db,
+        open_folder(order.to, db) as folder,
+        open_holdings(order, db) as holdings,
+    ):
+        return _mirror(order, db, folder, holdings)
 
 
 def _mirror(order: Order, db: sqlite3.Connection, folder: MirrorFolder, held: Holdings) -> Receipt:

@@ -93,9 +93,8 @@ def open_holdings(order: Order, db: sqlite3.Connection) -> Iterator[Holdings]:
         return
     with open_catalog(folder) as fetched:
         yield Holdings(job, fetched, requested=requested)
-        if fetched.unreadable:
-            job.unreadable += fetched.unreadable
-            job.first_read_error = job.first_read_error or fetched.first_read_error
+        if fetched.first_read_error:
+            job.note_unreadable(fetched.first_read_error, fetched.unreadable)
 
 
 def _is_for(job: Catalog, folder: Path) -> bool:

@@ -4,12 +4,14 @@ import re
 
 import pytest
 
+from tests.support.bench import BIN
 from tests.support.servers import wait_until
 
 
 class Dashboard:
-    def __init__(self, bench):
-        self.process = bench.command("dashboard", "--port", "0")
+    def __init__(self, bench, redis):
+        words = ("dashboard", "--port", "0", "-s", f"REDIS_URL={redis.url}")
+        self.process = bench.run(BIN / "crawlrank", *words)
         found = wait_until(
             lambda: re.search(r"http://[\d.]+:(\d+)/\?token=(\S+)", self.process.log)
         )
@@ -27,8 +29,13 @@ class Dashboard:
 
 
 @pytest.fixture
-def dashboard(bench):
-    dashboard = Dashboard(bench)
+def dashboard(bench, request):
+    redis = bench.redis
+    if getattr(request, "param", None) == "cluster":
+        redis = request.getfixturevalue("shared_cluster")
+        for node in redis.nodes:
+            node.client.flushall()
+    dashboard = Dashboard(bench, redis)
     yield dashboard
     dashboard.process.popen.terminate()
     dashboard.process.succeeds()

@@ -1,3 +1,4 @@
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.servers import branching, wait_until
@@ -23,6 +24,7 @@ def test_who_is_let_in_and_what_a_form_may_hold(bench, dashboard):
     assert ask("/api/jobs")[1]["jobs"] == []
 
 
+@pytest.mark.parametrize("dashboard", ["cluster"], indirect=True)
 def test_a_job_is_started_steered_and_explored(bench, dashboard):
     pages = branching(30)
     del pages["/2"]
@@ -34,12 +36,14 @@ def test_a_job_is_started_steered_and_explored(bench, dashboard):
         assert status == 200, answer
         return answer
 
-    new = {"job": "j", "seeds": [site.url, site.url + odd], "topic": "./words.txt", "delay": 600}
+    seeds = [site.url + path for path in ("", "3", odd)]
+    new = {"job": "j", "seeds": seeds, "topic": "./words.txt", "delay": 600}
     assert dashboard.ask("/api/jobs", new | {"max_pages": 6}) == (201, {"job": "j"})
     assert "job" in dashboard.ask("/api/jobs", new)[1]["fields"]
-    live = wait_until(lambda: (now := ask("live"))["hosts"][0]["rests_for"] > 500 and now)
+    wait_until(lambda: any(host["rests_for"] > 500 for host in ask("live")["hosts"]))
+    live = ask("live")
     assert (live["topic"], live["hosts"][0]["activity"]) == ("words txt", "delay")
-    assert len(live["roster"]) == 1 and len(live["next"]) == 2
+    assert len(live["roster"]) == 1 and len(live["next"]) == 3
 
     ask("block", {"what": site.url + "3"})
     ask("delay", {"host": site.address, "delay": 0})

@@ -40,15 +40,15 @@ def test_a_crawl_of_the_demo_from_the_browser(bench, dashboard, demo, page):
     page.keyboard.press("Enter")
 
     done, state = page.locator(".tile", has_text="Done").locator("dd"), page.locator("h1 + .badge")
-    expect(done).to_have_text(re.compile("^[2-9]"))
+    expect(done).to_have_text(re.compile(r"^([2-9]|\d\d+)$"))
     page.get_by_role("button", name="Pause").press("Enter")
     expect(state).to_have_text("paused")
     page.get_by_label("Host", exact=True).fill("127.0.0.1")
     page.get_by_label("Its delay").fill("0")
     page.keyboard.press("Enter")
     expect(page.get_by_role("status").filter(has_text="Set.")).to_be_visible()
-    page.wait_for_timeout(1500)
-    assert int(done.inner_text()) < 100
+    expect(page.locator(".tile", has_text="Processing").locator("dd")).to_have_text("0")
+    expect(state).to_have_text("paused")
     page.get_by_role("button", name="Resume").press("Space")
     expect(state).to_have_text("finished")
     expect(done).to_have_text("307")

@@ -4,9 +4,10 @@ import json
 import pytest
 
 from crawler.results.catalog import open_catalog
-from crawler.results.exports.broken_links import export
+from crawler.results.exports.broken_links import export, first_pointers
 from crawler.results.exports.order import Order
 from tests.support.bench import BIN, Bench
+from tests.support.commands import Commands
 from tests.support.servers import Answer, html, moved, text
 
 
@@ -31,7 +32,9 @@ def crawled(tmp_path_factory):
     anchors += '<a rel=nofollow href="/logout">x</a>'
     site.pages |= {
         "/": html("/second", "/out", *(other.url + name for name in outside), text=anchors),
-        "/second": html("/lost"),
+        "/second": html("/lost", "/ping"),
+        "/ping": moved("/pong"),
+        "/pong": moved("/ping"),
         "/old": moved("/older"),
         "/older": moved("/lost"),
         "/out": moved(other.url + "exit"),
@@ -51,6 +54,9 @@ def test_each_failed_url_comes_with_what_points_to_it(crawled):
     bench, site, _ = crawled
     receipt, lines = report(bench, "jsonl")
     rows = [json.loads(line.replace(site.origin, "")) for line in lines]
+    loop = rows.pop()
+    assert {loop["url"], loop["via"] or loop["url"]} <= {"/ping", "/pong"}
+    assert (loop["page"], loop["reason"]) == ("/second", "too many redirects")
     assert [(r["url"], r["page"], r["anchor"], r["kind"], r["via"]) for r in rows] == [
         ("/bad-seed", None, None, None, None),
         ("/lost", "/", "=1+1\x1b[0m", "link", None),
@@ -59,8 +65,15 @@ def test_each_failed_url_comes_with_what_points_to_it(crawled):
         ("/lost.png", "/", "", "embedded", None),
     ]
     assert {(r["verdict"], r["reason"], r["status"]) for r in rows} == {("broken", "HTTP 404", 404)}
-    assert (receipt.figures["broken"], receipt.figures["pages"]) == (3, 2)
+    assert (receipt.figures["broken"], receipt.figures["pages"]) == (4, 2)
     assert not receipt.is_failure and report(bench, "text", fail=True)[0].is_failure
+
+
+def test_the_first_pointers_of_some_urls(crawled):
+    bench, site, _ = crawled
+    with open_catalog(bench.crawls / "job") as catalog:
+        rows, totals = first_pointers(catalog, [site.url + "lost", site.url, "http://h/"], 2)
+    assert [row.page for row in rows] == [site.url] * 2 and totals == {site.url + "lost": 3}
 
 
 def test_anchors_stay_text(crawled):
@@ -77,7 +90,7 @@ def test_links_that_leave_the_scope(crawled):
     bench, site, other = crawled
     words = ("export", "broken-links", "--external", "--fail", "--to", "out.jsonl")
     asked_before = len(site.log)
-    bench.run(BIN / "crawlrank", *words).fails_with("Broken URLs: 8.", "3 could not be checked")
+    bench.run(BIN / "crawlrank", *words).fails_with("Broken URLs: 9.", "3 could not be checked")
     rows = map(json.loads, (bench.folder / "out.jsonl").read_text().splitlines())
     rows = {row["url"].removeprefix(other.url): row for row in rows if other.url in row["url"]}
     assert {name: (row["verdict"], row["reason"]) for name, row in rows.items()} == {
@@ -99,8 +112,7 @@ def test_a_public_job_checks_no_inner_address(crawled):
     written = marker.read_text()
     marker.write_text(json.dumps(json.loads(written) | {"seed_networks": ["public"]}))
     try:
-        words = ("export", "broken-links", "--external")
-        log = bench.run(BIN / "crawlrank", *words).succeeds().log
+        log = Commands(bench.crawls).succeeds("export", "broken-links", "--external")
     finally:
         marker.write_text(written)
     assert f"{other.url}fine  unchecked: loopback address, not in ALLOW_NETWORKS" in log

@@ -10,7 +10,7 @@ from lxml import etree
 from crawler.errors import CrawlError
 from crawler.results.exports import sitemap, tables
 from crawler.results.exports.prose import language_of, summary_of
-from tests.support.bench import BIN
+from tests.support.commands import Commands
 from tests.support.exporting import StoredJob
 from tests.support.servers import html
 
@@ -184,13 +184,41 @@ def test_sitemaps_split_by_limit_and_by_host(job, tmp_path, monkeypatch, limit, 
         job.export("sitemap", None, "xml")
 
 
-def test_the_tree_from_the_command_line(bench, job):
+@pytest.mark.parametrize(
+    ("kind", "to", "message"),
+    [
+        ("mirror", "", "Say where"),
+        ("wacz", "-", "Say where"),
+        ("pages", "crawls", "is a folder"),
+        ("pages", "new/", "is a folder"),
+        ("pages", "crawls/job/job.json/a.csv", "Cannot write crawls/job/job.json/a.csv: Not a dir"),
+        ("pages", "crawls/job/all.pages.jsonl", "the job's own files"),
+        ("mirror", "crawls/job/site", "the job's own files"),
+    ],
+)
+def test_a_wrong_destination_is_refused(job, tmp_path, monkeypatch, kind, to, message):
+    monkeypatch.chdir(tmp_path)
+    job.add("http://h/")
+    before = set(job.folder.iterdir())
+    assert message in Commands("crawls").fails("export", kind, "--to", to)
+    assert set(job.folder.iterdir()) == before and list(tmp_path.iterdir()) == [job.folder.parent]
+
+
+def test_changes_stay_text_and_a_private_file_stays_private(job, tmp_path):
+    job.add("http://h/", title="=1\x1b[2J")
+    (to := tmp_path / "out.csv").touch(0o600)
+    job.export("changes", to, "csv", since=None)
+    assert [(row["change"], row["title"]) for row in read_table(to)] == [("new", r"'=1\x1b[2J")]
+    assert to.stat().st_mode & 0o777 == 0o600
+
+
+def test_the_tree_from_the_command_line(job):
     paths = ["/", "/a/x/%E4%B8%AD", "/a/y", "/a-b", "/a/", "/z", "/z?p=1/2"]
     for number, path in enumerate(paths):
         job.add(f"http://h{path}", title=f"T{number}")
     job.add("http://other/deep/end", title="\x1b[2J")
     job.add("http://h/hidden", noindex=True)
-    log = bench.run(BIN / "crawlrank", "export", "sitemap", "--format", "tree").succeeds().log
+    log = Commands(job.folder.parent).succeeds("export", "sitemap", "--format", "tree")
     assert log.splitlines() == [
         "http://h/  T0",
         "├── a-b  T3",

@@ -6,7 +6,7 @@ from crawler.results.catalog import open_catalog
 from crawler.results.exports.mirror import export
 from crawler.results.exports.order import Order
 from crawler.store.page_log import PageLine, PageLog
-from tests.support.bench import BIN
+from tests.support.commands import Commands
 from tests.support.servers import Answer, html, moved, text
 
 
@@ -19,9 +19,8 @@ def mirror(bench, to):
         return export(Order(catalog, to)).figures
 
 
-def fetch_missing(bench, to, *words):
-    command = (BIN / "crawlrank", "export", "mirror", "--to", to, "--fetch-missing", "--json")
-    return json.loads(bench.run(*command, *words).succeeds().log)
+def fetch_missing(bench, to):
+    return Commands(bench.crawls).ask("export", "mirror", "--to", to, "--fetch-missing")[0]
 
 
 def browse(root):

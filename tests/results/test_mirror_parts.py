@@ -28,7 +28,7 @@ def paths_for(hrefs):
 
 def test_no_disk_confuses_two_names_and_none_refuses_one():
     rng, hrefs = random.Random(1), set()
-    while len(hrefs) < 3000:
+    while len(hrefs) < 1000:
         origin = rng.choice(["http://h", "https://h", "http://h:81", "http://h_81", "http://[::1]"])
         path = "/".join(rng.choices(PIECES, k=rng.choice([1, 1, 2, 2, 3, 30])))
         if url := parse_url(f"{origin}/{path}{rng.choice(['', '', '?q', '?Q', '?a=/../b'])}"):

@@ -16,7 +16,8 @@ from warcio.archiveiterator import ArchiveIterator
 from crawler.errors import CrawlError
 from crawler.results.exports import cdxj
 from crawler.store.warc import Capture, Original, Revisit, digest_of
-from tests.support.bench import BIN, ROOT
+from tests.support.bench import ROOT
+from tests.support.commands import Commands
 from tests.support.exporting import StoredJob
 from tests.support.servers import Answer, html, moved, prose, unused_port, wait_until
 
@@ -92,7 +93,7 @@ def test_a_crawl_validates_and_replays(bench):
     other.folder.rename(bench.crawls / "job" / other.folder.name)
 
     wacz = bench.folder / "job.wacz"
-    bench.run(BIN / "crawlrank", "export", "wacz", "--to", wacz).succeeds()
+    Commands(bench.crawls).succeeds("export", "wacz", "--to", wacz)
     assert "succeeded" in bench.run(validator("wacz"), "validate", "-f", wacz).succeeds().log
     replay = serve_with_pywb(bench, wacz)
     assert {path: replay(site.origin + path) for path in bodies} == {

@@ -9,12 +9,12 @@ import itertools
 import math
 import random
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crawler.frontier import outbox
 from crawler.frontier.affinity import owner_of
-from crawler.frontier.messages import Lease
+from crawler.frontier.messages import Lease, Outcome, Sighting
 from crawler.frontier.partition import Partition, together
 
 if TYPE_CHECKING:
@@ -27,6 +27,16 @@ LEAST_SHARE = 4
 PAID_SCORE = 1e300
 UNTENDED_SECONDS = 1.0
 ANYONE = ""
+
+
+class Report(NamedTuple):
+    """What a worker has to commit."""
+
+    outcomes: Sequence[Outcome] = ()
+    sightings: Sequence[Sighting] = ()
+
+
+NO_REPORT = Report()
 
 
 class Offer(NamedTuple):
@@ -65,12 +75,20 @@ class Claimer:
                 if owner_of(number, peers[lane]) != worker
             }
 
-    async def claim(self, count: int, takes_suspect: bool) -> list[Lease]:
+    @property
+    def has_no_choice(self) -> bool:
+        return len(self._partitions) == 1 and not self._frontier.job.affinity
+
+    async def claim(
+        self, count: int, takes_suspect: bool, after: Report = NO_REPORT
+    ) -> list[Lease]:
+        """Only if it has no choice can it take a report along."""
         if self._delivery_in() <= 0:
             self._delivered_at = time.monotonic()
             await outbox.deliver(self._senders(), self._partitions)
-        if len(self._partitions) == 1 and not self._frontier.job.affinity:
-            return await self._ask(self._partitions[0], self._lanes, count, takes_suspect)
+        if self.has_no_choice:
+            [only] = self._partitions
+            return await self._ask(only, self._lanes, count, takes_suspect, after=after)
         # A claim of nothing wakes what is due, and so reveals a partition's best score.
         await together(
             self._ask(each, [], 0) for each in self._partitions if self._news_in(each) <= 0
@@ -136,6 +154,7 @@ class Claimer:
         count: int,
         takes_suspect: bool = False,
         floor: float | None = None,
+        after: Report = NO_REPORT,
     ) -> list[Lease]:
         frontier = self._frontier
         self._asked_at[partition.number] = time.monotonic()
@@ -151,6 +170,7 @@ class Claimer:
             takes_suspect=takes_suspect,
             totals=frontier.job.recrawl.policy and [*map(frontier.total, ("watched", "demand"))],
             random=random.getrandbits(31),
+            **after._asdict(),
         )
         return [Lease.from_reply(fields) for fields in reply]
 

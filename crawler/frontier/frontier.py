@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from typing import Literal, TypeVar
 
 from crawler.frontier.budget import share_budget
-from crawler.frontier.claiming import Claimer
+from crawler.frontier.claiming import NO_REPORT, Claimer, Report
 from crawler.frontier.connection import Connection
 from crawler.frontier.job import Job
 from crawler.frontier.jobs import Jobs
@@ -59,9 +59,16 @@ class Frontier:
                 )
         return added
 
-    async def claim(self, count: int, takes_suspect: bool = True) -> list[Lease]:
-        """Lease up to `count` of the best URLs that may be fetched now."""
-        leases = await self.claimer.claim(count, takes_suspect)
+    async def claim(
+        self, count: int, takes_suspect: bool = True, after: Report = NO_REPORT
+    ) -> list[Lease]:
+        """Commit `after`, then lease up to `count` of the best URLs that may be fetched now."""
+        # Where the order need not be exact, one script can do both.
+        is_light = sum(map(_weight_of, after.outcomes)) <= LINKS_PER_SCRIPT
+        if not (is_light and self.claimer.has_no_choice and self.claimer.lag):
+            await self.commit(*after)
+            after = NO_REPORT
+        leases = await self.claimer.claim(count, takes_suspect, after)
         if await share_budget(self.keys.shared("ledger"), self.partitions) and not leases:
             leases = await self.claimer.claim(count, takes_suspect)
         return leases
@@ -213,10 +220,13 @@ def _by_weight(outcomes: Sequence[Outcome]) -> Iterable[list[Outcome]]:
     batch: list[Outcome] = []
     weight = 0
     for outcome in outcomes:
-        size = len(outcome.links) + len(outcome.asides)
-        if batch and weight + size > LINKS_PER_SCRIPT:
+        if batch and weight + _weight_of(outcome) > LINKS_PER_SCRIPT:
             yield batch
             batch, weight = [], 0
         batch.append(outcome)
-        weight += size + 10
+        weight += _weight_of(outcome)
     yield batch
+
+
+def _weight_of(outcome: Outcome) -> int:
+    return len(outcome.links) + len(outcome.asides) + 10

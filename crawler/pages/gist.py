@@ -10,9 +10,10 @@ from crawler.web.urls import Url
 
 # A longer page is compared as it is.
 _LONGEST_EXAMINED = 10_000
-# Its minutes and seconds: a search that starts at a colon is many times faster.
+# Its minutes and seconds. A search that starts with fixed characters is many times faster.
 _CLOCK = re.compile(r":(?<=\d:)\d\d:\d\d(?:\.\d+)?")
-_TIMING = re.compile(r"(?:generated|rendered|served|created|loaded) in:? \d+\.?\d*")
+_TIMING = re.compile(r" in(?<=ed in):? \d+\.?\d*")
+_TIMED = ("generated", "rendered", "served", "created", "loaded")
 _DATED_URL = re.compile(
     r"[ck]alend|agenda|(?<![a-z])(?:cal|events?|date|day|week|month|year)(?![a-z])"
     r"|(?<!\d)[12]\d{3}[-/]\d\d?(?!\d)",
@@ -20,8 +21,8 @@ _DATED_URL = re.compile(
 ).search
 _WEEK = re.compile(r" mo\w* tu\w* we\w* th\w* fr").search
 _EMPTY = re.compile(
-    r"no (?:more )?(?:events|results|entries|posts|records|matches|(?:items|products) found)"
-    r"|not(?:hing (?:found|here|scheduled|to show|to see|to display)| found)|没有找到"
+    r"no(?: (?:more )?(?:events|results|entries|posts|records|matches|(?:items|products) found)"
+    r"|t(?:hing (?:found|here|scheduled|to show|to see|to display)| found))"
 ).search
 _DATE_WORDS = frozenset(
     form
@@ -38,8 +39,8 @@ def gist_of(page: Page, url: Url) -> bytes:
     if len(text) <= _LONGEST_EXAMINED:
         text = _CLOCK.sub("", _without_echoes(text, url)).lower()
         # Only here do numbers say nothing. Elsewhere they may be all that tells products apart.
-        text = _TIMING.sub("", text)
-        if _DATED_URL(url.path) or _EMPTY(text) or _WEEK(text):
+        text = _TIMING.sub(lambda m: "" if m.string.endswith(_TIMED, 0, m.start()) else m[0], text)
+        if _DATED_URL(url.path) or _EMPTY(text) or "没有找到" in text or _WEEK(text):
             text = _without_dates(text, url)
     media = "\n".join(page.media)
     for session in re.findall(r"=(\w{16,})", url.path):
@@ -51,7 +52,8 @@ def _without_echoes(text: str, url: Url) -> str:
     path = url.path.partition("?")[0]
     parts = [part for part in re.split("[/?&=;]", url.path)[:50] if len(part) > 3]
     echoes = {url.href, url.path, path, *(part for part in parts if not part.isdigit())} - {"/"}
-    echoes |= {read(echo) for echo in echoes for read in (unquote, unquote_plus)}
+    if "%" in url.path or "+" in url.path:
+        echoes |= {read(echo) for echo in echoes for read in (unquote, unquote_plus)}
     for echo in sorted(echoes, key=lambda echo: (-len(echo), echo)):
         text = text.replace(echo, "")
     return text

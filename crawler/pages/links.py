@@ -4,40 +4,44 @@ import re
 from collections.abc import Iterable
 from operator import attrgetter
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
+from crawler.pages.elements import BLOCKS, tag_id
 from crawler.pages.page import Page
-from crawler.pages.text import BLOCKS, tidy
+from crawler.pages.text import tidy
 from crawler.web.urls import LinkResolver, Url
 
 MAX_LINKS = 100_000
 CONTEXT_LENGTH = 100
 
-_LINKS = "a[href], area[href], frame[src], iframe[src], link[rel][href], meta[http-equiv]"
+_ANCHOR = tag_id("a")
 _REFRESH = re.compile(r"\s*([\d.]+)[\s;,]+(?:url\s*=\s*)?(?:'([^']*)|\"([^\"]*)|(.+))", re.I | re.S)
 
 
 def read_links(
-    tree: LexborHTMLParser, resolver: LinkResolver, url: Url, page: Page, anchors: bool
+    nodes: list[LexborNode], resolver: LinkResolver, url: Url, page: Page, anchors: bool
 ) -> None:
-    followed: list[tuple[str, LexborNode]] = []
+    followed: list[str] = []
     barred: list[str] = []
-    for node in tree.css(_LINKS):
-        attributes = node.attributes
-        href = attributes.get("href") if node.tag == "a" else _other_href(node, resolver, page)
-        if not href:
+    sources: list[LexborNode] = []
+    for node in nodes:
+        attributes, is_anchor = node.attributes, node.tag_id == _ANCHOR
+        if not (href := attributes.get("href") if is_anchor else _other_href(node, resolver, page)):
             continue
+        if "#" in href:
+            href = href.partition("#")[0]
         if "rel" in attributes and "nofollow" in _relations(node):
-            barred.append(href.partition("#")[0])
+            barred.append(href)
         else:
-            followed.append((href.partition("#")[0], node))
-    page.links = distinct_urls((href for href, _ in followed), resolver, url, page)
+            followed.append(href)
+            sources.append(node)
+    page.links = distinct_urls(followed, resolver, url, page)
     if barred:
         keys = {link.key for link in page.links}
         page.barred = [u for u in distinct_urls(barred, resolver, url, page) if u.key not in keys]
     if anchors:
         texts: dict[bytes, list[str]] = {link.key: [] for link in page.links}
-        for href, node in followed[:MAX_LINKS]:
+        for href, node in zip(followed[:MAX_LINKS], sources, strict=False):
             if isinstance(target := resolver.resolve(href), Url) and target.key in texts:
                 texts[target.key].append(node.text())
                 if target.key not in page.contexts:
@@ -81,7 +85,8 @@ def _other_href(node: LexborNode, resolver: LinkResolver, page: Page) -> str | N
     if node.tag != "link":
         return attributes.get("href" if node.tag == "area" else "src")
     relations, href = _relations(node), attributes.sget("href")
-    if "canonical" in relations and isinstance(target := resolver.resolve(href), Url):
+    is_canonical = "canonical" in relations and "href" in attributes
+    if is_canonical and isinstance(target := resolver.resolve(href), Url):
         page.canonical = page.canonical or target.href
     return href if "next" in relations else None
 

@@ -24,6 +24,8 @@ def check_nesting(source: str) -> None:
 
     Counting tags is not enough: real pages leave thousands unclosed, and the parser closes them.
     """
+    if len(source) < len("<b>") * MAX_NESTING:
+        return
     _check_attributes(source)
     tags = source.count("<")
     if tags <= _HARMLESS_TAGS and (

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from w3lib.encoding import http_content_type_encoding
 
 from crawler.pages.directives import directives_in
+from crawler.pages.elements import elements_of
 from crawler.pages.embedded import Embedding, embedded_hrefs, hrefs_in_css
 from crawler.pages.links import distinct_urls, read_links
 from crawler.pages.nesting import check_nesting
@@ -80,18 +81,24 @@ class PageReader:
     def _read_html(self, url: Url, source: str, codec: str | None, page: Page) -> set[str]:
         check_nesting(source)
         tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
-        base = tree.css_first("base[href]")
-        base_href = (base and self._href(base.attrs.sget("href"), url.href)) or url.href
+        elements = elements_of(tree)
+        heads = [(node.tag, node.attrs) for node in elements.heads]
+        bases = [each.sget("href") for tag, each in heads if tag == "base" and "href" in each]
+        base_href = (bases and self._href(bases[0], url.href)) or url.href
         resolver = LinkResolver(base_href, self.spellings, codec or "utf-8")
-        read_links(tree, resolver, url, page, self.anchors)
+        read_links(elements.links, resolver, url, page, self.anchors)
         page.markup = source if self.anchors else ""
         if self.embedding:
             page.embedded = distinct_urls(embedded_hrefs(tree, self.embedding), resolver, url, page)
-        metas = [node.attrs for node in tree.tags("meta")]
         ours = [
-            m.sget("content") for m in metas if m.sget("name").lower() in ("robots", self.agent)
+            each.sget("content")
+            for tag, each in heads
+            if tag == "meta" and each.sget("name").lower() in ("robots", self.agent)
         ]
-        (read_text if self.text else read_title)(tree, page)
+        if self.text:
+            read_text(tree, page, elements)
+        else:
+            read_title(tree, page)
         if self.main_text:
             page.main_text = main_text_of(source)
         return directives_in(ours, self.agent)

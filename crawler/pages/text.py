@@ -1,45 +1,41 @@
 """The text of an HTML page: its body's, less scripts and navigation."""
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from crawler.pages.elements import BLOCKS as BLOCKS
+from crawler.pages.elements import Elements, elements_of
 from crawler.pages.page import Page
 
 MAX_HEADINGS = 3
 
-_MEDIA = "img, source, video, audio, iframe, embed, object"
-_NOT_CONTENT = (
-    "script, style, noscript, template, svg, iframe, nav, [role=navigation]:not(html, body)"
-)
-BLOCKS = frozenset(
-    (
-        "address article aside blockquote br button caption dd details div dl dt fieldset "
-        "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main ol option p pre "
-        "section summary table td th ul"
-    ).split()
-)
 
-
-def read_text(tree: LexborHTMLParser, page: Page) -> None:
+def read_text(tree: LexborHTMLParser, page: Page, elements: Elements | None = None) -> None:
     """Spoils the tree."""
+    elements = elements or elements_of(tree)
     page.media = [
         value
-        for node in tree.css(_MEDIA)
+        for node in elements.media
         for name, value in node.attributes.items()
         if value and ("src" in name or name.startswith("data"))
     ]
-    for node in reversed(tree.css(_NOT_CONTENT)):
-        # A menu that was never closed holds the rest of the page.
-        if node.tag in ("script", "style", "svg") or not node.css_first("main, article"):
-            node.decompose(recursive=False)
+    # Words end at blocks, but run on through inline markup.
+    for node in elements.blocks:
+        node.insert_before(b" ")
+        node.insert_after(b" ")
+    _remove(elements.not_content)
+    _remove(tree.css("[role=navigation]:not(html, body)"))
     read_title(tree, page)
     if body := tree.body:
-        # Words end at blocks, but run on through inline markup.
-        for node in [node for node in body.traverse() if node.tag in BLOCKS]:
-            node.insert_before(" ")
-            node.insert_after(" ")
         page.text = tidy(body.text())
         headings = tree.tags("h1")[:MAX_HEADINGS] + tree.tags("h2")[:1]
         page.headings = [tidy(node.text()) for node in headings]
+
+
+def _remove(nodes: list[LexborNode]) -> None:
+    for node in reversed(nodes):
+        # A menu that was never closed holds the rest of the page.
+        if node.tag in ("script", "style", "svg") or not node.css_first("main, article"):
+            node.decompose(recursive=False)
 
 
 def read_title(tree: LexborHTMLParser, page: Page) -> None:

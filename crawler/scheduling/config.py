@@ -37,6 +37,7 @@ class Config:
     private_redis: PrivateRedis | None
     crawl_dir: Path
     concurrency: int
+    reader_processes: int | None
     lease_seconds: float
     redis_outage_seconds: float
     network_outage_seconds: float
@@ -123,6 +124,7 @@ def read_config(settings: BaseSettings) -> Config:
         private_redis=private,
         crawl_dir=crawl_dir(settings),
         concurrency=settings.getint("CONCURRENT_REQUESTS"),
+        reader_processes=read("READER_PROCESSES", values.or_none(values.whole(0, 16))),
         lease_seconds=read("LEASE_SECONDS", values.duration(1)),
         redis_outage_seconds=read("REDIS_OUTAGE_SECONDS", values.duration()),
         network_outage_seconds=read("NETWORK_OUTAGE_SECONDS", values.duration()),

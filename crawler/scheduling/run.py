@@ -204,9 +204,11 @@ class Run:
     async def _round(self) -> None:
         engine, worker = self._around.engine, self.worker
         start_is_over = engine.start_is_exhausted and not engine.start_has_failed
-        await worker.commit()
         if self._plan.makes_requests and self._heartbeat.loading and start_is_over:
+            await worker.commit()
             await self._end_loading()
+        if self._refresher and self._around.config.concurrency == 1:
+            await worker.commit()  # It may make a refresh due.
         is_held_up = self._around.network.is_down or self._keeping.is_behind
         claiming = self.is_claiming and not is_held_up
         if claiming:
@@ -216,6 +218,7 @@ class Run:
             await self._watch_for_the_end()
         else:
             worker.hand_back(started_too=False)
+            await worker.commit()
         if self.is_claiming:
             await self._heed_orders(has_looked=claiming)
         await worker.rest(claiming)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from crawler.errors import CrawlError
+from crawler.frontier.claiming import Report
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.messages import Extra, Lease, Outcome, Result, Sighting, Task
 from crawler.scheduling.bounds import Bounds
@@ -84,9 +85,13 @@ class Worker:
         self._news.clear()
 
     async def claim(self) -> None:
-        has_suspect = any(visit.lease.suspect for visit in self._held)
+        """Commits first."""
+        finished, report = await self._report()
+        held = self._held.difference(finished)
+        has_suspect = any(visit.lease.suspect for visit in held)
         start_by = time.monotonic() + self._start_within
-        leases = await self._frontier.claim(self._capacity - len(self._held), not has_suspect)
+        leases = await self._frontier.claim(self._capacity - len(held), not has_suspect, report)
+        self._forget(finished)
         visits = [Visit(lease, start_by) for lease in leases]
         self._held.update(visits)
         await self._frontier.follow_job()
@@ -98,6 +103,11 @@ class Worker:
 
     async def commit(self) -> None:
         """Safe to cancel: nothing is forgotten until Redis has it."""
+        finished, report = await self._report()
+        await self._frontier.commit(*report)
+        self._forget(finished)
+
+    async def _report(self) -> tuple[list[Visit], Report]:
         if orphans := dict(self.orphans):
             urls, extras = (
                 [url for url, _ in orphans.values()],
@@ -112,7 +122,9 @@ class Worker:
             outcome.seen_ago = visit.seen_ago
         sightings = [Sighting(v.lease.key, v.lease.token, v.seen_ago or 0) for v in self._sighted]
         self._sighted.clear()
-        await self._frontier.commit(list(finished.values()), sightings)
+        return list(finished), Report(list(finished.values()), sightings)
+
+    def _forget(self, finished: list[Visit]) -> None:
         for visit in finished:
             del self._finished[visit]
             self._held.discard(visit)

@@ -46,12 +46,15 @@ SETTINGS: dict[str, Any] = {
     # Scrapy starts this many tasks for every response.
     "CONCURRENT_ITEMS": 1,
     "WARN_ON_GENERATOR_RETURN_VALUE": False,
+    "LOG_FORMATTER": "crawler.scheduling.thrift.QuietFormatter",
+    "STATS_CLASS": "crawler.scheduling.thrift.PlainStats",
 }
 
 
 class GenericSpider(LinkSpider):
     name = "generic"
     facets: Sequence[Facet] = ()
+    _has_begun = False
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -67,6 +70,7 @@ class GenericSpider(LinkSpider):
         self._reader = Reader(context, any(facet.wants_anchors for facet in self.facets))
         self._follower = Follower(context, [facet.rule_against for facet in self.facets])
         self._judge = Judge(context.frontier, context.strategy.options.topic)
+        self._has_begun = True
 
     async def prepare(self) -> None:
         job, config = self._context.frontier.job, self._context.config
@@ -87,6 +91,8 @@ class GenericSpider(LinkSpider):
         return {k: v for facet in self.facets for k, v in (await facet.findings()).items()}
 
     async def closed(self, reason: str) -> None:
+        if self._has_begun:
+            await self._reader.close()
         for facet in self.facets:
             await facet.close()
 
@@ -176,9 +182,10 @@ class GenericSpider(LinkSpider):
         if not is_page and document.kind != "text/css":
             visit.outcome.is_sitemap = visit.lease.role is Role.SITEMAP
             return None
-        page = visit.page = await self._reader.read(document)
-        if is_page and self._context.frontier.job.identity.text:
-            await self._judge.judge(visit, document, page)
+        page, marks = await self._reader.read(document)
+        visit.page = page
+        if is_page and marks:
+            await self._judge.judge(visit, page, marks)
         self._follower.follow_links(visit, page)
         for facet in self.facets:
             await facet.on_page(visit, document, page)

@@ -5,8 +5,9 @@ import os
 
 from crawler.frontier.messages import Lease, Role
 from crawler.pages.embedded import Embedding
-from crawler.pages.page import Page
+from crawler.pages.marks import marks_of
 from crawler.pages.pdf import can_read_pdf, pdf_text
+from crawler.pages.pool import ReaderPool, Reading, spare_cores
 from crawler.pages.reader import Document, PageReader
 from crawler.pages.text import tidy
 from crawler.scheduling.link_spider import JobContext
@@ -37,6 +38,10 @@ class Reader:
             main_text=bool(context.strategy.options.topic),
             text=identity.text,
         )
+        readers = context.config.reader_processes
+        if readers is None:
+            readers = spare_cores() if context.config.concurrency > 1 else 0
+        self._pool = ReaderPool(self._pages, readers)
         self._pdf_readers = asyncio.Semaphore(min(os.cpu_count() or 1, 4))
         self._reads_pdf = identity.text and can_read_pdf()
         if rules.asks_for(PDF) and identity.text and not self._reads_pdf:
@@ -58,10 +63,14 @@ class Reader:
             return document.is_html and not self._scope.rule_against(lease.url)
         return document.kind in PAGES
 
-    async def read(self, document: Document) -> Page:
+    async def read(self, document: Document) -> Reading:
+        if not (self._reads_pdf and document.body.startswith(b"%PDF-")):
+            return await self._pool.read(document)
         page = self._pages.read(document)
-        if self._reads_pdf and document.body.startswith(b"%PDF-"):
-            async with self._pdf_readers:
-                page.title, page.text = map(tidy, await pdf_text(document.body) or ("", ""))
-                page.main_text = page.text
-        return page
+        async with self._pdf_readers:
+            page.title, page.text = map(tidy, await pdf_text(document.body) or ("", ""))
+        page.main_text = page.text
+        return page, marks_of(document, page)
+
+    async def close(self) -> None:
+        await self._pool.close()

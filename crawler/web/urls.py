@@ -71,11 +71,15 @@ class Spellings:
     def __init__(
         self, ignored: Sequence[str] = (*TRACKING_PARAMETERS, *SESSION_PARAMETERS)
     ) -> None:
+        self._ignored = ignored
         pairs = "|".join(map(_pair_pattern, ignored)) or "(?!)"
         self._is_ignored = re.compile(pairs, re.IGNORECASE).fullmatch
         # Pages of a site repeat their links.
         self._cached_read = lru_cache(_CACHED_URLS)(self._read)
         self._cached_url = lru_cache(_CACHED_URLS)(self._url)
+
+    def __reduce__(self) -> tuple[type["Spellings"], tuple[Sequence[str]]]:
+        return Spellings, (self._ignored,)
 
     def read(self, text: str, base: str | None = None) -> Url | BadLink:
         is_short = len(text) + len(base or "") <= _LONGEST_CACHED

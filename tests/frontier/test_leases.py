@@ -71,7 +71,7 @@ async def test_a_repeated_claim_gets_the_same_leases(new_job):
     await driver.claim()
     partition = driver.frontier.partition_of(node_url(0).key)
     request = {"worker": "w", "token": "w:1", "count": 3, "lease_seconds": 30, "random": 1}
-    request |= {"lanes": [""], "tends": []}
+    request |= {"lanes": [""], "tends": [], "outcomes": [], "sightings": []}
     first = await partition.run("claim", **request)
     assert await partition.run("claim", **request) == first
     assert (len(first), partition.status.leased) == (3, 4)

@@ -1,7 +1,8 @@
---! use partition buckets records hosts revisits links politeness leases traps turns
+--! use partition buckets records hosts revisits links politeness leases traps cookies outcomes turns
 -- Leases the best URLs that may be fetched now.
 -- args: worker, token, count, lanes (to take from), floor (the least score after the first),
--- tends (the lanes that the worker owns and has room for), lease_seconds, takes_suspect, random, totals
+-- tends (the lanes that the worker owns and has room for), lease_seconds, takes_suspect, random, totals,
+-- outcomes and sightings (to commit first, which saves a round trip)
 
 -- A URL whose lease has run out twice is a suspect. A worker holds one suspect at a time, so
 -- the third time convicts the right URL.
@@ -23,6 +24,7 @@ if receipt and receipt.token == args.token then
 end
 
 math.randomseed(args.random)
+commit(args.outcomes, args.sightings)
 wind_clock()
 for _, lane in ipairs(args.tends) do
   state['tended:' .. lane] = now

@@ -1,0 +1,54 @@
+"""The elements of a page that its reader needs, found in one walk: each selector would take one."""
+
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+BLOCKS = frozenset(
+    (
+        "address article aside blockquote br button caption dd details div dl dt fieldset "
+        "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main ol option p pre "
+        "section summary table td th ul"
+    ).split()
+)
+
+
+class Elements(NamedTuple):
+    """Each list is in document order."""
+
+    blocks: list[LexborNode]
+    links: list[LexborNode]
+    """Those that may lead to another page."""
+    heads: list[LexborNode]
+    media: list[LexborNode]
+    not_content: list[LexborNode]
+
+
+_TAGS = {
+    "blocks": BLOCKS,
+    "links": "a area frame iframe link meta".split(),
+    "heads": "base meta".split(),
+    "media": "img source video audio iframe embed object".split(),
+    "not_content": "script style noscript template svg iframe nav".split(),
+}
+
+
+def tag_id(name: str) -> int:
+    """The parser's number for a tag of HTML, which is quicker to read than its name."""
+    return LexborHTMLParser("").create_node(name).tag_id
+
+
+_LISTS_OF = {
+    tag_id(tag): [n for n, field in enumerate(Elements._fields) if tag in _TAGS[field]]
+    for tag in set().union(*_TAGS.values())
+}
+
+
+def elements_of(tree: LexborHTMLParser) -> Elements:
+    found: list[list[LexborNode]] = [[] for _ in Elements._fields]
+    lists_of = _LISTS_OF.get
+    for node in tree.root.traverse() if tree.root else ():
+        if numbers := lists_of(node.tag_id):
+            for number in numbers:
+                found[number].append(node)
+    return Elements(*found)

@@ -1,5 +1,6 @@
 """Real Redis servers, and real web sites that keep a record of what they are asked."""
 
+import contextlib
 import itertools
 import random
 import socket
@@ -13,6 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import redis
 
 from crawler.frontier.private import find_server
+from tests.support.sockets import next_arrival, stamp_arrivals, unused_port
 
 
 def wait_until(condition, seconds=40):
@@ -21,12 +23,6 @@ def wait_until(condition, seconds=40):
         assert time.monotonic() < deadline, f"still false after {seconds} s"
         time.sleep(0.01)
     return result
-
-
-def unused_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 class RedisServer:
@@ -118,13 +114,19 @@ class _Handler(BaseHTTPRequestHandler):
         super().setup()
         self.server.site.connections.add(self.connection)
 
+    def handle_one_request(self):
+        self.arrived = next_arrival(self.connection)
+        super().handle_one_request()
+
     def do_GET(self):
-        site, arrived = self.server.site, time.monotonic()
+        site, arrived = self.server.site, self.arrived or time.monotonic()
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         asked = Asked(self.command, self.path, self.headers, body, arrived)
         site.log.append(asked)
         answer = site.pages(asked) if callable(site.pages) else site.pages.get(self.path)
         answer = answer or text("Not here.", status=404)
+        if release := site.held.get(self.path):
+            release.wait()
         site.closing.wait(answer.wait)
         asked.answered = time.monotonic()
         if answer.hang_up:
@@ -153,6 +155,7 @@ class _Server(ThreadingHTTPServer):
 
     def server_bind(self):
         self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        stamp_arrivals(self.socket)
         self.socket.bind(self.server_address)
 
     def handle_error(self, *_):
@@ -163,8 +166,9 @@ class Site:
     """`pages` is a dict by path, or a function of what was asked."""
 
     def __init__(self, pages, address="127.0.0.1", tls=None):
-        self.pages, self.address, self.port, self._tls = pages, address, 0, tls
+        self.pages, self.address, self.port, self._tls = pages, address, unused_port(), tls
         self.log, self.connections, self._server = [], set(), None
+        self.held = {}
         self.start()
         self.origin = f"{'https' if tls else 'http'}://{address}:{self.port}"
         self.url = self.origin + "/"
@@ -172,7 +176,7 @@ class Site:
     def start(self):
         self.closing = threading.Event()
         self._server = _Server((self.address, self.port), _Handler)
-        self._server.site, self.port = self, self._server.socket.getsockname()[1]
+        self._server.site = self
         if self._tls:
             self._server.socket = self._tls.wrap_socket(self._server.socket, server_side=True)
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
@@ -189,6 +193,15 @@ class Site:
                     except OSError:
                         continue
             self.closing.set()
+
+    @contextlib.contextmanager
+    def holding(self, *paths):
+        """These get no answer until the block ends, so that no crawl can outrun a test."""
+        self.held = dict.fromkeys(paths, release := threading.Event())
+        try:
+            yield
+        finally:
+            release.set()
 
     @property
     def paths(self):

@@ -24,11 +24,11 @@ from aiohttp import web
 from crawler.frontier.address import RedisAddress
 from crawler.frontier.connection import Connection
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.inspection import total_cash
 from crawler.frontier.jobs import Jobs
 from crawler.frontier.keys import Keys
 from crawler.frontier.topology import slot_of
 from tests.support.bench import Bench
+from tests.support.cash import total_cash
 from tests.support.clusters import RedisCluster, is_in_sync
 from tests.support.servers import unused_port, wait_until
 

@@ -8,7 +8,7 @@ from typing import Any
 from crawler.control.steering import keys_of, read_url
 from crawler.frontier import views
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.inspection import Place
+from crawler.frontier.messages import Place
 from crawler.results.catalog import Catalog, open_catalog
 from crawler.results.entries import EMBEDDED, Entry, State
 from crawler.scheduling.bounds import Bounds

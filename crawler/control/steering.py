@@ -11,9 +11,9 @@ from scrapy.utils.request import fingerprint
 from crawler.errors import CrawlError
 from crawler.frontier import views
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.inspection import Place
 from crawler.frontier.job import Job
 from crawler.frontier.jobs import Jobs
+from crawler.frontier.messages import Place
 from crawler.scheduling import values
 from crawler.scheduling.bounds import Bounds
 from crawler.scheduling.resolver import Resolver

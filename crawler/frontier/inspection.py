@@ -1,22 +1,12 @@
 """Reads a job's records one by one, to check its books. A crawl never does this."""
 
 from collections.abc import AsyncIterator
-from enum import IntEnum
 from typing import NamedTuple
 
 import msgpack
 
 from crawler.frontier.frontier import Frontier
-
-
-class Place(IntEnum):
-    QUEUED = 1
-    LATER = 2
-    HELD = 3
-    LEASED = 4
-    DONE = 5
-    FAILED = 6
-    SKIPPED = 7
+from crawler.frontier.messages import Place
 
 
 class Record(NamedTuple):
@@ -40,11 +30,3 @@ async def read_records(frontier: Frontier) -> AsyncIterator[Record]:
                 unpacker.feed(packed)
                 place, *rest = list(unpacker)[:5]
                 yield Record(key, Place(place), *rest)
-
-
-async def total_cash(frontier: Frontier) -> float:
-    """Under OPIC this is the number of seeds, once the outboxes are empty."""
-    total = sum([max(record.score, 0) async for record in read_records(frontier)])
-    for partition in frontier.partitions:
-        total += float(await partition.command("HGET", "state", "virtual_cash") or 0)
-    return total

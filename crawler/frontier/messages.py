@@ -1,7 +1,7 @@
 """What passes between a worker and the frontier's scripts."""
 
 from collections.abc import Sequence
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import Any
 
 import msgspec
@@ -32,6 +32,18 @@ class Role(StrEnum):
     ASSET = "asset"
     SITEMAP = "sitemap"
     LISTED = "listed"
+
+
+class Place(IntEnum):
+    """Where a URL is: see lua/lib/records.lua."""
+
+    QUEUED = 1
+    LATER = 2
+    HELD = 3
+    LEASED = 4
+    DONE = 5
+    FAILED = 6
+    SKIPPED = 7
 
 
 class Lease(Struct, frozen=True):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.inspection import Place
+from crawler.frontier.messages import Place
 from crawler.frontier.partition import together
 
 

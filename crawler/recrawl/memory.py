@@ -1,10 +1,11 @@
 """What is kept of a page between two visits."""
 
-import contextlib
-from email.utils import formatdate, mktime_tz, parsedate_tz
+from email.utils import formatdate
 from typing import Self
 
 import msgspec
+
+from crawler.web.dates import epoch_of
 
 MAX_ETAG_BYTES = 200
 
@@ -39,10 +40,3 @@ class Memory(msgspec.Struct, array_like=True):
         since = formatdate(self.modified, usegmt=True).encode() if self.modified > 0 else b""
         headers = {"If-None-Match": self.etag, "If-Modified-Since": since}
         return {name: value for name, value in headers.items() if value}
-
-
-def epoch_of(http_date: bytes) -> float | None:
-    with contextlib.suppress(ValueError, OverflowError):
-        parsed = parsedate_tz(http_date.decode("latin-1"))
-        return parsed and mktime_tz(parsed)
-    return None

@@ -11,13 +11,13 @@ from scrapy.http import Headers, Response
 
 from crawler.errors import CrawlError
 from crawler.frontier.messages import Contact, Result, Task
-from crawler.recrawl.memory import epoch_of
 from crawler.scheduling.failures import cause_of
 from crawler.scheduling.scheduler import Scheduler
 from crawler.scheduling.sessions import note_cookies, send_shared_cookies
 from crawler.scheduling.visit import Visit, visit_of
 from crawler.store.warc import Capture, timestamp
 from crawler.web.addresses import AddressRefused
+from crawler.web.dates import epoch_of
 
 # A server that asks us to slow down has not refused the page.
 TRIES_WHEN_THROTTLED = 5

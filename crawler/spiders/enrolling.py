@@ -8,8 +8,7 @@ from pathlib import Path
 from scrapy.http import Headers
 
 from crawler.frontier import views
-from crawler.frontier.inspection import Place
-from crawler.frontier.messages import Enrolment, Role
+from crawler.frontier.messages import Enrolment, Place, Role
 from crawler.pages.nesting import TooDeep
 from crawler.pages.reader import Document
 from crawler.recrawl.base import Budget

@@ -6,8 +6,9 @@ import pytest
 
 from crawler.frontier import outbox
 from crawler.frontier.connection import JobGone
-from crawler.frontier.inspection import Place, read_records, total_cash
-from crawler.frontier.messages import Ending, Outcome, Result, Task
+from crawler.frontier.inspection import read_records
+from crawler.frontier.messages import Ending, Outcome, Place, Result, Task
+from tests.support.cash import total_cash
 from tests.support.driver import Driver, distances, node_of, node_url, random_graph
 
 

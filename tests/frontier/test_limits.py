@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 from msgspec.structs import replace
 
-from crawler.frontier.inspection import total_cash
 from crawler.frontier.messages import Ending, Outcome, Result
+from tests.support.cash import total_cash
 from tests.support.driver import Driver, distances, node_of, random_graph
 
 

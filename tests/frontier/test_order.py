@@ -5,7 +5,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from crawler.frontier.inspection import Place, read_records
+from crawler.frontier.inspection import read_records
+from crawler.frontier.messages import Place
 from crawler.frontier.refresh import Refresher
 from tests.support.driver import distances, node_of, node_url, random_graph
 

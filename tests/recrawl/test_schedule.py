@@ -9,10 +9,11 @@ import pytest
 from msgspec.structs import replace
 from scipy.sparse import csr_array
 
-from crawler.frontier.inspection import read_records, total_cash
+from crawler.frontier.inspection import read_records
 from crawler.frontier.messages import Contact, Ending, Outcome, Result, Seen
 from crawler.frontier.schedule import Schedule
 from crawler.strategies.pagerank import pagerank
+from tests.support.cash import total_cash
 from tests.support.driver import distances, node_of, node_url, random_graph
 
 PLENTY = 1e6

@@ -10,7 +10,7 @@ import sys
 from abc import abstractmethod
 from pathlib import Path
 
-from scrapy.commands import ScrapyCommand
+from scrapy.commands import ScrapyCommand, ScrapyHelpFormatter
 from scrapy.settings import Settings
 
 from crawler.addon import DEFAULTS
@@ -19,11 +19,19 @@ from crawler.scheduling.uploads import storage_for
 from crawler.text import printable
 
 
+class _LinesKept(ScrapyHelpFormatter, argparse.RawDescriptionHelpFormatter):
+    pass
+
+
 class SettingsCommand(ScrapyCommand):
     """Every command is imported at every start, so import what is heavy inside `perform`."""
 
     requires_crawler_process = False
     settings: Settings
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.formatter_class = _LinesKept
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         self.settings.setdict(DEFAULTS, "addon")

@@ -13,6 +13,10 @@ def user(bench):
     return Commands(bench.crawls, REDIS_URL=bench.redis.url)
 
 
+def test_the_help_has_a_line_for_each_action(tmp_path):
+    assert "\nwhy URL  " in Commands(tmp_path).succeeds("frontier", "--help")
+
+
 def test_a_finished_job_is_explained_retried_and_deleted(bench, user):
     pages = web_of({"/": ["/a", "/broken", "/private", "/denied", "/moved"], "/a": ["/deep"]})
     pages["/"].body += "<a href=/unfollowed rel=nofollow>x</a>"

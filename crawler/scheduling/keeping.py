@@ -30,20 +30,34 @@ class Keeping:
         self._folder = config.crawl_dir / job.name
         self._described: object = None
         self.store: Store | None = None
-        self.uploads: Uploads | None = None
+        self._uploads: Uploads | None = None
         if config.store or bucket:
             self.store = Store(self._folder, frontier.worker, config.max_warc_bytes)
             if bucket:
-                self.uploads = Uploads(settings, (job.name, job.id), self.store, note, fail)
+                self._uploads = Uploads(settings, (job.name, job.id), self.store, note, fail)
 
     @property
     def place(self) -> str:
         """Where the results are."""
-        return str(self.uploads.place if self.uploads else self._folder) if self.store else ""
+        return str(self._uploads.place if self._uploads else self._folder) if self.store else ""
 
     @property
     def is_behind(self) -> bool:
-        return bool(self.uploads and self.uploads.is_behind)
+        return bool(self._uploads and self._uploads.is_behind)
+
+    async def begin(self) -> None:
+        if self._uploads:
+            await self._uploads.begin()
+
+    async def take_up_leftovers(self) -> None:
+        """Of a job that is over, there may still be an earlier worker's files to upload."""
+        if self._uploads:
+            await self._bounds.catch_up()
+            self.describe_job()
+
+    async def finish(self, is_hurried: bool) -> None:
+        if self._uploads:
+            await self._uploads.finish(is_hurried=is_hurried)
 
     def describe_job(self) -> None:
         """Keeps in the job's folder what its readers need, with no Redis."""
@@ -52,8 +66,8 @@ class Keeping:
             return
         self._described = job.revision, networks
         description = {name: msgspec.to_builtins(getattr(job, name)) for name in _DESCRIBED}
-        description |= {BUCKET: self.place} if self.uploads else {}
+        description |= {BUCKET: self.place} if self._uploads else {}
         if old := claim_folder(self._folder, job.id, description | {"seed_networks": networks}):
             self._note(f"Moved the earlier results to {old}.")
-        if self.uploads:
-            self.uploads.nudge()
+        if self._uploads:
+            self._uploads.nudge()

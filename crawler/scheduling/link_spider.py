@@ -42,6 +42,10 @@ class LinkSpider(Spider):
     def begin(self, context: JobContext) -> None:
         """Called once the worker has joined its job."""
 
+    async def has_own_work(self) -> bool:
+        """Whether it may have something to do in a job that seems to be over."""
+        return False
+
     async def prepare(self) -> None:
         """Called before the first claim."""
 

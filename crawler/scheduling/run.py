@@ -11,9 +11,7 @@ from scrapy.crawler import Crawler
 
 from crawler.errors import CrawlError
 from crawler.frontier.chart import note_progress
-from crawler.frontier.forms import FormStore
 from crawler.frontier.messages import Ending
-from crawler.frontier.refresh import Refresher
 from crawler.scheduling import reports
 from crawler.scheduling.bounds import Bounds
 from crawler.scheduling.config import Config
@@ -28,11 +26,11 @@ from crawler.scheduling.keeping import Keeping
 from crawler.scheduling.link_spider import JobContext, LinkSpider
 from crawler.scheduling.network import NetworkWatch
 from crawler.scheduling.redis_spiders import ListReader
+from crawler.scheduling.refreshing import Refreshing
 from crawler.scheduling.requests import Requests
 from crawler.scheduling.resolver import Resolver
 from crawler.scheduling.seeding import Seeder
 from crawler.scheduling.worker import Parts, Worker
-from crawler.strategies import GraphStrategy
 
 CHORE_SECONDS = 0.25
 
@@ -66,9 +64,9 @@ class Run:
         self._keeping = Keeping(
             crawler.settings, config, frontier, self._bounds, self._note, around.fail
         )
-        self.store, self._uploads = self._keeping.store, self._keeping.uploads
+        self.store = self._keeping.store
         # Not in `leave`, which has too little time for it.
-        crawler.signals.connect(self._finish_uploads, signals.engine_stopped)
+        crawler.signals.connect(self._finish_keeping, signals.engine_stopped)
         errands = Errands(crawler, frontier, self.requests, config.robots_agent)
         self._spider = crawler.spider if isinstance(crawler.spider, LinkSpider) else None
         if self._spider:
@@ -104,10 +102,7 @@ class Run:
         self.worker = Worker(parts, config.concurrency)
         self._heartbeat = Heartbeat(frontier, self.worker.leases_to_renew, joined.loading)
         self._list_reader = ListReader.for_spider(crawler, frontier.connection)
-        self._refresher = (
-            Refresher(frontier, self.strategy) if isinstance(self.strategy, GraphStrategy) else None
-        )
-        self._refreshing: asyncio.Task[None] | None = None
+        self._refreshing = Refreshing(frontier, self.strategy, config.concurrency, around.fail)
         self._was_over = self._is_leaving = False
         self._idle_announced_at = 0.0
         self._stops, self._is_paused = job.stops, False
@@ -129,8 +124,7 @@ class Run:
         self.worker.nudge()
 
     async def leave(self, has_failed: bool) -> None:
-        if self._refreshing:
-            self._refreshing.cancel()
+        self._refreshing.cancel()
         frontier = self._frontier
         try:
             self.worker.hand_back(started_too=True)
@@ -145,24 +139,22 @@ class Run:
         await frontier.look()
         if self.ending:
             await self._check_success()
-        findings = self.strategy.findings() if isinstance(self.strategy, GraphStrategy) else {}
+        findings = self._refreshing.findings()
         findings |= await self._spider.findings() if self._spider else {}
         findings |= {"Results": self._keeping.place}
         text = await reports.summary(frontier, self._plan, self.ending, self._was_over, findings)
         self._around.show(Event("summary", text))
 
-    async def _finish_uploads(self) -> None:
+    async def _finish_keeping(self) -> None:
         try:
-            if self._uploads:
-                await self._uploads.finish(is_hurried=not self.ending)
+            await self._keeping.finish(is_hurried=not self.ending)
         except CrawlError as error:
             self._around.show(Event("error", str(error)))
             self._around.engine.exit_with_failure(has_stopped=True)
 
     async def _begin(self) -> None:
         frontier, seeds, job = self._frontier, self._plan.seeds, self._frontier.job
-        if self._uploads:
-            await self._uploads.begin()
+        await self._keeping.begin()
         if seeds and seeds.file and seeds.skipped_lines:
             self._note(reports.skipped_lines(seeds.file, seeds.skipped_lines))
         if seeds and self._heartbeat.loading:
@@ -173,14 +165,10 @@ class Run:
             if await frontier.ending() and self._nothing_succeeded:
                 await self._seeder.note_networks(seeds or ())
                 await frontier.revive_all("failed")
-            has_queries = job.identity.forms and await FormStore(frontier).unfinished()
-            if not (self._joined.is_new or job.recrawl.policy or has_queries) and (
-                ending := await frontier.ending()
-            ):
+            has_more = self._joined.is_new or (self._spider and await self._spider.has_own_work())
+            if not has_more and (ending := await frontier.ending()):
                 await self._check_nothing_is_missing()
-                if self._uploads:  # For what an earlier worker has left.
-                    await self._bounds.catch_up()
-                    self._keeping.describe_job()
+                await self._keeping.take_up_leftovers()
                 self.ending, self._was_over, self.is_claiming = ending, True, False
                 self._around.stop("finished")
                 return
@@ -194,8 +182,7 @@ class Run:
         has_contact = bool(settings["CRAWL_CONTACT"]) or "(" in settings["USER_AGENT"]
         text = reports.opening(job, self._joined.is_new, areas, has_contact)
         self._around.show(Event("start", text))
-        if self._refresher:
-            await self._refresher.catch_up()
+        await self._refreshing.catch_up()
         if self._spider:
             await self._spider.prepare()
         await note_progress(frontier)
@@ -207,12 +194,12 @@ class Run:
         if self._plan.makes_requests and self._heartbeat.loading and start_is_over:
             await worker.commit()
             await self._end_loading()
-        if self._refresher and self._around.config.concurrency == 1:
+        if self._refreshing.holds_up_claims:
             await worker.commit()  # It may make a refresh due.
         is_held_up = self._around.network.is_down or self._keeping.is_behind
         claiming = self.is_claiming and not is_held_up
         if claiming:
-            await self._refresh_if_due()
+            await self._refreshing.start_if_due()
             await worker.claim()
             self._was_over = self._was_over and worker.is_idle
             await self._watch_for_the_end()
@@ -279,21 +266,6 @@ class Run:
                     await self._seeder.take_from(self._start_urls)
                 if self._list_reader and self.worker.is_idle and not self.ending:
                     self._list_reader.read()
-
-    async def _refresh_if_due(self) -> None:
-        if not self._refresher or not self._refresher.seems_due:
-            return
-        if not self._refreshing or self._refreshing.done():
-            self._refreshing = asyncio.create_task(self._refresh(self._refresher))
-        if self._around.config.concurrency == 1:
-            await asyncio.shield(self._refreshing)  # So that the order can be reproduced.
-
-    async def _refresh(self, refresher: Refresher) -> None:
-        try:
-            if not await refresher.refresh() and refresher.seems_due:
-                await asyncio.sleep(0.05)  # Another worker is at it.
-        except Exception as error:
-            self._around.fail(error)
 
     async def _end_loading(self) -> None:
         assert self._heartbeat.loading

@@ -10,24 +10,22 @@ from scrapy.settings import BaseSettings
 from crawler.deepweb import facets_for
 from crawler.deepweb.facet import Facet
 from crawler.errors import CrawlError
+from crawler.frontier.forms import FormStore
 from crawler.frontier.messages import Result, Role
 from crawler.pages.extraction import extract
 from crawler.pages.nesting import TooDeep
-from crawler.pages.page import Page
 from crawler.pages.reader import Document
 from crawler.scheduling.errands import REDIRECTS, redirect_target
 from crawler.scheduling.link_spider import JobContext, LinkSpider
 from crawler.scheduling.visit import Visit, current_visit
+from crawler.spiders.documents import document_of, header_values
 from crawler.spiders.following import Follower, is_seed
+from crawler.spiders.items import Item, item_of
 from crawler.spiders.judging import Judge
 from crawler.spiders.reading import Reader
-from crawler.spiders.revising import Reviser
-from crawler.spiders.weighing import keep_weighing, needs_weights, weigh
-from crawler.store.page_log import Change
-from crawler.web.media import media_type
+from crawler.spiders.revisits.revising import Reviser
 from crawler.web.sitemaps import SitemapTooLarge, read_sitemap
 
-Item = dict[str, Any]
 _HTTP = "crawler.scheduling.http.HttpHandler"
 SETTINGS: dict[str, Any] = {
     "CRAWL_STORE": True,
@@ -64,7 +62,7 @@ class GenericSpider(LinkSpider):
 
     def begin(self, context: JobContext) -> None:
         self._context, self._fail = context, context.fail
-        self._reviser = Reviser(context)
+        self._reviser = Reviser(context, self._take)
         self._extraction = context.frontier.job.extraction
         self.facets = facets_for(context)
         self._reader = Reader(context, any(facet.wants_anchors for facet in self.facets))
@@ -72,15 +70,14 @@ class GenericSpider(LinkSpider):
         self._judge = Judge(context.frontier, context.strategy.options.topic)
         self._has_begun = True
 
-    async def prepare(self) -> None:
-        job, config = self._context.frontier.job, self._context.config
-        if job.recrawl.policy:
-            from crawler.spiders.enrolling import Enroller
+    async def has_own_work(self) -> bool:
+        frontier = self._context.frontier
+        return self._reviser.is_on or bool(
+            frontier.job.identity.forms and await FormStore(frontier).unfinished()
+        )
 
-            await Enroller(self._context, self._reviser, config.crawl_dir / job.name).run()
-            await self._reviser.schedule.enrol_failed()
-        if job.recrawl.once and needs_weights(self._context):
-            await weigh(self._context)
+    async def prepare(self) -> None:
+        await self._reviser.prepare()
         for facet in self.facets:
             await facet.prepare()
 
@@ -97,7 +94,7 @@ class GenericSpider(LinkSpider):
             await facet.close()
 
     async def accompany(self) -> None:
-        await keep_weighing(self._context)
+        await self._reviser.accompany()
 
     def on_robots(self, visit: Visit, sitemaps: list[str]) -> None:
         self._follower.follow_robots(visit, sitemaps)
@@ -127,15 +124,15 @@ class GenericSpider(LinkSpider):
             yield item
 
     async def _read(self, visit: Visit, response: Response) -> Item | None:
-        item, document = None, _document(visit, response)
+        document = document_of(visit.lease.url, visit.content_type, response.body, response.headers)
         for facet in self.facets:
             if response.status < 300 and visit.result is Result.DONE:
                 document = await facet.reshape(visit, response, document)
         if visit.result is Result.DONE:
-            take = self._take_version if self._reviser.watches(visit) else self._take
+            take = self._reviser.take_version if self._reviser.watches(visit) else self._take
             item = await take(visit, response, document)
-        elif self._reviser.has_gone(visit, response.status):
-            item = self._gone(visit, response)
+        else:
+            item = self._reviser.take_failure(visit, response)
         for facet in self.facets:
             if not visit.page and visit.result not in (Result.RETURNED, Result.RETRY):
                 await facet.on_no_page(visit)
@@ -148,24 +145,10 @@ class GenericSpider(LinkSpider):
             return await self._take_page(visit, response, document)
         return None
 
-    async def _take_version(
-        self, visit: Visit, response: Response, document: Document
-    ) -> Item | None:
-        memory, item = self._reviser.compare(visit, document, response), None
-        if not visit.outcome.is_unchanged or response.status in REDIRECTS:
-            item = await self._take(visit, response, document)
-        change = await self._reviser.conclude(visit, memory, makes_item=bool(item))
-        if change is Change.GONE:
-            return self._gone(visit, response)
-        return item | {"change": str(change)} if item and change else None
-
-    def _gone(self, visit: Visit, response: Response) -> Item:
-        fields = {field.name: None for field in self._extraction}
-        return _item(visit, response, Page()) | fields | {"change": str(Change.GONE)}
-
     def _take_redirect(self, visit: Visit, response: Response) -> None:
         if target := redirect_target(response):
-            self._follower.follow_redirect(visit, target, _headers(response, "Set-Cookie"))
+            cookies = header_values(response.headers, "Set-Cookie")
+            self._follower.follow_redirect(visit, target, cookies)
         elif response.status in REDIRECTS:
             visit.end_as(Result.FAILED, "redirect to no http(s) URL")
         else:
@@ -191,34 +174,4 @@ class GenericSpider(LinkSpider):
             await facet.on_page(visit, document, page)
         if not is_page or page.noindex or visit.is_off_topic:
             return None
-        return _item(visit, response, page) | extract(self._extraction, document)
-
-
-def _document(visit: Visit, response: Response) -> Document:
-    robots_tags, links = _headers(response, "X-Robots-Tag"), _headers(response, "Link")
-    return Document(
-        visit.lease.url, visit.content_type, response.body, robots_tags, ",".join(links)
-    )
-
-
-def _headers(response: Response, name: str) -> list[str]:
-    return [value.decode(errors="replace") for value in response.headers.getlist(name)]
-
-
-def _item(visit: Visit, response: Response, page: Page) -> Item:
-    item = {
-        "url": visit.lease.href,
-        "status": response.status,
-        "title": page.title,
-        "text": page.text,
-        "content_type": media_type(visit.content_type),
-        "depth": visit.lease.depth,
-        "score": visit.lease.score,
-        "fetched_at": visit.fetched_at,
-        "canonical": page.canonical,
-        "junk": visit.outcome.junk and str(visit.outcome.junk),
-        "duplicate_of": visit.duplicate_of,
-    }
-    if visit.outcome.is_on_topic is not None:
-        item |= {"relevance": page.relevance, "category": page.category}
-    return item
+        return item_of(visit, response, page) | extract(self._extraction, document)

@@ -3,20 +3,20 @@
 import asyncio
 import itertools
 import time
-from pathlib import Path
 
 from scrapy.http import Headers
 
 from crawler.frontier import views
 from crawler.frontier.messages import Enrolment, Place, Role
+from crawler.frontier.schedule import Schedule
 from crawler.pages.nesting import TooDeep
-from crawler.pages.reader import Document
 from crawler.recrawl.base import Budget
 from crawler.recrawl.memory import Memory
 from crawler.results.catalog import Catalog, open_catalog
 from crawler.results.entries import Entry, State
 from crawler.scheduling.link_spider import JobContext
-from crawler.spiders.revising import Reviser
+from crawler.spiders.documents import document_of
+from crawler.spiders.revisits.remembering import Memories
 from crawler.store.storage import whereabouts
 from crawler.store.warc import milliseconds_of, sha1_of
 from crawler.store.warc_reader import Stored
@@ -29,15 +29,16 @@ _DONE = (State.PAGE, State.ASSET, State.REDIRECT, State.SITEMAP)
 
 
 class Enroller:
-    def __init__(self, context: JobContext, reviser: Reviser, folder: Path) -> None:
+    def __init__(self, context: JobContext, memories: Memories) -> None:
         self._context, self._frontier = context, context.frontier
-        self._reviser, self._folder = reviser, folder
+        self._memories, self._schedule = memories, Schedule(context.frontier)
+        self._folder = context.config.crawl_dir / context.frontier.job.name
 
     async def run(self) -> None:
         if (wanted := int(self._frontier.total("unwatched"))) <= 0:
             return
         self._context.note(f"Scheduling revisits to {wanted:,} stored URLs.")
-        budget = self._reviser.schedule.budget(newcomers=wanted)
+        budget = self._schedule.budget(newcomers=wanted)
         await asyncio.to_thread(self._update_catalog)
         with open_catalog(self._folder) as catalog:
             entries = catalog.entries_as_stored(*_DONE, label="Scheduling")
@@ -61,11 +62,11 @@ class Enroller:
             if (view := known.get(url.key)) and view.place is Place.DONE and not view.href:
                 stored = await asyncio.to_thread(catalog.response, entry)  # Perhaps from a bucket.
                 memory = self._memory(catalog, entry, url, stored)
-                seen = await self._reviser.judge(url, memory, budget)
+                seen = await self._memories.judge(url, memory, budget)
                 seen.age = max(time.time() - milliseconds_of(entry.line.fetched_at) / 1000, 0)
                 role = Role(entry.line.role) if entry.line.role in ("asset", "sitemap") else None
                 pages.append(Enrolment(url, seen, role, self._row(catalog, entry)))
-        await self._reviser.schedule.enrol(pages, budget.pace)
+        await self._schedule.enrol(pages, budget.pace)
 
     def _memory(self, catalog: Catalog, entry: Entry, url: Url, stored: Stored | None) -> Memory:
         """With no record to compare with, its next visit stores it as new."""
@@ -73,11 +74,10 @@ class Enroller:
         if not stored:
             return Memory()
         headers = Headers(stored.headers)
-        robots_tags = [value.decode(errors="replace") for value in headers.getlist("X-Robots-Tag")]
         read = (line.rendering and catalog.document(entry)) or stored
         try:
-            document = Document(url, read.content_type, read.body, robots_tags)
-            memory = self._reviser.remember(document, line.status or 0, headers, line.fetched_at)
+            document = document_of(url, read.content_type, read.body, headers)
+            memory = self._memories.remember(document, line.status or 0, headers, line.fetched_at)
         except TooDeep:
             return Memory()
         if line.rendering or line.unrendered:

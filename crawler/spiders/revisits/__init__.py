@@ -1,0 +1,1 @@
+"""What `generic` does in a job that revisits."""

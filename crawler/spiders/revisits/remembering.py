@@ -1,0 +1,72 @@
+"""What is remembered of a page's version, and what the job's policy makes of a visit."""
+
+from functools import cache
+
+import numpy as np
+from scrapy.http import Headers
+from xxhash import xxh3_64_digest
+
+from crawler.frontier.messages import Seen
+from crawler.frontier.schedule import Schedule
+from crawler.pages.extraction import extract
+from crawler.pages.reader import Document
+from crawler.pages.substance import substance_of
+from crawler.recrawl import load_policy
+from crawler.recrawl.base import Budget, Observation, Policy
+from crawler.recrawl.memory import Memory
+from crawler.scheduling.link_spider import JobContext
+from crawler.store.warc import milliseconds_of
+from crawler.web.urls import Url
+
+_policy_named = cache(load_policy)
+
+
+class Memories:
+    def __init__(self, context: JobContext) -> None:
+        self._frontier, self._bounds = context.frontier, context.bounds
+        self._schedule = Schedule(context.frontier)
+
+    @property
+    def _policy(self) -> Policy:
+        # Revisits may still be queued when they have been turned off.
+        return _policy_named(self._frontier.job.recrawl.policy or "uniform")
+
+    def remember(
+        self, document: Document, status: int, headers: Headers, fetched_at: str
+    ) -> Memory:
+        """A version of a page, less its place in the archive. Raises TooDeep."""
+        bounds, url = self._bounds, document.url
+        if status >= 300:
+            return Memory(xxh3_64_digest(b"to " + (headers.get("Location") or b"")))
+        substance = substance_of(
+            document,
+            bounds.spellings,
+            lambda link: not bounds.scope.rule_against(link),
+            milliseconds_of(fetched_at) / 1000,
+        )
+        if fields := extract(self._frontier.job.extraction, document):
+            substance = xxh3_64_digest(substance + repr(fields).encode())
+        group = self._policy.group_of(url, document.kind, len(document.body))
+        memory = Memory(substance, group=group)
+        validators = (headers.get(name) or b"" for name in ("ETag", "Last-Modified", "Date"))
+        memory.note_validators(*validators)
+        return memory
+
+    async def judge(
+        self,
+        url: Url,
+        memory: Memory,
+        budget: Budget,
+        interval: float | None = None,
+        changed: bool = False,
+        weight: float = 1.0,
+    ) -> Seen:
+        totals = await self._schedule.evidence_on(url, memory.group) if memory.group else ()
+        seen = Observation(url, interval, changed, memory.history, weight, totals)
+        verdict = self._policy.verdict_on(seen, budget)
+        memory.history = verdict.history
+        # Four bytes are enough for a share, and Redis then stores no more.
+        share = float(np.float32(verdict.share))
+        return Seen(
+            memory.pack(), share, verdict.rate, memory.group, verdict.evidence, verdict.keep
+        )

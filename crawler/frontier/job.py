@@ -67,7 +67,8 @@ class Safeguards(Struct, frozen=True):
 class Recrawl(Struct, frozen=True):
     policy: str | None = None
     rate: float | None = None
-    """Revisits a second. None is as many a day as there are pages."""
+    """Revisits a second. None is one for each page in `usual_interval` seconds."""
+    usual_interval: float = 86400.0
     least: float = 60.0
     once: bool = False
     queries: tuple[tuple[str, float], ...] = ()

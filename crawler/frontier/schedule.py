@@ -10,17 +10,15 @@ from crawler.frontier.messages import Enrolment
 from crawler.recrawl.base import Budget
 from crawler.web.urls import Url
 
-DAY = 86400
-
 
 class Schedule:
     def __init__(self, frontier: Frontier) -> None:
         self._frontier = frontier
 
     def budget(self, newcomers: int = 0) -> Budget:
-        frontier = self._frontier
+        frontier, recrawl = self._frontier, self._frontier.job.recrawl
         pages = max(frontier.total("watched") + newcomers, 1)
-        rate = frontier.job.recrawl.rate or pages / DAY
+        rate = recrawl.rate or pages / recrawl.usual_interval
         return Budget(pages / rate, max(frontier.total("demand") + newcomers, 1) / rate)
 
     async def evidence_on(self, url: Url, group: bytes) -> Sequence[float]:

@@ -2,13 +2,12 @@
 
 -- All that can be saved up, so that no pause is followed by a rush.
 local BURST_SECONDS = 0.25
-local DAY = 86400
 
 -- Both are the whole job's, as the worker last saw them.
 local function budget_of(all_watched, all_demand)
   local pages = math.max(all_watched, state.watched, 1)
   local demand = math.max(all_demand, state.demand, LEAST_SHARE_WHEN_GONE)
-  local rate = recrawl.rate or pages / DAY
+  local rate = recrawl.rate or pages / recrawl.usual_interval
   local income = (1 - DAMPING) / pages / math.max(pages / rate, recrawl.least)
   return { pace = demand / rate, rate = rate * state.demand / demand, income = income }
 end

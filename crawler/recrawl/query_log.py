@@ -1,6 +1,5 @@
 """A log of searches: a query a line, or a table of queries and how often each was asked."""
 
-import csv
 import itertools
 import re
 from collections import Counter
@@ -8,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from crawler.errors import CrawlError
+from crawler.web.tables import reading, readings_of, rows_of
 from crawler.web.text_files import raw_lines
 
 MOST_QUERIES, LONGEST_QUERY = 2000, 200
@@ -22,13 +22,10 @@ _MEANT_AS_COUNT = re.compile(r"[<>~-]? ?\d\S*|-|#?n/a", re.I)
 def read_query_log(path: Path) -> tuple[tuple[str, float], ...]:
     """The most frequent queries."""
     counts: Counter[str] = Counter()
-    try:
+    with reading("the query log", path):
         for query, count in _entries(path.expanduser()):
             if 0 < len(query := " ".join(query.lower().split())) <= LONGEST_QUERY:
                 counts[query] += count
-    except (OSError, csv.Error) as error:
-        problem = getattr(error, "strerror", error)
-        raise CrawlError(f"Cannot read the query log {path}: {problem}.") from None
     if not (counts := +counts):
         raise CrawlError(f"There is no query in {path}.")
     return tuple((query, float(count)) for query, count in counts.most_common(MOST_QUERIES))
@@ -36,8 +33,8 @@ def read_query_log(path: Path) -> tuple[tuple[str, float], ...]:
 
 def _entries(path: Path) -> Iterator[tuple[str, int]]:
     sample = [*itertools.islice(filter(str.strip, raw_lines(path)), 50)]
-    for separator in "\t;,|":
-        if columns := _columns([*csv.reader(sample, delimiter=separator, skipinitialspace=True)]):
+    for separator, rows in readings_of(sample):
+        if columns := _columns(rows):
             yield from _without_totals(_table(path, separator, *columns))
             return
     for line in raw_lines(path):
@@ -48,13 +45,13 @@ def _entries(path: Path) -> Iterator[tuple[str, int]]:
 def _columns(rows: list[list[str]]) -> tuple[int, int | None, bool] | None:
     """Those of the queries and of their counts, and whether headings say so or the content."""
     for row in (row for row in rows[:10] if len(row) > 1):
-        queries = [n for n, cell in enumerate(row) if _QUERY_HEADING.fullmatch(cell.strip())]
-        counts = [n for n, cell in enumerate(row) if _COUNT_HEADING.fullmatch(cell.strip())]
+        queries = [n for n, cell in enumerate(row) if _QUERY_HEADING.fullmatch(cell)]
+        counts = [n for n, cell in enumerate(row) if _COUNT_HEADING.fullmatch(cell)]
         if queries:
             return queries[0], counts[0] if counts else None, True
     pairs = [row for row in rows if len(row) == 2]
     for query, count in ((0, 1), (1, 0)):
-        if sum(bool(_COUNT.fullmatch(row[count].strip())) for row in pairs) * 2 > len(rows):
+        if sum(bool(_COUNT.fullmatch(row[count])) for row in pairs) * 2 > len(rows):
             return query, count, False
     return None
 
@@ -62,12 +59,11 @@ def _columns(rows: list[list[str]]) -> tuple[int, int | None, bool] | None:
 def _table(
     path: Path, separator: str, query: int, count: int | None, is_headed: bool
 ) -> Iterator[tuple[str, int]]:
-    rows = csv.reader(raw_lines(path), delimiter=separator, skipinitialspace=True)
     has_begun = False
-    for row in rows:
-        if len(row) <= max(query, count or 0) or not (text := row[query].strip()):
+    for line, row in rows_of(raw_lines(path), separator):
+        if len(row) <= max(query, count or 0) or not (text := row[query]):
             continue
-        cell = "1" if count is None else row[count].strip()
+        cell = "1" if count is None else row[count]
         number = _COUNT.fullmatch(cell)
         if _QUERY_HEADING.fullmatch(text) and not (has_begun and number):
             has_begun = True
@@ -77,7 +73,7 @@ def _table(
             has_begun = True
             yield text, int(re.sub(r"\D", "", number[1]))
         elif (has_begun or _MEANT_AS_COUNT.fullmatch(cell)) and not _TOTAL.fullmatch(text):
-            raise CrawlError(f"Line {rows.line_num} of {path}: {cell!r} is not a count.")
+            raise CrawlError(f"Line {line} of {path}: {cell!r} is not a count.")
 
 
 def _without_totals(entries: Iterator[tuple[str, int]]) -> Iterator[tuple[str, int]]:

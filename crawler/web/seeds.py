@@ -1,6 +1,5 @@
 """Seeds as people bring them: typed in a row, or saved by an editor or a spreadsheet."""
 
-import csv
 import itertools
 import re
 from base64 import b64encode
@@ -16,11 +15,11 @@ from xxhash import xxh3_64
 from crawler.errors import CrawlError
 from crawler.web.hosts import is_address, is_public_name
 from crawler.web.scope import AUTO, implied_scope
+from crawler.web.tables import SEPARATORS, reading, readings_of, rows_of
 from crawler.web.text_files import raw_lines
 from crawler.web.urls import Url, parse_url
 
 _SAMPLE_LINES = 200
-_SEPARATORS = "\t;,|"
 _SCHEME = re.compile(r"https?://", re.IGNORECASE)
 _LONE_URL = re.compile(r"https?://[^\s,;|\"'<>]+").fullmatch
 _BARE = re.compile(r"(\[[\da-fA-F:]+\]|[\w-]+(?:\.[\w-]+)*)(:\d+)?(?:[/?]\S*)?")
@@ -63,12 +62,8 @@ class Seeds:
         if not self.file:
             yield from ((0, text) for text in _split_row(self._typed))
             return
-        try:
+        with reading("the seed file", self.file):
             yield from _read_file(self.file)
-        except OSError as error:
-            raise CrawlError(f"Cannot read the seed file {self.file}: {error.strerror}.") from None
-        except csv.Error as error:
-            raise CrawlError(f"Cannot read the seed file {self.file}: {error}.") from None
 
     def _reject(self, number: int, text: str) -> None:
         if self.file:
@@ -147,7 +142,7 @@ def _read_file(path: Path) -> Iterator[tuple[int, str]]:
         if _LONE_URL(line):
             yield number, line
             continue
-        line = re.sub(r"\s+#.*", "", line).strip(_SEPARATORS + " ")
+        line = re.sub(r"\s+#.*", "", line).strip(SEPARATORS + " ")
         line = line[1:-1].strip() if line[:1] + line[-1:] in ('""', "''", "<>") else line
         if not line or _URL_HEADING.fullmatch(line):
             continue
@@ -158,27 +153,22 @@ def _read_file(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def _read_table(path: Path, table: _Table) -> Iterator[tuple[int, str]]:
-    rows = csv.reader(raw_lines(path), delimiter=table.separator, skipinitialspace=True)
     started = False
-    for row in rows:
+    for number, row in rows_of(raw_lines(path), table.separator):
         if table.column >= len(row) and any("://" in each.partition("\n")[2] for each in row):
-            raise CrawlError(f"A quote before line {rows.line_num} of {path} is never closed.")
-        cell = row[table.column].strip() if table.column < len(row) else ""
+            raise CrawlError(f"A quote before line {number} of {path} is never closed.")
+        cell = row[table.column] if table.column < len(row) else ""
         started = started or bool(_SCHEME.match(cell))
         is_heading = not started and _URL_HEADING.fullmatch(cell)
-        if any(map(str.strip, row)) and not row[0].lstrip().startswith("#") and not is_heading:
-            yield rows.line_num, cell
+        if any(row) and not row[0].startswith("#") and not is_heading:
+            yield number, cell
 
 
 def _find_table(path: Path, sample: list[str]) -> _Table | None:
     """The separator and the column of URLs, if the lines are rows of a table."""
     best, most = None, 0
-    for separator in _SEPARATORS:
-        rows = [
-            [cell.strip() for cell in row]
-            for row in csv.reader(sample, delimiter=separator, skipinitialspace=True)
-            if len(row) > 1
-        ]
+    for separator, all_rows in readings_of(sample):
+        rows = [row for row in all_rows if len(row) > 1]
         found = Counter(n for row in rows for n, cell in enumerate(row) if parse_seed(cell))
         above = itertools.takewhile(lambda row: not any(map(parse_seed, row)), rows)
         headings = {n: cell for row in above for n, cell in enumerate(row) if n in found}

@@ -81,6 +81,9 @@ def changes_of_job(folder: Path) -> Changes:
             pages[url].times.append((last[url][0] + time) / 2)
         last[url] = time, change
     if not any(page.times for page in pages.values()):
-        raise CrawlError(f"Job {folder.name} has seen no page change. Run it with -a recrawl=…")
+        raise CrawlError(
+            f"Job {folder.name} has seen no page change yet. Let it run with -a recrawl=history "
+            "until some have."
+        )
     note = "A job sees at most one change a visit, so budgets above its own look too good."
     return Changes(folder.name, list(pages.values()), visits[0][0], visits[-1][0], [note])

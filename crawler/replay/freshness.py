@@ -1,5 +1,6 @@
 """How stale each revisit policy leaves a change history, at several budgets."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -49,7 +50,9 @@ class FreshnessComparison:
 
     @property
     def unit(self) -> str:
-        return self._unit_for(self.rates[0])
+        """One in which the budgets are round numbers, as they are in the one that was typed."""
+        units = [self._unit_for(self.rates[0]), *UNITS]
+        return min(units, key=lambda unit: not all(_is_round(r, unit) for r in self.rates))
 
     @property
     def amounts(self) -> list[float]:
@@ -113,3 +116,8 @@ class FreshnessComparison:
     def measures(self) -> list[str]:
         """Names for the fields of `Staleness` that say something here."""
         return ["Pages stale", "Weight stale"][: 1 + self.changes.is_weighted]
+
+
+def _is_round(rate: float, unit: str) -> bool:
+    amount = rate * UNITS[unit][0]
+    return math.isclose(amount, round(amount, 3))

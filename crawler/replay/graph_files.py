@@ -14,6 +14,8 @@ from crawler.replay.corpus import Corpus, Kind
 from crawler.topics.topic import Topic
 from crawler.web.urls import Url, make_key, parse_url
 
+_FORMS = 'Give a line for each node, as {"links": [1, 2]}, or a count and then lines of links.'
+
 
 class _Node(msgspec.Struct):
     links: list[int] = []
@@ -26,7 +28,7 @@ def read_graph(path: Path, topic: Topic | None) -> Corpus:
     """Node 0 is the seed. A link's anchor is its target's title."""
     try:
         nodes = list(_nodes(path))
-    except (OSError, EOFError, UnicodeError, zlib.error) as error:
+    except (OSError, EOFError, zlib.error) as error:
         raise CrawlError(f"Cannot read {path}: {getattr(error, 'strerror', 0) or error}.") from None
     if not nodes:
         raise CrawlError(f"{path} has no nodes.")
@@ -34,6 +36,8 @@ def read_graph(path: Path, topic: Topic | None) -> Corpus:
     for number, targets in enumerate(links):
         if targets and not 0 <= min(targets) <= max(targets) < len(nodes):
             raise CrawlError(f"In {path}, node {number} links to a node that is not there.")
+    if not links[0]:
+        raise CrawlError(f"In {path}, node 0 is the seed, but links to no other. {_FORMS}")
     urls = [_url(number, node.url) for number, node in enumerate(nodes)]
     notes = []
     if topic and not any(node.title or node.text for node in nodes):
@@ -61,19 +65,22 @@ def _url(number: int, given: str) -> Url:
 
 
 def _nodes(path: Path) -> Iterator[_Node]:
-    raw = gzip.open(path) if path.suffix == ".gz" else path.open("rb")  # noqa: SIM115
+    raw = gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")  # noqa: SIM115
     count, number, made = None, 0, 0
     with io.TextIOWrapper(raw, "utf-8-sig") as lines:
         try:
-            for number, line in enumerate(lines, 1):
+            for number, line in enumerate(lines, 1):  # noqa: B007
                 if count is not None and (made < count or line.strip()):
                     yield _Node(list(map(int, line.split())))
                     made += 1
-                elif number == 1 and line.strip().isdecimal():
+                elif not made and line.strip().isdecimal():
                     count = int(line)
                 elif line.strip():
                     yield msgspec.json.decode(line, type=_Node)
+                    made += 1
+        except UnicodeError:  # It is met a buffer ahead of `number`.
+            raise CrawlError(f"{path} is not text in UTF-8, nor named .gz and gzipped.") from None
         except (ValueError, msgspec.DecodeError) as error:
-            raise CrawlError(f"{path}, line {number}, is not a node of a graph: {error}") from None
+            raise CrawlError(f"{path}, line {number}, is not a node ({error}). {_FORMS}") from None
     if count is not None and made != count:
         raise CrawlError(f"{path} says that it has {count:,} nodes, but has {made:,}.")

@@ -21,6 +21,11 @@ def commands(page):
     return [line for line in lines if line.startswith(("make crawl", "scrapy ", "crawlrank "))]
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+
 def run_against(bench, line, site):
     """The line as printed, but on our site, with no delay, and writing to our folder."""
     program, *words = shlex.split(line.replace("https://example.org/", site.url), comments=True)
@@ -77,6 +82,16 @@ def test_the_example_strategy(bench):
 def test_the_reference_names_every_argument_and_setting():
     reference = (ROOT / "docs/reference.md").read_text()
     assert [name for name in [*ARGUMENTS, *DEFAULTS] if f"`{name}`" not in reference] == []
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = []
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {name}#{anchor}")
+    assert broken == []
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,20 @@
+import compileall
+
 import pytest
 
 from crawler.frontier.address import RedisAddress
 from crawler.frontier.connection import Connection
-from tests.support.bench import Bench
+from tests.support.bench import ROOT, Bench
 from tests.support.clusters import RedisCluster
 from tests.support.driver import Driver
+from tests.support.layouts import LAYOUTS
 from tests.support.servers import RedisServer
+
+
+def pytest_configure(config):
+    # Under PYTHONDONTWRITEBYTECODE each of hundreds of processes would compile it anew.
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(ROOT / "crawler", quiet=2)
 
 
 @pytest.fixture
@@ -37,7 +46,7 @@ def shared_cluster(tmp_path_factory):
     cluster.kill()
 
 
-@pytest.fixture(params=["one partition", "four partitions", "cluster"])
+@pytest.fixture(params=LAYOUTS)
 async def new_job(request, connection):
     if request.param == "cluster":
         cluster = request.getfixturevalue("shared_cluster")

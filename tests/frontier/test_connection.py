@@ -7,22 +7,24 @@ from crawler.frontier.address import RedisAddress
 from crawler.frontier.connection import Connection
 from crawler.frontier.keys import record_key
 from tests.support.driver import Driver
+from tests.support.sockets import unused_port
 
 
 @pytest.mark.parametrize(
     "url",
     [
-        "redis://:hunter2@127.0.0.1:1/0",
+        "redis://:hunter2@{nobody}/0",
         "unix:///absent.sock?password=hunter2",
         "redis://:hunter2/x@h",
         "hunter2",
-        "redis+cluster://:hunter2@127.0.0.1:1,127.0.0.1:2",
-        "redis+cluster://:hunter2/x@127.0.0.1:1",
-        "redis+sentinel://127.0.0.1:1/main?sentinel_password=a@hunter2",
-        "redis+sentinel://:hunter2@127.0.0.1:1",
+        "redis+cluster://:hunter2@{nobody},{nobody}",
+        "redis+cluster://:hunter2/x@{nobody}",
+        "redis+sentinel://{nobody}/main?sentinel_password=a@hunter2",
+        "redis+sentinel://:hunter2@{nobody}",
     ],
 )
 async def test_errors_never_show_the_password(url):
+    url = url.format(nobody=f"127.0.0.1:{unused_port()}")
     with pytest.raises(CrawlError) as caught:
         await Connection(RedisAddress(url), 0).open()
     assert "hunter2" not in str(caught.value)

@@ -45,8 +45,8 @@ async def test_a_crawl_goes_on_while_its_slots_move_to_a_new_node(bench):
 
     crawl = asyncio.create_task(driver.crawl(graph))
     for partition in range(4):
-        while driver.frontier.counts.done < 30 * (partition + 1):
-            await asyncio.sleep(0)
+        while driver.frontier.counts.done < 30 * (partition + 1) and not crawl.done():
+            await asyncio.sleep(0.001)
         keys = driver.frontier.keys.declared(partition)
         await asyncio.to_thread(cluster.move_slot, slot_of(keys[0]), newcomer, ask_halfway)
     assert sorted(await crawl) == sorted(distances(graph))

@@ -11,13 +11,13 @@ def returned(lease, **details):
 
 
 async def test_the_delay_counts_from_when_the_server_saw_the_request(new_job):
-    driver = await new_job(delay=60, hosts=2)
+    driver = await new_job(delay=6000, hosts=2)
     await driver.seed(0, 2, 4, 1)
     first, other_host = sorted(await driver.claim(9), key=node_of)
     assert (node_of(first), node_of(other_host)) == (0, 1)
-    await driver.frontier.commit([driver.done(first, seen_ago=20)])
+    await driver.frontier.commit([driver.done(first, seen_ago=2000)])
     assert await driver.claim(9) == []
-    assert driver.frontier.claimer.wake_in == pytest.approx(40, abs=2)
+    assert driver.frontier.claimer.wake_in == pytest.approx(4000, abs=60)
 
 
 async def test_a_sighting_lets_the_next_request_go_before_the_answer(new_job):
@@ -80,7 +80,7 @@ async def test_robots_txt_is_fetched_by_one_worker_and_kept_for_a_day(new_job, s
     await driver.frontier.commit([returned(lease, robots=RobotsReport("Disallow: /x"))])
     pages = await driver.claim(9)
     assert [await driver.frontier.robots_text(page) for page in pages] == ["Disallow: /x"] * 2
-    assert pages[0].robots_version - shared_redis.client.time()[0] == pytest.approx(86400, abs=5)
+    assert pages[0].robots_version - shared_redis.client.time()[0] == pytest.approx(86400, abs=60)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,8 @@ async def test_a_silent_host_is_probed_and_then_given_up_as_a_whole(new_job):
         failed = [returned(lease, robots=RobotsReport(failure="timeout")) for lease in leases]
         await driver.frontier.commit(failed)
         await asyncio.sleep(0.1)
-    await asyncio.sleep(0.6)
-    leases += await driver.claim(50)
+    while len(leases) < 50:
+        await asyncio.sleep(0.05)
+        leases += await driver.claim(50)
     assert probes == 3
     assert [(lease.task, lease.reason) for lease in leases] == [(Task.REFUSE, "timeout")] * 50

@@ -10,9 +10,15 @@ from crawler.frontier.inspection import read_records
 from crawler.frontier.messages import Ending, Outcome, Place, Result, Task
 from tests.support.cash import total_cash
 from tests.support.driver import Driver, distances, node_of, node_url, random_graph
+from tests.support.layouts import with_seeds
 
 
-@pytest.mark.parametrize("seed", range(5))
+async def expire_leases(driver):
+    for each in driver.frontier.partitions:
+        await each.command("ZUNIONSTORE", "expiries", 1, each.key("expiries"), "WEIGHTS", 0)
+
+
+@with_seeds(5)
 async def test_cash_is_conserved_and_no_url_is_lost_whatever_workers_do(new_job, seed):
     rng, graph = random.Random(seed), random_graph(seed, 120)
     driver = await new_job("opic", hosts=9)
@@ -60,9 +66,9 @@ async def test_a_late_commit_changes_nothing(new_job):
 async def test_renewing_keeps_a_lease(new_job):
     driver = await new_job()
     await driver.seed(0, 1)
-    kept, dropped = await driver.claim(2, await driver.another_worker(lease_seconds=0.3))
+    kept, dropped = await driver.claim(2, await driver.another_worker())
+    await expire_leases(driver)
     await driver.frontier.renew([kept])
-    await asyncio.sleep(0.4)
     assert [lease.key for lease in await driver.claim(2)] == [dropped.key]
 
 
@@ -82,7 +88,7 @@ async def test_a_url_that_kills_workers_is_refused_and_its_neighbours_are_not(ne
     driver, poison, deaths = await new_job(), 2, 0
     await driver.seed(*range(6))
     while True:
-        worker = await driver.another_worker(lease_seconds=0.05)
+        worker = await driver.another_worker()
         leases = await driver.claim(6, worker)
         if any(node_of(lease) == poison and lease.task is Task.FETCH for lease in leases):
             deaths += 1
@@ -90,7 +96,8 @@ async def test_a_url_that_kills_workers_is_refused_and_its_neighbours_are_not(ne
             break
         else:
             await worker.commit([driver.done(lease) for lease in leases])
-        await asyncio.sleep(0.11)
+        await expire_leases(driver)
+        await asyncio.sleep(0.02)  # A suspect is put off for a moment.
     assert [node_of(lease) for lease in leases if lease.task is Task.REFUSE] == [poison]
     assert deaths == 3
 

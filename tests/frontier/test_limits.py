@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from crawler.frontier.messages import Ending, Outcome, Result
 from tests.support.cash import total_cash
 from tests.support.driver import Driver, distances, node_of, random_graph
+from tests.support.layouts import with_seeds
 
 
 async def change_limits(driver, **limits):
@@ -17,7 +18,7 @@ async def change_limits(driver, **limits):
     await driver.frontier.look()
 
 
-@pytest.mark.parametrize("seed", range(6))
+@with_seeds(6)
 async def test_max_depth_goes_by_the_shortest_path_in_any_order(new_job, seed):
     rng, graph = random.Random(seed), random_graph(seed, 150)
     driver, held, fetched = await new_job("dfs", hosts=6, max_depth=4), [], []
@@ -65,9 +66,11 @@ async def test_a_retry_keeps_its_share_of_the_budget_and_a_skip_gives_it_back(ne
             Outcome(skipped.key, skipped.token, Result.SKIPPED, "robots.txt"),
         ]
     )
+    home = driver.frontier.partition_of(retried.key)
+    assert await home.command("ZADD", "later", "XX", "CH", 2**40, retried.key) == 1
     assert await driver.crawl({2: []}) == [2]
     assert await driver.frontier.ending() is None
-    await asyncio.sleep(1.05)
+    await home.command("ZADD", "later", "XX", 0, retried.key)
     assert await driver.crawl({0: []}) == [0]
     assert await driver.frontier.ending() is Ending.MAX_PAGES
 
@@ -118,7 +121,9 @@ async def test_time_that_is_up_stays_up_however_long_the_job_then_rests(new_job)
     driver = await new_job(max_time=0.4)
     await driver.seed(0, 1)
     await driver.claim()
-    await asyncio.sleep(0.45)
+    while not driver.frontier.out_of_time:
+        await asyncio.sleep(0.05)
+        await driver.claim(0)
     assert await driver.claim() == [] and await driver.frontier.ending() is Ending.MAX_TIME
     for partition in driver.frontier.partitions:
         await partition.command("HINCRBYFLOAT", "state", "wound_at", -3600)

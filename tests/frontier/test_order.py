@@ -9,8 +9,7 @@ from crawler.frontier.inspection import read_records
 from crawler.frontier.messages import Place
 from crawler.frontier.refresh import Refresher
 from tests.support.driver import distances, node_of, node_url, random_graph
-
-SEEDS = range(4)
+from tests.support.layouts import with_seeds
 
 
 def hosts_for(driver):
@@ -18,7 +17,7 @@ def hosts_for(driver):
     return 5 if driver.job.partitions == 1 else 1
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@with_seeds(4)
 async def test_bfs_is_exact(new_job, seed):
     graph, driver = random_graph(seed), await new_job("bfs")
     driver.hosts = hosts_for(driver)
@@ -26,7 +25,7 @@ async def test_bfs_is_exact(new_job, seed):
     assert await driver.crawl(graph) == list(distances(graph))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@with_seeds(4)
 async def test_dfs_is_exact_even_across_partitions(new_job, seed):
     graph, driver, expected = random_graph(seed), await new_job("dfs", hosts=7), []
 
@@ -41,7 +40,7 @@ async def test_dfs_is_exact_even_across_partitions(new_job, seed):
     assert await driver.crawl(graph) == expected
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@with_seeds(4)
 async def test_opic_always_takes_the_most_cash(new_job, seed):
     graph, driver = random_graph(seed), await new_job("opic", hosts=7)
     await driver.seed(0)
@@ -54,6 +53,7 @@ async def test_opic_always_takes_the_most_cash(new_job, seed):
             cash[target] = cash.get(target, 0) + cash[node] / len(graph[node])
 
 
+@pytest.mark.parametrize("new_job", ["one partition"], indirect=True)  # It has one host.
 async def test_opic_keeps_its_order_after_a_chain_that_would_underflow(new_job):
     length, driver = 700, await new_job("opic")
     graph = {n: [n + 1, *range(max(n - 3, 0), n)] for n in range(length)}

@@ -8,12 +8,12 @@ import urllib.error
 import urllib.parse
 import urllib.request
 import venv
+import zipfile
 
 import pytest
 import scrapy
 from packaging.requirements import Requirement
 
-from crawler.strategies import BUILT_IN
 from tests.support.bench import BIN, ROOT
 from tests.support.servers import branching, html, unused_port, wait_until
 
@@ -61,13 +61,16 @@ def test_installed_elsewhere_it_does_the_same_job(bench, checkout, python, sourc
         for words in (["init"], ["add", "."], [*author, "commit", "-m", "All"]):
             bench.run("git", *words, cwd=checkout).succeeds()
         package = f"git+{checkout.as_uri()}"
-    bench.run(*pip, "install", *offline, "--ignore-installed", package).succeeds()
+    bench.run(*pip, "install", *offline, "--ignore-installed", "--no-compile", package).succeeds()
+    (installed,) = python.parent.parent.glob("lib/*/site-packages/crawler")
+    wanted = [path.relative_to(checkout / "crawler") for path in (checkout / "crawler").rglob("*")]
+    assert [path for path in wanted if path.suffix and not (installed / path).exists()] == []
     command = (python.with_name("crawlrank"), "crawl", "generic")
     worker = bench.crawl(bench.site(branching(30)).url, command=command, REDIS_URL=None)
     assert len(worker.items) == 30
 
 
-def test_scrapyd_runs_every_strategy_from_an_egg_and_cancels_cleanly(bench, checkout, python):
+def test_scrapyd_runs_jobs_from_a_complete_egg_and_cancels_cleanly(bench, checkout, python):
     port, empty = unused_port(), bench.folder / "empty"
     empty.mkdir()
     config = f"[scrapyd]\nhttp_port = {port}\nbind_address = 127.0.0.1\n"
@@ -75,11 +78,11 @@ def test_scrapyd_runs_every_strategy_from_an_egg_and_cancels_cleanly(bench, chec
     (bench.folder / ".scrapyd.conf").write_text(config)
     bench.environment["HOME"] = str(bench.folder)
     bench.run(python, "-m", "scrapyd", cwd=empty)
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def call(path, *form):
         data = urllib.parse.urlencode([("project", "crawlrank"), *form])
         url = f"http://127.0.0.1:{port}/{path}.json"
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
             with opener.open(url, data.encode()) if form else opener.open(f"{url}?{data}") as reply:
                 return json.load(reply)
@@ -92,22 +95,27 @@ def test_scrapyd_runs_every_strategy_from_an_egg_and_cancels_cleanly(bench, chec
         return reply["jobid"]
 
     def log_of(job):
-        wait_until(lambda: job in [each["id"] for each in call("listjobs")["finished"]], 90)
+        wait_until(lambda: job in [each["id"] for each in call("listjobs")["finished"]], 90, 0.2)
         return next(empty.rglob(f"{job}.log")).read_text()
 
-    wait_until(lambda: call("daemonstatus"))
+    wait_until(lambda: call("daemonstatus"), pause=0.1)
     scrapy_cfg = checkout / "scrapy.cfg"
     scrapy_cfg.write_text(scrapy_cfg.read_text().replace("6800", str(port)))
     bench.run(BIN / "scrapyd-deploy", cwd=checkout).succeeds()
 
-    site = bench.site(branching(40))
+    with zipfile.ZipFile(next(empty.rglob("*.egg"))) as egg:
+        files = (path for path in (checkout / "crawler").rglob("*") if path.is_file())
+        assert {str(path.relative_to(checkout)) for path in files} <= set(egg.namelist())
+
+    # One that scores in Lua, one that reads the graph, and one that reads the text.
+    site, strategies = bench.site(branching(40)), ("opic", "pagerank", "learned")
     jobs = [
         schedule(("seeds", site.url), ("strategy", name), ("max_pages", "30"), ("topic", "tea"))
-        for name in BUILT_IN
+        for name in strategies
     ]
     for job in jobs:
         assert "30 done, 0 failed" in log_of(job)
-    assert len(list(empty.glob("crawls/*/*.warc.gz"))) == len(BUILT_IN)
+    assert len(list(empty.glob("crawls/*/*.warc.gz"))) == len(strategies)
 
     hanging = bench.site({"/": html(wait=600)})
     job = schedule(("seeds", hanging.url), ("setting", f"REDIS_URL={bench.redis.url}"))

@@ -17,11 +17,11 @@ from crawler.frontier.private import find_server
 from tests.support.sockets import next_arrival, stamp_arrivals, unused_port
 
 
-def wait_until(condition, seconds=40):
+def wait_until(condition, seconds=40, pause=0.01):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"still false after {seconds} s"
-        time.sleep(0.01)
+        time.sleep(pause)
     return result
 
 
@@ -106,13 +106,14 @@ def branching(size, children=4, **options):
     return web_of(links, **options)
 
 
+def flat(size, **options):
+    """The home page links to all the others, which are therefore fetched in order."""
+    return branching(size, size, **options)
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
-
-    def setup(self):
-        super().setup()
-        self.server.site.connections.add(self.connection)
 
     def handle_one_request(self):
         self.arrived = next_arrival(self.connection)
@@ -158,6 +159,11 @@ class _Server(ThreadingHTTPServer):
         stamp_arrivals(self.socket)
         self.socket.bind(self.server_address)
 
+    def process_request(self, connection, address):
+        # Not in the connection's own thread, which may begin only after `stop` has looked.
+        self.site.connections.add(connection)
+        super().process_request(connection, address)
+
     def handle_error(self, *_):
         pass
 
@@ -197,11 +203,14 @@ class Site:
     @contextlib.contextmanager
     def holding(self, *paths):
         """These get no answer until the block ends, so that no crawl can outrun a test."""
-        self.held = dict.fromkeys(paths, release := threading.Event())
+        self.held |= dict.fromkeys(paths, release := threading.Event())
         try:
             yield
         finally:
             release.set()
+
+    def wait_for(self, *paths):
+        wait_until(lambda: set(paths) <= set(self.paths))
 
     @property
     def paths(self):

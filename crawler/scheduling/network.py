@@ -2,8 +2,10 @@
 
 import asyncio
 import contextlib
+import itertools
 import logging
 import time
+from collections.abc import Awaitable, Callable
 from urllib.parse import urlsplit
 from urllib.request import getproxies
 
@@ -12,7 +14,7 @@ from crawler.scheduling.resolver import Resolver
 
 logger = logging.getLogger(__name__)
 
-WITNESSES = 8
+WITNESSES, DRAWN_WITNESSES = 8, 24
 PROBE_SECONDS = 3
 
 
@@ -21,6 +23,8 @@ class NetworkWatch:
     the fault is ours. A probe sends no request, so it needs no turn in the frontier."""
 
     def __init__(self, resolver: Resolver, outage_seconds: float) -> None:
+        self.draw_known_hosts: Callable[[], Awaitable[list[str]]] | None = None
+        """Gives more witnesses, from all of the job's hosts."""
         self._resolver = resolver
         self._outage_seconds = outage_seconds
         self._witnesses: dict[str, str] = {}
@@ -55,10 +59,7 @@ class NetworkWatch:
         async with self._probing:
             if self.is_down:
                 return True
-            # With one host there is no telling.
-            if self._up_at >= asked_at or not self._witnesses.keys() - {failed_host.strip("[]")}:
-                return False
-            if await self._any_witness_answers():
+            if self._up_at >= asked_at or await self._any_answers(failed_host) is not False:
                 return False
             self._down_since = time.monotonic()
             logger.warning("No host can be reached, so the fault is our network's. Pausing.")
@@ -67,7 +68,7 @@ class NetworkWatch:
     async def check_recovery(self) -> None:
         if self._down_since is None:
             return
-        if await self._any_witness_answers():
+        if await self._any_answers():
             self._down_since = None
             logger.warning("The network is back.")
         elif time.monotonic() - self._down_since > self._outage_seconds:
@@ -76,12 +77,32 @@ class NetworkWatch:
                 "(NETWORK_OUTAGE_SECONDS). Run the same command to resume."
             )
 
-    async def _any_witness_answers(self) -> bool:
-        for origins in ([*self._witnesses.values()][-1:], [*self._witnesses.values()][:-1]):
-            if any(await asyncio.gather(*map(self._takes_connection, origins))):
-                self._up_at = time.monotonic()
-                return True
-        return False
+    async def _any_answers(self, failed_host: str = "") -> bool | None:
+        """None if there is no other host than the one that has failed, and so no telling."""
+        own, failed_host = [*self._witnesses.values()], failed_host.strip("[]")
+        can_tell = bool(self._witnesses.keys() - {failed_host})
+        if can_tell and (await self._probe(own[-1:]) or await self._probe(own[:-1])):
+            return True
+        # Ours may be just the sites that have died since the job last ran.
+        drawn = [origin for origin in await self._draw() if origin not in own][:DRAWN_WITNESSES]
+        if can_tell:
+            return await self._probe(drawn)
+        if all(urlsplit(origin).hostname == failed_host for origin in drawn):
+            return None
+        return await self._probe([*own, *drawn])
+
+    async def _draw(self) -> list[str]:
+        if self.draw_known_hosts and not self._proxies:
+            with contextlib.suppress(CrawlError):  # The worker's round reports what ails Redis.
+                return await self.draw_known_hosts()
+        return []
+
+    async def _probe(self, origins: list[str]) -> bool:
+        answers = await asyncio.gather(*map(self._takes_connection, origins))
+        for origin in itertools.compress(origins, answers):
+            self._up_at = time.monotonic()
+            self.add_witness(origin)
+        return any(answers)
 
     async def _takes_connection(self, origin: str) -> bool:
         with contextlib.suppress(OSError, ValueError):

@@ -21,6 +21,7 @@ from crawler.frontier.address import Node, RedisAddress
 # A primary that has been replaced on purpose goes on answering for some seconds.
 SENTINEL_CHECK_SECONDS = 1
 DISCOVERY_SECONDS = 2
+_SILENCE = (exceptions.ConnectionError, exceptions.TimeoutError)
 
 
 class Topology:
@@ -75,20 +76,31 @@ class Cluster(Topology):
 
     async def _discover(self) -> None:
         async with self._asking:
-            for node in [] if self._is_sure else list(self._known):
+            if self._is_sure:
+                return
+            errors: list[exceptions.RedisError] = []
+            for node in list(self._known):
                 # In turn, so that a node that is dead or behind the news is not always believed.
                 self._known = [*(each for each in self._known if each != node), node]
                 try:
                     async with asyncio.timeout(DISCOVERY_SECONDS):
                         send: Any = self._client(node).execute_command
-                        self._take(await send("CLUSTER", "SLOTS"), node)
-                    return
+                        ranges = await send("CLUSTER", "SLOTS")
                 except exceptions.AuthenticationError:
                     raise
                 except (exceptions.ConnectionError, exceptions.TimeoutError, TimeoutError) as error:
-                    problem = str(error) or f"{node} does not answer."
-            if not self._is_sure:
-                raise exceptions.ConnectionError(problem)
+                    errors.append(
+                        exceptions.ConnectionError(str(error) or f"{node} does not answer.")
+                    )
+                except exceptions.ResponseError as error:
+                    errors.insert(0, error)  # Last resort: a silent node may yet come back.
+                else:
+                    if ranges:  # A node that is new, or has been reset, knows of none.
+                        self._take(ranges, node)
+                        return
+            if errors:
+                raise errors[-1]
+            self._take([], node)
 
     def _take(self, ranges: list[Any], teller: Node) -> None:
         owners: list[Node | None] = [None] * REDIS_CLUSTER_HASH_SLOTS
@@ -108,7 +120,7 @@ class Sentinels(Topology):
         self._service = address.service
         self._sentinels = [address.sentinel_client(node) for node in address.nodes]
         self._primary: Node | None = None
-        self._check_at = 0.0
+        self._check_at, self._is_doubted = 0.0, False
 
     async def server_of(self, key: str | bytes) -> Redis:
         if not self._primary or time.monotonic() > self._check_at:
@@ -119,7 +131,7 @@ class Sentinels(Topology):
         return self._client(self._primary)
 
     def doubt(self) -> None:
-        self._check_at = 0
+        self._check_at, self._is_doubted = 0, True
 
     async def close(self) -> None:
         await super().close()
@@ -127,26 +139,51 @@ class Sentinels(Topology):
             await sentinel.aclose()
 
     async def _discover(self) -> None:
+        """A Sentinel may be behind the news, so a new or doubted primary must own to being one."""
+        trusted, self._is_doubted = None if self._is_doubted else self._primary, False
+        disowned: list[Node] = []
+        silence, refusal = None, None
         for sentinel in list(self._sentinels):
             try:
-                send: Any = sentinel.execute_command
-                found = await send("SENTINEL", "GET-MASTER-ADDR-BY-NAME", self._service)
-            except exceptions.AuthenticationError:
-                raise CrawlError(
-                    f"A Sentinel of {self.address} refuses us. Give its own password as "
-                    "?sentinel_password=, and any user as &sentinel_username=."
-                ) from None
-            except (exceptions.ConnectionError, exceptions.TimeoutError) as error:
-                problem = str(error)
-                self._sentinels.sort(key=lambda each: each is sentinel)
-                continue
-            if not found:
-                raise CrawlError(f"The Sentinels of {self.address} know no such service.")
-            primary = Node(found[0].decode(), int(found[1]))
-            self.moves += self._primary not in (None, primary)
-            self._primary = primary
-            return
-        raise exceptions.ConnectionError(problem)
+                named = await self._primary_named_by(sentinel)
+            except _SILENCE as error:
+                silence = str(error)
+            except exceptions.ResponseError as error:
+                refusal = refusal or f"{self.address} is not a Sentinel, or refuses us: {error}"
+            else:
+                if not named:
+                    refusal = f"The Sentinels of {self.address} know no such service."
+                elif named not in disowned:
+                    if named == trusted or await self._is_primary(named):
+                        return self._move_to(named)
+                    disowned.append(named)
+            self._sentinels.sort(key=lambda each: each is sentinel)
+        if disowned:  # The commands that follow will say what is wrong with it.
+            return self._move_to(disowned[0])
+        if silence:
+            raise exceptions.ConnectionError(" ".join(filter(None, [refusal, silence])))
+        raise CrawlError(refusal)
+
+    async def _primary_named_by(self, sentinel: Any) -> Node | None:
+        try:
+            ask = ("SENTINEL", "GET-MASTER-ADDR-BY-NAME", self._service)
+            found = await sentinel.execute_command(*ask)
+        except exceptions.AuthenticationError:
+            raise CrawlError(
+                f"A Sentinel of {self.address} refuses us. Give its own password as "
+                "?sentinel_password=, and any user as &sentinel_username=."
+            ) from None
+        return Node(found[0].decode(), int(found[1])) if found else None
+
+    async def _is_primary(self, node: Node) -> bool:
+        with contextlib.suppress(exceptions.RedisError, TimeoutError):
+            async with asyncio.timeout(DISCOVERY_SECONDS):
+                return bool((await self._client(node).info("replication"))["role"] == "master")
+        return False
+
+    def _move_to(self, primary: Node) -> None:
+        self.moves += self._primary not in (None, primary)
+        self._primary = primary
 
 
 def topology_of(address: RedisAddress) -> Topology:

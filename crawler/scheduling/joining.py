@@ -134,6 +134,10 @@ class Joiner:
             raise CrawlError(f"weights are for the strategy hybrid, not {identity.strategy}.")
         if (identity.form_words or limits.form_queries) and not identity.forms:
             raise CrawlError("form_words and form_queries need -a forms=true.")
+        if self._config.affinity and self._config.partitions == 1:
+            raise CrawlError(
+                "HOST_AFFINITY divides partitions, so FRONTIER_PARTITIONS cannot be 1."
+            )
         job = Job(
             topic=await self._topic(plan, identity),
             extraction=plan.extraction,
@@ -224,5 +228,10 @@ class Joiner:
 def _check_layout(job: Job, config: Config) -> None:
     if config.pins not in ((), job.pins):
         raise CrawlError(f"Job {job.name} was made with other HOST_PINS, which cannot change.")
+    if config.partitions not in (None, job.partitions):
+        raise CrawlError(
+            f"Job {job.name} was made with FRONTIER_PARTITIONS={job.partitions}, which cannot "
+            f"change to {config.partitions}. Leave the setting out to resume it."
+        )
     if config.affinity and job.partitions == 1:
         raise CrawlError(f"Job {job.name} has one partition, so it can have no HOST_AFFINITY.")

@@ -84,6 +84,11 @@ class Lease(Struct, frozen=True):
         return msgspec.convert(fields, cls)
 
     @property
+    def is_revisit(self) -> bool:
+        """Whether it has been fetched with success before, even if it has gone since."""
+        return bool(self.memory) or self.age > 0
+
+    @property
     def url(self) -> Url:
         return Url(self.key, self.host, self.href)
 
@@ -168,6 +173,8 @@ class Outcome(Struct):
     groups: list[str] | None = None
     robots: RobotsReport | None = None
     seen: Seen | None = None
+    memory: bytes | None = None
+    """What a revisit that has failed leaves for the next."""
     is_unchanged: bool = False
     is_second_visit: bool = False
     """Made for a cookie's sake, under a key of its own."""

@@ -1,5 +1,6 @@
 """A job's schedule of revisits: see lua/lib/revisits.lua."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import msgpack
 
 from crawler.frontier.frontier import Frontier, in_slices
 from crawler.frontier.messages import Enrolment
+from crawler.frontier.partition import Partition
 from crawler.recrawl.base import Budget
 from crawler.web.urls import Url
 
@@ -42,6 +44,21 @@ class Schedule:
                 keys, values = zip(*batch, strict=True)
                 await partition.run("weigh", urls=keys, weights=values)
 
+    async def failures(self) -> Counter[str]:
+        """Of this run's revisits, by reason."""
+        total: Counter[str] = Counter()
+        for partition in self._revisited():
+            counts = await partition.command("HGETALL", "revisit_failures")
+            total.update({reason.decode(): int(count) for reason, count in counts.items()})
+        return total
+
+    async def has_learnt_nothing(self) -> bool:
+        """Whether all of this run's revisits have failed, and not just those to dead links."""
+        if (await self.failures()).total() < self._frontier.total("revisits"):
+            return False
+        counts = [await each.command("HGET", "state", "unanswered") for each in self._revisited()]
+        return any(int(count or 0) for count in counts)
+
     async def standing(self) -> dict[str, Any] | None:
         """None if the job revisits nothing."""
         frontier, recrawl = self._frontier, self._frontier.job.recrawl
@@ -57,5 +74,10 @@ class Schedule:
             "mean_interval": self.budget().mean_interval,
             "revisits": int(frontier.total("revisits")),
             "changed": int(frontier.total("changed")),
+            "failures": dict((await self.failures()).most_common()),
             "freshness": min(max(fresh / pages, 0), 1) if pages else None,
         }
+
+    def _revisited(self) -> list[Partition]:
+        """The others still hold the counts of an earlier run."""
+        return [each for each in self._frontier.partitions if each.status.revisits]

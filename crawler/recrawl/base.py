@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from crawler.recrawl.groups import group_of
 from crawler.web.urls import Url
 
 # So that no page starves, and none takes all.
@@ -56,10 +57,12 @@ class Policy(ABC):
 
     needs_weights = False
     """Whether the job is to work out each page's `weight` from its stored pages."""
+    goes_by_groups = False
+    """Whether the job is to sum its `evidence` for each group of similar pages."""
 
     def group_of(self, url: Url, content_type: str, size: int) -> bytes:
         """A few bytes that the similar pages of a host have in common; or none."""
-        return b""
+        return group_of(url, content_type, size) if self.goes_by_groups else b""
 
     @abstractmethod
     def judge(self, seen: Observation, budget: Budget) -> Verdict: ...

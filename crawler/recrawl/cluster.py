@@ -3,20 +3,16 @@
 import math
 from typing import NamedTuple
 
-from xxhash import xxh3_64_digest, xxh3_64_intdigest
+from xxhash import xxh3_64_intdigest
 
 from crawler.recrawl.base import Budget, Observation, Policy, Verdict
 from crawler.recrawl.estimator import exposure_in, rate_of
 from crawler.recrawl.optimum import best_share
-from crawler.web.media import media_type
-from crawler.web.traps import pattern_of
-from crawler.web.urls import Url
 
 SAMPLE_ONE_IN = 4
 FULL_SAMPLE = 30
 """Until a group has evidence from this many visits, every visit is in its sample."""
 KEEP = 1 - 1 / 60
-SIZE_STEP = 8
 
 
 class _Totals(NamedTuple):
@@ -28,10 +24,7 @@ class _Totals(NamedTuple):
 
 
 class Cluster(Policy):
-    def group_of(self, url: Url, content_type: str, size: int) -> bytes:
-        size_class = int(math.log(max(size, 1), SIZE_STEP))
-        kind = f"{pattern_of(url)} {media_type(content_type)} {size_class}"
-        return xxh3_64_digest(kind.encode(errors="replace"))[:4]
+    goes_by_groups = True
 
     def judge(self, seen: Observation, budget: Budget) -> Verdict:
         totals = _Totals(*seen.group_totals)

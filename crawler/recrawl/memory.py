@@ -21,6 +21,8 @@ class Memory(msgspec.Struct, array_like=True):
     payload: bytes = b""
     group: bytes = b""
     history: bytes = b""
+    was_diverted: bool = False
+    """Whether it has answered with a temporary redirect since this version was last seen."""
 
     @classmethod
     def unpack(cls, packed: bytes | None) -> Self:

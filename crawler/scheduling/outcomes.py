@@ -71,6 +71,8 @@ def page_line(visit: Visit) -> PageLine:
     line.reason, line.junk, line.duplicate_of = outcome.reason, outcome.junk, visit.duplicate_of
     line.role = "sitemap" if outcome.is_sitemap else lease.role
     line.status = outcome.contact.status if outcome.contact else None
+    if lease.memory and outcome.result is Result.FAILED and 300 <= (line.status or 0) < 400:
+        line.status = None  # The page stands, but readers would take it to have moved.
     line.content_type = media_type(visit.content_type) or None
     if visit.record:
         line.warc, line.offset, line.length = visit.record

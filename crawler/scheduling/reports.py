@@ -86,17 +86,39 @@ async def summary(
     return f"{headline}\n{labelled(rows)}"
 
 
+def nothing_succeeded(frontier: Frontier) -> bool:
+    counts = frontier.counts
+    return counts.done == counts.signposts and not (counts.waiting or counts.processing)
+
+
+async def failure_of(frontier: Frontier) -> str | None:
+    """Why a job that has come to its end is no success, if it is none."""
+    if nothing_succeeded(frontier):
+        causes = tally(await frontier.tally("failures"))
+        if rules := tally(await frontier.tally("drops")):
+            causes = "; ".join(filter(None, [causes, f"kept out by {rules}"]))
+        return f"{NOTHING_SUCCEEDED}: {causes or 'they lead nowhere'}."
+    recrawl, schedule = frontier.job.recrawl, Schedule(frontier)
+    if recrawl.policy and recrawl.once and await schedule.has_learnt_nothing():
+        return f"Every revisit of this pass failed: {tally(await schedule.failures())}."
+    return None
+
+
 def tally(counts: Counter[str], most: int = SHOWN) -> str:
     parts = [f"{name} ({count:,})" for name, count in counts.most_common(most)]
     return ", ".join(parts) + (f" and {len(counts) - most} more" if len(counts) > most else "")
 
 
 def revisits_text(standing: dict[str, Any] | None) -> str:
-    if not standing or standing["freshness"] is None:
+    if not standing or not (standing["revisits"] or standing["pages"]):
         return ""
+    text = f"{standing['revisits']:,} in this run, of which {standing['changed']:,} found a change"
+    if failures := Counter(standing["failures"]):
+        text += f" and {failures.total():,} failed: {tally(failures)}"
+    if standing["freshness"] is None:
+        return text
     return (
-        f"{standing['revisits']:,} in this run, of which {standing['changed']:,} found a change; "
-        f"one a page every {time_span(standing['mean_interval'])} on average; "
+        f"{text}; one a page every {time_span(standing['mean_interval'])} on average; "
         f"an estimated {standing['freshness']:.0%} of {standing['pages']:,} are fresh"
     )
 

@@ -5,6 +5,7 @@ import itertools
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -12,6 +13,7 @@ from scrapy.crawler import Crawler
 from crawler.errors import CrawlError
 from crawler.frontier.chart import note_progress
 from crawler.frontier.messages import Ending
+from crawler.frontier.witnesses import draw_witnesses
 from crawler.scheduling import reports
 from crawler.scheduling.bounds import Bounds
 from crawler.scheduling.config import Config
@@ -71,6 +73,8 @@ class Run:
         self._spider = crawler.spider if isinstance(crawler.spider, LinkSpider) else None
         if self._spider:
             resolver.guard, errands.on_sitemaps = self._bounds.guard, self._spider.on_robots
+            # Not for other spiders, whose requests may each name a proxy.
+            around.network.draw_known_hosts = partial(draw_witnesses, frontier)
             context = JobContext(
                 frontier,
                 self._bounds,
@@ -137,8 +141,9 @@ class Run:
         if has_failed or not (self.has_begun or self._was_over):
             return
         await frontier.look()
-        if self.ending:
-            await self._check_success()
+        is_judged = self.ending and not self._plan.makes_requests
+        if is_judged and (failure := await reports.failure_of(frontier)):
+            raise CrawlError(failure)
         findings = self._refreshing.findings()
         findings |= await self._spider.findings() if self._spider else {}
         findings |= {"Results": self._keeping.place}
@@ -162,7 +167,7 @@ class Run:
             await self._end_loading()
         if not self._plan.makes_requests:
             await self._seeder.take_from(self._start_urls)
-            if await frontier.ending() and self._nothing_succeeded:
+            if await frontier.ending() and reports.nothing_succeeded(frontier):
                 await self._seeder.note_networks(seeds or ())
                 await frontier.revive_all("failed")
             has_more = self._joined.is_new or (self._spider and await self._spider.has_own_work())
@@ -271,19 +276,6 @@ class Run:
         assert self._heartbeat.loading
         await self._frontier.roster.end_loading(self._heartbeat.loading)
         self._heartbeat.loading = None
-
-    @property
-    def _nothing_succeeded(self) -> bool:
-        counts = self._frontier.counts
-        return counts.done == counts.signposts and not (counts.waiting or counts.processing)
-
-    async def _check_success(self) -> None:
-        if self._plan.makes_requests or not self._nothing_succeeded:
-            return
-        causes = reports.tally(await self._frontier.tally("failures"))
-        if rules := reports.tally(await self._frontier.tally("drops")):
-            causes = "; ".join(filter(None, [causes, f"kept out by {rules}"]))
-        raise CrawlError(f"{reports.NOTHING_SUCCEEDED}: {causes or 'they lead nowhere'}.")
 
     def _note(self, text: str) -> None:
         self._around.show(Event("note", text))

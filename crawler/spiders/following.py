@@ -21,15 +21,23 @@ KEY_BYTES = 9
 MAX_CHAIN = 8
 # A redirect may come back to a URL, for the server to see its cookie or its own spelling.
 MAX_RETURNS = 2
+PERMANENT = frozenset({301, 308})
+# Ends the trail of redirects that have come from a revisit to a seed.
+_REVISITED = bytes(KEY_BYTES)
 
 
 def trail_of(lease: Lease) -> list[bytes]:
-    return [lease.trail[at : at + KEY_BYTES] for at in range(0, len(lease.trail), KEY_BYTES)]
+    keys = (lease.trail[at : at + KEY_BYTES] for at in range(0, len(lease.trail), KEY_BYTES))
+    return [key for key in keys if key != _REVISITED]
 
 
 def is_seed(lease: Lease) -> bool:
     """Or what a seed redirects to."""
     return lease.depth == 0 and not lease.role
+
+
+def _is_of_revisit(seed: Lease) -> bool:
+    return seed.is_revisit or seed.trail.endswith(_REVISITED)
 
 
 class Follower:
@@ -43,7 +51,7 @@ class Follower:
     def follow_links(self, visit: Visit, page: Page) -> None:
         lease, outcome = visit.lease, visit.outcome
         if is_seed(lease):
-            self._settle_seed(lease.url, page.refresh)
+            self._settle_seed(lease, page.refresh)
         outcome.drops = page.drops
         visit.drop("nofollow", page.barred)
         outcome.links = self._admit(visit, page.links)
@@ -57,7 +65,8 @@ class Follower:
 
     def follow_sitemap(self, visit: Visit, sitemap: Sitemap) -> None:
         lease, outcome, page = visit.lease, visit.outcome, Page()
-        if is_seed(lease) and lease.href.endswith("/"):  # As /feed/: no folder of pages.
+        # As /feed/: no folder of pages.
+        if is_seed(lease) and lease.href.endswith("/") and not _is_of_revisit(lease):
             self._bounds.widen([self._scope.whole_area_of(lease.url)])
         urls = distinct_urls(sitemap.hrefs, self._resolver(lease.href), lease.url, page)
         outcome.is_sitemap = True
@@ -92,7 +101,9 @@ class Follower:
             urls = distinct_urls(hrefs, resolver, Url(b"", "", ""), page)
             self._set_aside(visit, urls, Role.SITEMAP)
 
-    def follow_redirect(self, visit: Visit, target: Url, set_cookies: Sequence[str]) -> None:
+    def follow_redirect(
+        self, visit: Visit, target: Url, status: int, set_cookies: Sequence[str]
+    ) -> None:
         lease, outcome = visit.lease, visit.outcome
         # The lease's own key may be that of a second visit.
         source, target = (self._bounds.spellings.parse(u.href) or u for u in (lease.url, target))
@@ -109,36 +120,44 @@ class Follower:
         if returns:
             target = target._replace(key=make_key(target.host, b"%d %s" % (returns, target.key)))
         outcome.is_redirect = True
-        if rule := self._rule_against_move(lease, target):
+        if rule := self._rule_against_move(lease, target, status in PERMANENT):
             visit.drop(rule, [target])
             return
         outcome.links, outcome.strays = [target], lease.strays or None
         again = bool({c.name for c in outcome.cookies} - {c.name for c in lease.cookies})
+        if is_seed(lease) and _is_of_revisit(lease):
+            trail.append(_REVISITED)
         outcome.shared_extra = Extra(role=lease.role, again=again, trail=b"".join(trail))
 
-    def _rule_against_move(self, lease: Lease, target: Url) -> str | None:
+    def _rule_against_move(self, lease: Lease, target: Url, is_permanent: bool) -> str | None:
         if lease.role:
             return self._rule_against_aside(target, lease.role)
-        if not is_seed(lease) or not self._may_move(lease.url, target):
+        if not is_seed(lease) or not self._may_move(lease, target, is_permanent):
             return self._rule_against(target)
         self._move_host(lease.url, target)
         return "deny" if self._scope.denies(target) else None
 
-    def _may_move(self, seed: Url, target: Url) -> bool:
+    def _may_move(self, seed: Lease, target: Url, is_permanent: bool) -> bool:
+        if self._scope.covers(target):
+            return True
+        is_same_site = site_of(seed.host) == site_of(target.host)
+        # Nobody is watching by now, and an outage or a lapsed domain must not change the job.
+        if _is_of_revisit(seed):
+            return is_same_site and is_permanent
         # In a list, one parked domain must not bring a whole stranger's site into the crawl.
-        is_alone = self._context.frontier.counts.seeds == 1
-        return is_alone or site_of(seed.host) == site_of(target.host) or self._scope.covers(target)
+        return is_same_site or self._context.frontier.counts.seeds == 1
 
     def _move_host(self, seed: Url, target: Url) -> None:
         if self._scope.covers_whole_host(seed) and not self._scope.covers(target):
             self._widen(self._scope.whole_area_of(target))
 
-    def _settle_seed(self, url: Url, refresh: Url | None) -> None:
+    def _settle_seed(self, seed: Lease, refresh: Url | None) -> None:
         """Where a seed's folder has moved to is known only once its redirects have ended."""
-        if refresh and self._may_move(url, refresh):
+        url = seed.url
+        if refresh and self._may_move(seed, refresh, is_permanent=False):
             self._move_host(url, refresh)
-            self._settle_seed(refresh, None)
-        elif not self._scope.covers(url):
+            url = refresh
+        if not self._scope.covers(url):
             area = self._scope.folder_area_of(url)
             # A folder that redirects to /login has not become the whole host.
             if area != self._scope.whole_area_of(url) or not self._scope.covers_host(url):

@@ -148,7 +148,7 @@ class GenericSpider(LinkSpider):
     def _take_redirect(self, visit: Visit, response: Response) -> None:
         if target := redirect_target(response):
             cookies = header_values(response.headers, "Set-Cookie")
-            self._follower.follow_redirect(visit, target, cookies)
+            self._follower.follow_redirect(visit, target, response.status, cookies)
         elif response.status in REDIRECTS:
             visit.end_as(Result.FAILED, "redirect to no http(s) URL")
         else:

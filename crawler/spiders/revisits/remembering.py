@@ -13,6 +13,7 @@ from crawler.pages.reader import Document
 from crawler.pages.substance import substance_of
 from crawler.recrawl import load_policy
 from crawler.recrawl.base import Budget, Observation, Policy
+from crawler.recrawl.groups import group_of
 from crawler.recrawl.memory import Memory
 from crawler.scheduling.link_spider import JobContext
 from crawler.store.warc import milliseconds_of
@@ -46,8 +47,8 @@ class Memories:
         )
         if fields := extract(self._frontier.job.extraction, document):
             substance = xxh3_64_digest(substance + repr(fields).encode())
-        group = self._policy.group_of(url, document.kind, len(document.body))
-        memory = Memory(substance, group=group)
+        # Under any policy: the job may get another, and a 304 shows neither type nor size.
+        memory = Memory(substance, group=group_of(url, document.kind, len(document.body)))
         validators = (headers.get(name) or b"" for name in ("ETag", "Last-Modified", "Date"))
         memory.note_validators(*validators)
         return memory
@@ -61,12 +62,11 @@ class Memories:
         changed: bool = False,
         weight: float = 1.0,
     ) -> Seen:
-        totals = await self._schedule.evidence_on(url, memory.group) if memory.group else ()
+        group = memory.group if self._policy.goes_by_groups else b""
+        totals = await self._schedule.evidence_on(url, group) if group else ()
         seen = Observation(url, interval, changed, memory.history, weight, totals)
         verdict = self._policy.verdict_on(seen, budget)
         memory.history = verdict.history
         # Four bytes are enough for a share, and Redis then stores no more.
         share = float(np.float32(verdict.share))
-        return Seen(
-            memory.pack(), share, verdict.rate, memory.group, verdict.evidence, verdict.keep
-        )
+        return Seen(memory.pack(), share, verdict.rate, group, verdict.evidence, verdict.keep)

@@ -12,6 +12,7 @@ from crawler.recrawl.memory import Memory
 from crawler.scheduling.errands import REDIRECTS
 from crawler.scheduling.link_spider import JobContext
 from crawler.scheduling.visit import Visit
+from crawler.spiders.following import PERMANENT
 from crawler.spiders.items import Item, item_of
 from crawler.spiders.revisits.remembering import Memories
 from crawler.spiders.revisits.weighing import keep_weighing, needs_weights, weigh
@@ -59,6 +60,8 @@ class Reviser:
         memory, item = self._compare(visit, document, response), None
         if not visit.outcome.is_unchanged or response.status in REDIRECTS:
             item = await self._take(visit, response, document)
+        if memory.is_item and visit.outcome.is_redirect and response.status not in PERMANENT:
+            _doubt_redirect(visit, response.status)
         change = await self._conclude(visit, memory, makes_item=bool(item))
         if change is Change.GONE:
             return self._gone(visit, response)
@@ -91,6 +94,7 @@ class Reviser:
                 memory.stored_at = milliseconds_of(capture.fetched_at)
                 memory.payload = sha1_of(capture.body)
         memory.is_item, memory.history = before.is_item, before.history
+        memory.was_diverted = False
         return memory
 
     async def _conclude(self, visit: Visit, memory: Memory, makes_item: bool) -> Change | None:
@@ -114,3 +118,14 @@ class Reviser:
     def _gone(self, visit: Visit, response: Response) -> Item:
         fields = {field.name: None for field in self._frontier.job.extraction}
         return item_of(visit, response, Page()) | fields | {"change": str(Change.GONE)}
+
+
+def _doubt_redirect(visit: Visit, status: int) -> None:
+    """One temporary redirect may be to a notice of maintenance. A second in a row is believed."""
+    before, outcome = Memory.unpack(visit.lease.memory), visit.outcome
+    if before.was_diverted:
+        return
+    before.was_diverted = True
+    visit.end_as(Result.FAILED, f"temporary redirect (HTTP {status})")
+    visit.change, outcome.memory = None, before.pack()
+    outcome.links, outcome.is_redirect = (), False

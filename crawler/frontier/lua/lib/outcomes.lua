@@ -73,6 +73,9 @@ local function finish(record, host, lease, outcome)
     redis.call('HINCRBY', prefix .. 'drops', outcome.reason, 1)
     if outcome.reason == 'blocked' then
       redis.call('HSET', prefix .. 'blocked', record.key, outcome.reason)
+    elseif outcome.reason == BARRED and not is_watched then
+      local origin = origin_of(host, lease.origin)
+      redis.call('ZADD', prefix .. 'barred', origin and origin.robots_until or now, record.key)
     end
   else
     move_record(record, FAILED)
@@ -140,6 +143,10 @@ local function commit(outcomes, sightings)
       apply(outcome, lease)
       accepted = accepted + 1
     end
+  end
+  -- Here too, so that a single pass cannot end between two slices of them.
+  if recrawl and accepted > 0 then
+    retry_barred()
   end
   return accepted
 end

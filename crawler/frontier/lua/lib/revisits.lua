@@ -8,6 +8,7 @@
 local recrawl = rules.recrawl
 local LEAST_SHARE_WHEN_GONE = 1 / 64
 local MISLEADING_HINTS = 2
+local BARRED = 'robots.txt'
 -- The share of its cash that a page passes on when it is revisited: see strategies/opic.py.
 local DAMPING = 0.85
 
@@ -98,6 +99,20 @@ local function new_watch()
   return { share = 0, memory = '' }
 end
 
+-- Failures are counted by reason, and afresh with each run, as `revisits` is. `unanswered` are those
+-- that leave us in the dark about a page that stands.
+local function count_revisit(watch, outcome)
+  if state.revisits == 0 then
+    redis.call('DEL', prefix .. 'revisit_failures')
+    state.unanswered = 0
+  end
+  count('revisits')
+  if outcome.result == 'failed' then
+    redis.call('HINCRBY', prefix .. 'revisit_failures', outcome.reason, 1)
+    count('unanswered', watch.rate and 1 or 0)
+  end
+end
+
 -- Call when a URL's fetch has ended, in whichever way.
 local function reschedule(record, entry, host, outcome)
   local watch = entry.watch or new_watch()
@@ -106,13 +121,18 @@ local function reschedule(record, entry, host, outcome)
     note_seen(watch, host, seen)
   else
     local status = outcome.contact and outcome.contact.status
+    watch.memory = outcome.memory or watch.memory
     note_failure(watch, status == 404 or status == 410)
   end
   local turn = host_clock(host) + first_turn(record.key, watch)
   if watch.turn then
     host.revisiting = host.revisiting - 1
     -- One that a block or robots.txt has kept from being sent costs nothing.
-    count(outcome.result == 'skipped' and 'tokens' or 'revisits')
+    if outcome.result == 'skipped' then
+      count('tokens')
+    else
+      count_revisit(watch, outcome)
+    end
     count('changed', seen and not outcome.is_unchanged and 1 or 0)
     turn = watch.turn + 1 / watch.share
     if recrawl and recrawl.once then
@@ -144,4 +164,21 @@ local function take_hint(record, lastmod)
     place_schedule(host)
   end
   write_entry(record, entry)
+end
+
+-- A URL that robots.txt has barred waits in `barred` until that file is due to be read again. It
+-- has no share, since a site may bar far more URLs than it has pages, and it comes back as it
+-- first came: in its order, and within max_pages.
+local function retry_barred()
+  for _, key in ipairs(due_in('barred', rules.obey_robots and now or '+inf')) do
+    local record = find_record(key)
+    local entry = read_entry(record)
+    redis.call('ZREM', prefix .. 'barred', key)
+    if redis.call('HINCRBY', prefix .. 'drops', BARRED, -1) == 0 then
+      redis.call('HDEL', prefix .. 'drops', BARRED)
+    end
+    record.paid = entry.role == 'asset'
+    count('owed', record.paid and 1 or 0)
+    enqueue(record, entry.host)
+  end
 end

@@ -50,6 +50,7 @@ local function take_turns(all_watched, all_demand)
   elseif state.pass ~= recrawl.run then
     state.pass, state.turned_at, state.vtime = recrawl.run, now, state.vtime + passed / budget.pace
   end
+  retry_barred()
   for _, key in ipairs(due_in('early', now - recrawl.least)) do
     local host = load_host(read_entry(find_record(key)).host)
     redis.call('ZREM', prefix .. 'early', key)

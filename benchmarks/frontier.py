@@ -87,7 +87,8 @@ class Load:
         if judged:
             bands = tuple(os.urandom(5) for _ in range(6))
             shard, outcome.gist = self.rng.randrange(256), os.urandom(8)
-            prints = Fingerprint(os.urandom(8), os.urandom(4), os.urandom(64), bands, shard)
+            exact, title, sketch, name = map(os.urandom, (8, 4, 64, 5))
+            prints = Fingerprint(exact, title, sketch, name, bands, shard)
             await self.duplicates.original_of(lease.href, prints)
         return outcome
 

@@ -1,21 +1,23 @@
 """Shares `max_pages` among the partitions, in portions, so that it is exact for the whole job."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from crawler.frontier.partition import Partition
 
 
-async def share_budget(ledger: str, partitions: Sequence[Partition]) -> bool:
-    """Feed the partitions that have run out. Returns whether any got more."""
+async def share_budget(
+    ledger: str, partitions: Sequence[Partition], has_work: Callable[[Partition], bool]
+) -> bool:
+    """Feed the partitions that have work for us and have run out. Returns whether any got more."""
     max_pages = partitions[0].status.max_pages
     if max_pages is None or sum(each.status.paid for each in partitions) >= max_pages:
         return False
-    hungry = [p for p in partitions if p.status.best is not None and p.status.allowance <= 0]
+    hungry = [p for p in partitions if has_work(p) and p.status.allowance <= 0]
     if not hungry:
         return False
     if not await _grant(ledger, partitions, hungry, max_pages):
         for each in partitions:
-            if each.status.best is None:
+            if not has_work(each):
                 await each.run("allow", granted=0, give_back=True, durably=True)
         await _grant(ledger, partitions, hungry, max_pages)
     return any(each.status.allowance > 0 for each in hungry)

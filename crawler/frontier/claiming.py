@@ -10,15 +10,13 @@ import math
 import random
 import time
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from crawler.frontier import outbox
 from crawler.frontier.affinity import owner_of
+from crawler.frontier.job import Job
 from crawler.frontier.messages import Lease, Outcome, Sighting
 from crawler.frontier.partition import Partition, together
-
-if TYPE_CHECKING:
-    from crawler.frontier.frontier import Frontier
 
 LEASES_PER_SCRIPT = 256
 # Asking one more partition is worth it for this many URLs.
@@ -46,8 +44,17 @@ class Offer(NamedTuple):
     is_own: bool
 
 
+class Claimant(Protocol):
+    job: Job
+    worker: str
+    lease_seconds: float
+    partitions: list[Partition]
+
+    def total(self, field: str) -> float: ...
+
+
 class Claimer:
-    def __init__(self, frontier: "Frontier") -> None:
+    def __init__(self, frontier: Claimant) -> None:
         self.label = ANYONE
         self.lag = 0.0
         """How old its news of other partitions may be. At 0, the order is exact."""
@@ -78,6 +85,10 @@ class Claimer:
     @property
     def has_no_choice(self) -> bool:
         return len(self._partitions) == 1 and not self._frontier.job.affinity
+
+    def has_work_in(self, partition: Partition) -> bool:
+        lanes = partition.status.lanes or [(ANYONE, 0.0, 0.0)]
+        return partition.status.best is not None and any(each[0] in self._lanes for each in lanes)
 
     async def claim(
         self, count: int, takes_suspect: bool, after: Report = NO_REPORT

@@ -69,7 +69,8 @@ class Frontier:
             await self.commit(*after)
             after = NO_REPORT
         leases = await self.claimer.claim(count, takes_suspect, after)
-        if await share_budget(self.keys.shared("ledger"), self.partitions) and not leases:
+        ledger = self.keys.shared("ledger")
+        if await share_budget(ledger, self.partitions, self.claimer.has_work_in) and not leases:
             leases = await self.claimer.claim(count, takes_suspect)
         return leases
 

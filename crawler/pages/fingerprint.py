@@ -38,8 +38,9 @@ class Fingerprint(NamedTuple):
     title: bytes
     sketch: bytes = b""
     """128 MinHashes of four bits each."""
+    name: bytes = b""
+    """Near-copies share it, and almost surely a band."""
     bands: tuple[bytes, ...] = ()
-    """Near-copies almost surely share one."""
     shard: int = 0
     """A byte that its copies share."""
 
@@ -72,6 +73,7 @@ def fingerprint_of(page: Page, shingles: Shingles, body: bytes) -> Fingerprint:
         xxh3_64_digest(title + page.text.encode(errors="replace")),
         title,
         (nibbles[::2] << 4 | nibbles[1::2]).tobytes(),
+        xxh3_64_digest(name)[:5],
         tuple(xxh3_64_digest(name + row.tobytes())[:5] for row in rows),
         xxh3_64_digest(name)[0],
     )

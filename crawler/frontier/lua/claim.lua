@@ -103,15 +103,12 @@ local function lease_out(host, record, entry, task, details)
 end
 
 -- Revisits rank first, but they take turns with discovery: on a host, and among the hosts.
-local function next_of(set, after_revisit, may_pay)
-  if after_revisit then
-    local most = may_pay and '+inf' or PAID_RANK
-    local found = redis.call('ZRANGE', prefix .. set, PAID_RANK, most, 'BYSCORE', 'LIMIT', 0, 1, 'WITHSCORES')
-    if found[1] and worth_fetching(tonumber(found[2])) then
-      return found[1], tonumber(found[2])
-    end
+local function first_discovery(set, may_pay)
+  local most = may_pay and '+inf' or PAID_RANK
+  local found = redis.call('ZRANGE', prefix .. set, PAID_RANK, most, 'BYSCORE', 'LIMIT', 0, 1, 'WITHSCORES')
+  if found[1] and worth_fetching(tonumber(found[2])) then
+    return found[1], tonumber(found[2])
   end
-  return first_of(set)
 end
 
 -- A host that keeps refusing is asked for a URL at random: it may be only the best few that fail.
@@ -123,7 +120,8 @@ local function next_member(host)
       return any[1]
     end
   end
-  return (next_of('queue:' .. host.name, host.revisited, may_pay))
+  local queue = 'queue:' .. host.name
+  return host.revisited and first_discovery(queue, may_pay) or first_of(queue)
 end
 
 local function take_from(host)
@@ -163,15 +161,25 @@ local function take_from(host)
   end
 end
 
-local function next_host()
+local function best_host(first_in)
   local member, rank, set
   for _, lane in ipairs(args.lanes) do
-    local its_member, its_rank = next_of(ready_set(lane), state.revisited == 1, allowance() > 0)
+    local its_member, its_rank = first_in(ready_set(lane), allowance() > 0)
     if its_member and (not rank or its_rank < rank) then
       member, rank, set = its_member, its_rank, ready_set(lane)
     end
   end
   return member, rank, set
+end
+
+local function next_host()
+  if state.revisited == 1 then
+    local member, rank, set = best_host(first_discovery)
+    if member then
+      return member, rank, set
+    end
+  end
+  return best_host(first_of)
 end
 
 for _ = 1, is_halted and 0 or args.count + SLICE do

@@ -1,6 +1,6 @@
 --! use partition buckets
 -- Finds the page that each page copies, and remembers those that copy none.
--- args: pages (URL, then a Fingerprint: exact, title, sketch, bands)
+-- args: pages (URL, then a Fingerprint: exact, title, sketch, name, bands)
 -- Returns for each false, or the original's URL and whether the copy is exact.
 
 -- The least share of their shingles that near-duplicates have in common.
@@ -31,20 +31,25 @@ local function similarity(one, other)
 end
 
 -- A page that is fetched again after a crash finds itself, and is no copy.
-local function match(url, exact, title, sketch, bands)
+-- Most pages have a name of their own, so the first of a name is filed under that alone.
+local function match(url, exact, title, sketch, name, bands)
   local original = look_up(exact)
   if original then
     return original ~= url and { original, true }
   end
-  for _, band in ipairs(bands) do
-    local candidate, its_title, its_sketch = look_up(band)
-    local least = its_title == title and WITH_SAME_TITLE or WITH_OTHER_TITLE
-    if candidate and similarity(sketch, its_sketch) >= least then
-      return candidate ~= url and { candidate, false }
+  local fields = name == '' and {} or { name }
+  if name ~= '' and index.get(name) then
+    for _, field in ipairs({ name, unpack(bands) }) do
+      local candidate, its_title, its_sketch = look_up(field)
+      local least = its_title == title and WITH_SAME_TITLE or WITH_OTHER_TITLE
+      if candidate and similarity(sketch, its_sketch) >= least then
+        return candidate ~= url and { candidate, false }
+      end
     end
+    fields = bands
   end
   redis.call('RPUSH', slot_of(state.originals), cmsgpack.pack(url, title, sketch))
-  for _, field in ipairs({ exact, unpack(bands) }) do
+  for _, field in ipairs({ exact, unpack(fields) }) do
     index.set(field, state.originals)
   end
   count('originals')

@@ -7,17 +7,21 @@ local PER_BUCKET = 40
 local function bucket_table(name)
   local bits, split, size = name .. '_bits', name .. '_split', name .. '_size'
 
+  -- Every link comes this way, and making a name from a number is slow.
+  local stem, names, span = prefix .. name .. ':', {}, 2 ^ state[bits]
+
   local function bucket_of(field)
     local hash = struct.unpack('>I4', field, 2)
-    local bucket = hash % 2 ^ state[bits]
+    local bucket = hash % span
     if bucket < state[split] then
-      bucket = hash % 2 ^ (state[bits] + 1)
+      bucket = hash % (2 * span)
     end
-    return prefix .. name .. ':' .. bucket
+    names[bucket] = names[bucket] or stem .. string.format('%d', bucket)
+    return names[bucket]
   end
 
   local function split_one()
-    local old = prefix .. name .. ':' .. state[split]
+    local old = stem .. state[split]
     local stored_fields, new, moved, fields = redis.call('HGETALL', old), nil, {}, {}
     count(split)
     for i = 1, #stored_fields, 2 do
@@ -32,8 +36,8 @@ local function bucket_table(name)
       redis.call('HSET', new, unpack(moved))
       redis.call('HDEL', old, unpack(fields))
     end
-    if state[split] == 2 ^ state[bits] then
-      state[bits], state[split] = state[bits] + 1, 0
+    if state[split] == span then
+      state[bits], state[split], span = state[bits] + 1, 0, 2 * span
     end
   end
 
@@ -46,7 +50,7 @@ local function bucket_table(name)
       local is_new = redis.call('HSET', bucket_of(field), field, value) == 1
       if is_new then
         count(size)
-        if state[size] > PER_BUCKET * (2 ^ state[bits] + state[split]) then
+        if state[size] > PER_BUCKET * (span + state[split]) then
           split_one()
         end
       end

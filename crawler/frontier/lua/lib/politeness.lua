@@ -38,10 +38,12 @@ local function mark_seen(host, seconds_ago)
   end
 end
 
+-- A host's groups are its site and then its address, whose other sites may be in any partition.
 local function full_group(host)
-  for _, group in ipairs(host.groups or {}) do
+  for place, group in ipairs(host.groups or {}) do
     local active = tonumber(redis.call('HGET', prefix .. 'groups', group)) or 0
-    if active >= math.max(rules.site_concurrency, rules.concurrency) then
+    local cap = place == 1 and rules.site_concurrency or math.floor(rules.site_concurrency / rules.partitions)
+    if active >= math.max(cap, rules.concurrency) then
       return group
     end
   end

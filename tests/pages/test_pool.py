@@ -1,0 +1,99 @@
+import asyncio
+import os
+import signal
+
+import pytest
+
+from crawler.pages import pool
+from crawler.pages.embedded import Embedding
+from crawler.pages.nesting import TooDeep
+from crawler.pages.pool import ReaderPool, read_and_mark
+from crawler.pages.reader import Document, PageReader
+from crawler.web.urls import Spellings, parse_url
+from tests.support.servers import prose
+
+READER = PageReader(Spellings(["ref"]), anchors=True, embedding=Embedding.ASSETS, main_text=True)
+
+
+def document(body, kind="text/html"):
+    return Document(parse_url("http://a.test/b/"), kind, body, ["otherbot: noindex"], "")
+
+
+DOCUMENTS = [
+    document(
+        f"<title>Café {n}</title><h1>标题</h1><p>{prose(n, 40 * n)}<img src=i.png>"
+        "<a href='x?ref=1'>one</a><a href=x>two</a><a href=y rel=nofollow>y</a>"
+        "<a href=mailto:me>me</a><meta http-equiv=refresh content='0;url=/z'>".encode()
+    )
+    for n in range(3)
+] + [
+    document(b"<title>404 Not Found</title>"),
+    document(bytes(range(256)) * 2000, "text/plain; charset=utf-16"),
+    document(b"a { background: url(c.png) }", "text/css"),
+    document(b"", ""),
+]
+
+
+@pytest.fixture
+async def readers(monkeypatch):
+    """A pool whose one process is ready, and the documents that this process has read since."""
+    monkeypatch.setattr(pool, "BUSY_SECONDS", 0)
+    monkeypatch.setattr(pool, "BUSY_SHARE", 0)
+    read_here, readers = [], ReaderPool(READER, 1)
+    monkeypatch.setattr(
+        pool, "read_and_mark", lambda *both: read_here.append(both[1]) or read_and_mark(*both)
+    )
+    await until_it_helps(readers, read_here)
+    yield readers, read_here
+    await readers.close()
+    assert not reader_processes()
+
+
+async def until_it_helps(readers, read_here):
+    async with asyncio.timeout(60):
+        while await readers.read(DOCUMENTS[0]) and read_here:
+            read_here.clear()
+            await asyncio.sleep(0.05)
+
+
+def reader_processes():
+    listing = os.popen(f"pgrep -P {os.getpid()} -f 'crawler[.]pages.pool'")
+    with listing:
+        return [int(line) for line in listing]
+
+
+async def test_a_process_reads_as_the_worker_does(readers):
+    readers, read_here = readers
+    readings = await asyncio.gather(*map(readers.read, DOCUMENTS))
+    assert readings == [read_and_mark(READER, each) for each in DOCUMENTS]
+    assert not read_here
+    assert readings[0][0].drops.most_common() == [("not http(s)", 1)]
+
+    with pytest.raises(TooDeep):
+        await readers.read(document(b"<div>" * 50_000))
+    cancelled = asyncio.create_task(readers.read(DOCUMENTS[1]))
+    await asyncio.sleep(0)
+    cancelled.cancel()
+    assert await readers.read(DOCUMENTS[2]) == readings[2]
+
+
+async def test_a_process_that_dies_loses_no_page_and_is_replaced(readers):
+    readers, read_here = readers
+    [pid] = reader_processes()
+    os.kill(pid, signal.SIGSTOP)
+    reading = asyncio.gather(*map(readers.read, DOCUMENTS * 2))
+    await asyncio.sleep(0)
+    assert len(read_here) == 2 * len(DOCUMENTS) - pool.BACKLOG
+    os.kill(pid, signal.SIGKILL)
+    assert await reading == [read_and_mark(READER, each) for each in DOCUMENTS * 2]
+    await until_it_helps(readers, read_here)
+
+
+async def test_a_worker_with_time_to_spare_starts_none(monkeypatch):
+    monkeypatch.setattr(pool, "BUSY_SECONDS", 0)
+    readers = ReaderPool(PageReader(), 1)
+    for _ in range(3):
+        await asyncio.sleep(0.1)
+        await readers.read(DOCUMENTS[0])
+    await asyncio.sleep(0.1)
+    assert not reader_processes()

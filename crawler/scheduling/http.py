@@ -7,7 +7,7 @@ import resource
 import socket
 import ssl
 import time
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import aiohttp
@@ -16,7 +16,7 @@ from aiohttp.connector import Connection
 from scrapy import Request, exceptions
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 from yarl import URL
 
 from crawler.frontier.messages import Result, Task
@@ -30,6 +30,7 @@ _CONNECT_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10)
 # Short, or a broad crawl would keep thousands of idle sockets.
 KEEP_ALIVE_SECONDS = 4
 MAX_HEADER_BYTES, MAX_HEADERS = 64 * 1024, 1000
+_ip_address = lru_cache(1000)(ipaddress.ip_address)
 
 
 class _Answer(aiohttp.ClientResponse):
@@ -174,29 +175,30 @@ class HttpHandler(BaseDownloadHandler):
                 **proxy,
             ) as answer:
                 request.meta["download_latency"] = time.monotonic() - started
-                received = Headers(answer.raw_headers)
-                body = await self._read_if_wanted(request, answer, received)
+                body = await self._read_if_wanted(request, answer)
         assert isinstance(answer, _Answer) and answer.version
-        return Response(
+        response = Response(
             request.url,
             status=answer.status,
-            headers=received,
-            body=body,
-            ip_address=ipaddress.ip_address(answer.address) if answer.address else None,
+            headers=answer.raw_headers,
+            body=body or b"",
+            ip_address=_ip_address(answer.address) if answer.address else None,
             protocol=f"HTTP/{answer.version.major}.{answer.version.minor}",
         )
+        if body is None:
+            response.headers.pop("Content-Encoding", None)
+        return response
 
     async def _read_if_wanted(
-        self, request: Request, answer: aiohttp.ClientResponse, headers: Headers
-    ) -> bytes:
+        self, request: Request, answer: aiohttp.ClientResponse
+    ) -> bytes | None:
         spider, visit = self.crawler.spider, visit_of(request)
         is_fetch = visit and visit.lease.task is Task.FETCH and 200 <= answer.status < 300
         if visit and is_fetch and isinstance(spider, LinkSpider):
-            content_type = (headers.get("Content-Type") or b"").decode("latin-1")
+            content_type = answer.headers.getall("Content-Type", [""])[-1]
             if (max_bytes := spider.max_bytes(visit, content_type)) == 0:
                 visit.end_as(Result.SKIPPED, "unwanted type")
-                headers.pop("Content-Encoding", None)
-                return b""
+                return None
             if max_bytes:
                 request.meta["download_maxsize"] = max_bytes  # For decompression too.
         return await self._read(answer, request.meta.get("download_maxsize", self._max_bytes))

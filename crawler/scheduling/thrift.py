@@ -1,11 +1,28 @@
-"""Two of Scrapy's components, without work that they would do in vain for every page."""
+"""Spares Scrapy work that it would do in vain, for every page or at every start."""
 
 import logging
 from typing import Any
 
 from scrapy.logformatter import LogFormatter, LogFormatterResult
+from scrapy.settings import BaseSettings
 from scrapy.statscollectors import MemoryStatsCollector
 from scrapy.utils.log import get_scrapy_root_handler
+
+# Scrapy imports each, and only then learns that it is turned off.
+_SWITCHED = [
+    ("COOKIES_ENABLED", "DOWNLOADER_MIDDLEWARES_BASE", ".CookiesMiddleware"),
+    ("REMOTE_CONTROL_ENABLED", "EXTENSIONS_BASE", ".RemoteControl"),
+]
+
+
+def leave_out_unused(settings: BaseSettings) -> None:
+    for switch, name, component in _SWITCHED:
+        if not settings.getbool(switch):
+            for path in [path for path in settings[name] if str(path).endswith(component)]:
+                del settings[name][path]
+    # It would bring in all of Twisted's HTTP client.
+    errors = settings.getlist("RETRY_EXCEPTIONS")
+    settings.set("RETRY_EXCEPTIONS", [e for e in errors if not str(e).endswith(".TunnelError")], 0)
 
 
 class QuietFormatter(LogFormatter):

@@ -48,6 +48,8 @@ class Crawlrank:
         return cls(crawler)
 
     def update_settings(self, settings: Settings) -> None:
+        if self._is_for_debugging():
+            return
         settings.setdict(DEFAULTS, "addon")
         # Over any other, such as scrapy-redis's, that the project still names.
         _overrule(settings, "SCHEDULER", Scheduler)
@@ -58,6 +60,11 @@ class Crawlrank:
         if number := settings.getint(WORKER_NUMBER):
             feeds = {numbered(uri, number): how for uri, how in settings.getdict("FEEDS").items()}
             _overrule(settings, "FEEDS", feeds)
+
+    def _is_for_debugging(self) -> bool:
+        """`shell` has no spider yet; `fetch`, `view`, `parse` and `check` lend it their `start`."""
+        spider = self._crawler.spider
+        return not spider or spider.start.__module__.startswith("scrapy.commands.")
 
     @staticmethod
     def _set_user_agent(settings: Settings) -> None:

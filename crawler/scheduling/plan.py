@@ -10,7 +10,7 @@ import msgspec
 from scrapy import Spider
 from xxhash import xxh3_64_hexdigest
 
-from crawler.errors import unknown
+from crawler.errors import CrawlError, unknown
 from crawler.frontier.job import Limits
 from crawler.pages.extraction import Field, read_rules
 from crawler.recrawl import POLICIES
@@ -75,6 +75,13 @@ ARGUMENTS: Parsers = {
 }
 # Another project's spider chooses its own start and its own links.
 FOR_ANY_SPIDER = ("job", "fresh", "strategy", "topic", "weights", *LIMITS, "refresh_pages")
+_MEANT_AS_SETTINGS = {
+    "delay": "DOWNLOAD_DELAY",
+    "download_delay": "DOWNLOAD_DELAY",
+    "concurrency": "CONCURRENT_REQUESTS_PER_DOMAIN",
+    "redis_url": "REDIS_URL",
+    "user_agent": "USER_AGENT",
+}
 
 
 @dataclass(frozen=True)
@@ -103,16 +110,25 @@ class Plan:
 
 def plan_for(spider: Spider) -> Plan:
     if isinstance(spider, LinkSpider):
-        return read_arguments(spider.name, spider.arguments)
+        for name in spider.settings:
+            if argument_name(name) in ARGUMENTS:
+                raise CrawlError(f"{name} is an argument: write -a {argument_name(name)}=VALUE.")
+        depth = spider.settings["DEPTH_LIMIT"]
+        given = {"max_depth": depth} if str(depth) != "0" else {}
+        return read_arguments(spider.name, given | _from_settings(spider) | spider.arguments)
     given = {
-        name: values.parse(setting, value, ARGUMENTS[name])
-        for name in FOR_ANY_SPIDER
-        if (value := spider.settings.get(setting := f"CRAWL_{name.upper()}")) not in (None, "")
+        name: values.parse(f"CRAWL_{name.upper()}", value, ARGUMENTS[name])
+        for name, value in _from_settings(spider).items()
     }
     if isinstance(typed := vars(spider).get("strategy"), str):
         given["strategy"] = strategy_name(typed)
     given = {"job": re.sub(r"[^\w.-]+|^\W", "_", spider.name), **given}
     return _plan(spider.name, given, makes_requests=True)
+
+
+def _from_settings(spider: Spider) -> dict[str, Any]:
+    found = {name: spider.settings.get(f"CRAWL_{name.upper()}") for name in FOR_ANY_SPIDER}
+    return {name: value for name, value in found.items() if value not in (None, "")}
 
 
 def argument_name(typed: str) -> str:
@@ -124,7 +140,9 @@ def read_arguments(spider: str, arguments: Mapping[str, object]) -> Plan:
     for typed_name, value in arguments.items():
         if typed_name.startswith("_"):  # scrapyd's own, such as _job.
             continue
-        if (name := argument_name(typed_name)) not in ARGUMENTS:
+        if setting := _MEANT_AS_SETTINGS.get(name := argument_name(typed_name)):
+            raise CrawlError(f"{typed_name!r} is no argument: write -s {setting}=VALUE.")
+        if name not in ARGUMENTS:
             raise unknown("argument", typed_name, ARGUMENTS)
         if value is not None and (str(value).strip() or name == "seeds"):
             given[name] = values.parse(name, value, ARGUMENTS[name])

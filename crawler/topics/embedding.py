@@ -18,7 +18,7 @@ def _load(name: str) -> Any:
         from sentence_transformers import SentenceTransformer
     except ImportError:
         raise CrawlError(
-            'model= needs the `embeddings` extra: pip install ".[embeddings]"'
+            "model= needs the `embeddings` extra: pip install 'crawlrank[embeddings]'"
         ) from None
     try:
         return SentenceTransformer(name)

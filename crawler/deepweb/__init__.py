@@ -15,6 +15,9 @@ _FACETS = {
 
 def facets_for(context: JobContext) -> list[Facet]:
     identity = context.frontier.job.identity
-    return [
+    facets: list[Facet] = [
         resolve_name(path)(context) for name, path in _FACETS.items() if getattr(identity, name)
     ]
+    for facet in facets:
+        facet.peers = facets
+    return facets

@@ -1,5 +1,7 @@
 """The seam by which forms, logins and rendering take part in a crawl."""
 
+from collections.abc import Sequence
+
 from scrapy.http import Response
 
 from crawler.pages.page import Page
@@ -8,11 +10,20 @@ from crawler.scheduling.link_spider import JobContext
 from crawler.scheduling.visit import Visit
 from crawler.web.urls import Url
 
+# Keys of `Request.meta`.
+UNSIGNED = "without_login"
+FOR_PAGE = "for_page"
+"""On a script's request for data: the visit of its page."""
+IS_HELD = "is_held_by_login"
+"""Its answer has come, and waits while the session is checked or renewed."""
+
 
 class Facet:
     """Each worker has its own. A CrawlError from any method stops the worker, and loses no URL."""
 
     wants_anchors = False
+    peers: Sequence["Facet"] = ()
+    """All of the worker's facets."""
 
     def __init__(self, context: JobContext) -> None:
         self.context = context

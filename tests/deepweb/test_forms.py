@@ -131,6 +131,8 @@ def test_an_answer_ignores_markup_order_echoes_and_timings():
         ("/?q=a&start=10", {"/?q=a&start=0": "1"}, {"/?q=a&start=20": "3"}),
         ("/?q=a", {"/?q=b": "b"}, {"/page/2/?q=a": ""}),
         ("/?q=a", {}, {"/?cursor=xyz": "下一页"}),
+        ("/?q=a", {}, {"/?q=a&o=3": "Lisää"}),
+        ("/?q=a&o=3", {"/?q=a&o=0": "Takaisin"}, {"/?q=a&o=6": ""}),
     ],
 )
 def test_the_next_page_is_told_from_results_and_other_queries(own, others, following):

@@ -3,12 +3,13 @@
 import io
 import itertools
 import re
-from collections import Counter
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import msgpack
 import pytest
 
+from crawler.deepweb.forms.search import ROUND
+from tests.deepweb.test_login import Club, login_file
 from tests.support.servers import Answer, html, moved, prose, text, wait_until
 
 TOWNS = "Ash Birch Cedar Elm Fir Oak".split()
@@ -182,7 +183,7 @@ def test_workers_share_one_limit_and_a_killed_one_loses_nothing(bench):
     is_held = False
     for worker in [bench.start(site.url, **options) for _ in range(2)]:
         worker.succeeds()
-    assert max(Counter(queries_of(site)).values()) == 2
+    assert 45 < len(queries_of(site)) <= 45 + ROUND
     assert len(set(queries_of(site))) == 45
     assert len(records_of(site)) > 40
     assert all_cash(bench.redis.client) == pytest.approx(1)
@@ -212,6 +213,20 @@ def test_queries_that_are_barred_fail_or_redirect_do_not_stall_a_form(bench):
     bench.crawl(site.url, forms="true", strategy="bfs", RETRY_TIMES=0)
     assert not [path for path in site.paths if "town=Ash" in path]
     assert records_of(site) >= {f"/r/{n}" for n in range(120) if n % 6}
+
+
+def test_a_form_behind_a_login_on_a_cluster(bench, shared_cluster):
+    catalogue, club = grid(), Club(lasts=100)
+
+    def serve(asked):
+        answer = club(asked)
+        return catalogue(asked) if answer and "X-Id" in answer.headers else answer
+
+    site = bench.site(serve)
+    login = login_file(bench, site.url + "enter")
+    run = bench.crawl(site.url, forms="true", login=login, REDIS_URL=shared_cluster.url)
+    assert sum("/r/" in url for url in run.urls) == 120 and club.tries > 1
+    assert "120 new pages from" in run.log
 
 
 def test_a_resumed_job_takes_up_higher_limits(bench):

@@ -82,7 +82,8 @@ def test_workers_share_a_login_renew_it_and_keep_it_secret(bench, redirects):
     items = [item for worker in workers for item in worker.succeeds().items]
     assert sorted(item["title"] for item in items) == sorted(["/", *NOTES])
     assert bench.reasons() == {"/admin": "not open to this login"}
-    assert 3 <= club.tries <= 5 and not {"/x7", "/user/sign_out"} & set(site.paths)
+    assert club.tries >= 3 and max(list(club.sessions.values())[:-1]) <= 0  # Each was used up.
+    assert not {"/x7", "/user/sign_out"} & set(site.paths)
     written = all_that_is_written(bench)
     assert b"REDACTED" in written and b"p%C3%A455" not in written
     assert not [secret for secret in (PASSWORD, *club.sessions) if secret.encode() in written]
@@ -98,7 +99,8 @@ def test_a_wrong_password_is_tried_once_and_the_right_one_resumes_politely(bench
     assert club.tries == 1
     bench.start(job="j").fails_with("-a login=")
     login_file(bench, site.url + "enter")
-    assert len(bench.crawl(site.url, job="j", **options).items) == 5
+    site.log.clear()
+    assert len(bench.crawl(site.url, job="j", **options, **ONE_AT_A_TIME).items) == 5
     assert min(site.gaps) >= 0.05 and club.tries > 2
 
 
@@ -160,7 +162,7 @@ class QuietClub(Club):
     """It never sends a stranger to its login page, and turns them away in another way each time."""
 
     def __init__(self):
-        super().__init__(lasts=7)
+        super().__init__(lasts=6)
         self.is_busy, self.removed = True, set()
         self.refusals = [
             Answer(status=403),

@@ -5,6 +5,7 @@ from urllib.parse import quote, quote_plus
 import pytest
 from scrapy.http import Response
 
+from crawler.deepweb.login.pages import submission_for
 from crawler.deepweb.login.secrecy import without_secrets
 from crawler.deepweb.login.signs import Answer, is_entrance, logs_out
 from crawler.errors import CrawlError
@@ -29,6 +30,26 @@ def cleaned(body, password="", **cookies):
     jar = [Cookie("h", "", "/", name, value, False, NEVER) for name, value in cookies.items()]
     response = Response("http://h/", body=body.encode())
     return without_secrets(response, account_at(password=password), jar).body.decode()
+
+
+BOXES = "<input type=hidden name=t value=1><input name=user><input type=password name=pw>"
+FORM = f"<form method=post action=/in>{BOXES}</form>"
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f"<table><form method=post action=/in><tr><td>{BOXES}</form></table>",
+        "<form id=f method=post action=/in></form>" + BOXES.replace("<input", "<input form=f"),
+        f"<base href=/><form action=/x>{BOXES}<button formmethod=post formaction=in>Go</button>",
+        f"<form method=post action=/new>{BOXES}<button>Sign up</button></form>{FORM}",
+        f"<form method=post action=/register>{BOXES}</form>{FORM}",
+    ],
+)
+def test_the_login_form_is_found_and_sent_as_a_browser_would(markup):
+    page = Response("http://h/a/b", body=markup.encode())
+    action, body = submission_for(account_at(password="x y"), page)
+    assert (action.path, body) == ("/in", "t=1&pw=x+y&user=ann")
 
 
 def test_which_links_log_out():

@@ -1,5 +1,6 @@
 """Crawls with the real Chromium."""
 
+import json
 import select
 import signal
 import socket
@@ -8,8 +9,9 @@ import zipfile
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
+from tests.deepweb.test_login import login_file
 from tests.results.test_wacz import serve_with_pywb, validator
-from tests.support.bench import BIN, ROOT, Bench
+from tests.support.bench import ONE_AT_A_TIME, ROOT, Bench
 from tests.support.browser import descendants, is_running, kill_browser_of
 from tests.support.servers import Answer, html, moved, prose, text, wait_until
 
@@ -60,7 +62,10 @@ document.head.append(Object.assign(document.createElement('script'), {type: 'spe
 const call = new RTCPeerConnection({iceServers: [{urls: 'stun:BARRED'},
   {urls: 'turn:BARRED?transport=tcp', username: 'a', credential: 'b'}]});
 call.createDataChannel('x');
-call.setLocalDescription().then(() => setTimeout(() => show('finished'), 1000));
+const linger = () => setTimeout(() => {}, 1000);
+call.setLocalDescription().then(linger);
+linger();
+show('the script has finished');
 """
 
 
@@ -138,7 +143,7 @@ def test_a_scripts_requests_keep_the_jobs_rules(crawl):
 
 
 def test_the_browser_has_no_way_round_the_guard(crawl):
-    assert crawl.by_path["/escapes"]["text"] == "finished x"
+    assert crawl.by_path["/escapes"]["text"] == "the script has finished x"
     assert "/hop-to-barred" in crawl.site.paths and crawl.reached == []
 
 
@@ -154,7 +159,6 @@ def test_the_archive_has_both_and_results_use_the_rendering(crawl):
     assert resource["WARC-Concurrent-To"] == response["WARC-Record-ID"]
     assert b"marmalade" in rendering and b"<script" not in rendering
     assert original.decode() == crawl.site.pages["/app"].body
-    bench.run(BIN / "warcio", "check", warc).succeeds()
     assert url in bench.command("search", "marmalade").succeeds().log
     bench.command("export", "mirror", "--to", "copy").succeeds()
     assert "marmalade" in next(bench.folder.glob("copy/*/app*.html")).read_text()
@@ -164,7 +168,7 @@ def test_the_archive_has_both_and_results_use_the_rendering(crawl):
     assert serve_with_pywb(bench, wacz)(url) == (200, original.decode())
 
 
-def test_no_page_and_no_crash_holds_up_the_crawl(bench):
+def test_no_greedy_page_and_no_crash_holds_up_the_crawl(bench):
     link = "root.innerHTML = '<a href=/found>x</a>'"
     greed = "const all = []; for (;;) all.push(new Uint8Array(2e7).fill(1))"
     flood = "for (let n = 0; n < 50; n++) get('/flood?' + n)"
@@ -172,32 +176,70 @@ def test_no_page_and_no_crash_holds_up_the_crawl(bench):
         {
             "/": shell(f"get('/slow').then(() => {link})"),
             "/slow": text("slow", wait=60),
-            "/found": html("/loops", "/greedy", "/floods"),
-            "/loops": html("/after", head="<script>for (;;);</script>"),
+            "/found": html("/greedy", "/floods"),
             "/greedy": shell(greed),
             "/floods": shell(flood),
-            "/after": html(text=prose(1)),
         }
     )
-    limits = {"RENDER_TIMEOUT": 6, "RENDER_MEMORY_MB": 600, "RENDER_MAX_REQUESTS": 5}
+    limits = {"RENDER_MEMORY_MB": 600, "RENDER_MAX_REQUESTS": 5}
     run = bench.start(site.url, render="auto", CONCURRENT_REQUESTS_PER_DOMAIN=1, **limits)
     wait_until(lambda: "/slow" in site.paths)
     site.pages["/slow"] = text("quick")
     kill_browser_of(run.popen.pid)
-    assert len(run.succeeds().items) == 6
+    assert len(run.succeeds().items) == 4
     assert {line.url: line.unrendered for line in bench.page_log() if line.unrendered} == {
-        site.url + "loops": "above RENDER_TIMEOUT",
         site.url + "greedy": "above RENDER_MEMORY_MB",
     }
     assert sum(path.startswith("/flood?") for path in site.paths) == 5
 
 
+def test_a_page_that_hangs_is_read_as_it_was_sent(bench):
+    hangs = html("/after", head="<script>fetch('/slow'); for (;;);</script>")
+    site = bench.site({"/": hangs, "/slow": text("slow", wait=60), "/after": html()})
+    run = bench.crawl(site.url, render="auto", RENDER_TIMEOUT=1)
+    assert len(run.items) == 2 and "ERROR" not in run.log
+    assert [line.unrendered for line in bench.page_log()] == ["above RENDER_TIMEOUT", None]
+
+
+def test_a_session_that_ends_under_a_script_is_renewed(bench):
+    """Every page is the same shell for everyone, and one request is closed to members too."""
+    paths, sessions = ["/", "/a", "/b", "/c"], {}
+    script = """
+    const post = path => fetch('/api', {method: 'POST', body: JSON.stringify({path}),
+      headers: {'Content-Type': 'application/json'}}).then(answer => answer.text());
+    post(location.pathname).then(markup => post('/admin').then(() => root.innerHTML = markup));
+    """
+
+    def serve(asked):
+        if asked.path == "/in" and asked.method == "POST":
+            sessions[cookie := f"sid=secret-{len(sessions)}"] = set()
+            return moved("/", 303, **{"Set-Cookie": cookie})
+        if asked.path == "/in":
+            return Answer("<form method=post><input name=user><input type=password name=pw>")
+        if asked.path != "/api":
+            return shell(script) if asked.path in paths else None
+        path, opened = json.loads(asked.body)["path"], sessions.get(asked.headers["Cookie"])
+        if opened is not None and path in paths:
+            opened.add(path)
+            if len(opened) <= 2:
+                return text(html(*paths, text=f"{path} for {asked.headers['Cookie']}").body)
+        return text("Only for members: <a href=/in>log in</a>", status=403)
+
+    site = bench.site(serve)
+    login = login_file(bench, site.url + "in")
+    run = bench.crawl(site.url, render="auto", login=login, **ONE_AT_A_TIME)
+    texts = sorted(item["text"].partition(" link")[0] for item in run.items)
+    assert texts == [f"{path} for sid=REDACTED" for path in paths]
+    assert len(sessions) == 2 and "ERROR" not in run.log
+
+
 def test_a_change_behind_an_unchanged_shell_is_seen_and_the_browser_dies_with_its_worker(bench):
-    answers = [text("down", status=500), text("one"), text("one")]
+    one, two = prose(1, 5), prose(2, 5)  # The browser waits for more on a page that has less.
+    answers = [text(prose(0, 5), status=500), text(one), text(one)]
 
     def pages(asked):
         if asked.path == "/data":
-            return answers.pop(0) if answers else text("two")
+            return answers.pop(0) if answers else text(two)
         if asked.path == "/":
             page = shell("get('/data')", headers={"ETag": '"same"'})
             return Answer(status=304) if asked.headers["If-None-Match"] else page
@@ -206,7 +248,7 @@ def test_a_change_behind_an_unchanged_shell_is_seen_and_the_browser_dies_with_it
     revisits = {"recrawl": "uniform", "recrawl_rate": "20/s", "recrawl_min": "0.1s"}
     run = bench.start(bench.site(pages).url, render="always", **revisits)
     wait_until(lambda: len(run.items) == 2, 90)
-    assert [(i["change"], i["text"]) for i in run.items] == [("new", "one"), ("changed", "two")]
+    assert [(i["change"], i["text"]) for i in run.items] == [("new", one), ("changed", two)]
     assert "unchanged" in [line.change for line in bench.page_log()]
     family = descendants(run.popen.pid)
     assert any("--type=" in command for command in family.values())

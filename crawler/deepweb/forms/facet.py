@@ -20,6 +20,7 @@ from crawler.deepweb.forms.paging import sort_links
 from crawler.deepweb.forms.rounds import Progress, Rounds
 from crawler.deepweb.forms.search import Search
 from crawler.deepweb.forms.words import seed_words, words_of
+from crawler.deepweb.markup import base_of
 from crawler.frontier.forms import FormName, FormStore
 from crawler.pages.directives import directives_in
 from crawler.pages.page import Page
@@ -165,7 +166,8 @@ class Forms(Facet):
 
     def _marked_next(self, tree: LexborHTMLParser, document: Document) -> set[bytes]:
         codec = codec_name(document.encoding) or "utf-8"
-        resolve = LinkResolver(document.url.href, self.context.bounds.spellings, codec).resolve
+        base = base_of(tree, document.url.href)
+        resolve = LinkResolver(base, self.context.bounds.spellings, codec).resolve
         urls = (resolve(node.attrs.sget("href")) for node in tree.css("[rel~=next][href]")[:4])
         return {url.key for url in urls if isinstance(url, Url)}
 

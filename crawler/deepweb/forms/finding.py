@@ -4,38 +4,34 @@ import re
 from datetime import date
 from itertools import pairwise
 
-from frostwork.encoding import codec_name
 from selectolax.lexbor import LexborHTMLParser
 from xxhash import xxh3_64_hexdigest
 
 from crawler.deepweb.forms import typed
 from crawler.deepweb.forms.form import Form, Input, Kind
-from crawler.deepweb.forms.markup import Control, Markup, read_markup, words_in
 from crawler.deepweb.forms.safety import only_searches
-from crawler.web.encoding import encoding_of
-from crawler.web.urls import MAX_LENGTH, parse_url
+from crawler.deepweb.markup import Control, Markup, base_of, read_markup, words_in
+from crawler.web.urls import MAX_LENGTH
 
 MAX_CHOICES = 12
 # Sorting changes which results come first, so its answers alone would pass for a filter's.
 _SORTS = re.compile(r"\b(?:sort\w*|order ?by|ordering|tri|orden)\b|排序").search
 _PAGE_SIZE = re.compile(r"per ?page|page ?size|^(?:limit|rows|num|rpp|hits)$|每页").search
 _ROUTES = frozenset("action do route r module mod controller c option task view page".split())
+_NO_CHOICE = ("hidden", "submit", "image", "button", "reset")
 _ANY = frozenset(["", "all", "any", "*", "全部", "不限"])
 
 
 def find_forms(tree: LexborHTMLParser, href: str, encoding: str, today: date) -> list[Form]:
-    node = tree.css_first("base[href]")
-    base = parse_url(node.attrs.sget("href"), href) if node else None
-    forms = []
+    forms, base = [], base_of(tree, href)
     for markup in read_markup(tree):
-        written = markup.get("action").strip().partition("#")[0]
-        action = parse_url(written, base.href if base else href) if written else parse_url(href)
+        action = markup.action_on(href, base)
         if not action or not only_searches(markup, action.href):
             continue
         target = action.href.partition("?")[0]
-        is_own_page = not written.partition("?")[0]
+        is_own_page = not markup.written_action.partition("?")[0]
         identity = _identity(markup, action.origin if is_own_page else target, is_own_page)
-        form = Form(identity, target, _inputs(markup, today), _codec(markup, encoding))
+        form = Form(identity, target, _inputs(markup, today), markup.codec_on(encoding))
         if form.choices and len(form.href_of({})) < MAX_LENGTH:
             forms.append(form)
     return forms
@@ -45,7 +41,7 @@ def _identity(markup: Markup, place: str, by_wording: bool) -> str:
     """The same on every page, whatever is preselected and whatever tokens are hidden in it."""
     marks = set()
     for control in markup.controls:
-        if control.type not in ("hidden", "submit", "image", "button", "reset"):
+        if control.type not in _NO_CHOICE:
             marks.add(f"{control.name} {control.label if by_wording else ''}")
         elif control.name in _ROUTES and re.fullmatch(r"[A-Za-z_/.-]+", control.get("value")):
             marks.add(f"{control.name}={control.get('value')}")
@@ -53,29 +49,18 @@ def _identity(markup: Markup, place: str, by_wording: bool) -> str:
     return xxh3_64_hexdigest("\n".join(parts).encode(errors="replace"))
 
 
-def _codec(markup: Markup, encoding: str) -> str:
-    if labels := markup.get("accept-charset").replace(",", " ").split():
-        encoding = encoding_of(b"", labels[0])
-    codec = codec_name(encoding) or "utf-8"
-    return "utf-8" if codec.startswith(("utf", "replacement")) else codec
-
-
 def _inputs(markup: Markup, today: date) -> list[Input]:
     inputs: list[Input] = []
     groups: dict[str, Input] = {}
     with_type: list[tuple[int, Control]] = []
     for control in markup.controls:
-        name, value = control.name, control.get("value")
-        if control.type == "image":
-            inputs += (Input(f"{name}.{a}".lstrip("."), Kind.FIXED, ["0"]) for a in "xy")
-        elif not name or control.type in ("button", "reset"):
-            continue
-        elif control.type in ("radio", "checkbox"):
+        name = control.name
+        if name and control.type in ("radio", "checkbox"):
             if name not in groups:
                 inputs.append(groups.setdefault(name, Input(name, Kind.TICK, [])))
             _add_tick(groups[name], control)
-        elif control.type in ("hidden", "submit", "color") or _is_read_only(control):
-            inputs.append(Input(name, Kind.FIXED, [value]))
+        elif not name or control.type in (*_NO_CHOICE, "color") or _is_read_only(control):
+            inputs += (Input(each, Kind.FIXED, [value]) for each, value in control.sent)
         else:
             inputs.append(_input(control, today))
             with_type += [(len(inputs) - 1, control)] * (inputs[-1].kind is Kind.TYPED)

@@ -1,6 +1,7 @@
 """Tells a result page's links apart: results, the next page, and other ways to ask the form."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
@@ -20,6 +21,7 @@ _SAYS_NEXT = re.compile(
     r"|[>›»→]",
     re.IGNORECASE,
 ).fullmatch
+_IS_NUMBER = re.compile(r"\d{1,11}").fullmatch
 _PAGE_IN_PATH = re.compile(r"/(?:page|p)[/-]?(\d{1,9})/?$")
 
 
@@ -42,12 +44,14 @@ def sort_links(
     here, names = _parts(own.href), {each.name for each in form.inputs}
     places = {here.place, _parts(form.action).place}
     asked = {form.inputs[index].name for index in form.choices}
+    unnamed = _unnamed_counters(here, links, anchors, asked) - names
     results, queries, turns = [], [], []
     for link in links:
         there, text = _parts(link.href), anchors.get(link.key, "")
         is_next = link.key in marked or bool(_SAYS_NEXT(text))
         changed = {name for name, value in there.fields.items() if here.fields.get(name) != value}
         counters = {n for n in changed - asked if _COUNTS_PAGES(n) or text.isdecimal()}
+        counters |= changed & unnamed
         # One script may serve records too, and then they have a parameter of their own.
         is_known = all(n in names or n in counters or _PRESENTS(n) for n in changed)
         is_paged = any(_COUNTS_PAGES(name) for name in counters)
@@ -65,6 +69,29 @@ def sort_links(
     return Sorted(results, min(turns, key=lambda turn: turn[0])[1] if turns else None, queries)
 
 
+def _unnamed_counters(
+    here: _Parts, links: Sequence[Url], anchors: Mapping[bytes, str], asked: set[str]
+) -> set[str]:
+    """In any language: a number that one short link raises by about a page, for the same query.
+
+    Records that the form's own script serves have a number too, but many links change that.
+    """
+    steps = defaultdict(list)
+    for link in links:
+        there = _parts(link.href)
+        changed = [(n, value) for n, value in there.fields.items() if here.fields.get(n) != value]
+        if there.place == here.place and there.fields.keys() & asked and len(changed) == 1:
+            name, value = changed[0]
+            numbers = here.fields.get(name, "0"), value
+            is_turn = all(map(_IS_NUMBER, numbers)) and len(anchors.get(link.key, "").split()) < 4
+            steps[name].append(int(value) - int(numbers[0]) if is_turn else len(links))
+    return {
+        name
+        for name, found in steps.items()
+        if sum(step > 0 for step in found) <= 1 and max(found) < len(links)
+    }
+
+
 def _parts(href: str) -> _Parts:
     parts = urlsplit(href)
     fields, path = dict(parse_qsl(parts.query, encoding="latin-1")), parts.path
@@ -77,6 +104,6 @@ def _step(here: _Parts, there: _Parts, counters: set[str]) -> int | None:
     """How far ahead it leads, if it does. A page without a number is the first."""
     for name in sorted(counters):
         numbers = here.fields.get(name, "1"), there.fields[name]
-        if all(each.isdecimal() and len(each) < 12 for each in numbers):
+        if all(map(_IS_NUMBER, numbers)):
             return max(int(numbers[1]) - int(numbers[0]), 0) or None
     return None

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from urllib.parse import unquote, urlsplit
 
-from crawler.deepweb.forms.markup import Control, Markup, words_in
+from crawler.deepweb.markup import Control, Markup, words_in
 
 
 def _any_of(words: str, unspaced: str = "") -> Callable[[str], re.Match[str] | None]:

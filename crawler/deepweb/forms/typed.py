@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date, datetime
 from itertools import pairwise
 
-from crawler.deepweb.forms.markup import Control, words_in
+from crawler.deepweb.markup import Control, words_in
 
 MAX_VALUES = 40
 _LADDER = [0, *(digit * 10**power for power in range(9) for digit in (1, 3))]

@@ -6,8 +6,8 @@ import time
 from scrapy import Request
 from scrapy.http import Response
 
+from crawler.deepweb.facet import UNSIGNED
 from crawler.deepweb.login import pages
-from crawler.deepweb.login.middleware import OWN_REQUEST
 from crawler.deepweb.login.secrecy import basic_token
 from crawler.deepweb.login.signs import Answer
 from crawler.errors import CrawlError
@@ -69,18 +69,21 @@ class Client:
     def __init__(self, context: JobContext, account: Account, visit: Visit) -> None:
         self._context, self._account, self._visit = context, account, visit
 
-    async def ask(self, href: str, session: Session) -> Answer:
+    async def ask(self, href: str, session: Session, like: Request | None = None) -> Answer:
         """Keeps the cookies that it is given in `session`. Raises Unreachable."""
+        request = self._request(href)
+        if like:  # A script's, which may need its method and headers.
+            request = like.replace(meta=like.meta | request.meta)
         try:
-            return await self._send(self._request(href), session)
+            return await self._send(request, session)
         except CrawlError:
             raise
         except Exception as error:
             raise Unreachable(cause_of(error).reason) from None
 
-    async def probe(self, href: str, session: Session) -> Answer:
+    async def probe(self, href: str, session: Session, like: Request | None = None) -> Answer:
         """Also raises Unreachable if the server is in trouble."""
-        return _unless_troubled(await self.ask(href, session))
+        return _unless_troubled(await self.ask(href, session, like))
 
     async def log_in(self) -> tuple[Session, Answer]:
         """Also returns the page that it leads to. Raises Refused; or Unreachable, but only
@@ -124,7 +127,7 @@ class Client:
         raise CrawlError("too many redirects")
 
     def _request(self, href: str) -> Request:
-        flags = dict.fromkeys([OWN_REQUEST, "dont_retry", "dont_obey_robotstxt"], True)
+        flags = dict.fromkeys([UNSIGNED, "dont_retry", "dont_obey_robotstxt"], True)
         return self._context.requests.plain(href, **flags)
 
     async def _send(self, request: Request, session: Session) -> Answer:

@@ -3,6 +3,9 @@
 import asyncio
 import contextlib
 import time
+from typing import NamedTuple
+
+from scrapy import Request
 
 from crawler.deepweb.login.client import Client, Refused, Unreachable, keep_pace
 from crawler.deepweb.login.keeper import Busy, Keeper
@@ -14,6 +17,7 @@ from crawler.recrawl.memory import Memory
 from crawler.scheduling.link_spider import JobContext
 from crawler.scheduling.visit import TRAVEL_SECONDS, Visit
 from crawler.web.accounts import Account
+from crawler.web.urls import Url
 
 # Between logins that are made on the off chance, when no page can tell if the session holds.
 FUTILE_SECONDS = 300
@@ -24,6 +28,15 @@ class Closed(Exception):
     """The login does not open this URL."""
 
 
+class Case(NamedTuple):
+    """What was asked for: a visit's own URL, or data for its page in the browser."""
+
+    visit: Visit
+    url: Url
+    script: Request | None = None
+    """Its request for that data, without the login."""
+
+
 class Doubts:
     def __init__(self, context: JobContext, account: Account, keeper: Keeper) -> None:
         self._context, self._account, self._keeper = context, account, keeper
@@ -32,52 +45,53 @@ class Doubts:
         self._alive_at = 0.0
         self._for_strangers: dict[str, tuple[int, str, Look]] = {}
 
-    async def settle(self, visit: Visit, session: Session, answer: Answer) -> Answer:
+    async def settle(self, case: Case, session: Session, answer: Answer) -> Answer:
         """The answer that stands. Raises Busy, Closed and Unreachable."""
-        is_seed_to_login = is_entrance(self._account, session.entrances, visit.lease.url)
-        if not is_seed_to_login and self._needs_check(visit, session, answer):
+        is_seed_to_login = is_entrance(self._account, session.entrances, case.url)
+        if not is_seed_to_login and self._needs_check(case, session, answer):
             answered_at = time.monotonic()
             async with self._lock:
                 # A session does not come back to life, so a later proof covers this answer too.
                 if self._alive_at < answered_at or _may_lead_to_login(answer):
-                    answer = await self._in_turn(visit, session.generation, answer)
+                    answer = await self._in_turn(case, session.generation, answer)
                 elif (await self._keeper.shared.read()).generation != session.generation:
                     raise Busy
                 elif answer.asks_for_login:
                     raise Closed
         if answer.look and len(answer.response.body) < MOST_SAMPLE_BYTES:
-            await self._note_opened(session, visit.lease.href, answer.look)
+            await self._note_opened(session, case, answer.look)
         return answer
 
-    def _needs_check(self, visit: Visit, session: Session, answer: Answer) -> bool:
+    def _needs_check(self, case: Case, session: Session, answer: Answer) -> bool:
         if answer.asks_for_login:
             return True
         if not answer.is_doubtful(session.usual):
             return False
-        if _would_be_gone(visit, answer) or _may_lead_to_login(answer):
+        if _would_be_gone(case.visit, answer) or _may_lead_to_login(answer):
             return True
         if not session.witness:
             return not _was_futile(session, answer)
         if answer.offers_logout:
             return False
-        if not (strangers := self._for_strangers.get(_folder_of(visit))):
+        if not (strangers := self._for_strangers.get(_folder_of(case.url))):
             return True
         # Some pages are plain for everyone, on a site that is not so with strangers.
         is_just_plain = answer.look is Look.PLAIN and session.witness[1] is not Look.PLAIN
         return strangers == answer.outline and not is_just_plain
 
-    async def _in_turn(self, visit: Visit, generation: int, answer: Answer) -> Answer:
+    async def _in_turn(self, case: Case, generation: int, answer: Answer) -> Answer:
+        visit = case.visit
         client = Client(self._context, self._account, visit)
         async with self._keeper.turn(generation) as session:
             # Another lease's request may have just left, and the next may leave at the turn's end.
             if visit.lease.delay:
                 visit.seen_at = time.monotonic() + TRAVEL_SECONDS
             try:
-                return await self._check(client, session, visit, answer)
+                return await self._check(client, session, case, answer)
             finally:
                 await keep_pace(visit)
 
-    async def _check(self, client: Client, session: Session, visit: Visit, old: Answer) -> Answer:
+    async def _check(self, client: Client, session: Session, case: Case, old: Answer) -> Answer:
         began, answer, method = time.monotonic(), old, self._account.method
         health = Health.ENDED
         if session.generation:
@@ -87,12 +101,12 @@ class Doubts:
                 raise Busy
         elif health is Health.ENDED or (
             health is Health.UNKNOWN
-            and self._keeper.logged_in_for is not visit
+            and self._keeper.logged_in_for is not case.visit
             and not _was_futile(session, old)
         ):
-            await self._keeper.log_in(client, session, visit)
+            await self._keeper.log_in(client, session, case.visit)
             try:
-                answer = await client.ask(visit.lease.href, session)
+                answer = await client.ask(case.url.href, session, case.script)
             except Unreachable:
                 raise Busy from None
             if answer.outline != old.outline and not answer.asks_for_login:
@@ -106,9 +120,9 @@ class Doubts:
         if health is Health.ALIVE:
             self._alive_at = began if answer is old else 0
             if not is_closed:
-                await self._learn_folder(client, session, visit)
+                await self._learn_folder(client, session, case)
         elif health is Health.ENDED or (is_closed and not session.has_opened):
-            raise self._failure(session, visit)
+            raise self._failure(session, case.url)
         elif not _was_futile(session, old):
             session.futile[old.status] = time.time()
         if is_closed:
@@ -129,30 +143,30 @@ class Doubts:
             session.entrances.append(target.href)
         return there.asks_for_login
 
-    async def _learn_folder(self, client: Client, session: Session, visit: Visit) -> None:
-        if (folder := _folder_of(visit)) not in self._for_strangers:
+    async def _learn_folder(self, client: Client, session: Session, case: Case) -> None:
+        if (folder := _folder_of(case.url)) not in self._for_strangers:
             if len(self._for_strangers) >= MOST_FOLDERS:
                 self._for_strangers.clear()
             with contextlib.suppress(Unreachable):
                 stranger = Session(entrances=session.entrances)
-                answer = await client.probe(visit.lease.href, stranger)
+                answer = await client.probe(case.url.href, stranger, case.script)
                 self._for_strangers[folder] = answer.outline
 
-    async def _note_opened(self, seen: Session, href: str, look: Look) -> None:
+    async def _note_opened(self, seen: Session, case: Case, look: Look) -> None:
         def note(session: Session) -> None:
             session.has_opened = True
-            keep_sample(session, href, look)
+            keep_sample(session, case.url.href, look)
 
-        self._witnesses.recent.append((href, look))
-        if not seen.has_opened or is_worth_keeping(seen, look):
+        self._witnesses.note(seen, case.url.href, look, case.script)
+        if not case.script and (not seen.has_opened or is_worth_keeping(seen, look)):
             await self._keeper.shared.change(note)
 
-    def _failure(self, session: Session, visit: Visit) -> Exception:
+    def _failure(self, session: Session, url: Url) -> Exception:
         if self._account.method != "cookies":
             session.generation = 0
             return Refused()
         return CrawlError(
-            f"{visit.lease.href} does not open, and the cookies in {self._account.cookie_file} "
+            f"{url.href} does not open, and the cookies in {self._account.cookie_file} "
             "seem to have expired. Export them again, and run the same command to resume."
         )
 
@@ -170,5 +184,5 @@ def _was_futile(session: Session, answer: Answer) -> bool:
     return time.time() - session.futile.get(answer.status, 0) < FUTILE_SECONDS
 
 
-def _folder_of(visit: Visit) -> str:
-    return visit.lease.href.partition("?")[0].rstrip("/").rpartition("/")[0]
+def _folder_of(url: Url) -> str:
+    return url.href.partition("?")[0].rstrip("/").rpartition("/")[0]

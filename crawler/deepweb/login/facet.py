@@ -8,7 +8,7 @@ from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddlewa
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from crawler.deepweb.facet import Facet
+from crawler.deepweb.facet import FOR_PAGE, IS_HELD, Facet
 from crawler.deepweb.login import signs
 from crawler.deepweb.login.client import (
     Unreachable,
@@ -17,7 +17,7 @@ from crawler.deepweb.login.client import (
     keep_pace,
     show_session,
 )
-from crawler.deepweb.login.doubts import Closed, Doubts
+from crawler.deepweb.login.doubts import Case, Closed, Doubts
 from crawler.deepweb.login.keeper import Busy, Keeper
 from crawler.deepweb.login.middleware import LoginMiddleware
 from crawler.deepweb.login.secrecy import without_secrets
@@ -33,7 +33,7 @@ from crawler.web.urls import Url, parse_url
 
 # Before a URL is handed back during another's login, so that it is not claimed again at once.
 WAIT_SECONDS = 0.1
-_SESSION = "login_session"
+_SIGNED = "signed_by_login"
 
 
 class Login(Facet):
@@ -78,19 +78,19 @@ class Login(Facet):
         visit = _fetch_of(request)
         try:
             shared = self._keeper.session_for(visit) if visit else self._keeper.shared.read()
-            session = request.meta[_SESSION] = await shared
+            session = await shared
             self._entrances = session.entrances
         except (Busy, CrawlError, Unreachable) as error:
             await self._hand_back(visit, error)
         if visit:
             await keep_pace(visit)
+        request.meta[_SIGNED] = session, _case_of(request)
         show_session(request, self._account, session)
 
     async def check(self, request: Request, response: Response) -> Response:
-        session: Session | None = request.meta.pop(_SESSION, None)
+        session, case = request.meta.pop(_SIGNED, (None, None))
         if not session or not self._concerns(request, session):
             return response
-        visit = _fetch_of(request)
         if response.status < 300:
             decoded = self._decompressor.process_response(request, response)
             response = decoded if isinstance(decoded, Response) else response
@@ -98,22 +98,28 @@ class Login(Facet):
             response.headers.pop("Content-Encoding")
             response = response.replace(body=b"")
         try:
-            if visit:
-                answer = signs.Answer(self._account, session.entrances, response)
-                response = (await self._doubts.settle(visit, session, answer)).response
+            if case:
+                request.meta[IS_HELD] = True
+                response = await self._settle(case, session, response)
             if new := cookies_set_by(response):
                 await self._keep(new, session.generation)
-            if new or visit:
+            if new or case:
                 new += (await self._keeper.shared.read()).cookies
-        except Closed:
-            assert visit
-            visit.end_as(Result.FAILED, "not open to this login")
-            raise IgnoreRequest from None
         except (Busy, CrawlError, Unreachable) as error:
-            await self._hand_back(visit, error)
-        if not visit:  # A browser's script could write them into the page.
+            await self._hand_back(case.visit if case else None, error)
+        if not case or case.script:  # A browser's script could write them into the page.
             response.headers.pop("Set-Cookie", None)
         return without_secrets(response, self._account, [*session.cookies, *new])
+
+    async def _settle(self, case: Case, session: Session, response: Response) -> Response:
+        answer = signs.Answer(self._account, session.entrances, response)
+        try:
+            return (await self._doubts.settle(case, session, answer)).response
+        except Closed:
+            if case.script:  # The rest of its page may well be open.
+                return response
+            case.visit.end_as(Result.FAILED, "not open to this login")
+            raise IgnoreRequest from None
 
     def _concerns(self, request: Request, session: Session) -> bool:
         if not (url := parse_url(request.url)):
@@ -142,6 +148,13 @@ class Login(Facet):
         else:
             await asyncio.sleep(WAIT_SECONDS)
         raise IgnoreRequest from None
+
+
+def _case_of(request: Request) -> Case | None:
+    if visit := _fetch_of(request):
+        return Case(visit, visit.lease.url)
+    visit, url = request.meta.get(FOR_PAGE), parse_url(request.url)
+    return Case(visit, url, request.copy()) if visit and url else None
 
 
 def _fetch_of(request: Request) -> Visit | None:

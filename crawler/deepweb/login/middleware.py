@@ -7,12 +7,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
+from crawler.deepweb.facet import UNSIGNED
 from crawler.scheduling.plan import argument_name
 
 if TYPE_CHECKING:
     from crawler.deepweb.login.facet import Login
-
-OWN_REQUEST = "is_part_of_login"
 
 
 class LoginMiddleware:
@@ -26,7 +25,7 @@ class LoginMiddleware:
         return cls()
 
     async def process_request(self, request: Request) -> None:
-        if self.login and OWN_REQUEST not in request.meta:
+        if self.login and UNSIGNED not in request.meta:
             await self.login.sign(request)
 
     async def process_response(self, request: Request, response: Response) -> Response:

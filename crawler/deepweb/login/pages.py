@@ -4,10 +4,11 @@ import re
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from frostwork.encoding import codec_name, decode
+from frostwork.encoding import decode
 from scrapy.http import Response
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser
 
+from crawler.deepweb.markup import Markup, base_of, read_markup
 from crawler.errors import CrawlError
 from crawler.pages.nesting import TooDeep, check_nesting
 from crawler.pages.page import Page
@@ -16,8 +17,11 @@ from crawler.pages.text import read_text
 from crawler.web.accounts import Account
 from crawler.web.urls import Url, parse_url
 
-_PASSWORD = "input[type=password i]"
-_TEXT_TYPES = ("text", "email", "tel", "")
+LOGIN_WORDS = r"log[-_ ]?[io]n|sign[-_ ]?[io]n|anmeld\w+|connexion|登[录陆]|ログイン|войти"
+_SAYS_LOGIN = re.compile(LOGIN_WORDS, re.IGNORECASE).search
+_SAYS_SIGN_UP = re.compile(
+    r"sign[-_ ]?up|regist(?:er\b|r)|create (?:\w+ )?account|inscri|注册|註冊|регистр", re.IGNORECASE
+).search
 
 
 class Submission(NamedTuple):
@@ -30,30 +34,21 @@ def submission_for(account: Account, response: Response) -> Submission | None:
     tree, document = tree_of(response), document_of(response)
     if not tree or not (form := login_form(tree)):
         return None
-    if form.attrs.sget("method").strip().lower() != "post":
+    if form.get("method").strip().lower() != "post":
         raise CrawlError(
             "its form is not sent by POST, so it needs scripts or would put the password in a URL. "
             "Log in with a browser, and give its cookies.txt"
         )
-    pairs, has_button = [], False
-    for node in form.css("input[name], select[name], textarea[name], button[name]"):
-        attributes = node.attrs
-        name, kind = attributes.sget("name"), attributes.sget("type").lower()
-        is_button = kind == "submit" or (node.tag == "button" and not kind)
-        is_off = kind in ("checkbox", "radio") and "checked" not in attributes
-        if is_off or "disabled" in attributes or kind in ("button", "reset", "file", "image"):
-            continue
-        if not (is_button and has_button):
-            pairs.append((name, account.password if kind == "password" else _value_of(node)))
-        has_button |= is_button
+    pairs = [
+        (name, account.password if control.type == "password" else value)
+        for control in form.controls
+        for name, value in control.sent
+    ]
     given = {_username_field(account, form): account.username, **account.fields}
     pairs = [pair for pair in pairs if pair[0] not in given] + list(given.items())
-    base = tree.css_first("base[href]")
-    base_url = parse_url(base.attrs.sget("href"), response.url) if base else None
-    written = form.attrs.sget("action").strip() or response.url
-    if not (action := parse_url(written, (base_url or document.url).href)):
+    if not (action := form.action_on(response.url, base_of(tree, response.url))):
         raise CrawlError("its form is not sent to an http(s) URL")
-    codec = codec_name(document.encoding) or "utf-8"
+    codec = form.codec_on(document.encoding)
     return Submission(action, urlencode(pairs, encoding=codec, errors="xmlcharrefreplace"))
 
 
@@ -77,28 +72,33 @@ def text_of(tree: LexborHTMLParser) -> str:
     return page.text
 
 
-def login_form(tree: LexborHTMLParser) -> LexborNode | None:
-    """One for signing up or for a new password has two boxes for it, or more for other things."""
-    forms = [form for form in tree.css("form") if len(form.css(_PASSWORD)) == 1]
-    return min(forms, key=lambda form: abs(len(text_boxes(form)) - 1), default=None)
+def login_form(tree: LexborHTMLParser) -> Markup | None:
+    """One for signing up says so, or has two boxes for the password, or more for other things."""
+    forms = [
+        form
+        for form in (read_markup(tree) if tree.css_first("input[type=password i]") else ())
+        if sum(control.type == "password" for control in form.controls) == 1
+        and not (form.button and _signs_up(form.button.label))
+    ]
+
+    def oddness(form: Markup) -> tuple[bool, bool, int]:
+        is_new = any(control.get("autocomplete") == "new-password" for control in form.controls)
+        return _signs_up(form.written_action), is_new, abs(len(text_boxes(form)) - 1)
+
+    return min(forms, key=oddness, default=None)
 
 
-def text_boxes(form: LexborNode) -> list[str]:
-    boxes = (node.attrs for node in form.css("input[name]"))
-    return [box.sget("name") for box in boxes if box.sget("type").lower() in _TEXT_TYPES]
+def text_boxes(form: Markup) -> list[str]:
+    return [c.name for c in form.controls if c.name and c.type in ("text", "email", "tel")]
 
 
-def _username_field(account: Account, form: LexborNode) -> str:
+def _signs_up(words: str) -> bool:
+    return bool(_SAYS_SIGN_UP(words) and not _SAYS_LOGIN(words))
+
+
+def _username_field(account: Account, form: Markup) -> str:
     boxes = [name for name in text_boxes(form) if name not in account.fields]
     likely = [name for name in boxes if re.search("user|login|mail|account|name", name, re.I)]
     if name := account.username_field or next(iter(likely or boxes), None):
         return name
     raise CrawlError("its form has no box for a user name. Name one with username_field")
-
-
-def _value_of(node: LexborNode) -> str:
-    if node.tag == "select":
-        chosen = node.css_first("option[selected]") or node.css_first("option")
-        return (chosen.attrs.get("value", chosen.text().strip()) or "") if chosen else ""
-    is_ticked = node.attrs.sget("type").lower() in ("checkbox", "radio")
-    return node.text() if node.tag == "textarea" else node.attrs.sget("value") or "on" * is_ticked

@@ -9,7 +9,15 @@ from frostwork.encoding import decode
 from scrapy.http import Response
 from selectolax.lexbor import LexborHTMLParser
 
-from crawler.deepweb.login.pages import document_of, login_form, text_boxes, text_of, tree_of
+from crawler.deepweb.login.pages import (
+    LOGIN_WORDS,
+    document_of,
+    login_form,
+    text_boxes,
+    text_of,
+    tree_of,
+)
+from crawler.deepweb.markup import base_of
 from crawler.frontier.logins import Look
 from crawler.scheduling.errands import redirect_target
 from crawler.web.accounts import Account
@@ -17,16 +25,15 @@ from crawler.web.urls import Url, parse_url
 
 # A page with a password box and less text than this is there to be logged in at.
 LOGIN_PAGE_LENGTH = 1500
-_LOGIN_WORDS = r"log[-_ ]?[io]n|sign[-_ ]?[io]n|anmeld\w+|connexion|登[录陆]|ログイン|войти"
 _LOGOUT_WORDS = (
     r"log[-_ ]?(?:me[-_ ]?)?(?:out|off)|sign[-_ ]?(?:out|off)|abmeld\w+|ausloggen|d[eé]connexion"
     r"|se déconnecter|cerrar[-_ ]sesi[oó]n|end[-_]?session|выйти|выход|退出(?:登[录陆])?|注销|登出"
     r"|ログアウト"
 )
 _HINTS_AT_LOGIN = re.compile(
-    rf"[/=](?:\w+[-_])?(?:{_LOGIN_WORDS}|sso|auth(?:enticate|orize)?)(?:\.\w+)?(?:$|[/?&;])", re.I
+    rf"[/=](?:\w+[-_])?(?:{LOGIN_WORDS}|sso|auth(?:enticate|orize)?)(?:\.\w+)?(?:$|[/?&;])", re.I
 ).search
-_IS_LOGIN_TEXT = re.compile(rf"\W*(?:{_LOGIN_WORDS})(?:\W.{{0,25}})?", re.I).fullmatch
+_IS_LOGIN_TEXT = re.compile(rf"\W*(?:{LOGIN_WORDS})(?:\W.{{0,25}})?", re.I).fullmatch
 _IS_LOGOUT_URL = re.compile(
     r"[/=?&](?:[a-z]{1,10}[-_:])?(?:[a-z]{1,10}(?=(?:log|sign)o))?"
     rf"(?:{_LOGOUT_WORDS})(?:[-_]?all)?(?:\.\w+)?(?:$|[/?&;=])",
@@ -81,7 +88,7 @@ class Answer:
             return False
         if not text_boxes(form) or self.offers_logout:
             return False
-        action = parse_url(form.attrs.sget("action"), self.response.url)
+        action = form.action_on(self.response.url, self._base)
         is_the_form = account.method == "form" and action and self._is_entrance(action)
         return bool(is_the_form) or len(text_of(self._tree.clone())) < LOGIN_PAGE_LENGTH
 
@@ -121,12 +128,16 @@ class Answer:
     @cached_property
     def _controls(self) -> list[tuple[Url, str]]:
         """Where each link, form and button leads, and what it says."""
-        base, controls = self.response.url, []
+        controls = []
         for node in self._tree.css("a[href], form[action], button") if self._tree else ():
-            url = parse_url(node.attrs.sget("href") or node.attrs.sget("action"), base)
+            url = parse_url(node.attrs.sget("href") or node.attrs.sget("action"), self._base)
             text = node.text().strip() if node.tag != "form" else ""
             controls.append((url or self._document.url, text))
         return controls
+
+    @cached_property
+    def _base(self) -> str:
+        return base_of(self._tree, self.response.url) if self._tree else self.response.url
 
     @cached_property
     def _tree(self) -> LexborHTMLParser | None:

@@ -1,12 +1,15 @@
 """Tells whether a session holds, by a page that looks otherwise to a stranger."""
 
-from collections import deque
 from enum import Enum, auto
+
+from scrapy import Request
 
 from crawler.deepweb.login.client import Client, Unreachable
 from crawler.frontier.logins import Look, Session
 
-MOST_SAMPLES = 3
+MOST_SAMPLES, MOST_RECENT = 3, 2
+# Ends the name of a witness that is a script's request, which only its own worker can repeat.
+_OF_SCRIPT = "#script"
 # After so many, a page that keeps failing is no longer waited for.
 _OUTAGES_TO_WAIT = 3
 
@@ -20,16 +23,31 @@ class Health(Enum):
 class Witnesses:
     def __init__(self, can_log_in: bool) -> None:
         self._can_log_in = can_log_in
-        self.recent: deque[tuple[str, Look]] = deque(maxlen=2)
+        self._recent: dict[str, Look] = {}
+        self._scripts: dict[str, Request] = {}
+
+    def note(self, session: Session, href: str, look: Look, script: Request | None) -> None:
+        """That it has just opened. Where all pages are one shell, only their data can tell."""
+        name = href + _OF_SCRIPT * bool(script)
+        self._recent.pop(name, None)
+        self._recent[name] = look
+        alike = [each for each in self._recent if each.endswith(_OF_SCRIPT) == bool(script)]
+        for old in alike[:-MOST_RECENT]:
+            del self._recent[old]
+        if script:
+            wanted = {*self._recent, session.witness and session.witness[0]}
+            self._scripts = {k: v for k, v in self._scripts.items() if k in wanted} | {name: script}
 
     async def health(self, client: Client, session: Session, is_new: bool = False) -> Health:
         """A page that is poorer in a session that `is_new` has changed. Raises Unreachable."""
-        pages = {**session.samples, **dict(self.recent)}
+        pages = {**session.samples, **self._recent}
         hrefs = sorted(pages, key=lambda href: -pages[href])
         if witness := session.witness:
             hrefs = [witness[0], *(href for href in hrefs if href != witness[0])]
         health, outage = Health.UNKNOWN, None
         for href in hrefs:
+            if href.endswith(_OF_SCRIPT) and href not in self._scripts:
+                continue
             try:
                 found = await self._ask(client, session, href, pages.get(href, Look.CLOSED))
             except Unreachable as error:
@@ -45,11 +63,12 @@ class Witnesses:
         return health
 
     async def _ask(self, client: Client, session: Session, href: str, before: Look) -> Health:
-        look = (await client.probe(href, session)).look
+        script = self._scripts.get(href)
+        look = (await client.probe(href, session, script)).look
         if session.witness and session.witness[0] == href:
             return Health.ALIVE if look > session.witness[1] else Health.ENDED
         if look > Look.CLOSED:
-            strangers = await client.probe(href, Session(entrances=session.entrances))
+            strangers = await client.probe(href, Session(entrances=session.entrances), script)
             if look > strangers.look:
                 session.witness = href, strangers.look
                 return Health.ALIVE
@@ -57,7 +76,7 @@ class Witnesses:
 
     def _forget(self, session: Session, href: str) -> None:
         session.samples.pop(href, None)
-        self.recent = deque((page for page in self.recent if page[0] != href), self.recent.maxlen)
+        self._recent.pop(href, None)
         if session.witness and session.witness[0] == href:
             session.witness = None
 

@@ -71,5 +71,4 @@ class Rendering(Facet):
 
     def _rule_of_others(self, url: Url) -> str | None:
         """So that a script cannot call the logout link, say."""
-        facets: list[Facet] = getattr(self.context.crawler.spider, "facets", [])
-        return next(filter(None, (facet.rule_against(url) for facet in facets)), None)
+        return next(filter(None, (facet.rule_against(url) for facet in self.peers)), None)

@@ -8,9 +8,10 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
+from scrapy import Request
 from scrapy.http import Response
 
-from crawler.deepweb.login.middleware import OWN_REQUEST
+from crawler.deepweb.facet import FOR_PAGE, IS_HELD, UNSIGNED
 from crawler.scheduling.errands import redirect_target
 from crawler.scheduling.link_spider import JobContext
 from crawler.scheduling.visit import Visit
@@ -70,12 +71,13 @@ class Fetcher:
         # With no delay, the page's lease is one of the host's slots, and so a line of its own.
         self._own_line = _Line()
         self._robots_lock = asyncio.Lock()
-        self._waiting = self._downloading = 0
+        self._waiting = 0
+        self._sent: set[Request] = set()
 
     @property
     def is_held_up(self) -> bool:
-        """By politeness alone, which is not the page's fault."""
-        return self._waiting > 0 and not self._downloading
+        """By politeness or the login alone, which is not the page's fault."""
+        return bool(self._waiting or self._sent) and all(IS_HELD in r.meta for r in self._sent)
 
     async def check(self, url: Url) -> None:
         """Raises Refused."""
@@ -102,7 +104,7 @@ class Fetcher:
                 line.users, self._waiting = line.users - 1, self._waiting - 1
             yield
 
-    async def send(self, ask: Ask, max_bytes: int) -> Response:
+    async def send(self, ask: Ask, max_bytes: int, is_data: bool = False) -> Response:
         """Call within a `turn`."""
         request = self._context.requests.plain(
             ask.url.href,
@@ -115,15 +117,17 @@ class Fetcher:
         ).replace(method=ask.method, body=ask.body)
         if site_of(ask.url.host) != site_of(self._visit.lease.host):
             # One site's script must not act with the user's login to another.
-            request.meta[OWN_REQUEST] = True  # The login leaves such a request unsigned.
+            request.meta[UNSIGNED] = True
             request.headers.pop("Authorization", None)
+        elif is_data:
+            request.meta[FOR_PAGE] = self._visit
         for name, value in ask.headers.items():
             request.headers.setdefault(name, value)
-        self._downloading += 1
+        self._sent.add(request)
         try:
             return await self._context.crawler.engine.download_async(request)
         finally:
-            self._downloading -= 1
+            self._sent.discard(request)
             self._line_to(ask.url).last = now = time.monotonic()
             if ask.url.host == self._visit.lease.host:
                 self._visit.seen_at = now  # The frontier counts the host's delay from here.

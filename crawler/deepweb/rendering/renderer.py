@@ -39,9 +39,13 @@ class Renderer:
                 async with self._browser.place(alone) as chromium:
                     body = await Showing(chromium, traffic, self._options, document).run()
             except NotRendered as error:
+                if visit.result is Result.RETURNED:
+                    return
                 if error.may_be_innocent and not alone:
                     continue
                 visit.unrendered = str(error)
+                return
+            if visit.result is Result.RETURNED:  # The login has handed it back.
                 return
             if (traffic.has_faltered or traffic.throttle) and visit.lease.tries < MAX_RETRIES:
                 visit.outcome.contact = traffic.throttle or visit.outcome.contact

@@ -57,9 +57,11 @@ class Traffic:
         return bool(self._tasks)
 
     def on_request(self, route: Route, document: Document) -> None:
-        if not self._is_closed:
-            self._tasks.add(task := asyncio.create_task(self._answer(route, document)))
-            task.add_done_callback(self._tasks.discard)
+        self._tasks.add(task := asyncio.create_task(self._answer(route, document)))
+        task.add_done_callback(self._tasks.discard)
+        task.add_done_callback(lambda _: _give_up(route) if task.cancelled() else None)
+        if self._is_closed:
+            task.cancel()
 
     async def close(self) -> None:
         self._is_closed = True
@@ -155,7 +157,7 @@ class Traffic:
         if self.throttle and is_own_host:
             raise Refused("the host has asked for a rest")
         try:
-            response = await self.fetcher.send(ask, self._bytes_left)
+            response = await self.fetcher.send(ask, self._bytes_left, kind in DATA)
         except Exception as error:
             if cause_of(error).reason == "too large":
                 self._bytes_left = 0
@@ -172,6 +174,11 @@ class Traffic:
 
     def _is_own(self, url: Url) -> bool:
         return site_of(url.host) == site_of(self._page.host)
+
+
+def _give_up(route: Route) -> None:
+    """Playwright keeps a task for each request until it is answered, even past its page's end."""
+    asyncio.gather(route.abort(), return_exceptions=True)
 
 
 def _is_shared(ask: Ask) -> bool:

@@ -1,12 +1,15 @@
-"""The forms of a page, as plain records."""
+"""The forms of a page, as plain records: for searching and for logging in."""
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from frostwork.encoding import codec_name
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.pages.text import tidy
+from crawler.web.encoding import encoding_of
+from crawler.web.urls import Url, parse_url
 
 MAX_FORMS, MAX_CONTROLS, MAX_OPTIONS = 20, 2000, 1000
 _CONTROLS = "input, select, textarea, button"
@@ -29,6 +32,19 @@ class Control:
     def get(self, attribute: str) -> str:
         return self.attributes.get(attribute, "")
 
+    @property
+    def sent(self) -> list[tuple[str, str]]:
+        """The names and values that a browser submits if it is left as it is."""
+        if self.type == "image":
+            return [(f"{self.name}.{axis}".lstrip("."), "0") for axis in "xy"]
+        values = [self.get("value")]
+        if self.type == "select":
+            values = self.selected or self.options[: "multiple" not in self.attributes]
+        elif self.type in ("radio", "checkbox"):
+            values = [self.attributes.get("value", "on")] * ("checked" in self.attributes)
+        is_sent = self.name and self.type not in ("button", "reset", "file")
+        return [(self.name, value) for value in values if is_sent]
+
 
 @dataclass
 class Markup:
@@ -45,6 +61,26 @@ class Markup:
         """A button may override the form's action and method."""
         own = self.attributes.get(attribute, "")
         return self.button.attributes.get(f"form{attribute}", own) if self.button else own
+
+    @property
+    def written_action(self) -> str:
+        return self.get("action").strip().partition("#")[0]
+
+    def action_on(self, href: str, base: str) -> Url | None:
+        return parse_url(self.written_action, base) if self.written_action else parse_url(href)
+
+    def codec_on(self, encoding: str) -> str:
+        """What it is submitted in, from a page in that encoding."""
+        if labels := self.get("accept-charset").replace(",", " ").split():
+            encoding = encoding_of(b"", labels[0])
+        codec = codec_name(encoding) or "utf-8"
+        return "utf-8" if codec.startswith(("utf", "replacement")) else codec
+
+
+def base_of(tree: LexborHTMLParser, href: str) -> str:
+    node = tree.css_first("base[href]")
+    base = parse_url(node.attrs.sget("href"), href) if node else None
+    return base.href if base else href
 
 
 def words_in(*names: str) -> str:
@@ -99,6 +135,8 @@ def _control(node: LexborNode, attributes: dict[str, str], label: LexborNode | N
     control = Control(kind or "", attributes, tidy(" ".join(texts)))
     if node.tag == "select":
         control.options, control.selected = _options(node)
+    elif node.tag == "textarea":
+        attributes["value"] = node.text()
     return control
 
 

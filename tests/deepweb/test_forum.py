@@ -15,7 +15,7 @@ def exported(bench, name):
 
 
 def test_two_workers_learn_three_forums_and_list_their_threads(bench):
-    forums = {bench.site(f): f for f in (Forum(s, 60) for s in ("query", "slugs", "rewritten"))}
+    forums = {bench.site(f): f for f in (Forum(s, 40) for s in ("query", "slugs", "rewritten"))}
     seeds = ",".join(site.url for site in forums)
     bench.crawl(seeds, strategy="forum", max_pages=90)
     workers = [bench.start(seeds, strategy="forum", max_pages=5000) for _ in range(2)]

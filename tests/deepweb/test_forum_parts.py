@@ -70,6 +70,7 @@ def test_slugs_and_names_are_told_from_keywords():
         "/topic/{n}-{a}-{b}/": "/topic/N-*/",
         "/topic/{n}-{a}-{b}/print": "/topic/N-*/print",
         "/{a}-{b}-t{n}.html": "/*-tN.html",
+        "/{a}-{b}-t{n}-print.html": "/*-tN-print.html",
         "/reply-{n}.html": "/reply-N.html",
         "/print-{n}.html": "/print-N.html",
         "/user/{a}": "/user/*",

@@ -1,7 +1,7 @@
 """Groups a host's URLs into patterns, by learning which of their words are names and slugs."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable
 
 from msgspec import Struct
@@ -14,11 +14,14 @@ _MOST_TOKENS, _LONGEST_TOKEN = 24, 200
 _NUMBER = re.compile(r"(?=[a-f]*\d)[\da-f]{16,}|\d+")
 _ESCAPES = re.compile(r"(?:%[\dA-Fa-f]{2})+")
 _SLUG = re.compile(r"([/=](?:[a-z]?#[-_.])?).*?((?:[-_.,][a-z]{0,4}#){0,3}(?:\.[a-z]{3,4})?)")
+_ENDING = re.compile(r"(.+)([-_,][a-z]+)((?:\.[a-z]{3,4})?)")
 
 
 class Patterns(Struct):
     keywords: dict[str, set[str]] = {}
     """For each start of a pattern after which names come, the words that are no names."""
+    endings: set[str] = set()
+    """Words that make another URL of a slug, as in `hello.html` and `hello-print.html`."""
 
     def of(self, path: str) -> str:
         pattern = ""
@@ -48,6 +51,7 @@ class Patterns(Struct):
             names |= spelt if at and len(spelt) > 2 else set()
             if names:
                 self.keywords[start] = by_word.keys() - names
+                self.endings |= _endings({url[1][at] for word in names for url in by_word[word]})
             merged: dict[str, list[tuple[str, list[str]]]] = defaultdict(list)
             for word, each in by_word.items():
                 merged[self._general(start, word)] += each
@@ -55,8 +59,11 @@ class Patterns(Struct):
         return found
 
     def _general(self, start: str, word: str) -> str:
-        is_name = start in self.keywords and word not in self.keywords[start]
-        return _shape(word) if is_name else word
+        if start not in self.keywords or word in self.keywords[start]:
+            return word
+        if self.endings and (parts := _ENDING.fullmatch(word)) and parts[2] in self.endings:
+            return _shape(parts[1]) + parts[2] + parts[3]
+        return _shape(word)
 
 
 def readable(pattern: str) -> str:
@@ -104,6 +111,12 @@ def _names(tokens_of: dict[str, list[str]]) -> set[str]:
             names.update(set(words) - busy if len(busy) <= MOST_KEYWORDS else words)
         names.update(word for word in words if word.count("-") > 2 + word.count("#"))
     return names
+
+
+def _endings(tokens: set[str]) -> set[str]:
+    split = filter(None, map(_ENDING.fullmatch, tokens))
+    uses = Counter(parts[2] for parts in split if parts[1] + parts[3] in tokens)
+    return {ending for ending, count in uses.items() if count > 2}
 
 
 def _first_numbers(tokens: list[str]) -> int:

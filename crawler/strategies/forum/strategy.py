@@ -96,6 +96,8 @@ class Forum(GraphStrategy):
         return scores
 
     def findings(self) -> dict[str, str]:
+        if not self.model:  # As in a worker that finds its job finished.
+            return {}
         forums = {host: lesson for host, lesson in self._lessons().items() if lesson.kinds}
         if not forums:
             return {"Forum": "no threads were recognised, so no link was passed over"}

@@ -4,6 +4,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from urllib.parse import unquote
 
 import msgspec
@@ -65,8 +66,9 @@ def page_number(anchor: str) -> int | None:
     """From "3" or "3 Next": the text of all of a page's links to one URL."""
     words = anchor.split()
     numbers = [word for word in words if word.isdecimal() and len(word) < 7]
-    is_short = len(words_of(anchor)) <= 3 and not any(mark in anchor for mark in ":,#")
-    return int(numbers[0]) if len(numbers) == 1 and is_short else None
+    if len(numbers) != 1 or any(mark in anchor for mark in ":,#"):
+        return None
+    return int(numbers[0]) if len(words_of(anchor)) <= 3 else None
 
 
 def is_named_by(title: str, anchor: str) -> bool:
@@ -97,15 +99,14 @@ class Address:
     def numbers(self) -> set[int]:
         """The page numbers that it is linked with. "Topic 7" is a title, not a number."""
         title = self.seen.title if self.seen else ""
-        anchors = [anchor for anchor in self.anchors if not is_named_by(title, anchor)]
-        return {number for number in map(page_number, anchors) if number}
+        return {n for a in self.anchors if (n := page_number(a)) and not is_named_by(title, a)}
 
     @property
     def is_named(self) -> bool:
         return any(self.seen and is_named_by(self.seen.title, each) for each in self.anchors)
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Group:
     """The URLs of one pattern."""
 
@@ -116,11 +117,11 @@ class Group:
     is_among_posts: bool = False
     """Whether threads link to it post by post: authors, quotes, permanent links."""
 
-    @property
+    @cached_property
     def turns_pages(self) -> bool:
         return 2 * sum(max(page.numbers, default=0) > 1 for page in self.pages) > len(self.pages)
 
-    @property
+    @cached_property
     def is_named(self) -> bool:
         """Later pages, which may share a pattern with first ones, do not count against it."""
         named = sum(page.is_named for page in self.pages)

@@ -76,7 +76,7 @@ class Uploads:
         self.place = self._bucket / self._name / self._id
         self.is_behind = False
         """So much waits on the disk that the crawl should wait too."""
-        self._settings, self._folder = settings, storage.crawl_dir / self._name
+        self._folder = storage.crawl_dir / self._name
         self._store, self._note, self._fail = store, note, fail
         self._most_bytes = read("UPLOAD_BYTES", values.whole(1))
         self._most_seconds = read("UPLOAD_SECONDS", values.duration(0.001))
@@ -95,7 +95,6 @@ class Uploads:
                 f"The files of job {self._name} are in {known}, so CRAWL_STORE_URL cannot change. "
                 f"If you have moved them, delete {self._folder / MARKER}."
             )
-        await check_bucket(self._settings)
         await asyncio.to_thread(announce, self._bucket, self._name, self._id)
 
     def nudge(self) -> None:

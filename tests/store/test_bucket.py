@@ -128,7 +128,13 @@ def test_the_lives_of_a_job_stay_apart(server, place, tmp_path):
 
 
 def test_a_crawl_through_a_refusal_a_kill_and_an_outage_is_read_elsewhere(server, place, bench):
-    site = bench.site(branching(40, wait=0.05))
+    pages, most_answers = branching(40), 5
+
+    def serve(asked):
+        wait_until(lambda: len(site.paths) <= most_answers)
+        return pages.get(asked.path)
+
+    site = bench.site(serve)
     job = {"job": "j", "CRAWL_STORE_URL": place, "UPLOAD_SECONDS": 0.1, "CONCURRENT_REQUESTS": 1}
     job |= {"LEASE_SECONDS": 2, "LOG_LEVEL": "DEBUG"}
     absent = job | {"CRAWL_STORE_URL": "s3://absent"}
@@ -138,13 +144,16 @@ def test_a_crawl_through_a_refusal_a_kill_and_an_outage_is_read_elsewhere(server
     runs.append(killed := bench.start(site.url, **job))
     wait_until(lambda: any(key.endswith(".jsonl") for key in server.keys(place.name)))
     server.refuses = lambda asked: asked.path.endswith(".warc.gz")
-    wait_until(lambda: "Trying again" in killed.log and len(local_files(bench.crawls)) > 2)
+    most_answers = 15
+    wait_until(lambda: "Trying again" in killed.log)
+    most_answers = 25
+    wait_until(lambda: len(site.paths) > 25)
     os.killpg(killed.popen.pid, 9)
     killed.popen.wait()
 
     runs.append(bench.start(site.url, **job, UPLOAD_BACKLOG_BYTES=1))
     wait_until(lambda: "The crawl waits" in runs[-1].log)
-    server.refuses = lambda asked: False
+    server.refuses, most_answers = lambda asked: False, 1000
     assert "40 done" in runs[-1].succeeds().log
     assert local_files(bench.crawls) == []
     assert not any(SECRET in run.log for run in runs)
@@ -154,10 +163,10 @@ def test_a_crawl_through_a_refusal_a_kill_and_an_outage_is_read_elsewhere(server
     setting = ("-s", f"CRAWL_STORE_URL={place}")
     bench.command("export", "wacz", "--to", "j.wacz", *setting).succeeds()
     listed = zipfile.ZipFile(bench.folder / "j.wacz").read("pages/pages.jsonl").splitlines()
-    assert {json.loads(line)["url"] for line in listed[1:]} == {site.origin + p for p in site.pages}
+    assert {json.loads(line)["url"] for line in listed[1:]} == {site.origin + p for p in pages}
 
-    plain, bench.command = bench.command, lambda *words: plain(*words, *setting)
-    dashboard = Dashboard(bench)
+    plain, bench.run = bench.run, lambda *words, **options: plain(*words, *setting, **options)
+    dashboard = Dashboard(bench, bench.redis)
     assert wait_until(lambda: dashboard.ask("/api/jobs/j/live")[1]["recent"])
     assert dashboard.ask(f"/api/jobs/j/page?url={site.origin}/7")[1]["links_in"] == 1
     assert dashboard.ask(f"/api/jobs/j/search?q={prose('/7', 1)}")[1]["hits"]

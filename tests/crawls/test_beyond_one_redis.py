@@ -4,7 +4,8 @@ import re
 
 from tests.support.bench import ROOT
 from tests.support.clusters import RedisCluster, Sentinel
-from tests.support.servers import html, prose, unused_port, wait_until
+from tests.support.commands import Commands
+from tests.support.servers import html, prose, unused_port
 from tests.support.tls import self_signed
 
 
@@ -26,31 +27,37 @@ def test_the_features_and_commands_on_a_cluster(bench):
     sites, urls = linked_sites(bench, 8, 8)
     options = {"scope": "any", "strategy": "pagerank", "topic": "tea", "forms": "true", "job": "j"}
     options |= {"HOST_AFFINITY": "true", "HOST_PINS": f"{sites[1].address} = far"}
-    workers = [
-        bench.start(sites[0].url, max_pages=40, WORKER_LABEL=label, CRAWL_CONTACT=label, **options)
-        for label in ("near", "far")
-    ]
+    # The seed is pinned, so nothing is spent before "far" is there; and it waits for "near".
+    with sites[1].holding("/"):
+        workers = [
+            bench.start(sites[1].url, max_pages=40, WORKER_LABEL=at, CRAWL_CONTACT=at, **options)
+            for at in ("near", "far")
+        ]
+        for worker in workers:
+            worker.says("Job:")
     assert sum(len(worker.succeeds().items) for worker in workers) == 40
     assert {asked.headers["User-Agent"][-4:] for asked in sites[1].log} == {"far)"}
 
     once = {"recrawl": "history", "recrawl_once": "true", "recrawl_rate": "1000/s"}
     rest = bench.crawl(job="j", max_pages="none", recrawl_min=0, WORKER_LABEL="far", **once)
     assert {url for worker in (*workers, rest) for url in worker.urls} == urls
-    [status] = bench.ask("frontier", "status")
+    commands = Commands(bench.crawls, REDIS_URL=cluster.url)
+    [status] = commands.ask("frontier", "status")
     assert (status["done"], status["junk"]) == (64, {"duplicate": 7})
     assert status["recrawl"]["revisits"] == 40
     assert all(node.client.dbsize() for node in cluster.nodes)
-    bench.command("frontier", "delete", "--yes").succeeds()
+    commands.succeeds("frontier", "delete", "--yes")
     assert not any(node.client.keys() for node in cluster.nodes)
 
 
 def test_a_crawl_follows_a_sentinels_failover(bench):
     sentinel = bench.own(Sentinel(bench.folder, "hunter2"))
-    sites, urls = linked_sites(bench, 4, 25, wait=0.05)
+    sites, urls = linked_sites(bench, 4, 12, wait=0.05)
     options = {"scope": "any", "FRONTIER_PARTITIONS": 4, "LEASE_SECONDS": 2}
-    worker = bench.start(sites[0].url, REDIS_URL=sentinel.url, **options)
-    wait_until(lambda: len(sites[0].paths) > 5)
-    sentinel.primary.kill()
+    with sites[0].holding("/5"):
+        worker = bench.start(sites[0].url, REDIS_URL=sentinel.url, **options)
+        sites[0].wait_for("/5")
+        sentinel.primary.kill()
     assert set(worker.succeeds().urls) == urls
     assert "Redis is back" in worker.log and "hunter2" not in worker.log
 

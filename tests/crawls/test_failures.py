@@ -1,10 +1,11 @@
 """Every URL ends, and with a reason."""
 
+import contextlib
 import gzip
 import time
 
 from tests.support.bench import ROOT
-from tests.support.servers import Answer, branching, html, moved, unused_port, wait_until
+from tests.support.servers import Answer, branching, flat, html, moved, unused_port
 from tests.support.tls import self_signed
 
 
@@ -73,41 +74,43 @@ def test_a_host_that_dies_is_given_up_whole_while_another_goes_on(bench):
     assert "21 done, 200 failed" in worker.log and len(dying.log) < 12
 
 
+def start_and_cut_off(bench, sites, **options):
+    """A worker whose sites all stop at the same moment, with most of their pages to go."""
+    with contextlib.ExitStack() as holds:
+        for site in sites:
+            holds.enter_context(site.holding(*list(site.pages)[3:]))
+        worker = bench.start(",".join(site.url for site in sites), **options)
+        for site in sites:
+            site.wait_for("/3")
+        with worker.frozen():
+            for site in sites:
+                site.stop()
+    return worker
+
+
 def test_a_host_that_restarts_loses_no_page(bench):
-    site = bench.site(branching(100, wait=0.05))
-    worker = bench.start(site.url)
-    wait_until(lambda: len(site.paths) > 20)
-    site.stop()
-    time.sleep(3)
+    site = bench.site(flat(40))
+    worker = start_and_cut_off(bench, [site])
+    time.sleep(3)  # As long as a page's retries last.
     site.start()
-    assert len(worker.succeeds().items) == 100
+    assert len(worker.succeeds().items) == 40
 
 
 def test_when_all_hosts_fail_at_once_the_crawl_pauses(bench):
-    sites = [bench.site(branching(60, wait=0.05)) for _ in range(3)]
+    sites = [bench.site(flat(12)) for _ in range(3)]
     options = {"HOST_GIVE_UP_SECONDS": 0, "RETRY_TIMES": 1, "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
-    worker = bench.start(",".join(site.url for site in sites), **options)
-    wait_until(lambda: all(len(site.paths) > 3 for site in sites))
-    for site in sites:
-        site.stop()
-    wait_until(lambda: "Pausing" in worker.log)
-    time.sleep(4)
-    for site in sites:
-        site.start()
-    assert len(worker.succeeds().items) == 180 and "network is back" in worker.log
+    worker = start_and_cut_off(bench, sites, **options).says("Pausing")
+    time.sleep(2.5)  # Without the pause, the hosts would be given up after 2 s.
+    with worker.frozen():
+        for site in sites:
+            site.start()
+    assert len(worker.succeeds().items) == 36 and "network is back" in worker.log
 
 
 def test_a_long_network_outage_ends_the_worker_and_fails_no_url(bench):
-    sites = [bench.site(branching(60, wait=0.05)) for _ in range(2)]
-    worker = bench.start(
-        ",".join(site.url for site in sites),
-        NETWORK_OUTAGE_SECONDS=1,
-        CONCURRENT_REQUESTS_PER_DOMAIN=1,
-    )
-    wait_until(lambda: all(site.paths for site in sites))
-    for site in sites:
-        site.stop()
-    worker.fails_with("NETWORK_OUTAGE_SECONDS")
+    sites = [bench.site(flat(12)) for _ in range(2)]
+    options = {"NETWORK_OUTAGE_SECONDS": 1, "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
+    start_and_cut_off(bench, sites, **options).fails_with("NETWORK_OUTAGE_SECONDS")
     assert not bench.reasons()
 
 

@@ -11,7 +11,10 @@ import pytest
 
 from crawler import __version__
 from tests.support.bench import BIN, ONE_AT_A_TIME
-from tests.support.servers import Answer, branching, html, moved, text, wait_until, web_of
+from tests.support.servers import Answer, branching, flat, html, moved, text, wait_until, web_of
+from tests.support.sockets import unused_port
+
+NOBODY = f"127.0.0.1:{unused_port()}"
 
 
 def test_a_site_is_fetched_stored_and_summed_up(bench):
@@ -102,18 +105,19 @@ def test_a_seed_that_has_moved_is_crawled_where_it_went(bench):
 
 
 def test_ctrl_c_stops_and_the_same_command_resumes_into_the_same_csv(bench):
-    pages = branching(120, wait=0.05)
-    pages["/1"] = html("/5", "/6", "/7", "/8", title="=1+1")
+    pages = flat(30) | {"/1": html(title="=1+1")}
     site = bench.site(pages)
-    first = bench.start(site.url, "-o", "pages.csv")
-    wait_until(lambda: len(site.paths) > 20)
-    first.popen.send_signal(signal.SIGINT)
-    assert "same command" in first.succeeds().log and len(site.paths) < 120
+    with site.holding(*list(pages)[10:]):
+        first = bench.start(site.url, "-o", "pages.csv")
+        site.wait_for("/10")
+        first.popen.send_signal(signal.SIGINT)
+        first.says("Stopping")
+    assert "same command" in first.succeeds().log and len(site.paths) < 30
     bench.crawl(site.url, "-o", "pages.csv")
     assert sorted(site.paths) == sorted(pages)
     with (bench.folder / "pages.csv").open(newline="") as file:
         titles = {row["url"]: row["title"] for row in csv.DictReader(file)}
-    assert len(titles) == 120 and titles[site.url + "1"] == "'=1+1"
+    assert len(titles) == 30 and titles[site.url + "1"] == "'=1+1"
 
 
 def test_a_finished_job_says_so_and_can_go_on_or_start_afresh(bench):
@@ -137,7 +141,7 @@ def test_a_finished_job_says_so_and_can_go_on_or_start_afresh(bench):
         ({"seeds": "absent.txt"}, "absent.txt"),
         ({"DOWNLOAD_DELAY": "slow"}, "DOWNLOAD_DELAY"),
         ({"CONCURRENT_REQUESTS": "many"}, "CONCURRENT_REQUESTS"),
-        ({"REDIS_URL": "redis://127.0.0.1:1"}, "127.0.0.1:1"),
+        pytest.param({"REDIS_URL": f"redis://{NOBODY}"}, NOBODY, id="no Redis"),
         ({"CRAWL_DIR": "/dev/null/x"}, "/dev/null/x"),
     ],
     ids=str,
@@ -197,35 +201,36 @@ def test_a_seeds_password_goes_to_its_host_alone_and_is_never_kept(bench):
 
 
 def test_a_terminal_shows_live_progress_and_a_log_file_gets_lines(bench):
-    site, (ours, theirs) = bench.site(branching(30, wait=0.05)), pty.openpty()
-    worker = bench.start(
-        site.url,
-        popen={"stderr": theirs, "env": bench.environment | {"TERM": "xterm", "COLUMNS": "100"}},
-        LOG_FILE="crawl.log",
-        LOGSTATS_INTERVAL=0.3,
-        **ONE_AT_A_TIME,
-    )
-    os.close(theirs)
-    shown = b""
+    site, (ours, theirs) = bench.site(branching(30, wait=0.02)), pty.openpty()
+    log_file, shown = bench.folder / "crawl.log", b""
+    terminal = {"stderr": theirs, "env": bench.environment | {"TERM": "xterm", "COLUMNS": "100"}}
+    with site.holding("/20"):
+        worker = bench.start(
+            site.url, popen=terminal, LOG_FILE=log_file, LOGSTATS_INTERVAL=0.3, **ONE_AT_A_TIME
+        )
+        os.close(theirs)
+        while not (shown.count(b"pages/s") > 2 and b" left" in shown):
+            shown += os.read(ours, 4096)
+        wait_until(lambda: "pages/s" in log_file.read_text())
     while b"Results" not in shown:
         shown += os.read(ours, 4096)
     worker.succeeds()
     os.close(ours)
-    assert shown.count(b"pages/s") > 2 and b"\x1b[2K" in shown and b" left" in shown
-    logged = (bench.folder / "crawl.log").read_text()
-    assert "pages/s" in logged and "30 done" in logged and "\x1b" not in logged
+    logged = log_file.read_text()
+    assert b"\x1b[2K" in shown and "30 done" in logged and "\x1b" not in logged
 
 
 def test_only_json_lines_can_be_shared_by_workers(bench):
-    site = bench.site(branching(100, wait=0.05))
-    options = {"job": "j", "CONCURRENT_REQUESTS": 1}
-    first = bench.start(site.url, "-O", "all.jsonl", "-O", "mine.csv", **options)
-    wait_until(lambda: len(site.paths) > 3)
-    bench.start(site.url, "-o", "mine.csv", **options).fails_with("Another worker is writing")
-    bench.crawl(site.url, "-O", "all.jsonl", **options)
-    first.succeeds()
+    site, options = bench.site(flat(40)), {"job": "j", "CONCURRENT_REQUESTS": 1}
+    with site.holding("/3"):
+        first = bench.start(site.url, "-O", "all.jsonl", "-O", "mine.csv", **options)
+        site.wait_for("/3")
+        bench.start(site.url, "-o", "mine.csv", **options).fails_with("Another worker is writing")
+        second = bench.start(site.url, "-O", "all.jsonl", **options)
+        site.wait_for("/6")
+    first.succeeds(), second.succeeds()
     lines = (bench.folder / "all.jsonl").read_text().splitlines()
-    assert len({json.loads(line)["url"] for line in lines}) == 100
+    assert len({json.loads(line)["url"] for line in lines}) == 40
 
 
 def test_a_refused_fresh_start_leaves_the_job_as_it_was(bench):

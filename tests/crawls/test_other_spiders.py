@@ -8,7 +8,7 @@ import pytest
 import redis
 
 from crawler.frontier.private import PrivateRedis
-from tests.support.bench import BIN, ONE_AT_A_TIME, ROOT
+from tests.support.bench import BIN, ONE_AT_A_TIME, ROOT, wait_for_renewal
 from tests.support.servers import Answer, branching, html, moved, text, wait_until, web_of
 
 SETTINGS = """
@@ -21,7 +21,6 @@ SCRAPY_REDIS = """
 SCHEDULER = "scrapy_redis.scheduler.Scheduler"
 DUPEFILTER_CLASS = "scrapy_redis.dupefilter.RFPDupeFilter"
 ITEM_PIPELINES = {"scrapy_redis.pipelines.RedisPipeline": 300}
-MAX_IDLE_TIME_BEFORE_CLOSE = 5
 """
 PIPELINE = json.dumps({"tests.support.spiders.SlowPipeline": 1})
 
@@ -103,11 +102,13 @@ def test_a_page_is_not_committed_while_its_item_is_in_a_pipeline(bench, start):
     assert len(start("follower", site=site.url).succeeds().items) == 3
 
 
-def test_a_callback_that_blocks_for_longer_than_a_lease_keeps_it(bench, start):
-    site = bench.site(web_of({"/": ["/block"]}))
-    for worker in [start("follower", site=site.url, LEASE_SECONDS=2) for _ in range(2)]:
-        worker.succeeds()
-    assert site.paths == ["/", "/block"]
+def test_a_lease_is_renewed_while_a_callback_blocks(bench, start):
+    site = bench.site(web_of({"/block": [], "/unblock": []}))
+    with site.holding("/unblock"):
+        worker = start("follower", site=site.url + "block")
+        site.wait_for("/unblock")
+        wait_for_renewal(bench.redis.client)
+    assert "1 done" in worker.succeeds().log and site.paths == ["/block", "/unblock"]
 
 
 def test_a_url_that_keeps_killing_workers_ends_up_failed(bench, start):
@@ -208,18 +209,24 @@ def test_sigterm_and_mistakes_end_their_worker_as_they_do_ours(bench, start):
     worker = start("follower", site=site.url, LEASE_SECONDS=600)
     wait_until(lambda: site.paths)
     worker.popen.terminate()
+    worker.says("Stopping").popen.terminate()
     assert "0 done, 0 failed, 1 waiting" in worker.succeeds().log
 
 
-@pytest.mark.parametrize(("spider", "private"), [("listener", False), ("rules", True)])
-def test_a_scrapy_redis_project_moves_over_by_its_settings(bench, start, spider, private):
-    sites = [bench.site(branching(10)) for _ in range(2)]
-    url = PrivateRedis(bench.crawls).url if private else bench.redis.url
-    worker = start(spider, SCRAPY_REDIS, REDIS_URL=None if private else url)
-    wait_until(lambda: "Job:" in worker.log)
-    each = 10 if spider == "listener" else 9
-    with redis.Redis.from_url(url) as client:
-        for number, site in enumerate(sites, 1):
-            client.lpush(f"{spider}:start_urls", json.dumps({"url": site.url}))
-            wait_until(lambda total=each * number: client.llen(f"{spider}:items") == total)
-    assert len(worker.succeeds().items) == 2 * each and "20 done" in worker.log
+def test_a_scrapy_redis_project_moves_over_by_its_settings_and_closes_when_idle(bench, start):
+    for _ in range(2):
+        seed = json.dumps({"url": bench.site(branching(10)).url})
+        bench.redis.client.lpush("listener:start_urls", seed)
+    worker = start("listener", SCRAPY_REDIS, MAX_IDLE_TIME_BEFORE_CLOSE=1).succeeds()
+    assert len(worker.items) == bench.redis.client.llen("listener:items") == 20
+    assert "20 done" in worker.log
+
+
+def test_a_scrapy_redis_project_listens_on_the_private_redis(bench, start):
+    worker = start("rules", SCRAPY_REDIS, REDIS_URL=None).says("Job:")
+    with redis.Redis.from_url(PrivateRedis(bench.crawls).url) as client:
+        for total in (9, 18):
+            client.lpush("rules:start_urls", json.dumps({"url": bench.site(branching(10)).url}))
+            wait_until(lambda total=total: client.llen("rules:items") == total)
+    worker.popen.terminate()
+    assert len(worker.succeeds().items) == 18 and "20 done" in worker.log

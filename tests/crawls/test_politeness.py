@@ -1,5 +1,6 @@
 """What servers see of several workers."""
 
+import contextlib
 import threading
 import time
 from email.utils import formatdate
@@ -8,6 +9,7 @@ from tests.support.bench import ROOT
 from tests.support.servers import (
     Answer,
     branching,
+    flat,
     html,
     most_at_once,
     moved,
@@ -17,8 +19,13 @@ from tests.support.servers import (
 )
 
 
-def run_together(bench, seeds, workers=2, **options):
-    return [each.succeeds() for each in [bench.start(seeds, **options) for _ in range(workers)]]
+def join_two(bench, seeds, **options):
+    return [each.says("Job:") for each in [bench.start(seeds, **options) for _ in range(2)]]
+
+
+def finish(workers):
+    for worker in workers:
+        worker.succeeds()
 
 
 def test_the_delay_holds_for_redirects_retries_and_robots_txt_whatever_a_newcomer_wants(bench):
@@ -41,22 +48,34 @@ def test_the_delay_holds_for_redirects_retries_and_robots_txt_whatever_a_newcome
 
 
 def test_requests_at_a_time_hold_and_are_used(bench):
-    site = bench.site(branching(40, 20, wait=0.2))
-    run_together(bench, site.url, CONCURRENT_REQUESTS_PER_DOMAIN=3)
+    site = bench.site(flat(20, wait=0.1))
+    with site.holding("/1", "/2"):
+        with site.holding("/"):
+            workers = join_two(bench, site.url, CONCURRENT_REQUESTS_PER_DOMAIN=3)
+        site.wait_for("/1", "/2", "/5")
+    finish(workers)
     assert most_at_once(site.log) == 3
 
 
 def test_with_a_delay_slow_answers_still_overlap(bench):
-    site = bench.site(branching(9, 8, wait=1))
-    bench.crawl(site.url, DOWNLOAD_DELAY=0.1, CONCURRENT_REQUESTS_PER_DOMAIN=3)
+    site = bench.site(flat(5, wait=0.5))
+    with site.holding("/1", "/2"):
+        worker = bench.start(site.url, DOWNLOAD_DELAY=0.1, CONCURRENT_REQUESTS_PER_DOMAIN=3)
+        site.wait_for("/3")
+    worker.succeeds()
     assert most_at_once(site.log) == 3 and min(site.gaps) >= 0.1
 
 
 def test_crawl_delay_means_one_at_a_time_and_holds_up_no_other_host(bench):
     rules = {"/robots.txt": text("User-agent: *\nCrawl-delay: 0.1")}
-    slow, fast = bench.site(branching(8, 7, wait=0.4) | rules), bench.site(branching(30))
-    run_together(bench, f"{slow.url},{fast.url}")
-    assert most_at_once(slow.log) == 1 and fast.log[-1].arrived < slow.log[-1].arrived
+    slow, fast = bench.site(flat(4, wait=0.3) | rules), bench.site(branching(30))
+    with slow.holding("/1"):
+        with fast.holding("/"):
+            workers = join_two(bench, f"{slow.url},{fast.url}")
+            slow.wait_for("/1")
+        fast.wait_for(*fast.pages)
+    finish(workers)
+    assert most_at_once(slow.log) == 1 and len(slow.paths) == 4
 
 
 def test_retry_after_as_a_date_rests_the_host(bench):
@@ -70,9 +89,10 @@ def test_retry_after_as_a_date_rests_the_host(bench):
         return pages.get(asked.path)
 
     site = bench.site(serve)
-    workers = run_together(bench, site.url, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    with site.holding("/"):
+        workers = join_two(bench, site.url, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    assert sum(len(worker.succeeds().items) for worker in workers) == 6
     assert site.paths[1] == "/1" and site.gaps[2] >= 2
-    assert sum(len(worker.items) for worker in workers) == 6
 
 
 def test_subdomains_and_hosts_on_one_address_share_a_cap(bench):
@@ -85,7 +105,12 @@ def test_subdomains_and_hosts_on_one_address_share_a_cap(bench):
     seeds += [f"http://{site.address}.one-site.test:{site.port}/" for site in apart]
     resolver = "tests.support.resolver.PrefixResolver"
     options = {"CONCURRENT_REQUESTS_PER_SITE": 2, "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
-    run_together(bench, ",".join(seeds), HOST_RESOLVER=resolver, **options)
+    with contextlib.ExitStack() as holds:
+        for site in (shared, *apart):
+            holds.enter_context(site.holding("/"))
+        workers = join_two(bench, ",".join(seeds), HOST_RESOLVER=resolver, **options)
+        wait_until(lambda: len(shared.paths) >= 2 and sum(len(s.paths) for s in apart) >= 2)
+    finish(workers)
     one_site = [asked for site in apart for asked in site.log]
     assert len(shared.log) == len(one_site) == 20
     assert most_at_once(shared.log) == most_at_once(one_site) == 2
@@ -119,6 +144,7 @@ def test_robots_txt_goes_by_origin_and_can_be_ignored(bench):
 
 def test_a_few_pages_that_always_answer_503_do_not_condemn_their_host(bench):
     bad, good = ["/bad1", "/bad2", "/bad3"], [f"/{n}" for n in range(200)]
-    site = bench.site(web_of({"/": bad + good}) | dict.fromkeys(bad, Answer(status=503)))
+    refusal = Answer(status=503, headers={"Retry-After": 0})  # The shortest rest: half a second.
+    site = bench.site(web_of({"/": bad + good}) | dict.fromkeys(bad, refusal))
     options = {"HOST_GIVE_UP_SECONDS": 1, "RETRY_TIMES": 1, "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
     assert "201 done, 3 failed" in bench.crawl(site.url, **options).log

@@ -8,45 +8,53 @@ import pytest
 import redis
 
 from crawler.frontier.private import PrivateRedis
-from tests.support.servers import branching, wait_until
+from tests.support.bench import expire_leases
+from tests.support.servers import branching, flat, wait_until
 
 
-def server_of(crawl_dir):
-    private = PrivateRedis(crawl_dir)
-    with redis.Redis.from_url(private.url, retry=None) as client:
-        return private, client.info()["process_id"], client.config_get("port")["port"]
+def client_of(crawl_dir):
+    return redis.Redis.from_url(PrivateRedis(crawl_dir).url, retry=None)
 
 
 def test_workers_share_a_private_redis_that_ends_with_the_last_of_them(bench):
-    pages, deep = branching(300, wait=0.05), bench.folder / ("deep folder " * 15) / "crawls"
-    site = bench.site(pages)
-    options = {"REDIS_URL": None, "CRAWL_DIR": deep, "LEASE_SECONDS": 1, "CONCURRENT_REQUESTS": 1}
-    first = bench.start(site.url, **options)
-    wait_until(lambda: first.items)
-    second = bench.start(**options)
-    wait_until(lambda: second.items)
-    private, pid, port = server_of(deep)
-    assert port == "0" and stat.S_IMODE(private.socket.stat().st_mode) == 0o600
-
-    first.popen.kill()
-    before = len(second.items)
-    wait_until(lambda: len(second.items) > before + 5)
-    assert server_of(deep)[1] == pid
-    second.popen.kill()
-    wait_until(lambda: not private.socket.exists())
+    site, deep = bench.site(flat(30)), bench.folder / ("deep folder " * 15) / "crawls"
+    options = {"REDIS_URL": None, "CRAWL_DIR": deep, "CONCURRENT_REQUESTS": 1}
+    with site.holding("/2", "/20"):
+        with site.holding("/5"):
+            first = bench.start(site.url, **options)
+            site.wait_for("/2")
+            second = bench.start(**options)
+            site.wait_for("/5")
+            client, socket = client_of(deep), PrivateRedis(deep).socket
+            pid = client.info()["process_id"]
+            assert client.config_get("port") == {"port": "0"}
+            assert stat.S_IMODE(socket.stat().st_mode) == 0o600
+            first.popen.kill()
+            first.popen.wait()
+        site.wait_for("/20")
+        with client, second.frozen():
+            assert client.info()["process_id"] == pid
+            expire_leases(client)
+            second.popen.kill()
+    wait_until(lambda: not socket.exists())
 
     last = bench.crawl(**options | {"CONCURRENT_REQUESTS": 8})
-    assert len({*first.urls, *second.urls, *last.urls}) == 300 and len(site.paths) <= 302
-    wait_until(lambda: not private.socket.exists())
+    assert len({*first.urls, *second.urls, *last.urls}) == 30
+    assert sorted(site.paths) == sorted([*site.pages, "/2", "/20"])
+    wait_until(lambda: not socket.exists())
     assert bench.redis.client.dbsize() == 0
 
 
 def test_a_private_redis_that_crashes_is_started_again(bench):
-    site = bench.site(branching(200, wait=0.05))
-    worker = bench.start(site.url, REDIS_URL=None)
-    wait_until(lambda: len(site.paths) > 30)
-    os.kill(server_of(bench.crawls)[1], signal.SIGKILL)
-    assert len(set(worker.succeeds().urls)) == 200
+    site = bench.site(branching(60, wait=0.05))
+    with site.holding("/5"):
+        worker = bench.start(site.url, REDIS_URL=None)
+        site.wait_for("/5")
+        with client_of(bench.crawls) as client:
+            # On a busy disk, Redis puts off writing for up to two seconds.
+            wait_until(lambda: not client.info()["aof_buffer_length"])
+            os.kill(client.info()["process_id"], signal.SIGKILL)
+    assert len(set(worker.succeeds().urls)) == 60
 
 
 def test_without_a_server_or_seeds_the_message_says_what_to_do(bench):
@@ -79,18 +87,19 @@ def test_scrapy_redis_settings_and_the_environment_name_a_redis(bench):
     ids=["comes back empty", "stays away", "is full", "may evict"],
 )
 def test_a_redis_that_cannot_keep_the_job_never_finishes_it(bench, mishap, cause):
-    site = bench.site(branching(200, wait=0.05))
-    worker = bench.start(site.url, REDIS_OUTAGE_SECONDS=3)
-    wait_until(lambda: len(site.paths) > 10)
-    mishap(bench.redis)
+    site, patience = bench.site(branching(30)), 1 if cause == "REDIS_OUTAGE_SECONDS" else None
+    with site.holding("/1"):
+        worker = bench.start(site.url, REDIS_OUTAGE_SECONDS=patience)
+        site.wait_for("/1")
+        mishap(bench.redis)
     assert "Finished" not in worker.fails_with(cause).log
 
 
 def test_sigterm_ends_a_worker_whose_redis_is_away(bench):
-    site = bench.site(branching(200, wait=0.05))
-    worker = bench.start(site.url)
-    wait_until(lambda: len(site.paths) > 10)
-    bench.redis.kill()
-    wait_until(lambda: "Redis is away" in worker.log)
-    worker.popen.terminate()
+    site = bench.site(branching(30))
+    with site.holding("/1"):
+        worker = bench.start(site.url)
+        site.wait_for("/1")
+        bench.redis.kill()
+    worker.says("Redis is away").popen.terminate()
     worker.fails_with("Redis")

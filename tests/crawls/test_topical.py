@@ -1,5 +1,6 @@
 """Topical crawls and `compare`, from the command line."""
 
+import contextlib
 import gzip
 import json
 import random
@@ -10,9 +11,10 @@ import pytest
 from crawler.replay.simulation import Replay
 from crawler.replay.stored_jobs import read_jobs
 from crawler.strategies import BUILT_IN, Options, load_strategy
-from tests.support.bench import BIN, ONE_AT_A_TIME
+from tests.support.bench import ONE_AT_A_TIME, Bench
+from tests.support.commands import Commands
 from tests.support.driver import random_graph
-from tests.support.servers import Answer, branching, html, moved, prose, text
+from tests.support.servers import Answer, branching, html, moved, prose, text, wait_until
 from tests.support.webs import TOPIC, hidden_targets
 
 
@@ -26,8 +28,10 @@ def served(pages):
     return {path: answer(*page) for path, page in pages.items()}
 
 
-def compare(bench, *words):
-    return bench.run(BIN / "crawlrank", "compare", *words)
+@pytest.fixture
+def commands(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Commands("crawls")
 
 
 @pytest.mark.parametrize(("steps", "last"), [(None, "/off3"), (0, "/off1"), (3, "/again")])
@@ -59,10 +63,11 @@ def test_examples_by_url_are_fetched_once_and_serve_a_worker_that_was_not_given_
     options = {"job": "j", "DOWNLOAD_DELAY": 0.1}
     examples = f"birds={shelf.url}b,tea={shelf.url}t"
     bench.crawl(site.url, examples=examples, max_pages=1, **options)
-    second = bench.crawl(max_pages=3, LOGSTATS_INTERVAL=0.01, **options | {"DOWNLOAD_DELAY": 0.5})
-    assert [item["category"] for item in second.items] == ["tea", "birds"]
+    with site.holding("/2"):
+        second = bench.start(max_pages=3, LOGSTATS_INTERVAL=0.01, **options).says("harvest ")
+        wait_until(lambda: second.items)
+    assert [item["category"] for item in second.succeeds().items] == ["tea", "birds"]
     assert shelf.paths == ["/b", "/wren", "/t"] and min(shelf.gaps) >= 0.1
-    assert "harvest " in second.log
     bench.start(site.url, examples=shelf.url + "absent").fails_with("example", "HTTP 404")
     bench.start(site.url, threshold=0.1).fails_with("needs a topic")
 
@@ -78,9 +83,10 @@ def test_what_learned_has_learnt_lives_with_the_job(bench):
     assert sum(item["relevance"] > 0 for item in items) >= 15
 
 
-@pytest.mark.parametrize("strategy", BUILT_IN)
-def test_a_replay_gives_the_order_of_a_live_crawl(bench, strategy):
-    rng = random.Random(0)
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    """A site, and the folder of a job that has crawled it."""
+    bench, rng = Bench(tmp_path_factory.mktemp("stored")), random.Random(0)
 
     def words(count):
         return " ".join(rng.choices([*TOPIC.split(), *prose(1, 25).split()], k=count))
@@ -92,31 +98,38 @@ def test_a_replay_gives_the_order_of_a_live_crawl(bench, strategy):
         gzip.compress(pages["/0"].body.encode()), headers={"Content-Encoding": "gzip"}
     )
     pages |= {"/moved": moved("/89"), "/robots.txt": text("User-agent: *\nDisallow: /forbidden")}
-    site = bench.site(pages)
-    bench.crawl(site.url + "0", strategy="bfs", topic=TOPIC, job="stored")
+    with contextlib.closing(bench):
+        site = bench.site(pages)
+        bench.crawl(site.url + "0", strategy="bfs", topic=TOPIC, job="stored")
+        yield site, bench.crawls / "stored"
+
+
+@pytest.mark.parametrize("strategy", BUILT_IN)
+def test_a_replay_gives_the_order_of_a_live_crawl(bench, stored, strategy):
+    site, folder = stored
     site.log.clear()
     bench.crawl(site.url + "0", strategy=strategy, topic=TOPIC, **ONE_AT_A_TIME)
 
-    corpus = read_jobs([bench.crawls / "stored"], None)
+    corpus = read_jobs([folder], None)
     replay = Replay(corpus, load_strategy(strategy, Options(corpus.topic)))
     assert [corpus.urls[node].path for node in replay.order()] == site.paths
     assert len(site.paths) > 60 and not corpus.notes
 
 
-def test_compare_on_jobs(bench):
+def test_compare_on_jobs(bench, commands):
     site = bench.site(branching(100))
-    compare(bench).fails_with("There is no job in crawls")
+    assert "There is no job in crawls" in commands.fails("compare")
     bench.crawl(site.url, job="whole", strategy="bfs", **ONE_AT_A_TIME)
-    log = compare(bench, "--topic", prose("/7", 2)).succeeds().log
+    log = bench.command("compare", "--topic", prose("/7", 2)).succeeds().log
     assert all(name in log for name in [*BUILT_IN, "oracle", "job whole", "On topic, of 1,"])
     assert (bench.folder / "compare.png").read_bytes().startswith(b"\x89PNG")
 
     bench.crawl(site.url, job="short", strategy="dfs", max_pages=20, **ONE_AT_A_TIME)
-    compare(bench).fails_with("several jobs", "short, whole")
+    refusal = commands.fails("compare")
+    assert "several jobs" in refusal and "short, whole" in refusal
     both = ("--job", "whole", "--job", "short", "--strategies", "bfs,dfs")
-    result = json.loads(
-        compare(bench, *both, "--json", "--plot", "two.svg").succeeds().log.splitlines()[0]
-    )
+    printed = commands.succeeds("compare", *both, "--json", "--plot", "two.svg")
+    result = json.loads(printed.splitlines()[0])
     held = {name: order["pagerank"] for name, order in result["orders"].items()}
     assert held["job whole"] == held["bfs"] and held["job short"] == [*held["dfs"][:3], None, None]
     assert [note.startswith("Job short was cut short") for note in result["notes"]] == [True]
@@ -133,11 +146,11 @@ def test_compare_on_jobs(bench):
         ("from,to\n", "line 1"),
     ],
 )
-def test_compare_on_a_graph_file(bench, content, cause):
-    (bench.folder / "graph.txt").write_text(content)
-    run = compare(bench, "--graph", "graph.txt", "--strategies", "bfs", "--pages", "2", "--json")
+def test_compare_on_a_graph_file(tmp_path, commands, content, cause):
+    (tmp_path / "graph.txt").write_text(content)
+    words = ("compare", "--graph", "graph.txt", "--strategies", "bfs", "--pages", "2", "--json")
     if cause:
-        run.fails_with(cause)
+        assert cause in commands.fails(*words)
     else:
-        result = json.loads(run.succeeds().log.splitlines()[0])
+        result = json.loads(commands.succeeds(*words).splitlines()[0])
         assert result["orders"]["bfs"]["pagerank"] == pytest.approx([0.1976, 0.4791], abs=1e-3)

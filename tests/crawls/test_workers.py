@@ -1,5 +1,6 @@
 """Several workers on one job."""
 
+import contextlib
 import json
 import os
 import resource
@@ -9,23 +10,24 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.bench import BIN
-from tests.support.servers import branching, html, wait_until
+from tests.support.bench import BIN, expire_leases, wait_for_renewal
+from tests.support.servers import branching, flat, html, wait_until
 
 WORKERS = (BIN / "crawlrank", "workers")
 
 
 def test_a_worker_without_seeds_waits_for_a_job_and_takes_its_share(bench):
-    site = bench.site(branching(150, wait=0.03))
-    waiting = bench.start(strategy="bfs", CONCURRENT_REQUESTS=2)
-    wait_until(lambda: "Waiting for a job" in waiting.log)
-    seeded = bench.crawl(site.url, strategy="bfs", CONCURRENT_REQUESTS=2, FRONTIER_PARTITIONS=4)
-    assert waiting.succeeds().items and len(waiting.items + seeded.items) == 150
-    assert len(site.paths) == 150 and len(site.times_of("/robots.txt")) == 1
+    site, options = bench.site(flat(60)), {"strategy": "bfs", "CONCURRENT_REQUESTS": 2}
+    waiting = bench.start(**options).says("Waiting for a job")
+    with site.holding("/1", "/2", "/3"):  # More than either has room for.
+        seeded = bench.start(site.url, FRONTIER_PARTITIONS=4, **options)
+        site.wait_for("/1", "/2", "/3")
+    assert waiting.succeeds().items and len(waiting.items + seeded.succeeds().items) == 60
+    assert len(site.paths) == 60 and len(site.times_of("/robots.txt")) == 1
 
 
 def test_with_several_unfinished_jobs_a_worker_lists_those_that_fit(bench):
-    site = bench.site(branching(3, wait=60))
+    site = bench.site(branching(3, wait=600))
     jobs = {"one": "bfs", "two": "bfs", "three": "dfs"}
     for job, strategy in jobs.items():
         bench.start(site.url, job=job, strategy=strategy)
@@ -42,21 +44,25 @@ def test_ctrl_c_ends_the_wait_for_a_job(bench):
 
 
 def test_a_paused_worker_loses_its_leases_and_its_late_commit_changes_nothing(bench):
-    site = bench.site({"/": html("/stale", wait=0.5), "/fresh": html(), "/stale": html()})
-    paused = bench.start(site.url, LEASE_SECONDS=1)
-    wait_until(lambda: site.paths)
-    paused.popen.send_signal(signal.SIGSTOP)
-    site.pages["/"] = html("/fresh")
-    bench.crawl(site.url)
-    paused.popen.send_signal(signal.SIGCONT)
+    homes = iter([html("/stale"), html("/fresh")])
+    site = bench.site(lambda asked: next(homes) if asked.path == "/" else html())
+    with contextlib.ExitStack() as pause:
+        with site.holding("/"):
+            paused = bench.start(site.url)
+            site.wait_for("/")
+            pause.enter_context(paused.frozen())
+        expire_leases(bench.redis.client)
+        bench.crawl(site.url)
     assert "2 done" in paused.succeeds().log and site.paths == ["/", "/", "/fresh"]
 
 
-def test_a_slow_download_outlives_its_first_lease(bench):
-    site = bench.site({"/": html(wait=5)})
-    for worker in [bench.start(site.url, LEASE_SECONDS=2) for _ in range(2)]:
-        worker.succeeds()
-    assert site.paths == ["/"]
+def test_a_slow_download_has_its_lease_renewed(bench):
+    site = bench.site(branching(1))
+    with site.holding("/"):
+        worker = bench.start(site.url)
+        site.wait_for("/")
+        wait_for_renewal(bench.redis.client)
+    assert worker.succeeds().urls == [site.url] and site.paths == ["/"]
 
 
 def test_sigterm_hands_back_a_request_that_hangs(bench):
@@ -70,11 +76,12 @@ def test_sigterm_hands_back_a_request_that_hangs(bench):
 
 
 def test_a_killed_worker_loses_nothing_and_its_torn_feed_is_mended(bench):
-    site, feed = bench.site(branching(150, wait=0.03)), bench.folder / "pages.jsonl"
-    victim = bench.start(site.url, "-o", feed, LEASE_SECONDS=1)
-    wait_until(lambda: len(site.paths) > 40)
-    victim.popen.kill()
-    victim.popen.wait()
+    site, feed = bench.site(branching(60, wait=0.03)), bench.folder / "pages.jsonl"
+    with site.holding("/59"):
+        victim = bench.start(site.url, "-o", feed, LEASE_SECONDS=1)
+        wait_until(lambda: len(site.paths) > 25)
+        victim.popen.kill()
+        victim.popen.wait()
     with feed.open("ab") as file:
         file.write(b'{"url": "torn')
     bench.crawl(site.url, "-o", feed)
@@ -103,21 +110,27 @@ def test_max_time_is_the_jobs_and_cuts_a_hanging_request_short(bench):
     site = bench.site(
         lambda asked: html(f"{asked.path}x", "/hangs", wait=600 if asked.path == "/hangs" else 0.1)
     )
-    for worker in [bench.start(site.url, max_time="2s", deny="hangsx") for _ in range(2)]:
-        assert "max_time" in worker.succeeds().log
+    workers = [bench.start(site.url, max_time="1h", deny="hangsx") for _ in range(2)]
+    for worker in workers:
+        worker.says("Job:")
+    site.wait_for("/hangs")
+    (state,) = bench.redis.client.keys("*:state")
+    bench.redis.client.hincrbyfloat(state, "elapsed", 3599.5)
+    assert all("max_time" in worker.succeeds().log for worker in workers)
     asked = len(site.log)
-    assert site.log[-1].arrived - site.log[0].arrived < 3
     assert "already finished" in bench.crawl(site.url, deny="hangsx").log and len(site.log) == asked
 
 
 def test_seeds_come_from_the_start_url_list_before_and_during_a_crawl(bench):
-    first, second = bench.site(branching(40, 1, wait=0.1)), bench.site(branching(5))
+    first, second = bench.site(branching(2)), bench.site(branching(5))
     worker = bench.start()
     wait_until(lambda: "Waiting" in worker.log)
-    bench.redis.client.lpush("generic:start_urls", first.url, "no url")
-    wait_until(lambda: first.paths)
-    bench.redis.client.lpush("generic:start_urls", json.dumps({"url": second.url}))
-    assert len(worker.succeeds().items) == 45 and "Skipped 1" in worker.log
+    with first.holding("/"):
+        bench.redis.client.lpush("generic:start_urls", first.url, "no url")
+        first.wait_for("/")
+        bench.redis.client.lpush("generic:start_urls", json.dumps({"url": second.url}))
+        second.wait_for("/")
+    assert len(worker.succeeds().items) == 7 and "Skipped 1" in worker.log
     assert not bench.redis.client.exists("generic:start_urls")
 
 
@@ -135,22 +148,23 @@ def children_of(process):
 
 
 def test_the_workers_command_has_one_display_a_feed_each_and_replaces_the_killed(bench):
-    site = bench.site(branching(250, wait=0.08))
+    site = bench.site(branching(60))
     options = {"CONCURRENT_REQUESTS": 2, "LEASE_SECONDS": 2, "fresh": "true", "REDIS_URL": None}
-    team = bench.start(site.url, "-o", "out.jsonl", command=(*WORKERS, 3, "generic"), **options)
-    wait_until(lambda: len(list(bench.folder.glob("out-*.jsonl"))) == 3)
-    os.kill(children_of(team)[0], signal.SIGKILL)
+    with site.holding("/1"):
+        team = bench.start(site.url, "-o", "out.jsonl", command=(*WORKERS, 2, "generic"), **options)
+        wait_until(lambda: "/1" in site.paths and len(list(bench.folder.glob("out-*"))) == 2)
+        os.kill(children_of(team)[0], signal.SIGKILL)
+        wait_until(lambda: len(list(bench.folder.glob("out-*"))) == 3)
     log = team.succeeds().log
-    assert [log.count(said) for said in ("Job:", "250 done, 0 failed", "killed by signal 9")] == [
-        1
-    ] * 3
+    for said in ("Job:", "60 done, 0 failed", "killed by signal 9"):
+        assert log.count(said) == 1, log
     lines = [line for feed in bench.folder.glob("out-*") for line in feed.read_text().splitlines()]
-    assert len({json.loads(line)["url"] for line in lines}) == 250
+    assert len({json.loads(line)["url"] for line in lines}) == 60
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_the_workers_stop_with_their_command(bench, how):
-    site = bench.site(branching(2000, wait=0.05))
+    site = bench.site(branching(2000, wait=0.2))
     team = bench.start(site.url, command=(*WORKERS, 2, "generic"), CONCURRENT_REQUESTS=2)
     wait_until(lambda: len(list(bench.folder.glob("feed-*"))) == 2)
     (roster,) = bench.redis.client.keys("*:job:workers")

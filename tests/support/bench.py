@@ -1,7 +1,9 @@
 """Runs the real command line in a folder of its own."""
 
+import contextlib
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +11,7 @@ from pathlib import Path
 from warcio.archiveiterator import ArchiveIterator
 
 from crawler.store.page_log import read_page_logs
-from tests.support.servers import RedisServer, Site
+from tests.support.servers import RedisServer, Site, wait_until
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
@@ -22,6 +24,20 @@ def clean_environment(**extra):
     kept = {k: v for k, v in os.environ.items() if not k.lower().endswith(unwanted)}
     # Scrapy's cookie middleware would download the public suffix list.
     return kept | {"TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": ""} | extra
+
+
+def expire_leases(client):
+    """As if their time had run out. A short lease would also run out on a busy machine."""
+    for key in client.keys("*:expiries"):
+        client.zunionstore(key, {key: 0})
+
+
+def wait_for_renewal(client):
+    """Of all the leases that are held now."""
+    (key,) = client.keys("*:expiries")
+    before = client.zrange(key, 0, -1, withscores=True)
+    assert before
+    wait_until(lambda: all(client.zscore(key, url) > end for url, end in before))
 
 
 class Process:
@@ -43,6 +59,20 @@ class Process:
     @property
     def urls(self):
         return [item["url"] for item in self.items]
+
+    def says(self, words):
+        wait_until(lambda: self.popen.poll() is not None or words in self.log, 60)
+        assert words in self.log, self.log
+        return self
+
+    @contextlib.contextmanager
+    def frozen(self):
+        self.popen.send_signal(signal.SIGSTOP)
+        os.waitpid(self.popen.pid, os.WUNTRACED)
+        try:
+            yield
+        finally:
+            self.popen.send_signal(signal.SIGCONT)
 
     def succeeds(self, seconds=90):
         assert self.popen.wait(seconds) == 0, self.log

@@ -5,7 +5,6 @@ import contextlib
 import os
 import signal
 import threading
-import time
 from urllib.request import urlopen
 
 import scrapy
@@ -29,7 +28,7 @@ class Follower(scrapy.Spider):
         if b"banned" in response.body:
             raise CloseSpider("banned")
         if path == "/block":
-            time.sleep(5)
+            urlopen(response.urljoin("/unblock")).close()
         if path == "/unserialisable":
             yield response.follow("/never", meta={"guard": threading.Lock()})
         yield {"url": response.url, "path": path}

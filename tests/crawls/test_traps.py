@@ -9,7 +9,7 @@ from crawler.strategies import BUILT_IN
 from tests.support.servers import html, prose
 
 TEMPLATE = prose("template")
-PAGES = 130
+PAGES = 115  # A trap is cut after 100.
 
 
 def wild_site(asked):
@@ -17,9 +17,10 @@ def wild_site(asked):
     rng, n = random.Random(asked.path), int(rest) if rest.isdigit() else 0
     onward = [f"/{kind}/{n + 1}"] if n < PAGES else []
     match kind:
-        case "":
-            starts = ["calendar", "same", "catalogue", "gallery"]
-            return html("/maze/", "/anything/x", "/shop/?visit=a", *(f"/{s}/1" for s in starts))
+        case "forks":
+            return html("/calendar/1", "/anything/x", "/same/1")
+        case "chains":
+            return html("/maze/", "/shop/?visit=a", "/catalogue/1", "/gallery/1")
         case "maze":
             return html("deeper/", text=prose(rest))
         case "calendar":
@@ -34,22 +35,32 @@ def wild_site(asked):
         case "same":  # Every page of this list reads the same, and its items come after "next".
             return html(*onward, f"/item/{n}", text=TEMPLATE)
         case "item":
-            return html(text=prose(n, 10))
+            return html(text=f"Product {prose(n, 10)}")
         case "catalogue":
             return html(*onward, title=f"Product {n}", text=f"Product {n} {TEMPLATE}")
         case "gallery":
             return html(*onward, text=f'<img src="/{n}.jpg">')
 
 
-@pytest.mark.parametrize("strategy", BUILT_IN)
-def test_traps_end_and_real_pages_are_all_fetched(bench, strategy):
+def crawl_from(bench, start, **options):
     site = bench.site(wild_site)
-    worker = bench.crawl(site.url, strategy=strategy, topic="product", max_pages=3000)
-    counts = Counter(path.split("/")[1] for path in site.paths)
-    assert [counts[kind] for kind in ("same", "item", "catalogue", "gallery")] == [PAGES] * 4
-    assert counts["maze"] == 4 and all(counts[k] < 125 for k in ("calendar", "anything", "shop"))
-    assert "repeating path (1)" in worker.log
-    assert "trap (" in worker.log
+    worker = bench.crawl(site.url + start, max_pages=3000, **options)
+    return Counter(path.split("/")[1] for path in site.paths), worker.log
+
+
+@pytest.mark.parametrize("strategy", BUILT_IN)
+def test_in_any_order_traps_end_and_real_pages_are_all_fetched(bench, strategy):
+    counts, log = crawl_from(bench, "forks", strategy=strategy, topic="product")
+    assert counts["same"] == counts["item"] == PAGES and "trap (" in log
+    assert all(100 < counts[kind] < 125 for kind in ("calendar", "anything"))
+
+
+def test_endless_chains_end_and_long_ones_are_fetched_whole(bench):
+    """A chain leaves a strategy no choice, so one will do."""
+    counts, log = crawl_from(bench, "chains")
+    assert counts["catalogue"] == counts["gallery"] == PAGES
+    assert counts["maze"] == 4 and 100 < counts["shop"] < 125
+    assert "repeating path (1)" in log and "trap (" in log
 
 
 def test_cutting_can_be_turned_off(bench):

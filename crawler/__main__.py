@@ -4,8 +4,13 @@ import os
 import sys
 from pathlib import Path
 
+from crawler import __version__
+
 
 def main() -> None:
+    if sys.argv[1:] == ["--version"]:
+        print(f"Crawlrank {__version__}")
+        return
     os.environ["SCRAPY_SETTINGS_MODULE"] = "crawler.settings"
     sys.path.append(str(Path.cwd()))  # For a user's own strategy.
     try:

@@ -6,6 +6,15 @@ import os
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
 
+# A third reader would only wait for its worker.
+MOST_READERS = 2
+
+
+def spare_cores(workers: int = 1) -> int:
+    """For the reader processes of each of so many workers on this machine."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return max(min(cores // workers - 1, MOST_READERS), 0)
+
 
 def python_command(module: str) -> list[str]:
     return [sys.executable, "-P", "-m", module]

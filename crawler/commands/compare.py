@@ -36,7 +36,7 @@ WORK_BOTH_WAYS = ("best-first", "hits", "hybrid")
 FOR_ORDERS = ("graph", "strategies", "topic", "examples", "model", "threshold", "weights")
 FOR_REVISITS = ("policies", "budgets", "least", "step")
 NO_PLOT = Path("none")
-NEEDS_PLOTS = 'To draw the curves, install the `plots` extra: pip install ".[plots]"'
+NEEDS_PLOTS = "To draw the curves, install the `plots` extra: pip install 'crawlrank[plots]'"
 
 
 class Command(SettingsCommand):

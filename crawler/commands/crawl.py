@@ -10,12 +10,16 @@ from scrapy.commands import crawl
 from scrapy.settings import Settings
 
 from crawler.errors import CrawlError, unknown
+from crawler.scheduling.plan import ARGUMENTS
 
 # `-a` hands these to Scrapy's own functions, which have parameters of the same names.
 _TAKEN_NAMES = {"self", "cls", "crawler", "crawler_or_spidercls"}
 
 
 class Command(crawl.Command):
+    def long_desc(self) -> str:
+        return f"Run a spider. The -a arguments of `generic`: {', '.join(ARGUMENTS)}."
+
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
         assert self.settings is not None
@@ -25,6 +29,14 @@ class Command(crawl.Command):
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.crawler_process
+        for word in args:
+            if "://" in word and "=" not in word.partition("://")[0]:
+                sys.exit("Error: Give a URL as a seed: crawl generic -a seeds=URL")
+        if len(args) > 1:
+            sys.exit(
+                f"Error: Unexpected {args[1]!r}. Write an argument as -a NAME=VALUE, "
+                "in quotes if it has spaces."
+            )
         if args and args[0] not in (spiders := self.crawler_process.spider_loader.list()):
             sys.exit(f"Error: {unknown('spider', args[0], spiders)}")
         # A crawl makes many short-lived objects; there is no need to look at them so often.

@@ -32,6 +32,8 @@ class Command(BaseRunSpiderCommand):
 
         if args:
             raise UsageError(f"unexpected: {' '.join(args)}")
+        if not opts.crawl and (opts.spargs or opts.output or opts.overwrite_output):
+            raise UsageError("-a and -o are for a crawl: add --crawl")
         try:
             server = DemoServer(PORT if opts.port is None else opts.port)
         except (OSError, OverflowError) as error:
@@ -44,7 +46,9 @@ class Command(BaseRunSpiderCommand):
                 self.exitcode = self._crawl(server.url, opts)
                 return
             print(f"Serving the demo web at {server.url} until Ctrl-C. In another terminal:")
-            print(f"  scrapy crawl generic -a seeds={server.url} -s DOWNLOAD_DELAY=0", flush=True)
+            print(
+                f"  crawlrank crawl generic -a seeds={server.url} -s DOWNLOAD_DELAY=0", flush=True
+            )
             with contextlib.suppress(KeyboardInterrupt):
                 server.serve_forever()
 

@@ -86,4 +86,4 @@ def _check(name: str, words: list[str], opts: argparse.Namespace) -> None:
     if stray := [word for word in words if word.startswith("--")]:
         raise CrawlError(f"Unknown option {stray[0]}.")
     if not least <= len(words) <= most:
-        raise CrawlError(f"Write it as: scrapy frontier {name} {action.words or '[--job NAME]'}")
+        raise CrawlError(f"Write it as: crawlrank frontier {name} {action.words or '[--job NAME]'}")

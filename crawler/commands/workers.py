@@ -14,7 +14,7 @@ from scrapy.utils.log import configure_logging
 from crawler.addon import DEFAULTS
 from crawler.commands._children import crawl_command
 from crawler.commands.crawl import check_logging
-from crawler.processes import python_environment
+from crawler.processes import python_environment, spare_cores
 from crawler.scheduling.config import tidy_settings
 from crawler.scheduling.display import WORKER_NUMBER, Display, Event
 from crawler.scheduling.listening import event_in
@@ -46,6 +46,8 @@ class Command(BaseRunSpiderCommand):
         configure_logging(self.settings)
         self.settings.setdict(DEFAULTS, "addon")
         tidy_settings(self.settings)
+        if self.settings["READER_PROCESSES"] is None and self.settings["CONCURRENT_REQUESTS"] > 1:
+            opts.set.append(f"READER_PROCESSES={spare_cores(workers=int(args[0]))}")
         team = Team(args[1], opts, Display(self.settings))
         self.exitcode = asyncio.run(team.run(int(args[0])))
 

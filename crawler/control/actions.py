@@ -185,7 +185,7 @@ class Actions:
         elif brings_work and status["state"] == "stopped":
             job = self.frontier.job
             own = f" -a job={job.name}" if job.identity.spider == "generic" else ""
-            text += f" The job has no worker; start one: scrapy crawl {job.identity.spider}{own}"
+            text += f" The job has no worker; start one: crawlrank crawl {job.identity.spider}{own}"
         return status | figures, text
 
     def _limit(self, default: int, most: int) -> int:

@@ -7,7 +7,6 @@ worker reads itself, so every error and crash happens where it would without one
 import asyncio
 import contextlib
 import gc
-import os
 import pickle
 import struct
 import sys
@@ -24,8 +23,6 @@ from crawler.processes import piped
 
 Reading = tuple[Page, Marks | None]
 
-# More would wait for the worker.
-MOST_USEFUL = 2
 # With this many pages ahead of it, a page is read sooner by the worker.
 BACKLOG = 8
 # A process starts once the worker has spent that long on reading, and that share of its time.
@@ -33,12 +30,6 @@ BUSY_SECONDS, BUSY_SHARE = 0.15, 0.15
 
 _LENGTH = struct.Struct("<Q")
 _READINGS = msgpack.Decoder(Reading | None, dec_hook=lambda _, counts: Counter(counts))
-
-
-def spare_cores(workers: int = 1) -> int:
-    """For each of so many workers on this machine."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return max(min(cores // workers - 1, MOST_USEFUL), 0)
 
 
 def read_and_mark(reader: PageReader, document: Document) -> Reading:

@@ -7,9 +7,10 @@ from crawler.frontier.messages import Lease, Role
 from crawler.pages.embedded import Embedding
 from crawler.pages.marks import marks_of
 from crawler.pages.pdf import can_read_pdf, pdf_text
-from crawler.pages.pool import ReaderPool, Reading, spare_cores
+from crawler.pages.pool import ReaderPool, Reading
 from crawler.pages.reader import Document, PageReader
 from crawler.pages.text import tidy
+from crawler.processes import spare_cores
 from crawler.scheduling.link_spider import JobContext
 from crawler.spiders.following import is_seed
 from crawler.web.media import PAGES, PDF, MediaRules, media_type

@@ -45,7 +45,7 @@ def test_a_finished_job_is_explained_retried_and_deleted(bench, user):
     assert user.ask("frontier", "errors") == [{"url": site.url + "broken", "reason": "HTTP 403"}]
 
     pages["/broken"] = html()
-    assert "scrapy crawl generic -a job=j" in user.succeeds("frontier", "retry")
+    assert "crawlrank crawl generic -a job=j" in user.succeeds("frontier", "retry")
     assert bench.crawl(job="j").urls == [site.url + "broken"]
 
     assert "[y/N] Error: Nothing was deleted" in user.fails("frontier", "delete")

@@ -8,6 +8,8 @@ def test_limits_can_be_settings(bench):
     mistakes = {
         "-a max_pages": bench.start(site.url, "-s", "max_pages=3"),
         "-s DOWNLOAD_DELAY": bench.start(site.url, delay=0),
+        "-a seeds=URL": bench.start(None, site.url),
+        "in quotes": bench.start(site.url, "-a", "topic=sea", "ice"),
     }
     worker = bench.crawl(site.url, DEPTH_LIMIT=1, CRAWL_JOB="named")
     assert site.paths == ["/", "/1"] and "job named" in worker.log

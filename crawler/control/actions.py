@@ -23,7 +23,7 @@ from crawler.scheduling import reports, values
 from crawler.scheduling.plan import LIMITS
 from crawler.scheduling.uploads import storage_for
 from crawler.store.bucket import BucketError
-from crawler.store.folder import read_marker
+from crawler.store.folder import job_id_of
 from crawler.store.storage import delete_files, whereabouts
 from crawler.web.blocks import Block
 from crawler.web.seeds import Seeds
@@ -135,7 +135,7 @@ class Actions:
     async def delete(self) -> Said:
         job, counts = self.frontier.job, self.frontier.counts
         folder = storage_for(self._settings).folder_of(job.name, job.id)
-        has_pages = (read_marker(folder) or {}).get("id") == job.id
+        has_pages = job_id_of(folder) == job.id
         await steering.require_no_workers(self.frontier)
         where = whereabouts(folder)
         pages = f", and its stored pages in {where}" if self._opts.pages and has_pages else ""

@@ -25,7 +25,7 @@ from crawler.processes import piped
 from crawler.scheduling import values
 from crawler.scheduling.plan import LIMITS
 from crawler.scheduling.resolver import Resolver
-from crawler.store.folder import read_marker
+from crawler.store.folder import job_id_of
 from crawler.store.storage import Storage
 from crawler.strategies import BUILT_IN, DEFAULT
 from crawler.web.blocks import Block
@@ -201,7 +201,7 @@ class JobApi:
         return await in_thread(self._api.storage.folder_of, self._job.name, self._job.id)
 
     def _is_ours(self, folder: Path) -> bool:
-        return (read_marker(folder) or {}).get("id") == self._job.id
+        return job_id_of(folder) == self._job.id
 
     async def _require_files(self) -> Path:
         if not self._is_ours(folder := await self._folder()):

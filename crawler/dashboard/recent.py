@@ -5,7 +5,7 @@ import time
 
 from crawler.dashboard.threads import in_thread
 from crawler.errors import CrawlError
-from crawler.store.folder import bucket_of, read_marker
+from crawler.store.folder import bucket_of, job_id_of
 from crawler.store.page_log import PageLine, latest_lines
 from crawler.store.storage import Storage
 
@@ -30,7 +30,7 @@ class Recent:
         try:
             folder = self._storage.folder_of(self._name, self._id)
             is_remote = bool(self._storage.bucket or bucket_of(folder))
-            if (read_marker(folder) or {}).get("id") == self._id:
+            if job_id_of(folder) == self._id:
                 self.lines = latest_lines(folder, self._count)
             self.problem = None
         except (CrawlError, OSError) as error:

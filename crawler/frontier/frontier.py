@@ -1,9 +1,10 @@
 """One job's frontier, as one worker sees it."""
 
+import itertools
 import random
 import secrets
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, TypeVar
 
 from crawler.frontier.budget import share_budget
@@ -25,8 +26,10 @@ URLS_PER_SCRIPT = 1000
 LINKS_PER_SCRIPT = 4000
 
 
-def in_slices(items: Sequence[T], size: int = URLS_PER_SCRIPT) -> Iterable[Sequence[T]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
+def in_slices(items: Iterable[T], size: int = URLS_PER_SCRIPT) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while batch := list(itertools.islice(iterator, size)):
+        yield batch
 
 
 class Frontier:

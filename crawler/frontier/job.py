@@ -102,6 +102,8 @@ class Job(Struct, frozen=True, kw_only=True):
     merge: Merge = Merge.MAX
     keep_graph: bool = False
     refresh_pages: int | None = None
+    bucket: str | None = None
+    """Where its workers send their files."""
     needs_credentials: bool = False
     """Whether a seed came with a password. The password itself is never stored."""
     paused: bool = False

@@ -13,6 +13,7 @@ from crawler.errors import CrawlError
 from crawler.frontier.address import RedisAddress
 from crawler.frontier.private import PrivateRedis
 from crawler.scheduling import values
+from crawler.store.bucket import Bucket
 
 T = TypeVar("T")
 
@@ -51,6 +52,7 @@ class Config:
     """The same."""
     ignored_parameters: tuple[str, ...]
     store: bool
+    bucket: str | None
     max_warc_bytes: int
     robots_agent: str
     max_redirects: int
@@ -84,6 +86,11 @@ def tidy_settings(settings: BaseSettings) -> None:
 
 def crawl_dir(settings: BaseSettings) -> Path:
     return Path(str(settings["CRAWL_DIR"])).expanduser()
+
+
+def given_bucket(settings: BaseSettings) -> Bucket | None:
+    url = str(settings["CRAWL_STORE_URL"] or "").strip()
+    return Bucket.at(url) if url else None
 
 
 def given_redis(settings: BaseSettings) -> RedisAddress | None:
@@ -145,6 +152,7 @@ def read_config(settings: BaseSettings) -> Config:
         ignored_parameters=read("TRACKING_PARAMETERS", values.words)
         + read("SESSION_PARAMETERS", values.words),
         store=read("CRAWL_STORE", values.flag),
+        bucket=str(bucket) if (bucket := given_bucket(settings)) else None,
         max_warc_bytes=read("WARC_MAX_BYTES", values.whole(1)),
         robots_agent=settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or "",
         max_redirects=settings.getint("REDIRECT_MAX_TIMES"),

@@ -151,6 +151,7 @@ class Joiner:
             partitions=self._config.partitions or self._usual_partitions,
             affinity=bool(self._config.affinity),
             pins=self._config.pins,
+            bucket=self._config.bucket,
             refresh_pages=plan.refresh_pages,
             needs_credentials=bool(plan.seeds and plan.seeds.credentials),
         )
@@ -207,6 +208,7 @@ class Joiner:
             safeguards=structs.replace(job.safeguards, **self._config.safeguards),
             refresh_pages=plan.refresh_pages or job.refresh_pages,
             needs_credentials=has_credentials,
+            bucket=self._config.bucket,
             affinity=job.affinity if self._config.affinity is None else self._config.affinity,
         )
 
@@ -226,6 +228,10 @@ class Joiner:
 
 
 def _check_layout(job: Job, config: Config) -> None:
+    if job.bucket not in (None, config.bucket):
+        raise CrawlError(
+            f"Job {job.name} keeps its files in a bucket: give -s CRAWL_STORE_URL={job.bucket}"
+        )
     if config.pins not in ((), job.pins):
         raise CrawlError(f"Job {job.name} was made with other HOST_PINS, which cannot change.")
     if config.partitions not in (None, job.partitions):

@@ -174,6 +174,7 @@ class Run:
             if not has_more and (ending := await frontier.ending()):
                 await self._check_nothing_is_missing()
                 await self._keeping.take_up_leftovers()
+                await self._refreshing.catch_up()
                 self.ending, self._was_over, self.is_claiming = ending, True, False
                 self._around.stop("finished")
                 return
@@ -224,7 +225,7 @@ class Run:
             self._around.stop("stopped")
         elif job.paused != self._is_paused:
             self._is_paused = job.paused
-            paused = f"The job is paused. To go on: scrapy frontier resume --job {job.name}"
+            paused = f"The job is paused. To go on: crawlrank frontier resume --job {job.name}"
             self._note(paused if job.paused else "The job is resumed.")
 
     async def _watch_for_the_end(self) -> None:

@@ -4,10 +4,9 @@ import asyncio
 import itertools
 import json
 import logging
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Iterable
 
-from crawler.frontier.frontier import Frontier
+from crawler.frontier.frontier import Frontier, in_slices
 from crawler.frontier.start_urls import StartUrlList
 from crawler.scheduling.bounds import Bounds
 from crawler.scheduling.resolver import Resolver
@@ -17,7 +16,6 @@ from crawler.web.seeds import parse_seed
 from crawler.web.urls import Url
 
 logger = logging.getLogger(__name__)
-T = TypeVar("T")
 
 BATCH = 2000
 LOOKUPS_AT_A_TIME = 16
@@ -45,10 +43,10 @@ class Seeder:
         bounds, added = self._bounds, 0
         await self.note_networks(seeds)
         if bounds.scope.kind != "any":
-            for batch in _batches(seeds, BATCH):
+            for batch in in_slices(seeds, BATCH):
                 bounds.widen(map(bounds.scope.area_of, batch))
                 await bounds.share()
-        for batch in _batches(seeds, BATCH):
+        for batch in in_slices(seeds, BATCH):
             added += await self._frontier.seed([*map(bounds.spellings.rekey, batch)], self._score)
         return added
 
@@ -57,7 +55,7 @@ class Seeder:
         found: set[Network] = set()
         has_lost_public_name = False
         hosts = (host for host, _ in itertools.groupby(seed.host for seed in seeds))
-        for batch in _batches(hosts, LOOKUPS_AT_A_TIME):
+        for batch in in_slices(hosts, LOOKUPS_AT_A_TIME):
             lookups = await asyncio.gather(*map(self._networks_of, batch))
             found.update(*lookups)
             lost = [host for host, networks in zip(batch, lookups, strict=True) if not networks]
@@ -95,9 +93,3 @@ def _url_in(entry: bytes) -> Url | None:
         return parse_seed(str(json.loads(text)["url"]) if text.startswith("{") else text)
     except (ValueError, KeyError):
         return None
-
-
-def _batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    iterator = iter(items)
-    while batch := list(itertools.islice(iterator, size)):
-        yield batch

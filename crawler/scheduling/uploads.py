@@ -15,9 +15,9 @@ from scrapy.utils.ossignal import install_shutdown_handlers
 
 from crawler.errors import CrawlError
 from crawler.scheduling import values
-from crawler.scheduling.config import crawl_dir
+from crawler.scheduling.config import crawl_dir, given_bucket
 from crawler.store.bucket import Bucket
-from crawler.store.folder import MARKER, bucket_of, lives_of, read_marker
+from crawler.store.folder import MARKER, bucket_of, job_id_of, lives_of, read_marker
 from crawler.store.shipping import finished_files, ship
 from crawler.store.storage import Storage, announce
 from crawler.store.writer import Store
@@ -40,8 +40,7 @@ def storage_for(settings: BaseSettings) -> Storage:
     for name, variable in _VARIABLES.items():
         if settings[name]:
             os.environ[variable] = str(settings[name])
-    url = str(settings["CRAWL_STORE_URL"] or "").strip()
-    return Storage(crawl_dir(settings), Bucket.at(url) if url else None)
+    return Storage(crawl_dir(settings), given_bucket(settings))
 
 
 async def check_bucket(settings: BaseSettings) -> None:
@@ -175,7 +174,7 @@ class Uploads:
                 where = shlex.quote(f"CRAWL_DIR={self._folder.parent.absolute()}")
                 raise CrawlError(
                     f"{error} What has not been uploaded is safe in {self._folder}. To finish, "
-                    f"run on this machine: scrapy upload -s {where}"
+                    f"run on this machine: crawlrank upload -s {where}"
                 ) from None
             if is_new:
                 self._note(f"{error} Trying again; the files wait in {self._folder}.")
@@ -186,7 +185,7 @@ class Uploads:
         return True
 
     def _ship(self) -> None:
-        if (read_marker(self._folder) or {}).get("id") == self._id:
+        if job_id_of(self._folder) == self._id:
             marker = (self._folder / MARKER).read_bytes()
             if marker != self._sent_marker:
                 self.place.write(MARKER, marker)

@@ -46,6 +46,10 @@ def read_marker(folder: Path) -> dict[str, Any] | None:
         return None
 
 
+def job_id_of(folder: Path) -> str | None:
+    return (read_marker(folder) or {}).get("id")
+
+
 def parse_marker(text: bytes, folder: str) -> dict[str, Any]:
     try:
         marker: dict[str, Any] = json.loads(text)

@@ -18,6 +18,7 @@ from crawler.store.folder import (
     bucket_of,
     claim_folder,
     job_folder,
+    job_id_of,
     job_names,
     parse_marker,
     read_marker,
@@ -40,7 +41,7 @@ class Storage:
             name = names[0]
         job, _, job_id = (name or "").partition("/")
         if job and (job_id := job_id or _latest(self.bucket / job)):
-            if (folder := self.folder_of(job, job_id)) and _id_of(folder) == job_id:
+            if (folder := self.folder_of(job, job_id)) and job_id_of(folder) == job_id:
                 return folder
         elif job and read_marker(self.crawl_dir / job):
             return self.crawl_dir / job
@@ -86,14 +87,10 @@ def delete_files(folder: Path) -> None:
         with ThreadPoolExecutor(8) as threads:
             list(threads.map(place.delete, place.files().keys() - {MARKER}))
         job = Bucket.at(str(place).rpartition("/")[0])
-        if _latest(job) == _id_of(folder):
+        if _latest(job) == job_id_of(folder):
             job.delete(LATEST)
         place.delete(MARKER)
     shutil.rmtree(folder)
-
-
-def _id_of(folder: Path) -> str | None:
-    return (read_marker(folder) or {}).get("id")
 
 
 def _latest(job: Bucket) -> str:

@@ -164,3 +164,20 @@ async def test_opics_history_converges_to_pagerank(new_job):
     while not await driver.frontier.ending():
         await visit(driver, whole)
     assert await total_cash(driver.frontier) == pytest.approx(1, rel=1e-4)
+
+
+async def test_a_page_whose_fetch_is_slow_gets_the_same_income(new_job):
+    driver = await watched(new_job, 2)
+    await recrawl(driver, rate=PLENTY)
+    while not (slow := await driver.frontier.claim(1)):
+        pass
+    until = time.monotonic() + 0.2
+    while time.monotonic() < until:
+        await visit(driver)
+    seen = Seen(b"m", 1, 1e-9)
+    await driver.frontier.commit([driver.done(slow[0], seen=seen)])
+    await recrawl(driver, policy=None)
+    while await visit(driver):
+        pass
+    earned = {r.key: r.history + r.score async for r in read_records(driver.frontier)}
+    assert earned[slow[0].key] > 0.15 / 2 * PLENTY / 2 * 0.2

@@ -151,6 +151,7 @@ def test_a_crawl_through_a_refusal_a_kill_and_an_outage_is_read_elsewhere(server
     os.killpg(killed.popen.pid, 9)
     killed.popen.wait()
 
+    bench.start(site.url, job="j").fails_with(f"CRAWL_STORE_URL={place}")
     runs.append(bench.start(site.url, **job, UPLOAD_BACKLOG_BYTES=1))
     wait_until(lambda: "The crawl waits" in runs[-1].log)
     server.refuses, most_answers = lambda asked: False, 1000
@@ -185,7 +186,7 @@ def test_a_failed_upload_says_how_to_finish(server, place, bench):
     wait_until(lambda: "Trying again" in crawl.log)
     wait_until(lambda: "Finished job" in crawl.log)
     crawl.popen.terminate()
-    crawl.fails_with("AccessDenied", f"scrapy upload -s CRAWL_DIR={bench.crawls}")
+    crawl.fails_with("AccessDenied", f"crawlrank upload -s CRAWL_DIR={bench.crawls}")
     server.refuses = lambda asked: False
     bench.command("upload").succeeds()
     assert local_files(bench.crawls) == []

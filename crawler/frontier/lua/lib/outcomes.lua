@@ -43,6 +43,9 @@ local function finish(record, host, lease, outcome)
   end
   count('failures', outcome.result == 'failed' and 1 or 0)
   count('ended', outcome.result == 'skipped' and 0 or 1)
+  if record.ticket then
+    pay_income(record, record.ticket / 1000)
+  end
   record.tier, record.priority, record.tries, record.crashes, record.ticket = LINKED, 0, 0, 0, nil
   local entry = (lease.is_free or outcome.seen or (recrawl and outcome.result == 'failed')) and read_entry(record)
   local is_watched = entry and (entry.watch or outcome.seen or (recrawl and outcome.result == 'failed'))

@@ -12,6 +12,15 @@ local BARRED = 'robots.txt'
 -- The share of its cash that a page passes on when it is revisited: see strategies/opic.py.
 local DAMPING = 0.85
 
+-- The virtual page pays all pages alike: by the second, whether they rest or wait in line.
+local function pay_income(record, since)
+  if rules.merge == 'cash' then
+    local income = state.income * math.max(now - since, 0)
+    record.score = math.max(record.score, 0) + income
+    count('virtual_cash', -income)
+  end
+end
+
 local function schedule_of(host)
   return prefix .. 'schedule:' .. host.name
 end

@@ -12,7 +12,7 @@ local function budget_of(all_watched, all_demand)
   return { pace = demand / rate, rate = rate * state.demand / demand, income = income }
 end
 
-local function take_turn(host, budget)
+local function take_turn(host)
   local key, turn = unpack(redis.call('ZPOPMIN', schedule_of(host)))
   local record = find_record(key)
   local entry = read_entry(record)
@@ -28,15 +28,10 @@ local function take_turn(host, budget)
   if record.place > DONE then
     take_back(record, record.place == FAILED and 'failed' or 'blocked')
   end
-  if rules.merge == 'cash' then
-    -- The virtual page pays all pages alike.
-    local income = budget.income * (now - tried_at)
-    record.score = math.max(record.score, 0) + income
-    count('virtual_cash', -income)
-  end
+  pay_income(record, tried_at)
   watch.turn, host.revisiting = tonumber(turn), (host.revisiting or 0) + 1
   write_entry(record, entry)
-  record.paid, record.ticket = true, math.floor(now * 1000)
+  record.paid, record.ticket = true, now * 1000
   count('owed')
   enqueue(record, host.name)
   return true
@@ -44,6 +39,7 @@ end
 
 local function take_turns(all_watched, all_demand)
   local budget, passed = budget_of(all_watched, all_demand), state.turned_at > 0 and math.max(now - state.turned_at, 0) or 0
+  state.income = budget.income
   if not recrawl.once then
     state.turned_at, state.turn_rate = now, budget.rate
     state.tokens = math.min(state.tokens + passed * budget.rate, 1 + BURST_SECONDS * budget.rate)
@@ -63,7 +59,7 @@ local function take_turns(all_watched, all_demand)
     end
     local host = load_host(name)
     state.vtime = math.max(state.vtime, turn)
-    if take_turn(host, budget) and not recrawl.once then
+    if take_turn(host) and not recrawl.once then
       count('tokens', -1)
     end
     place_schedule(host)

@@ -15,7 +15,7 @@ from crawler.results.exports.mirror.contents import assets_of
 from crawler.results.exports.mirror.names import Stored, ending_for
 from crawler.results.exports.order import Order
 from crawler.results.side_job import SideJob
-from crawler.store.folder import read_marker
+from crawler.store.folder import job_id_of
 from crawler.web.media import HTML
 from crawler.web.urls import Url
 
@@ -99,7 +99,7 @@ def open_holdings(order: Order, db: sqlite3.Connection) -> Iterator[Holdings]:
 
 def _is_for(job: Catalog, folder: Path) -> bool:
     """A job that has started afresh has another id, and wants its assets afresh too."""
-    return bool((read_marker(folder) or {}).get("id") == job.marker["id"])
+    return bool(job_id_of(folder) == job.marker["id"])
 
 
 def _is_kept(entry: Entry | None) -> bool:

@@ -19,7 +19,7 @@ class Duplicates:
     """Copies call themselves the same, so that name picks a page's partition. Goes in batches."""
 
     def __init__(self, frontier: Frontier) -> None:
-        self._partitions = frontier.side_partitions()
+        self._partitions = frontier.partitions
         self._batches: dict[Partition, tuple[list[_Page], asyncio.Task[list[Any]]]] = {}
 
     async def original_of(self, url: str, fingerprint: Fingerprint) -> Original | None:
@@ -33,5 +33,5 @@ class Duplicates:
         return Original(*match) if match else None
 
     async def _send(self, partition: Partition) -> list[Any]:
-        matches: list[Any] = await partition.run("match", pages=self._batches.pop(partition)[0])
+        matches: list[Any] = await partition.ask("match", pages=self._batches.pop(partition)[0])
         return matches

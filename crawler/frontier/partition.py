@@ -33,6 +33,10 @@ class Partition:
         self._due_at = time.monotonic() + min(waits, default=math.inf)
         return reply.get("result")
 
+    async def ask(self, script: str, **arguments: object) -> Any:
+        """For a script that reports no status."""
+        return await self.connection.run(script, self._declared, **arguments)
+
     @property
     def due_in(self) -> float:
         """Seconds until time alone gives it work."""

@@ -14,7 +14,7 @@ import time
 from collections import Counter, deque
 from typing import BinaryIO
 
-from msgspec import msgpack
+from msgspec import Raw, msgpack
 
 from crawler.pages.marks import Marks, marks_of
 from crawler.pages.page import Page
@@ -23,13 +23,15 @@ from crawler.processes import piped
 
 Reading = tuple[Page, Marks | None]
 
-# With this many pages ahead of it, a page is read sooner by the worker.
-BACKLOG = 8
+# Pages that go together come back together, and so share their trips to Redis too.
+BATCH = 8
+# With this much ahead of it, a page is read sooner by the worker.
+BACKLOG_BYTES = 600_000
 # A process starts once the worker has spent that long on reading, and that share of its time.
 BUSY_SECONDS, BUSY_SHARE = 0.15, 0.15
 
 _LENGTH = struct.Struct("<Q")
-_READINGS = msgpack.Decoder(Reading | None, dec_hook=lambda _, counts: Counter(counts))
+_READINGS = msgpack.Decoder(list[Reading | None], dec_hook=lambda _, counts: Counter(counts))
 
 
 def read_and_mark(reader: PageReader, document: Document) -> Reading:
@@ -72,23 +74,36 @@ class _Process:
     def __init__(self, reader: PageReader) -> None:
         self.has_crashed = False
         """One that could not even start is not tried again."""
+        self.backlog = 0
         self._input: asyncio.StreamWriter | None = None
-        self._waiting: deque[asyncio.Future[Reading | None]] = deque()
+        self._unsent: list[Document] = []
+        self._batches_out = 0
+        self._waiting: deque[tuple[asyncio.Future[Reading | None], int]] = deque()
         self.life = asyncio.create_task(self._live(reader))
 
     @property
-    def backlog(self) -> int:
-        return len(self._waiting)
-
-    @property
     def has_room(self) -> bool:
-        return bool(self._input and not self._input.is_closing() and self.backlog < BACKLOG)
+        return bool(self._input and not self._input.is_closing() and self.backlog < BACKLOG_BYTES)
 
     def read(self, document: Document) -> asyncio.Future[Reading | None]:
-        assert self._input
-        self._input.write(_framed(msgpack.encode(document)))
-        self._waiting.append(asyncio.get_running_loop().create_future())
-        return self._waiting[-1]
+        loop = asyncio.get_running_loop()
+        self._unsent.append(document)
+        self._waiting.append((reading := loop.create_future(), len(document.body)))
+        self.backlog += len(document.body)
+        if len(self._unsent) >= BATCH:
+            self._send()
+        elif len(self._unsent) == 1:
+            loop.call_soon(self._send_if_idle)
+        return reading
+
+    def _send_if_idle(self) -> None:
+        if self._unsent and not self._batches_out:
+            self._send()
+
+    def _send(self) -> None:
+        if self._input and not self._input.is_closing():
+            self._input.write(_framed(msgpack.encode(self._unsent)))
+        self._unsent, self._batches_out = [], self._batches_out + 1
 
     async def _live(self, reader: PageReader) -> None:
         with contextlib.suppress(OSError, asyncio.IncompleteReadError):
@@ -100,14 +115,20 @@ class _Process:
                     self._input = process.stdin
                     while True:
                         [size] = _LENGTH.unpack(await process.stdout.readexactly(_LENGTH.size))
-                        self._answer(_READINGS.decode(await process.stdout.readexactly(size)))
+                        reply = await process.stdout.readexactly(size)
+                        self._batches_out -= 1
+                        self._send_if_idle()
+                        for reading in _READINGS.decode(reply):
+                            self._answer(reading)
                 finally:
                     self.has_crashed, self._input = bool(self._input), None
                     while self._waiting:
                         self._answer(None)
 
     def _answer(self, reading: Reading | None) -> None:
-        if not (future := self._waiting.popleft()).cancelled():
+        future, size = self._waiting.popleft()
+        self.backlog -= size
+        if not future.cancelled():
             future.set_result(reading)
 
 
@@ -122,7 +143,7 @@ def _serve(source: BinaryIO, sink: BinaryIO) -> None:
         head = source.read(_LENGTH.size)
         return head and source.read(_LENGTH.unpack(head)[0])
 
-    reader, documents = pickle.loads(receive()), msgpack.Decoder(Document)
+    reader, documents = pickle.loads(receive()), msgpack.Decoder(list[Document])
     gc.freeze()
     gc.set_threshold(100_000)
     reply = b""
@@ -131,10 +152,14 @@ def _serve(source: BinaryIO, sink: BinaryIO) -> None:
         sink.flush()
         if not (message := receive()):
             return
-        try:
-            reply = msgpack.encode(read_and_mark(reader, documents.decode(message)))
-        except Exception:
-            reply = msgpack.encode(None)
+        reply = msgpack.encode([_packed(reader, each) for each in documents.decode(message)])
+
+
+def _packed(reader: PageReader, document: Document) -> Raw | None:
+    try:
+        return Raw(msgpack.encode(read_and_mark(reader, document)))
+    except Exception:
+        return None
 
 
 if __name__ == "__main__":

@@ -4,13 +4,15 @@ Scrapy's scheduler interface has no acknowledgement, no way to wake the engine a
 """
 
 import asyncio
-from collections.abc import Callable
+import time
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, IgnoreRequest
 from scrapy.http import Response
+from scrapy.utils.defer import aiter_errback
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
@@ -48,6 +50,38 @@ class EngineHooks:
             return handler(result, request, lambda: carry_on(result, request))
 
         self._engine._handle_downloader_output = handle
+
+    def take_output_in_place(self) -> None:
+        """With CONCURRENT_ITEMS=1, Scrapy still spends two tasks and a queue on each response."""
+        scraper = self._engine.scraper
+        in_parallel = scraper.handle_spider_output_async
+
+        async def handle(output: Any, request: Request, response: Response | Failure) -> None:
+            if not isinstance(output, AsyncIterator):
+                await in_parallel(output, request, response)
+                return
+            async for each in aiter_errback(output, scraper.handle_spider_error, request, response):
+                await scraper._process_spidermw_output_async(each, response)
+
+        if scraper.concurrent_items == 1:
+            scraper.handle_spider_output_async = handle
+
+    def download_at_once(self, slot_name: str) -> None:
+        """A slot with no delay and no cap needs no queue, nor the task that serves that."""
+        downloader = self._engine.downloader
+        enqueue = downloader._enqueue_request
+
+        async def download(request: Request) -> Any:
+            name, slot = downloader._get_slot(request)
+            if name != slot_name:
+                return await enqueue(request)
+            self._crawler.signals.send_catch_log(
+                signals.request_reached_downloader, request=request, spider=self._crawler.spider
+            )
+            slot.lastseen = time.monotonic()
+            return await downloader._download(slot, request)
+
+        downloader._enqueue_request = download
 
     def on_close_spider_exception(self, handler: Callable[[], None]) -> None:
         """No signal tells of a CloseSpider from a callback."""

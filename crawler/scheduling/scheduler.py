@@ -29,6 +29,7 @@ from crawler.scheduling.finding import NO_SEEDS, identity_of
 from crawler.scheduling.joining import Joiner
 from crawler.scheduling.network import NetworkWatch
 from crawler.scheduling.plan import Plan, plan_for
+from crawler.scheduling.requests import SLOT
 from crawler.scheduling.resolver import Resolver
 from crawler.scheduling.run import Run, Surroundings
 from crawler.scheduling.uploads import check_bucket
@@ -72,6 +73,8 @@ class Scheduler(BaseScheduler):
     def open(self, spider: Spider) -> Deferred[None]:
         self._engine.before_closing(self._on_closing)
         self._engine.allow_cancelling_downloads()
+        self._engine.take_output_in_place()
+        self._engine.download_at_once(SLOT)
         if self._crawler.settings.getbool("RETRY_ENABLED"):
             self._engine.stop_hidden_retries()
         self._crawler.signals.connect(self._release, signals.engine_stopped)

@@ -10,7 +10,8 @@ _LONGEST_BLOCK = 6
 
 def repeats_itself(url: Url) -> bool:
     """As /a/b/a/b/a/b/a/b/ does: what a relative link in the wrong place leads to."""
-    if url.href.count("/") < 3 + MAX_REPEATS:
+    # Every link comes this way, and few have any part twice.
+    if len(parts := url.href.split("/")) - len(set(parts)) < MAX_REPEATS - 1:
         return False
     # Dates, versions and sharded folders repeat numbers and single characters for good reason.
     segments = url.path.partition("?")[0].split("/")[1:]

@@ -81,11 +81,12 @@ async def test_a_process_that_dies_loses_no_page_and_is_replaced(readers):
     readers, read_here = readers
     [pid] = reader_processes()
     os.kill(pid, signal.SIGSTOP)
-    reading = asyncio.gather(*map(readers.read, DOCUMENTS * 2))
+    documents = DOCUMENTS * 3
+    reading = asyncio.gather(*map(readers.read, documents))
     await asyncio.sleep(0)
-    assert len(read_here) == 2 * len(DOCUMENTS) - pool.BACKLOG
+    assert read_here == documents[len(DOCUMENTS) + 5 :]  # From its second large one, it is full.
     os.kill(pid, signal.SIGKILL)
-    assert await reading == [read_and_mark(READER, each) for each in DOCUMENTS * 2]
+    assert await reading == [read_and_mark(READER, each) for each in documents]
     await until_it_helps(readers, read_here)
 
 

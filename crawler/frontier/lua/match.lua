@@ -60,4 +60,5 @@ local matches = {}
 for i, page in ipairs(args.pages) do
   matches[i] = match(page[1], unpack(page[2]))
 end
-return reply(matches)
+save_state()
+return cmsgpack.pack(matches)

@@ -184,6 +184,7 @@ class Sighting(Struct, frozen=True):
     key: bytes
     token: str
     seen_ago: float
+    is_answered: bool = False
 
 
 class PartitionStatus(Struct, frozen=True):

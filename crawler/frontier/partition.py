@@ -35,7 +35,7 @@ class Partition:
 
     async def ask(self, script: str, **arguments: object) -> Any:
         """For a script that reports no status."""
-        return await self.connection.run(script, self._declared, **arguments)
+        return await self.connection.run(script, self._declared, False, **arguments)
 
     @property
     def due_in(self) -> float:

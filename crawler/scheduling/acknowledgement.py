@@ -41,6 +41,8 @@ class Acknowledger:
         if visit.is_over or not self._needs_the_spider(visit, result, request):
             self._run.worker.finish(visit)
             return None
+        if isinstance(result, Response) and result.status < 300:
+            self._run.worker.note_answer(visit)
         enter(visit)
         return scrape().addBoth(lambda _: self._run.worker.finish(visit))
 

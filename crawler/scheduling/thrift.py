@@ -8,21 +8,23 @@ from scrapy.settings import BaseSettings
 from scrapy.statscollectors import MemoryStatsCollector
 from scrapy.utils.log import get_scrapy_root_handler
 
-# Scrapy imports each, and only then learns that it is turned off.
-_SWITCHED = [
-    ("COOKIES_ENABLED", "DOWNLOADER_MIDDLEWARES_BASE", ".CookiesMiddleware"),
-    ("REMOTE_CONTROL_ENABLED", "EXTENSIONS_BASE", ".RemoteControl"),
-]
-
 
 def leave_out_unused(settings: BaseSettings) -> None:
-    for switch, name, component in _SWITCHED:
-        if not settings.getbool(switch):
-            for path in [path for path in settings[name] if str(path).endswith(component)]:
-                del settings[name][path]
+    """For `generic`, which has its own scope."""
+    _drop(settings["DOWNLOADER_MIDDLEWARES_BASE"], "OffsiteMiddleware")
+    # Scrapy would import these, and only then learn that they are turned off.
+    if not settings.getbool("COOKIES_ENABLED"):
+        _drop(settings["DOWNLOADER_MIDDLEWARES_BASE"], "CookiesMiddleware")
+    if not settings.getbool("REMOTE_CONTROL_ENABLED"):
+        _drop(settings["EXTENSIONS_BASE"], "RemoteControl")
     # It would bring in all of Twisted's HTTP client.
     errors = settings.getlist("RETRY_EXCEPTIONS")
     settings.set("RETRY_EXCEPTIONS", [e for e in errors if not str(e).endswith(".TunnelError")], 0)
+
+
+def _drop(components: BaseSettings, name: str) -> None:
+    for path in [path for path in components if str(path).endswith(f".{name}")]:
+        del components[path]
 
 
 class QuietFormatter(LogFormatter):

@@ -34,6 +34,8 @@ class Visit:
 
     # The download.
     is_started: bool = False
+    is_answered: bool = False
+    """And so no longer counts as a request under way."""
     on_sent: Callable[["Visit"], None] | None = None
     seen_at: float | None = None
     sent_headers: Headers | None = None

@@ -77,7 +77,7 @@ class Worker:
     async def rest(self, claiming: bool) -> None:
         """Until there is something to commit, or a claim might succeed."""
         seconds = POLL_SECONDS
-        if claiming and len(self._held) < self._capacity:
+        if claiming and self._room_beside(self._held) > 0:
             seconds = max(min(seconds, self._frontier.claimer.wake_in), 0.001)
         timer = asyncio.get_running_loop().call_later(seconds, self._news.set)
         await self._news.wait()
@@ -90,7 +90,7 @@ class Worker:
         held = self._held.difference(finished)
         has_suspect = any(visit.lease.suspect for visit in held)
         start_by = time.monotonic() + self._start_within
-        leases = await self._frontier.claim(self._capacity - len(held), not has_suspect, report)
+        leases = await self._frontier.claim(self._room_beside(held), not has_suspect, report)
         self._forget(finished)
         visits = [Visit(lease, start_by) for lease in leases]
         self._held.update(visits)
@@ -107,6 +107,18 @@ class Worker:
         await self._frontier.commit(*report)
         self._forget(finished)
 
+    def note_answer(self, visit: Visit) -> None:
+        """The next round, whenever that is, may replace the request while its page is read."""
+        # Another spider's callback, or a rendering, may have more to ask of the host.
+        is_plain = visit.lease.payload is None and not self._frontier.job.identity.render
+        if is_plain and self._capacity > 1:
+            visit.is_answered = True
+            self._sighted.append(visit)
+
+    def _room_beside(self, held: set[Visit]) -> int:
+        answered = sum(visit.is_answered for visit in held)
+        return max(self._capacity - len(held) + min(answered, self._capacity), 0)
+
     async def _report(self) -> tuple[list[Visit], Report]:
         if orphans := dict(self.orphans):
             urls, extras = (
@@ -120,7 +132,11 @@ class Worker:
         await self._parts.bounds.share()
         for visit, outcome in finished.items():
             outcome.seen_ago = visit.seen_ago
-        sightings = [Sighting(v.lease.key, v.lease.token, v.seen_ago or 0) for v in self._sighted]
+        sightings = [
+            Sighting(visit.lease.key, visit.lease.token, visit.seen_ago or 0, visit.is_answered)
+            for visit in self._sighted
+            if not visit.is_over
+        ]
         self._sighted.clear()
         return list(finished), Report(list(finished.values()), sightings)
 

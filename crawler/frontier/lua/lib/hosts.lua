@@ -62,6 +62,12 @@ local function concurrency_of(host)
   return one_by_one and 1 or rules.concurrency
 end
 
+-- Pages that are still being read count too, or their links would come too late for the order.
+local function is_busy(host)
+  local most, tiers = concurrency_of(host), host.tiers
+  return host.active >= most or tiers[1] + tiers[2] + tiers[3] + tiers[4] >= 2 * most
+end
+
 -- A page that is under way may bring links that go before a lower tier.
 local function waits_for_better(host, rank)
   for tier = LINKED, math.min(math.floor(rank / TIER_STEP), DOUBTFUL) - 1 do
@@ -86,7 +92,7 @@ local function place_host(host)
     redis.call('ZREM', prefix .. host.set, host.member)
     host.set, host.member = nil, nil
   end
-  if host.gate or host.active >= concurrency_of(host) then
+  if host.gate or is_busy(host) then
     return
   end
   local head, rank = first_of('queue:' .. host.name)

@@ -10,12 +10,24 @@ local function save_lease(key, lease)
   redis.call('HSET', prefix .. 'leases', key, cmsgpack.pack(lease))
 end
 
+-- A server that has answered can take another request while the worker still reads the page.
+-- One that gets one at a time waits for the commit, which keeps its order exact.
+local function give_up_slot(key, lease, host)
+  if lease.groups and not lease.is_answered and concurrency_of(host) > 1 then
+    free_slot(host, lease.groups)
+    lease.is_answered = true
+    save_lease(key, lease)
+  end
+end
+
 local function end_lease(key, lease)
   redis.call('HDEL', prefix .. 'leases', key)
   redis.call('ZREM', prefix .. 'expiries', key)
   local host = load_host(lease.host)
   if lease.groups then
-    free_slot(host, lease.groups)
+    if not lease.is_answered then
+      free_slot(host, lease.groups)
+    end
     host.tiers[lease.tier + 1] = host.tiers[lease.tier + 1] - 1
   end
   if host.gate == key then

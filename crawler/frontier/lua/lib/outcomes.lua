@@ -138,6 +138,9 @@ local function commit(outcomes, sightings)
       host.gate = nil
       mark_seen(host, sighting.seen_ago)
     end
+    if host and sighting.is_answered then
+      give_up_slot(sighting.key, lease, host)
+    end
   end
   local accepted = 0
   for _, outcome in ipairs(outcomes) do

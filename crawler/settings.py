@@ -8,7 +8,7 @@ COMMANDS_MODULE = "crawler.commands"
 ADDONS = {"crawler.addon.Crawlrank": 0}
 
 ASYNCIO_EVENT_LOOP = "uvloop.Loop"
-CONCURRENT_REQUESTS = 64
+CONCURRENT_REQUESTS = 256
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_EXPORTERS = {"csv": "crawler.scheduling.feeds.CsvExporter"}
 

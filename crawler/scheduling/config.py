@@ -38,6 +38,7 @@ class Config:
     private_redis: PrivateRedis | None
     crawl_dir: Path
     concurrency: int
+    concurrency_is_typed: bool
     reader_processes: int | None
     lease_seconds: float
     redis_outage_seconds: float
@@ -57,6 +58,12 @@ class Config:
     robots_agent: str
     max_redirects: int
     start_urls_key: str
+
+    def concurrency_within(self, max_pages: int | None) -> int:
+        """A small budget must not be spent before the first pages have shown what is best."""
+        if self.concurrency_is_typed or max_pages is None:
+            return self.concurrency
+        return min(self.concurrency, max(max_pages // 20, 32))
 
 
 # Scrapy reads these itself, and would meet a typing error with a traceback.
@@ -120,8 +127,8 @@ def read_config(settings: BaseSettings) -> Config:
     def read(name: str, parser: Callable[[str], T]) -> T:
         return values.parse(name, settings[name], parser)
 
-    def is_set(name: str) -> bool:
-        return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]
+    def is_set(name: str, over: str = "addon") -> bool:
+        return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES[over]
 
     if _MISTAKE in settings:
         raise CrawlError(settings[_MISTAKE])
@@ -131,6 +138,7 @@ def read_config(settings: BaseSettings) -> Config:
         private_redis=private,
         crawl_dir=crawl_dir(settings),
         concurrency=settings.getint("CONCURRENT_REQUESTS"),
+        concurrency_is_typed=is_set("CONCURRENT_REQUESTS", over="project"),
         reader_processes=read("READER_PROCESSES", values.or_none(values.whole(0, 16))),
         lease_seconds=read("LEASE_SECONDS", values.duration(1)),
         redis_outage_seconds=read("REDIS_OUTAGE_SECONDS", values.duration()),

@@ -103,7 +103,8 @@ class Run:
             wake_engine=around.engine.wake,
             fail=around.fail,
         )
-        self.worker = Worker(parts, config.concurrency)
+        budget = job.limits.max_pages if self._spider else None
+        self.worker = Worker(parts, config.concurrency_within(budget))
         self._heartbeat = Heartbeat(frontier, self.worker.leases_to_renew, joined.loading)
         self._list_reader = ListReader.for_spider(crawler, frontier.connection)
         self._refreshing = Refreshing(frontier, self.strategy, config.concurrency, around.fail)

@@ -1,7 +1,9 @@
 """What lanes and partitions must share fairly: turns, the budget, and a server."""
 
+import pytest
+
 from crawler.frontier.claiming import Report
-from crawler.frontier.messages import Ending, Outcome, Result
+from crawler.frontier.messages import Ending, Outcome, Result, Sighting
 from crawler.web.urls import parse_url
 from tests.recrawl.test_schedule import PLENTY, recrawl, visit
 from tests.support.driver import Driver, distances, node_of, random_graph
@@ -51,3 +53,16 @@ async def test_a_claim_commits_first(new_job):
         leases = await driver.frontier.claim(3, after=report)
     assert sorted(fetched) == sorted(distances(graph))
     assert await driver.frontier.ending() is Ending.COMPLETE
+
+
+@pytest.mark.parametrize(("cap", "rounds"), [(3, [3, 3, 0]), (1, [1, 0, 0])])
+async def test_an_answer_frees_its_slot_once_and_up_to_twice_the_cap(new_job, cap, rounds):
+    driver = await new_job(concurrency=cap, site_concurrency=cap)
+    await driver.seed(*range(20))
+    held = []
+    for expected in rounds:
+        assert len(leases := await driver.claim(20)) == expected
+        held += leases
+        await driver.frontier.commit([], [Sighting(e.key, e.token, 0, True) for e in held])
+    await driver.frontier.commit([driver.done(each) for each in held])
+    assert len(await driver.claim(20)) == cap

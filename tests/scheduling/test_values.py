@@ -1,7 +1,10 @@
 import pytest
 from scrapy.http import Headers
+from scrapy.settings import Settings
 
+from crawler.addon import DEFAULTS
 from crawler.errors import CrawlError
+from crawler.scheduling.config import read_config
 from crawler.scheduling.finding import name_for
 from crawler.scheduling.middleware import retry_after
 from crawler.scheduling.plan import read_arguments
@@ -68,3 +71,13 @@ def test_retry_after(value, seconds):
 
 def test_control_characters_do_not_reach_the_terminal():
     assert printable("a\x1b[2J\r\nb") == "a\\x1b[2J\\x0d\nb"
+
+
+@pytest.mark.parametrize(
+    ("priority", "max_pages", "expected"),
+    [("project", None, 256), ("project", 2000, 100), ("project", 50, 32), ("cmdline", 50, 256)],
+)
+def test_a_small_budget_lowers_the_usual_concurrency(priority, max_pages, expected):
+    settings = Settings(DEFAULTS)
+    settings.set("CONCURRENT_REQUESTS", 256, priority)
+    assert read_config(settings).concurrency_within(max_pages) == expected

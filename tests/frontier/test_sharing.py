@@ -61,7 +61,8 @@ async def test_an_answer_frees_its_slot_once_and_up_to_twice_the_cap(new_job, ca
     await driver.seed(*range(20))
     held = []
     for expected in rounds:
-        assert len(leases := await driver.claim(20)) == expected
+        leases = await driver.claim(20)
+        assert len(leases) == expected
         held += leases
         await driver.frontier.commit([], [Sighting(e.key, e.token, 0, True) for e in held])
     await driver.frontier.commit([driver.done(each) for each in held])

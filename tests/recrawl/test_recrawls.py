@@ -75,11 +75,16 @@ def test_workers_revisit_politely_until_max_time_and_heed_the_sitemap(bench):
         )
 
     site = bench.site(serve)
-    options = {"recrawl": "uniform", "recrawl_rate": "100/s", "recrawl_min": 0, "max_time": 2}
+    options = {"recrawl": "uniform", "recrawl_rate": "100/s", "recrawl_min": 0, "max_time": "1h"}
     options |= {"CONCURRENT_REQUESTS_PER_DOMAIN": 1}
     workers = [bench.start(site.url + "map.xml", DOWNLOAD_DELAY=0.05, **options) for _ in range(2)]
+    for worker in workers:
+        worker.says("Job:")
+    wait_until(lambda: min(map(site.paths.count, ["/map.xml", *paths])) >= 4)
+    (state,) = bench.redis.client.keys("*:state")
+    bench.redis.client.hincrbyfloat(state, "elapsed", 3600)
     assert all("at its max_time" in worker.succeeds().log for worker in workers)
-    assert min(site.gaps) >= 0.05 and min(Counter(site.paths).values()) >= 2
+    assert min(site.gaps) >= 0.05
     assert [after for path, after in pairwise(site.paths[1:]) if path == "/map.xml"][-1] == "/1"
     items = [item for worker in workers for item in worker.items]
     assert sum(item["change"] == "new" for item in items) == 5

@@ -1,10 +1,12 @@
-"""Starting Python in a process of its own."""
+"""What this process may use, and starting Python in another."""
 
 import asyncio
 import contextlib
 import os
+import resource
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
+from functools import cache
 
 # A third reader would only wait for its worker.
 MOST_READERS = 2
@@ -14,6 +16,16 @@ def spare_cores(workers: int = 1) -> int:
     """For the reader processes of each of so many workers on this machine."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     return max(min(cores // workers - 1, MOST_READERS), 0)
+
+
+@cache
+def most_requests() -> int:
+    """That fit in the limit on open files, once it is raised, with idle and closing sockets."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 10_000 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+    return max((resource.getrlimit(resource.RLIMIT_NOFILE)[0] - 64) // 3, 2)
 
 
 def python_command(module: str) -> list[str]:
@@ -52,3 +64,5 @@ async def piped(module: str, *arguments: str) -> AsyncIterator[asyncio.subproces
     finally:
         with contextlib.suppress(ProcessLookupError):
             process.kill()
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(process.wait(), 1)

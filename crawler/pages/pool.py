@@ -1,7 +1,7 @@
 """Reads pages on spare cores, once reading has become much of a worker's work.
 
-A reader process only saves time. Whatever it cannot read, or takes with it when it dies, the
-worker reads itself, so every error and crash happens where it would without one.
+A reader process only saves time. Whatever it cannot read, or takes with it when it dies or hangs,
+the worker reads itself, so every error and crash happens where it would without one.
 """
 
 import asyncio
@@ -27,6 +27,7 @@ Reading = tuple[Page, Marks | None]
 BATCH = 8
 # With this much ahead of it, a page is read sooner by the worker.
 BACKLOG_BYTES = 600_000
+SILENT_SECONDS = 60
 # A process starts once the worker has spent that long on reading, and that share of its time.
 BUSY_SECONDS, BUSY_SHARE = 0.15, 0.15
 
@@ -78,6 +79,7 @@ class _Process:
         self._input: asyncio.StreamWriter | None = None
         self._unsent: list[Document] = []
         self._batches_out = 0
+        self._deadline = asyncio.timeout(None)
         self._waiting: deque[tuple[asyncio.Future[Reading | None], int]] = deque()
         self.life = asyncio.create_task(self._live(reader))
 
@@ -103,11 +105,18 @@ class _Process:
     def _send(self) -> None:
         if self._input and not self._input.is_closing():
             self._input.write(_framed(msgpack.encode(self._unsent)))
-        self._unsent, self._batches_out = [], self._batches_out + 1
+            self._unsent = []
+            self._count_batches(+1)
+
+    def _count_batches(self, change: int) -> None:
+        self._batches_out += change
+        if not self._deadline.expired():
+            due = asyncio.get_running_loop().time() + SILENT_SECONDS
+            self._deadline.reschedule(due if self._batches_out else None)
 
     async def _live(self, reader: PageReader) -> None:
         with contextlib.suppress(OSError, asyncio.IncompleteReadError):
-            async with piped(__name__) as process:
+            async with piped(__name__) as process, self._deadline:
                 assert process.stdin and process.stdout
                 try:
                     process.stdin.write(_framed(pickle.dumps(reader)))
@@ -116,7 +125,7 @@ class _Process:
                     while True:
                         [size] = _LENGTH.unpack(await process.stdout.readexactly(_LENGTH.size))
                         reply = await process.stdout.readexactly(size)
-                        self._batches_out -= 1
+                        self._count_batches(-1)
                         self._send_if_idle()
                         for reading in _READINGS.decode(reply):
                             self._answer(reading)

@@ -12,6 +12,7 @@ from scrapy_redis.connection import SETTINGS_PARAMS_MAP
 from crawler.errors import CrawlError
 from crawler.frontier.address import RedisAddress
 from crawler.frontier.private import PrivateRedis
+from crawler.processes import most_requests
 from crawler.scheduling import values
 from crawler.store.bucket import Bucket
 
@@ -137,7 +138,7 @@ def read_config(settings: BaseSettings) -> Config:
         redis=redis,
         private_redis=private,
         crawl_dir=crawl_dir(settings),
-        concurrency=settings.getint("CONCURRENT_REQUESTS"),
+        concurrency=min(settings.getint("CONCURRENT_REQUESTS"), most_requests()),
         concurrency_is_typed=is_set("CONCURRENT_REQUESTS", over="project"),
         reader_processes=read("READER_PROCESSES", values.or_none(values.whole(0, 16))),
         lease_seconds=read("LEASE_SECONDS", values.duration(1)),

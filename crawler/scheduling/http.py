@@ -1,9 +1,7 @@
 """The download handler of `generic`: aiohttp, with no retries or decoding of its own."""
 
 import asyncio
-import contextlib
 import ipaddress
-import resource
 import socket
 import ssl
 import time
@@ -20,6 +18,8 @@ from scrapy.http import Response
 from yarl import URL
 
 from crawler.frontier.messages import Result, Task
+from crawler.processes import most_requests
+from crawler.scheduling.body_memory import BodyMemory
 from crawler.scheduling.failures import TlsError
 from crawler.scheduling.link_spider import LinkSpider
 from crawler.scheduling.resolver import Resolver
@@ -49,11 +49,27 @@ class _Answer(aiohttp.ClientResponse):
             raise exceptions.DownloadFailedError(str(error)) from error
 
 
+class _Protocol(TolerantProtocol):
+    """Stays open for another request only while the process has files to spare."""
+
+    _open = 0
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        _Protocol._open += 1
+        super().connection_made(transport)
+        if _Protocol._open > most_requests():
+            self.force_close()
+
+    def connection_lost(self, exc: BaseException | None) -> None:
+        _Protocol._open -= 1
+        super().connection_lost(exc)
+
+
 class _Connector(aiohttp.TCPConnector):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         # aiohttp has no public way to choose the protocol.
-        self._factory: Any = partial(TolerantProtocol, loop=asyncio.get_running_loop())
+        self._factory: Any = partial(_Protocol, loop=asyncio.get_running_loop())
 
 
 class _Lookup(AbstractResolver):
@@ -84,7 +100,7 @@ class HttpHandler(BaseDownloadHandler):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        _allow_many_sockets()
+        self._memory = BodyMemory()
         self._max_bytes = crawler.settings.getint("DOWNLOAD_MAXSIZE")
         self._resolver = Resolver.of(crawler)
         self._direct = self._new_session(self._guarded_socket)
@@ -163,7 +179,7 @@ class HttpHandler(BaseDownloadHandler):
             proxy["proxy_headers"] = [h for h in headers if h[0] == "Proxy-Authorization"]
             headers = [h for h in headers if h[0] != "Proxy-Authorization"]
         started = time.monotonic()
-        async with asyncio.timeout(request.meta.get("download_timeout")):
+        async with asyncio.timeout(request.meta.get("download_timeout")) as deadline:
             await self._check_host(url.raw_host or "", bool(proxy["proxy"]))
             async with (self._proxied if proxy["proxy"] else self._direct).request(
                 request.method,
@@ -175,7 +191,7 @@ class HttpHandler(BaseDownloadHandler):
                 **proxy,
             ) as answer:
                 request.meta["download_latency"] = time.monotonic() - started
-                body = await self._read_if_wanted(request, answer)
+                body = await self._read_if_wanted(request, answer, deadline)
         assert isinstance(answer, _Answer) and answer.version
         response = Response(
             request.url,
@@ -190,7 +206,7 @@ class HttpHandler(BaseDownloadHandler):
         return response
 
     async def _read_if_wanted(
-        self, request: Request, answer: aiohttp.ClientResponse
+        self, request: Request, answer: aiohttp.ClientResponse, deadline: asyncio.Timeout
     ) -> bytes | None:
         spider, visit = self.crawler.spider, visit_of(request)
         is_fetch = visit and visit.lease.task is Task.FETCH and 200 <= answer.status < 300
@@ -201,10 +217,13 @@ class HttpHandler(BaseDownloadHandler):
                 return None
             if max_bytes:
                 request.meta["download_maxsize"] = max_bytes  # For decompression too.
-        return await self._read(answer, request.meta.get("download_maxsize", self._max_bytes))
+        limit = request.meta.get("download_maxsize", self._max_bytes)
+        with self._memory.lent_to(deadline):
+            return await self._read(answer, limit, deadline)
 
-    @staticmethod
-    async def _read(answer: aiohttp.ClientResponse, max_bytes: int) -> bytes:
+    async def _read(
+        self, answer: aiohttp.ClientResponse, max_bytes: int, deadline: asyncio.Timeout
+    ) -> bytes:
         limit = max_bytes or float("inf")
         chunks: list[bytes] = []
         size = 0
@@ -214,6 +233,7 @@ class HttpHandler(BaseDownloadHandler):
                     return b"".join(chunks)
                 chunks.append(chunk)
                 size += len(chunk)
+                await self._memory.take(deadline, len(chunk))
         raise exceptions.DownloadCancelledError(f"The body is above {max_bytes} bytes.")
 
 
@@ -222,10 +242,3 @@ def _as_typed(href: str) -> URL:
     if href.endswith("?") and not url.raw_query_string:  # yarl would drop the empty query.
         return url.with_path(url.raw_path + "?", encoded=True)
     return url
-
-
-def _allow_many_sockets() -> None:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 10_000 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
-    with contextlib.suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -22,7 +22,8 @@ class Resolver:
         self.guard: AddressGuard | None = None
         """Which of the addresses may be connected to. Other projects' spiders have none."""
         self._cache: LocalCache[str, tuple[float, list[str]]] = LocalCache(CACHE_SIZE)
-        self._threads = ThreadPoolExecutor(64, "dns")
+        # Each starts only when all are busy: a dead name must hold up no other.
+        self._threads = ThreadPoolExecutor(1024, "dns")
 
     @staticmethod
     def of(crawler: Crawler) -> "Resolver":

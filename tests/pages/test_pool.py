@@ -90,6 +90,12 @@ async def test_a_process_that_dies_loses_no_page_and_is_replaced(readers):
     await until_it_helps(readers, read_here)
 
 
+async def test_a_process_that_hangs_is_given_up(readers, monkeypatch):
+    monkeypatch.setattr(pool, "SILENT_SECONDS", 0.05)
+    os.kill(*reader_processes(), signal.SIGSTOP)
+    assert await readers[0].read(DOCUMENTS[1]) == read_and_mark(READER, DOCUMENTS[1])
+
+
 async def test_a_worker_with_time_to_spare_starts_none(monkeypatch):
     monkeypatch.setattr(pool, "BUSY_SECONDS", 0)
     readers = ReaderPool(PageReader(), 1)

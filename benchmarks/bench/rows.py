@@ -75,6 +75,7 @@ ROWS = {
     "bare": _against_peers(
         "jdk", "crawlrank-bare", "no storage or text", {"scrapy-redis": (14, 25)}
     ),
+    "one-core": _against_peers("jdk", "crawlrank-no-readers", "no reader process", {}),
     "postgresql": _against_peers("postgresql", "crawlrank", "all defaults", {}),
     "strategies": [
         Ratio(f"`{name}` against `bfs`", f"jdk/crawlrank-{name}", "jdk/crawlrank-bfs", 0.8, 0.95)
@@ -90,7 +91,7 @@ ROWS = {
     ],
     "distance": [
         Ratio(
-            f"{_FAR}, {CONCURRENCY} URLs at a time", "jdk/crawlrank-far", "jdk/crawlrank", 0.9, 1
+            f"{_FAR}, {CONCURRENCY} requests at a time", "jdk/crawlrank-far", "jdk/crawlrank", 0.9, 1
         ),
         Ratio(
             f"{_FAR}, default concurrency", "jdk/crawlrank-wide-far", "jdk/crawlrank-wide", 0.9, 1

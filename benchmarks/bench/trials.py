@@ -107,6 +107,7 @@ TRIALS = {
     },
     "jdk/crawlrank-bare": partial(_on_jdk, CRAWL_STORE="false", text="false"),
     **{f"jdk/crawlrank-{name}": partial(_on_jdk, strategy=name) for name in STRATEGIES},
+    "jdk/crawlrank-no-readers": partial(_on_jdk, READER_PROCESSES=0),
     "jdk/crawlrank-far": far_from_redis,
     "jdk/crawlrank-wide": partial(_on_jdk, CONCURRENT_REQUESTS=None),
     "jdk/crawlrank-wide-far": partial(far_from_redis, CONCURRENT_REQUESTS=None),

@@ -7,6 +7,7 @@ from benchmarks.bench.sites import MANUALS
 _BARS = {
     "crawlrank": "Crawlrank, all defaults",
     "crawlrank-bare": "Crawlrank, no storage or text",
+    "crawlrank-no-readers": "Crawlrank, no reader process",
     "scrapy": "Scrapy",
     "scrapy-redis": "scrapy-redis",
     "scrapy-redis-tuned": "scrapy-redis, fragments dropped",

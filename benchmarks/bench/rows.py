@@ -91,7 +91,11 @@ ROWS = {
     ],
     "distance": [
         Ratio(
-            f"{_FAR}, {CONCURRENCY} requests at a time", "jdk/crawlrank-far", "jdk/crawlrank", 0.9, 1
+            f"{_FAR}, {CONCURRENCY} requests at a time",
+            "jdk/crawlrank-far",
+            "jdk/crawlrank",
+            0.9,
+            1,
         ),
         Ratio(
             f"{_FAR}, default concurrency", "jdk/crawlrank-wide-far", "jdk/crawlrank-wide", 0.9, 1

@@ -1,5 +1,6 @@
 """The elements of a page that its reader needs, found in one walk: each selector would take one."""
 
+from functools import cache
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -38,15 +39,18 @@ def tag_id(name: str) -> int:
     return LexborHTMLParser("").create_node(name).tag_id
 
 
-_LISTS_OF = {
-    tag_id(tag): [n for n, field in enumerate(Elements._fields) if tag in _TAGS[field]]
-    for tag in set().union(*_TAGS.values())
-}
+@cache
+def _lists_by_tag(fields: tuple[str, ...]) -> dict[int, list[int]]:
+    return {
+        tag_id(tag): [Elements._fields.index(each) for each in fields if tag in _TAGS[each]]
+        for field in fields
+        for tag in _TAGS[field]
+    }
 
 
-def elements_of(tree: LexborHTMLParser) -> Elements:
+def elements_of(tree: LexborHTMLParser, for_text: bool = True) -> Elements:
     found: list[list[LexborNode]] = [[] for _ in Elements._fields]
-    lists_of = _LISTS_OF.get
+    lists_of = _lists_by_tag(Elements._fields if for_text else ("links", "heads")).get
     for node in tree.root.traverse() if tree.root else ():
         if numbers := lists_of(node.tag_id):
             for number in numbers:

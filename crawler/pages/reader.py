@@ -81,7 +81,7 @@ class PageReader:
     def _read_html(self, url: Url, source: str, codec: str | None, page: Page) -> set[str]:
         check_nesting(source)
         tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
-        elements = elements_of(tree)
+        elements = elements_of(tree, for_text=self.text)
         heads = [(node.tag, node.attrs) for node in elements.heads]
         bases = [each.sget("href") for tag, each in heads if tag == "base" and "href" in each]
         base_href = (bases and self._href(bases[0], url.href)) or url.href

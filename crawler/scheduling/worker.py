@@ -25,6 +25,7 @@ from crawler.web.urls import Url
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.1
+ANSWERS_WORTH_A_ROUND = 16
 
 
 @dataclass(frozen=True)
@@ -108,12 +109,14 @@ class Worker:
         self._forget(finished)
 
     def note_answer(self, visit: Visit) -> None:
-        """The next round, whenever that is, may replace the request while its page is read."""
+        """The next round may replace the request while its page is read."""
         # Another spider's callback, or a rendering, may have more to ask of the host.
         is_plain = visit.lease.payload is None and not self._frontier.job.identity.render
         if is_plain and self._capacity > 1:
             visit.is_answered = True
             self._sighted.append(visit)
+            if len(self._sighted) >= ANSWERS_WORTH_A_ROUND:
+                self.nudge()
 
     def _room_beside(self, held: set[Visit]) -> int:
         answered = sum(visit.is_answered for visit in held)

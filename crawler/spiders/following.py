@@ -21,6 +21,7 @@ KEY_BYTES = 9
 MAX_CHAIN = 8
 # A redirect may come back to a URL, for the server to see its cookie or its own spelling.
 MAX_RETURNS = 2
+MOST_REMEMBERED = 20_000
 PERMANENT = frozenset({301, 308})
 # Ends the trail of redirects that have come from a revisit to a seed.
 _REVISITED = bytes(KEY_BYTES)
@@ -43,6 +44,7 @@ def _is_of_revisit(seed: Lease) -> bool:
 class Follower:
     def __init__(self, context: JobContext, rules: Sequence[Callable[[Url], str | None]]) -> None:
         self._more_rules = rules
+        self._admitted: set[int] = set()
         self._context = context
         self._job = context.frontier.job
         self._bounds = context.bounds
@@ -170,8 +172,12 @@ class Follower:
 
     def _admit(self, visit: Visit, urls: Sequence[Url]) -> list[Url]:
         by_rule: dict[str | None, list[Url]] = defaultdict(list)
+        # Pages repeat their links, and a scope only grows. A facet's rules may change at any time.
+        if self._more_rules or len(self._admitted) > MOST_REMEMBERED:
+            self._admitted.clear()
         for url in urls:
-            by_rule[self._rule_against(url)].append(url)
+            by_rule[None if hash(url) in self._admitted else self._rule_against(url)].append(url)
+        self._admitted.update(map(hash, by_rule[None]))
         for rule in filter(None, by_rule):
             visit.drop(rule, by_rule[rule])
         return by_rule[None]

@@ -77,7 +77,8 @@ async def test_a_process_reads_as_the_worker_does(readers):
     assert await readers.read(DOCUMENTS[2]) == readings[2]
 
 
-async def test_a_process_that_dies_loses_no_page_and_is_replaced(readers):
+async def test_a_process_that_dies_loses_no_page_and_is_replaced(readers, monkeypatch):
+    monkeypatch.setattr(pool, "BACKLOG_BYTES", 600_000)
     readers, read_here = readers
     [pid] = reader_processes()
     os.kill(pid, signal.SIGSTOP)

@@ -52,17 +52,24 @@ local function move_record(record, place)
   touch_record(record)
 end
 
-local function save_records()
-  for key, r in pairs(changed_records) do
-    local fields = {
+-- Without the last fields, where they are 0. Every link comes this way, and most have few.
+local function pack_record(r)
+  if r.ticket or r.paid or r.tier + r.tries + r.crashes > 0 or r.priority ~= 0 then
+    return cmsgpack.pack(
       r.place, r.number, r.depth, r.score, r.history, r.strays,
-      r.tier, r.priority, r.tries, r.crashes, r.paid, r.ticket or false,
-    }
-    local last = #fields
-    while last > 4 and (fields[last] == 0 or fields[last] == false) do
-      last = last - 1
-    end
-    stored_records.set(key, cmsgpack.pack(unpack(fields, 1, last)))
+      r.tier, r.priority, r.tries, r.crashes, r.paid, r.ticket or false
+    )
+  elseif r.strays > 0 then
+    return cmsgpack.pack(r.place, r.number, r.depth, r.score, r.history, r.strays)
+  elseif r.history ~= 0 then
+    return cmsgpack.pack(r.place, r.number, r.depth, r.score, r.history)
+  end
+  return cmsgpack.pack(r.place, r.number, r.depth, r.score)
+end
+
+local function save_records()
+  for key, record in pairs(changed_records) do
+    stored_records.set(key, pack_record(record))
   end
 end
 

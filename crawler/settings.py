@@ -10,7 +10,10 @@ ADDONS = {"crawler.addon.Crawlrank": 0}
 ASYNCIO_EVENT_LOOP = "uvloop.Loop"
 CONCURRENT_REQUESTS = 256
 FEED_EXPORT_ENCODING = "utf-8"
-FEED_EXPORTERS = {"csv": "crawler.scheduling.feeds.CsvExporter"}
+FEED_EXPORTERS = {
+    "csv": "crawler.scheduling.feeds.CsvExporter",
+    **dict.fromkeys(["jsonlines", "jsonl", "jl"], "crawler.scheduling.feeds.JsonLinesExporter"),
+}
 
 LOG_LEVEL = NOTICE
 LOG_FORMAT = "%(asctime)s %(levelname)s %(message)s"

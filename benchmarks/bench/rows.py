@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from benchmarks.bench.crawlers import CONCURRENCY, CRAWLEE_CLIENTS, PEERS
+from benchmarks.bench.crawlers import CRAWLEE_CLIENTS, PEERS
 from benchmarks.bench.sites import MANUALS
 from benchmarks.bench.trials import STRATEGIES
 
@@ -90,16 +90,11 @@ ROWS = {
         Ratio("Two workers against one, whole processes", *_WORKERS, 1.8, 2),
     ],
     "distance": [
-        Ratio(
-            f"{_FAR}, {CONCURRENCY} requests at a time",
-            "jdk/crawlrank-far",
-            "jdk/crawlrank",
-            0.9,
-            1,
-        ),
-        Ratio(
-            f"{_FAR}, default concurrency", "jdk/crawlrank-wide-far", "jdk/crawlrank-wide", 0.9, 1
-        ),
+        Ratio(f"{_FAR}, {how}", "jdk/crawlrank-far", against, 0.9, 1)
+        for how, against in [
+            ("both through the proxy", "jdk/crawlrank-near"),
+            ("with no proxy", "jdk/crawlrank"),
+        ]
     ],
     "memory": [Growth("Worker memory after ten times the pages", _MEMORY, _MEMORY, 1.2, 1)],
     "clients": [

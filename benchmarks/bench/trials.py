@@ -50,8 +50,8 @@ def on_manual(name, crawler, bench, setting, **options):
     return _measure(server, lambda: [crawler(bench, server, **options)])
 
 
-def far_from_redis(bench, setting, **options):
-    proxy = bench.own(DistantRedis(bench.redis.port, ROUND_TRIP))
+def through_proxy(seconds, bench, setting, **options):
+    proxy = bench.own(DistantRedis(bench.redis.port, seconds))
     trip = {"round_trip": proxy.round_trip()}
     return trip | _on_jdk(bench, setting, REDIS_URL=proxy.url, **options)
 
@@ -108,9 +108,8 @@ TRIALS = {
     "jdk/crawlrank-bare": partial(_on_jdk, CRAWL_STORE="false", text="false"),
     **{f"jdk/crawlrank-{name}": partial(_on_jdk, strategy=name) for name in STRATEGIES},
     "jdk/crawlrank-no-readers": partial(_on_jdk, READER_PROCESSES=0),
-    "jdk/crawlrank-far": far_from_redis,
-    "jdk/crawlrank-wide": partial(_on_jdk, CONCURRENT_REQUESTS=None),
-    "jdk/crawlrank-wide-far": partial(far_from_redis, CONCURRENT_REQUESTS=None),
+    "jdk/crawlrank-far": partial(through_proxy, ROUND_TRIP),
+    "jdk/crawlrank-near": partial(through_proxy, 0),
     "web/crawlrank-polite": partial(on_web, (2000, 15), latency=LATENCY),
     "web/crawlrank-unhindered": partial(on_web, (2000, 15), DOWNLOAD_DELAY=0),
     "slow-web/crawlrank-one": _latency_bound,

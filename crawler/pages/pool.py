@@ -30,6 +30,8 @@ BACKLOG_BYTES = 4_000_000
 SILENT_SECONDS = 60
 # A process starts once the worker has spent that long on reading, and that share of its time.
 BUSY_SECONDS, BUSY_SHARE = 0.15, 0.15
+# And another, once so many pages have had to queue.
+QUEUED_PAGES = 100
 
 _LENGTH = struct.Struct("<Q")
 _READINGS = msgpack.Decoder(list[Reading | None], dec_hook=lambda _, counts: Counter(counts))
@@ -44,11 +46,11 @@ class ReaderPool:
     def __init__(self, reader: PageReader, size: int) -> None:
         self._reader, self._size = reader, size
         self._processes: list[_Process] = []
+        self._queued = 0
         self._busy_seconds, self._busy_since = 0.0, time.monotonic()
 
     async def read(self, document: Document) -> Reading:
-        free = [each for each in self._processes if each.has_room]
-        if free and (reading := await min(free, key=lambda each: each.backlog).read(document)):
+        if (process := self._choose()) and (reading := await process.read(document)):
             return reading
         started = time.thread_time()
         reading = read_and_mark(self._reader, document)
@@ -66,9 +68,22 @@ class ReaderPool:
         if self._busy_seconds >= BUSY_SECONDS:
             share = self._busy_seconds / (time.monotonic() - self._busy_since)
             self._busy_seconds, self._busy_since = 0, time.monotonic()
-            self._processes = [each for each in self._processes if not each.has_crashed]
-            if share >= BUSY_SHARE and len(self._processes) < self._size:
-                self._processes.append(_Process(self._reader))
+            if share >= BUSY_SHARE:
+                self._grow()
+
+    def _choose(self) -> "_Process | None":
+        free = (each for each in self._processes if each.has_room)
+        process = min(free, key=lambda each: (not each.unsent, each.backlog), default=None)
+        self._queued += bool(process and process.batches_out > 1)
+        if self._queued >= QUEUED_PAGES:
+            self._grow()
+        return process
+
+    def _grow(self) -> None:
+        self._processes = [each for each in self._processes if not each.has_crashed]
+        self._queued = 0
+        if len(self._processes) < self._size:
+            self._processes.append(_Process(self._reader))
 
 
 class _Process:
@@ -77,8 +92,8 @@ class _Process:
         """One that could not even start is not tried again."""
         self.backlog = 0
         self._input: asyncio.StreamWriter | None = None
-        self._unsent: list[Document] = []
-        self._batches_out = 0
+        self.unsent: list[Document] = []
+        self.batches_out = 0
         self._deadline = asyncio.timeout(None)
         self._waiting: deque[tuple[asyncio.Future[Reading | None], int]] = deque()
         self.life = asyncio.create_task(self._live(reader))
@@ -89,30 +104,30 @@ class _Process:
 
     def read(self, document: Document) -> asyncio.Future[Reading | None]:
         loop = asyncio.get_running_loop()
-        self._unsent.append(document)
+        self.unsent.append(document)
         self._waiting.append((reading := loop.create_future(), len(document.body)))
         self.backlog += len(document.body)
-        if len(self._unsent) >= BATCH:
+        if len(self.unsent) >= BATCH:
             self._send()
-        elif len(self._unsent) == 1:
+        elif len(self.unsent) == 1:
             loop.call_soon(self._send_if_idle)
         return reading
 
     def _send_if_idle(self) -> None:
-        if self._unsent and not self._batches_out:
+        if self.unsent and not self.batches_out:
             self._send()
 
     def _send(self) -> None:
         if self._input and not self._input.is_closing():
-            self._input.write(_framed(msgpack.encode(self._unsent)))
-            self._unsent = []
+            self._input.write(_framed(msgpack.encode(self.unsent)))
+            self.unsent = []
             self._count_batches(+1)
 
     def _count_batches(self, change: int) -> None:
-        self._batches_out += change
+        self.batches_out += change
         if not self._deadline.expired():
             due = asyncio.get_running_loop().time() + SILENT_SECONDS
-            self._deadline.reschedule(due if self._batches_out else None)
+            self._deadline.reschedule(due if self.batches_out else None)
 
     async def _live(self, reader: PageReader) -> None:
         with contextlib.suppress(OSError, asyncio.IncompleteReadError):

@@ -6,9 +6,10 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import IO, Any
 
+import msgspec
 from scrapy import Spider
 from scrapy.crawler import Crawler
-from scrapy.exporters import CsvItemExporter, JsonItemExporter
+from scrapy.exporters import CsvItemExporter, JsonItemExporter, JsonLinesItemExporter
 from scrapy.extensions.feedexport import FeedExporter, FeedSlot, FileFeedStorage
 
 from crawler.errors import CrawlError
@@ -19,6 +20,7 @@ from crawler.store.appender import StorageError
 from crawler.text import as_cell
 
 _LINE_FORMATS = ("jsonlines", "jsonl", "jl")
+_FLAT = frozenset({str, int, float, bool, type(None)})
 
 
 class DurableFeeds(FeedExporter):
@@ -119,6 +121,21 @@ class CsvExporter(CsvItemExporter):
 
     def serialize_field(self, field: Any, name: str, value: Any) -> Any:
         return as_cell(super().serialize_field(field, name, value))
+
+
+class JsonLinesExporter(JsonLinesItemExporter):
+    """Several times quicker for a flat item, such as those of `generic`."""
+
+    def __init__(self, file: Any, **options: Any) -> None:
+        super().__init__(file, **options)
+        self._is_usual = self.encoding == "utf-8" and self.fields_to_export is None
+        self._is_usual &= self._kwargs.keys() <= {"ensure_ascii"} and not self.encoder.ensure_ascii
+
+    def export_item(self, item: Any) -> None:
+        if self._is_usual and type(item) is dict and _FLAT.issuperset(map(type, item.values())):
+            self.file.write(msgspec.json.encode(item) + b"\n")
+        else:
+            super().export_item(item)
 
 
 class _ContinuedJsonExporter(JsonItemExporter):

@@ -97,6 +97,15 @@ async def test_a_process_that_hangs_is_given_up(readers, monkeypatch):
     assert await readers[0].read(DOCUMENTS[1]) == read_and_mark(READER, DOCUMENTS[1])
 
 
+async def test_a_second_process_starts_once_pages_queue_for_the_first(readers):
+    readers[0]._size = 2
+    await asyncio.gather(*(readers[0].read(DOCUMENTS[0]) for _ in range(150)))
+    async with asyncio.timeout(60):
+        while len(reader_processes()) < 2:
+            await readers[0].read(DOCUMENTS[0])
+    assert not readers[1]
+
+
 async def test_a_worker_with_time_to_spare_starts_none(monkeypatch):
     monkeypatch.setattr(pool, "BUSY_SECONDS", 0)
     readers = ReaderPool(PageReader(), 1)

@@ -1,9 +1,12 @@
 import io
 import json
+from datetime import date
 
 import pytest
+from scrapy.exporters import JsonLinesItemExporter
 
 from crawler.scheduling.feed_files import mend_lines, reopen_array
+from crawler.scheduling.feeds import JsonLinesExporter
 
 ITEMS = [{"text": "a]},\n"}, {"list": [{"b": 1}]}, {"c": 2}]
 
@@ -28,3 +31,17 @@ def test_a_json_array_cut_anywhere_can_be_continued():
 @pytest.mark.parametrize("content", [b'{"a": {}}', b"[1, 2]", b"words"])
 def test_other_files_are_left_alone(content):
     assert not reopen_array(file := io.BytesIO(content)) and file.getvalue() == content
+
+
+@pytest.mark.parametrize("options", [{}, {"fields_to_export": ["n"]}, {"encoding": "utf-16"}])
+def test_json_lines_say_what_scrapys_say(options):
+    items = [{"text": 'é "\n\u2028\0😀', "n": 1e-300, "none": None}, {"n": date(2020, 1, 2)}]
+    found = []
+    for kind in (JsonLinesExporter, JsonLinesItemExporter):
+        exporter = kind(file := io.BytesIO(), **{"encoding": "utf-8", **options})
+        for item in items:
+            exporter.export_item(item)
+            found.append(json.loads(file.getvalue()))
+            file.seek(0)
+            file.truncate()
+    assert found[:2] == found[2:]

@@ -8,23 +8,22 @@ from scrapy.settings import BaseSettings
 from scrapy.statscollectors import MemoryStatsCollector
 from scrapy.utils.log import get_scrapy_root_handler
 
-
-def leave_out_unused(settings: BaseSettings) -> None:
-    """For `generic`, which has its own scope."""
-    _drop(settings["DOWNLOADER_MIDDLEWARES_BASE"], "OffsiteMiddleware")
-    # Scrapy would import these, and only then learn that they are turned off.
-    if not settings.getbool("COOKIES_ENABLED"):
-        _drop(settings["DOWNLOADER_MIDDLEWARES_BASE"], "CookiesMiddleware")
-    if not settings.getbool("REMOTE_CONTROL_ENABLED"):
-        _drop(settings["EXTENSIONS_BASE"], "RemoteControl")
-    # It would bring in all of Twisted's HTTP client.
-    errors = settings.getlist("RETRY_EXCEPTIONS")
-    settings.set("RETRY_EXCEPTIONS", [e for e in errors if not str(e).endswith(".TunnelError")], 0)
+_SWITCHED = {"COOKIES_ENABLED": "CookiesMiddleware", "REMOTE_CONTROL_ENABLED": "RemoteControl"}
 
 
-def _drop(components: BaseSettings, name: str) -> None:
-    for path in [path for path in components if str(path).endswith(f".{name}")]:
-        del components[path]
+def without_unused(settings: BaseSettings) -> dict[str, Any]:
+    """Scrapy's lists of components, less what `generic` never needs. Some are slow to import."""
+    unused = (
+        "OffsiteMiddleware",
+        "TunnelError",
+        *(name for switch, name in _SWITCHED.items() if not settings[switch]),
+    )
+    bases = {
+        base: {path: n for path, n in settings[base].items() if not str(path).endswith(unused)}
+        for base in ("DOWNLOADER_MIDDLEWARES_BASE", "EXTENSIONS_BASE")
+    }
+    errors = [e for e in settings.getlist("RETRY_EXCEPTIONS") if not str(e).endswith(unused)]
+    return {**bases, "RETRY_EXCEPTIONS": errors}
 
 
 class QuietFormatter(LogFormatter):

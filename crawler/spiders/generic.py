@@ -17,7 +17,7 @@ from crawler.pages.nesting import TooDeep
 from crawler.pages.reader import Document
 from crawler.scheduling.errands import REDIRECTS, redirect_target
 from crawler.scheduling.link_spider import JobContext, LinkSpider
-from crawler.scheduling.thrift import leave_out_unused
+from crawler.scheduling.thrift import without_unused
 from crawler.scheduling.visit import Visit, current_visit
 from crawler.spiders.documents import document_of, header_values
 from crawler.spiders.following import Follower, is_seed
@@ -59,7 +59,7 @@ class GenericSpider(LinkSpider):
     def update_settings(cls, settings: BaseSettings) -> None:
         # Over the add-on's defaults, but under a project's own settings.
         settings.setdict(SETTINGS, priority=16)
-        leave_out_unused(settings)
+        settings.setdict(without_unused(settings), priority=16)
         super().update_settings(settings)
 
     def begin(self, context: JobContext) -> None:

@@ -13,8 +13,9 @@ from msgspec import Struct
 from parsel import Selector, css2xpath
 
 from crawler.errors import CrawlError, unknown
+from crawler.pages.elements import BLOCKS
 from crawler.pages.reader import Document
-from crawler.pages.text import BLOCKS, tidy
+from crawler.pages.text import tidy
 from crawler.web.text_files import read_toml
 
 # A rule may say where `title` and `text` are. The other fields of an item are the crawl's.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 from xxhash import xxh32_intdigest
 
-from crawler.pages.text import BLOCKS
+from crawler.pages.elements import BLOCKS
 
 LEAST_WORDS, MOST_PASSAGES = 4, 300
 _SHINGLE_WORDS, _LONGEST_EXAMINED = 6, 2000

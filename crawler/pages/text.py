@@ -2,7 +2,6 @@
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from crawler.pages.elements import BLOCKS as BLOCKS
 from crawler.pages.elements import Elements, elements_of
 from crawler.pages.page import Page
 

@@ -21,12 +21,12 @@ from pathlib import Path
 
 from aiohttp import web
 
-from crawler.frontier.address import RedisAddress
-from crawler.frontier.connection import Connection
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.jobs import Jobs
 from crawler.frontier.keys import Keys
-from crawler.frontier.topology import slot_of
+from crawler.redis_io.address import RedisAddress
+from crawler.redis_io.connection import Connection
+from crawler.redis_io.topology import slot_of
 from tests.support.bench import Bench
 from tests.support.cash import total_cash
 from tests.support.clusters import RedisCluster, is_in_sync

@@ -11,11 +11,11 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from crawler.frontier.address import RedisAddress
-from crawler.frontier.connection import Connection
-from crawler.frontier.duplicates import Duplicates
-from crawler.frontier.messages import Contact, Outcome, Result, Task
+from crawler.frontier.messages import FetchStatus, Outcome, Result, Task
 from crawler.pages.fingerprint import Fingerprint
+from crawler.redis_io.address import RedisAddress
+from crawler.redis_io.connection import Connection
+from crawler.state.duplicates import Duplicates
 from crawler.web.urls import Url, make_key
 from tests.support.clusters import RedisCluster
 from tests.support.driver import Driver
@@ -80,13 +80,15 @@ class Load:
 
     async def outcome_of(self, lease, new, judged):
         if lease.task is Task.RESOLVE:
-            return Outcome(lease.key, lease.token, Result.RETURNED, groups=[lease.host])
+            return Outcome(lease.key, lease.token, Result.RELEASED, groups=[lease.host])
         links = self.links_of(lease, new)
-        outcome = Outcome(lease.key, lease.token, Result.DONE, links=links, contact=Contact(200))
-        outcome.offers, outcome.seen_ago = [lease.score / len(links)] * len(links), 0
+        outcome = Outcome(
+            lease.key, lease.token, Result.DONE, links=links, fetch_status=FetchStatus(200)
+        )
+        outcome.link_scores, outcome.seen_ago = [lease.score / len(links)] * len(links), 0
         if judged:
             bands = tuple(os.urandom(5) for _ in range(6))
-            shard, outcome.gist = self.rng.randrange(256), os.urandom(8)
+            shard, outcome.trap_signature = self.rng.randrange(256), os.urandom(8)
             exact, title, sketch, name = map(os.urandom, (8, 4, 64, 5))
             prints = Fingerprint(exact, title, sketch, name, bands, shard)
             await self.duplicates.original_of(lease.href, prints)

@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_array
 
-from crawler.frontier.address import RedisAddress
-from crawler.frontier.connection import Connection
+from crawler.redis_io.address import RedisAddress
+from crawler.redis_io.connection import Connection
 from crawler.strategies.pagerank import pagerank
 from tests.support.bench import Bench
 from tests.support.clusters import RedisCluster

@@ -13,10 +13,10 @@ from pathlib import Path
 
 import redis
 
-from crawler.frontier.address import RedisAddress
-from crawler.frontier.connection import Connection
-from crawler.frontier.refresh import Refresher
+from crawler.redis_io.address import RedisAddress
+from crawler.redis_io.connection import Connection
 from crawler.replay.graph_files import read_graph
+from crawler.state.refresh import Refresher
 from tests.support.driver import Driver, node_of
 from tests.support.servers import RedisServer
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from crawler.frontier.address import RedisAddress
-from crawler.frontier.connection import Connection
 from crawler.frontier.job import Recrawl
 from crawler.frontier.messages import Outcome, Result, Seen, Task
 from crawler.recrawl import load_policy
 from crawler.recrawl.base import Budget, Observation
-from crawler.recrawl.memory import Memory
+from crawler.recrawl.page_state import PageState
+from crawler.redis_io.address import RedisAddress
+from crawler.redis_io.connection import Connection
 from crawler.web.urls import parse_url
 from tests.support.driver import Driver
 from tests.support.servers import RedisServer
@@ -34,16 +34,18 @@ def usual_memory():
     seen = Observation(url_of(0), 86400, True)
     history = load_policy("history").verdict_on(seen, Budget(86400, 86400)).history
     etag = b'"65a1b2c3-1f4a2"'
-    return Memory(os.urandom(8), True, etag, 2**31, 2**41, os.urandom(20), b"", history).pack()
+    return PageState(os.urandom(8), True, etag, 2**31, 2**41, os.urandom(20), b"", history).pack()
 
 
 async def work(frontier, seen):
     leases = await frontier.claim(256)
     await frontier.commit(
         [
-            Outcome(lease.key, lease.token, Result.DONE, seen=seen, is_unchanged=bool(lease.memory))
+            Outcome(
+                lease.key, lease.token, Result.DONE, seen=seen, is_unchanged=bool(lease.page_state)
+            )
             if lease.task is Task.FETCH
-            else Outcome(lease.key, lease.token, Result.RETURNED, groups=[lease.host])
+            else Outcome(lease.key, lease.token, Result.RELEASED, groups=[lease.host])
             for lease in leases
         ]
     )

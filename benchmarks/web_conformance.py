@@ -12,7 +12,7 @@ from pathlib import Path
 from frostwork.encoding import resolve_label
 
 from crawler.pages.reader import Document
-from crawler.web.urls import USUAL_SPELLINGS, LinkResolver, Url, parse_url
+from crawler.web.urls import USUAL_CANONICALIZER, LinkResolver, Url, parse_url
 
 HTTP = ("http:", "https:")
 
@@ -29,7 +29,7 @@ def url_cases(path):
         if base and base.startswith(HTTP):
             url = LinkResolver(parse_url(base).href).resolve(case["input"])
         else:
-            url = USUAL_SPELLINGS.read(case["input"], base)
+            url = USUAL_CANONICALIZER.read(case["input"], base)
         kind = "http(s) URLs" if expected else "invalid or other URLs"
         yield kind, (case["input"], base), url.href if isinstance(url, Url) else None, expected
 

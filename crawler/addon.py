@@ -7,9 +7,9 @@ from scrapy.settings import Settings
 from scrapy_redis.spiders import RedisMixin
 
 from crawler import __version__
+from crawler.config.settings import given_redis, redis_for, tidy_settings
+from crawler.console.display import WORKER_NUMBER
 from crawler.errors import CrawlError
-from crawler.scheduling.config import given_redis, redis_for, tidy_settings
-from crawler.scheduling.display import WORKER_NUMBER
 from crawler.scheduling.feeds import DurableFeeds, numbered
 from crawler.scheduling.requests import SLOT
 from crawler.scheduling.scheduler import Scheduler

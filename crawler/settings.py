@@ -1,6 +1,6 @@
 """The project's settings. docs/reference.md explains those that users change."""
 
-from crawler.scheduling.display import NOTICE
+from crawler.console.display import NOTICE
 
 BOT_NAME = "crawlrank"
 SPIDER_MODULES = ["crawler.spiders"]

@@ -2,8 +2,8 @@ import compileall
 
 import pytest
 
-from crawler.frontier.address import RedisAddress
-from crawler.frontier.connection import Connection
+from crawler.redis_io.address import RedisAddress
+from crawler.redis_io.connection import Connection
 from tests.support.bench import ROOT, Bench
 from tests.support.clusters import RedisCluster
 from tests.support.driver import Driver

@@ -13,11 +13,11 @@ from types import ModuleType
 from scrapy.exceptions import UsageError
 
 from crawler.cli import SettingsCommand
+from crawler.config import values
 from crawler.errors import CrawlError
 from crawler.recrawl import POLICIES
 from crawler.replay.corpus import Corpus
 from crawler.replay.graph_files import read_graph
-from crawler.scheduling import values
 from crawler.scheduling.uploads import storage_for
 from crawler.strategies import (
     BUILT_IN,

@@ -9,8 +9,8 @@ from pathlib import Path
 from scrapy.commands import crawl
 from scrapy.settings import Settings
 
+from crawler.config.plan import ARGUMENTS
 from crawler.errors import CrawlError, unknown
-from crawler.scheduling.plan import ARGUMENTS
 
 # `-a` hands these to Scrapy's own functions, which have parameters of the same names.
 _TAKEN_NAMES = {"self", "cls", "crawler", "crawler_or_spidercls"}

@@ -7,8 +7,8 @@ import re
 import secrets
 
 from crawler.cli import SettingsCommand
+from crawler.config import values
 from crawler.errors import CrawlError
-from crawler.scheduling import values
 
 PORT = 8640
 

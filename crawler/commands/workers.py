@@ -14,10 +14,10 @@ from scrapy.utils.log import configure_logging
 from crawler.addon import DEFAULTS
 from crawler.commands._children import crawl_command
 from crawler.commands.crawl import check_logging
+from crawler.config.settings import tidy_settings
+from crawler.console.display import WORKER_NUMBER, Display, Event
+from crawler.console.listening import event_in
 from crawler.processes import python_environment, spare_cores
-from crawler.scheduling.config import tidy_settings
-from crawler.scheduling.display import WORKER_NUMBER, Display, Event
-from crawler.scheduling.listening import event_in
 from crawler.text import printable
 
 MAX_WORKERS = 256

@@ -11,6 +11,9 @@ from typing import Any
 from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 
+from crawler.config import values
+from crawler.config.plan import LIMITS
+from crawler.console import reports
 from crawler.control import printing, steering
 from crawler.control.connecting import NoSuchJob, connect, open_job
 from crawler.control.status import all_jobs, brief_status, full_status
@@ -19,8 +22,6 @@ from crawler.frontier import views
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.jobs import Jobs
 from crawler.results.cache import cache_of
-from crawler.scheduling import reports, values
-from crawler.scheduling.plan import LIMITS
 from crawler.scheduling.uploads import storage_for
 from crawler.store.bucket import BucketError
 from crawler.store.folder import job_id_of

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from scrapy.settings import BaseSettings
 
+from crawler.config.settings import crawl_dir, redis_for
 from crawler.errors import CrawlError
-from crawler.frontier.connection import Connection
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.jobs import Jobs
-from crawler.scheduling.config import crawl_dir, redis_for
+from crawler.redis_io.connection import Connection
 
 OUTAGE_SECONDS = 5
 

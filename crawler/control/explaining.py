@@ -8,17 +8,17 @@ from typing import Any
 from crawler.control.steering import keys_of, read_url
 from crawler.frontier import views
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.messages import Place
+from crawler.frontier.messages import UrlState
+from crawler.jobs.scope import CrawlScope
 from crawler.results.catalog import Catalog, open_catalog
 from crawler.results.entries import EMBEDDED, Entry, State
-from crawler.scheduling.bounds import Bounds
 from crawler.store.folder import read_marker
 from crawler.web.urls import Url
 
 _STATES = {
-    **dict.fromkeys([Place.QUEUED, Place.LATER, Place.HELD], "waiting"),
-    **{Place.LEASED: "processing", Place.DONE: "done"},
-    **{Place.FAILED: "failed", Place.SKIPPED: "skipped"},
+    **dict.fromkeys([UrlState.QUEUED, UrlState.LATER, UrlState.HELD], "waiting"),
+    **{UrlState.LEASED: "processing", UrlState.DONE: "done"},
+    **{UrlState.FAILED: "failed", UrlState.SKIPPED: "skipped"},
 }
 _FORGETTING_RULES = ("trap", "frontier full")
 
@@ -91,11 +91,11 @@ def _fate(catalog: Catalog, entry: Entry) -> dict[str, Any]:
 
 def _why_it_waits(frontier: Frontier, view: views.UrlView) -> str | None:
     least = frontier.job.limits.min_score
-    if view.place is Place.HELD:
+    if view.place is UrlState.HELD:
         return "it is deeper than max_depth"
-    if view.place is Place.LATER:
+    if view.place is UrlState.LATER:
         return "to be tried again" if view.tries else "its host is not answering"
-    if view.place is not Place.QUEUED:
+    if view.place is not UrlState.QUEUED:
         return None
     if least is not None and view.score < least:
         return "its score is below min_score"
@@ -103,6 +103,6 @@ def _why_it_waits(frontier: Frontier, view: views.UrlView) -> str | None:
 
 
 async def _rule_against(frontier: Frontier, url: Url) -> str | None:
-    bounds = Bounds(frontier)
+    bounds = CrawlScope(frontier)
     await bounds.catch_up()
     return bounds.scope.rule_against(url)

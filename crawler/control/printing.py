@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from crawler.scheduling.display import time_span
-from crawler.scheduling.reports import labelled, revisits_text, tally
+from crawler.console.display import time_span
+from crawler.console.reports import labelled, revisits_text, tally
 
 
 def columns(headings: str, rows: Sequence[Sequence[object]]) -> str:

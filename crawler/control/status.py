@@ -6,10 +6,10 @@ import msgspec
 
 from crawler.errors import CrawlError
 from crawler.frontier import views
-from crawler.frontier.connection import Connection, RedisAway
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.jobs import Jobs
-from crawler.frontier.schedule import Schedule
+from crawler.redis_io.connection import Connection, RedisAway
+from crawler.state.schedule import Schedule
 
 
 async def brief_status(frontier: Frontier) -> dict[str, Any]:

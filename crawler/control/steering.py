@@ -8,16 +8,16 @@ from msgspec.structs import replace
 from scrapy import Request
 from scrapy.utils.request import fingerprint
 
+from crawler.config import values
 from crawler.errors import CrawlError
 from crawler.frontier import views
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.job import Job
 from crawler.frontier.jobs import Jobs
-from crawler.frontier.messages import Place
-from crawler.scheduling import values
-from crawler.scheduling.bounds import Bounds
+from crawler.frontier.messages import UrlState
+from crawler.jobs.scope import CrawlScope
+from crawler.jobs.seeding import Seeder
 from crawler.scheduling.resolver import Resolver
-from crawler.scheduling.seeding import Seeder
 from crawler.strategies import strategy_class
 from crawler.web.blocks import Block
 from crawler.web.seeds import Seeds, parse_seed
@@ -105,7 +105,7 @@ async def retry(frontier: Frontier, urls: Sequence[str] = (), reason: str = "") 
     keys = []
     for typed in urls:
         own = await views.look_up(frontier, keys_of(frontier, typed))
-        if not (failed := [key for key, view in own.items() if view.place is Place.FAILED]):
+        if not (failed := [key for key, view in own.items() if view.place is UrlState.FAILED]):
             raise CrawlError(f"{typed} is not among the failed URLs.")
         keys += failed
     return await frontier.revive(keys, "failed")
@@ -116,7 +116,7 @@ async def add_seeds(frontier: Frontier, seeds: Seeds, resolver: Resolver) -> int
     if seeds.credentials:
         raise CrawlError("A seed's password is never stored, so give such seeds to each worker.")
     score, roster = strategy_class(frontier.job.identity.strategy).seed_score, frontier.roster
-    seeder, source = Seeder(frontier, Bounds(frontier), resolver, score), seeds.digest
+    seeder, source = Seeder(frontier, CrawlScope(frontier), resolver, score), seeds.digest
     # While seeds are loading, no worker takes the job for finished.
     await roster.begin_loading(source, LOADING_SECONDS)
     loading = asyncio.create_task(seeder.load(seeds))
@@ -141,7 +141,7 @@ async def require_no_workers(frontier: Frontier) -> None:
 
 def keys_of(frontier: Frontier, typed: str) -> list[bytes]:
     """The keys that a URL has under `generic`, and as another spider's plain GET."""
-    url = Bounds(frontier).spellings.rekey(read_url(typed))
+    url = CrawlScope(frontier).canonicalizer.rekey(read_url(typed))
     return [url.key, make_key(url.host, fingerprint(Request(url.href)))]
 
 

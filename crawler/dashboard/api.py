@@ -7,6 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from crawler.config import values
+from crawler.config.plan import LIMITS
 from crawler.control import explaining, steering
 from crawler.control.connecting import open_job
 from crawler.control.status import all_jobs, brief_status, full_status
@@ -17,14 +19,12 @@ from crawler.dashboard.recent import Recent
 from crawler.dashboard.threads import in_thread
 from crawler.errors import CrawlError
 from crawler.frontier import views
-from crawler.frontier.chart import read_chart
-from crawler.frontier.connection import Connection, RedisAway
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.jobs import Jobs
 from crawler.processes import piped
-from crawler.scheduling import values
-from crawler.scheduling.plan import LIMITS
+from crawler.redis_io.connection import Connection, RedisAway
 from crawler.scheduling.resolver import Resolver
+from crawler.state.chart import read_chart
 from crawler.store.folder import job_id_of
 from crawler.store.storage import Storage
 from crawler.strategies import BUILT_IN, DEFAULT

@@ -9,9 +9,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from crawler.config import values
+from crawler.config.plan import ARGUMENTS
 from crawler.errors import CrawlError
-from crawler.scheduling import values
-from crawler.scheduling.plan import ARGUMENTS
 from crawler.strategies import BUILT_IN, strategy_class
 from crawler.topics.terms import terms_of
 from crawler.web.seeds import parse_seed

@@ -7,14 +7,14 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from crawler.config.plan import read_arguments
+from crawler.console.display import WORKER_NUMBER
+from crawler.console.listening import Listener
 from crawler.dashboard.forms import Mistakes, NewJob
 from crawler.errors import CrawlError
 from crawler.frontier.jobs import Jobs
+from crawler.jobs.finding import name_for
 from crawler.processes import python_environment, scrapy_command
-from crawler.scheduling.display import WORKER_NUMBER
-from crawler.scheduling.finding import name_for
-from crawler.scheduling.listening import Listener
-from crawler.scheduling.plan import read_arguments
 from crawler.web.seeds import write_seeds
 
 START_SECONDS = 60

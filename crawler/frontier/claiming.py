@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Protocol
 from crawler.frontier import outbox
 from crawler.frontier.affinity import owner_of
 from crawler.frontier.job import Job
-from crawler.frontier.messages import Lease, Outcome, Sighting
+from crawler.frontier.messages import Lease, Outcome, RequestSent
 from crawler.frontier.partition import Partition, together
 
 LEASES_PER_SCRIPT = 256
@@ -31,7 +31,7 @@ class Report(NamedTuple):
     """What a worker has to commit."""
 
     outcomes: Sequence[Outcome] = ()
-    sightings: Sequence[Sighting] = ()
+    sightings: Sequence[RequestSent] = ()
 
 
 NO_REPORT = Report()
@@ -112,7 +112,7 @@ class Claimer:
             if not (more := await self._take(offers, count - len(leases), is_free)):
                 break
             leases += more
-            self._took_revisit = more[0].memory is not None
+            self._took_revisit = more[0].page_state is not None
         self._has_room = len(leases) < count
         return leases
 

@@ -9,13 +9,13 @@ from typing import Literal, TypeVar
 
 from crawler.frontier.budget import share_budget
 from crawler.frontier.claiming import NO_REPORT, Claimer, Report
-from crawler.frontier.connection import Connection
 from crawler.frontier.job import Job
 from crawler.frontier.jobs import Jobs
 from crawler.frontier.keys import Keys
-from crawler.frontier.messages import Counts, Ending, Extra, Lease, Outcome, Sighting
+from crawler.frontier.messages import Counts, Ending, Extra, Lease, Outcome, RequestSent
 from crawler.frontier.partition import Partition, together
 from crawler.frontier.roster import Roster
+from crawler.redis_io.connection import Connection
 from crawler.web.urls import Url
 
 T = TypeVar("T")
@@ -77,7 +77,9 @@ class Frontier:
             leases = await self.claimer.claim(count, takes_suspect)
         return leases
 
-    async def commit(self, outcomes: Sequence[Outcome], sightings: Sequence[Sighting] = ()) -> int:
+    async def commit(
+        self, outcomes: Sequence[Outcome], sightings: Sequence[RequestSent] = ()
+    ) -> int:
         """End the outcomes' leases, and return how many of them were still held."""
         ended = self.by_partition(outcomes, lambda each: each.key)
         sighted = self.by_partition(sightings, lambda each: each.key)
@@ -233,4 +235,4 @@ def _by_weight(outcomes: Sequence[Outcome]) -> Iterable[list[Outcome]]:
 
 
 def _weight_of(outcome: Outcome) -> int:
-    return len(outcome.links) + len(outcome.asides) + 10
+    return len(outcome.links) + len(outcome.embeds) + 10

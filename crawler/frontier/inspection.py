@@ -6,14 +6,14 @@ from typing import NamedTuple
 import msgpack
 
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.messages import Place
+from crawler.frontier.messages import UrlState
 
 
 class Record(NamedTuple):
     """The first fields of what records.lua packs."""
 
     key: bytes
-    place: Place
+    place: UrlState
     number: int
     depth: int
     score: float
@@ -29,4 +29,4 @@ async def read_records(frontier: Frontier) -> AsyncIterator[Record]:
                 unpacker = msgpack.Unpacker()
                 unpacker.feed(packed)
                 place, *rest = list(unpacker)[:5]
-                yield Record(key, Place(place), *rest)
+                yield Record(key, UrlState(place), *rest)

@@ -9,10 +9,10 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from crawler.errors import CrawlError
-from crawler.frontier.connection import Connection, JobGone
 from crawler.frontier.job import FORMAT, Job
 from crawler.frontier.keys import JOB_NAMES, Keys, record_key
-from crawler.frontier.topology import slot_of
+from crawler.redis_io.connection import Connection, JobGone
+from crawler.redis_io.topology import slot_of
 
 
 class Jobs:

@@ -10,6 +10,16 @@ from msgspec import Struct
 from crawler.web.cookies import Cookie
 from crawler.web.urls import Url
 
+_IN_LUA = {
+    "off_topic_hops": "strays",
+    "redirect_chain": "trail",
+    "page_state": "memory",
+    "link_scores": "offers",
+    "embeds": "asides",
+    "trap_signature": "gist",
+    "fetch_status": "contact",
+}
+
 
 class Task(StrEnum):
     FETCH = "fetch"
@@ -23,7 +33,7 @@ class Result(StrEnum):
     FAILED = "failed"
     SKIPPED = "skipped"
     RETRY = "retry"
-    RETURNED = "returned"
+    RELEASED = "returned"
 
 
 class Role(StrEnum):
@@ -34,7 +44,7 @@ class Role(StrEnum):
     LISTED = "listed"
 
 
-class Place(IntEnum):
+class UrlState(IntEnum):
     """Where a URL is: see lua/lib/records.lua."""
 
     QUEUED = 1
@@ -46,7 +56,7 @@ class Place(IntEnum):
     SKIPPED = 7
 
 
-class Lease(Struct, frozen=True):
+class Lease(Struct, frozen=True, rename=_IN_LUA):
     key: bytes
     token: str
     task: Task
@@ -56,7 +66,7 @@ class Lease(Struct, frozen=True):
     depth: int
     tries: int
     inherited: float
-    strays: int
+    off_topic_hops: int
     suspect: bool
     holds_gate: bool
     """Whether other requests to the host wait for this one to be seen."""
@@ -66,13 +76,13 @@ class Lease(Struct, frozen=True):
     """Whether the origin has answered before."""
     payload: bytes | None = None
     role: Role | None = None
-    trail: bytes = b""
+    redirect_chain: bytes = b""
     cookies: tuple[Cookie, ...] = ()
     reason: str | None = None
     robots_version: float | None = None
     robots_url: str | None = None
     robots_hops: int = 0
-    memory: bytes | None = None
+    page_state: bytes | None = None
     """On a revisit: what the last visit left, that many seconds ago; and the page's weight."""
     age: float = 0.0
     weight: float = 1.0
@@ -86,14 +96,14 @@ class Lease(Struct, frozen=True):
     @property
     def is_revisit(self) -> bool:
         """Whether it has been fetched with success before, even if it has gone since."""
-        return bool(self.memory) or self.age > 0
+        return bool(self.page_state) or self.age > 0
 
     @property
     def url(self) -> Url:
         return Url(self.key, self.host, self.href)
 
 
-class Extra(Struct, frozen=True):
+class Extra(Struct, frozen=True, rename=_IN_LUA):
     """What few URLs carry."""
 
     priority: int = 0
@@ -101,13 +111,13 @@ class Extra(Struct, frozen=True):
     role: Role | None = None
     again: bool = False
     """Fetch it once more if it has been fetched: there is a new cookie to show."""
-    trail: bytes | None = None
+    redirect_chain: bytes | None = None
     """The keys of the redirects, sitemap indexes or style sheets that led here."""
     lastmod: int | None = None
     """The latest time at which it last changed, if its sitemap is right."""
 
 
-class Contact(Struct, frozen=True):
+class FetchStatus(Struct, frozen=True):
     """How the server answered. No status means that it did not."""
 
     status: int | None = None
@@ -124,10 +134,10 @@ class RobotsReport(Struct, frozen=True):
     """Whether asking again cannot mend the failure."""
 
 
-class Seen(Struct):
+class Seen(Struct, rename=_IN_LUA):
     """A revisit policy's verdict on a page, `age` seconds after its fetch."""
 
-    memory: bytes
+    page_state: bytes
     share: float
     rate: float
     group: bytes = b""
@@ -143,44 +153,44 @@ class Enrolment(Struct, frozen=True):
     row: bytes | None = None
 
 
-class Outcome(Struct):
+class Outcome(Struct, rename=_IN_LUA):
     key: bytes
     token: str
     result: Result
     reason: str | None = None
     links: Sequence[Url] = ()
-    offers: Sequence[float] = ()
+    link_scores: Sequence[float] = ()
     extras: dict[int, Extra] = {}
     """By the link's index."""
     handed_down: float | None = None
-    strays: int | None = None
+    off_topic_hops: int | None = None
     is_on_topic: bool | None = None
     row: bytes | None = None
     shared_extra: Extra | None = None
-    asides: Sequence[tuple[Url, Extra]] = ()
+    embeds: Sequence[tuple[Url, Extra]] = ()
     """Assets and sitemaps, which get no offer and are no part of the link graph."""
     is_redirect: bool = False
     is_sitemap: bool = False
     cookies: Sequence[Cookie] = ()
     junk: str | None = None
-    gist: bytes | None = None
+    trap_signature: bytes | None = None
     pattern: str | None = None
     drops: dict[str, int] = {}
     seen_ago: float | None = None
     """Seconds since the server saw the request, if one was sent."""
-    contact: Contact | None = None
+    fetch_status: FetchStatus | None = None
     payload: bytes | None = None
     groups: list[str] | None = None
     robots: RobotsReport | None = None
     seen: Seen | None = None
-    memory: bytes | None = None
+    page_state: bytes | None = None
     """What a revisit that has failed leaves for the next."""
     is_unchanged: bool = False
     is_second_visit: bool = False
     """Made for a cookie's sake, under a key of its own."""
 
 
-class Sighting(Struct, frozen=True):
+class RequestSent(Struct, frozen=True):
     key: bytes
     token: str
     seen_ago: float

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from crawler.frontier.connection import Connection
 from crawler.frontier.keys import Keys
 from crawler.frontier.messages import PartitionStatus
+from crawler.redis_io.connection import Connection
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from crawler.frontier.connection import Connection
 from crawler.frontier.keys import Keys
+from crawler.redis_io.connection import Connection
 
 _WHERE = f"{socket.gethostname()}, process {os.getpid()}"
 

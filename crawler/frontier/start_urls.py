@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from crawler.frontier.connection import Connection
+from crawler.redis_io.connection import Connection
 
 BATCH = 200
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.messages import Place
+from crawler.frontier.messages import UrlState
 from crawler.frontier.partition import together
 
 
@@ -27,7 +27,7 @@ class HostView(msgspec.Struct, frozen=True):
 
 
 class UrlView(msgspec.Struct, frozen=True):
-    place: Place
+    place: UrlState
     href: str
     """Empty once it is done."""
     score: float
@@ -62,7 +62,7 @@ async def failed_urls(frontier: Frontier, reason: str = "") -> AsyncIterator[Url
     """Those whose reason holds `reason`, in any letter case."""
     async for keys in frontier.set_aside("failed", reason):
         for view in (await look_up(frontier, keys)).values():
-            if view.place is Place.FAILED:
+            if view.place is UrlState.FAILED:
                 yield view
 
 

@@ -17,7 +17,7 @@ from crawler.pages.page import Page
 from crawler.pages.text import main_text_of, read_text, read_title, tidy
 from crawler.web.encoding import encoding_of
 from crawler.web.media import HTML, media_type
-from crawler.web.urls import USUAL_SPELLINGS, LinkResolver, Spellings, Url
+from crawler.web.urls import USUAL_CANONICALIZER, LinkResolver, Url, UrlCanonicalizer
 
 # To an HTML parser, such an element would swallow the rest of the page.
 _CLOSED_ON_ITSELF = re.compile(r"<(script|style|title|textarea|iframe|noscript|nav)(\s[^<>]*|)/>")
@@ -48,7 +48,7 @@ class Document:
 
 @dataclass(frozen=True, slots=True)
 class PageReader:
-    spellings: Spellings = USUAL_SPELLINGS
+    canonicalizer: UrlCanonicalizer = USUAL_CANONICALIZER
     agent: str = "crawlrank"
     anchors: bool = False
     embedding: Embedding = Embedding.NOTHING
@@ -68,7 +68,7 @@ class PageReader:
             if document.is_html:
                 directives |= self._read_html(document.url, source, codec_name(encoding), page)
             elif document.kind == "text/css" and Embedding.ASSETS in self.embedding:
-                resolver = LinkResolver(document.url.href, self.spellings)
+                resolver = LinkResolver(document.url.href, self.canonicalizer)
                 page.embedded = distinct_urls(hrefs_in_css(source), resolver, document.url, page)
             elif self.text:
                 page.text = page.main_text = tidy(source)
@@ -85,7 +85,7 @@ class PageReader:
         heads = [(node.tag, node.attrs) for node in elements.heads]
         bases = [each.sget("href") for tag, each in heads if tag == "base" and "href" in each]
         base_href = (bases and self._href(bases[0], url.href)) or url.href
-        resolver = LinkResolver(base_href, self.spellings, codec or "utf-8")
+        resolver = LinkResolver(base_href, self.canonicalizer, codec or "utf-8")
         read_links(elements.links, resolver, url, page, self.anchors)
         page.markup = source if self.anchors else ""
         if self.embedding:
@@ -104,5 +104,5 @@ class PageReader:
         return directives_in(ours, self.agent)
 
     def _href(self, text: str, base: str) -> str | None:
-        url = self.spellings.parse(text, base)
+        url = self.canonicalizer.parse(text, base)
         return url.href if url else None

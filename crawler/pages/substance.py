@@ -16,7 +16,7 @@ from crawler.pages.nesting import check_nesting
 from crawler.pages.page import Page
 from crawler.pages.reader import Document
 from crawler.pages.text import read_text
-from crawler.web.urls import LinkResolver, Spellings, Url
+from crawler.web.urls import LinkResolver, Url, UrlCanonicalizer
 
 
 def _named(words: str) -> Callable[[str], object]:
@@ -38,14 +38,14 @@ _DESCRIPTION = re.compile(
 
 def substance_of(
     document: Document,
-    spellings: Spellings,
+    canonicalizer: UrlCanonicalizer,
     is_followed: Callable[[Url], bool],
     fetched_at: float | None = None,
 ) -> bytes:
     """`fetched_at` is a Unix time, and is now if it is not given. Raises TooDeep."""
     parts, now = [*document.robots_tags], time.time() if fetched_at is None else fetched_at
     if document.is_html:
-        parts += _parts_of_html(document, spellings, is_followed, now)
+        parts += _parts_of_html(document, canonicalizer, is_followed, now)
     elif document.kind == "text/plain":
         parts.append(without_clocks(decode(document.body, document.encoding), now))
     else:
@@ -54,11 +54,14 @@ def substance_of(
 
 
 def _parts_of_html(
-    document: Document, spellings: Spellings, is_followed: Callable[[Url], bool], now: float
+    document: Document,
+    canonicalizer: UrlCanonicalizer,
+    is_followed: Callable[[Url], bool],
+    now: float,
 ) -> list[str]:
     check_nesting(source := decode(document.body, document.encoding))
     tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
-    resolve = LinkResolver(document.url.href, spellings).resolve
+    resolve = LinkResolver(document.url.href, canonicalizer).resolve
 
     def links_in(selector: str) -> set[Url]:
         hrefs = {node.attrs.sget("href") or node.attrs.sget("src") for node in tree.css(selector)}

@@ -15,7 +15,7 @@ from crawler.store.folder import read_marker
 from crawler.store.page_log import PageLine, read_page_logs
 from crawler.store.warc_reader import read_response
 from crawler.topics.topic import Topic, TopicRecord
-from crawler.web.urls import Spellings, Url
+from crawler.web.urls import Url, UrlCanonicalizer
 
 
 def read_jobs(folders: Sequence[Path], topic: Topic | None) -> Corpus:
@@ -26,13 +26,13 @@ def read_jobs(folders: Sequence[Path], topic: Topic | None) -> Corpus:
 class _Builder:
     def __init__(self, folders: Sequence[Path], topic: Topic | None) -> None:
         marker = read_marker(folders[0]) or {}
-        self._spellings = Spellings(marker["ignored_parameters"])
+        self._canonicalizer = UrlCanonicalizer(marker["ignored_parameters"])
         self._nodes: dict[bytes, int] = {}
         self._stored: dict[int, tuple[JobFiles, PageLine]] = {}
         trusts_log = not topic and len(folders) == 1
         if not topic and marker["topic"]:
             topic = Topic(msgspec.convert(marker["topic"], TopicRecord))
-        self._reader = PageReader(self._spellings, anchors=True, main_text=not trusts_log)
+        self._reader = PageReader(self._canonicalizer, anchors=True, main_text=not trusts_log)
         self._trusts_log = trusts_log
         name = " and ".join(folder.name for folder in folders)
         corpus = self.corpus = Corpus(name, [], [], [], [], lru_cache(5000)(self._page), topic)
@@ -78,7 +78,7 @@ class _Builder:
             )
 
     def _node(self, href: str) -> int:
-        url = self._spellings.read(href)
+        url = self._canonicalizer.read(href)
         url = url if isinstance(url, Url) else Url(href.encode()[:9].ljust(9), "", href)
         if url.key not in self._nodes:
             self._nodes[url.key] = len(self._nodes)

@@ -26,7 +26,7 @@ from crawler.store.folder import read_marker
 from crawler.store.page_log import PageLine
 from crawler.store.warc import RENDERING_TYPE
 from crawler.store.warc_reader import Stored, read_rendering, read_response
-from crawler.web.urls import Spellings, Url
+from crawler.web.urls import Url, UrlCanonicalizer
 
 MAX_REDIRECTS = 50
 _ENTRIES = "SELECT node, state, revision, line FROM entries"
@@ -40,7 +40,7 @@ def open_catalog(folder: Path) -> Iterator["Catalog"]:
     """Up to date when it is opened, and unchanging from then on, even if the job is running."""
     if not (marker := read_marker(folder)):
         raise CrawlError(f"{folder} is not a job's folder.")
-    spellings, cache = Spellings(marker["ignored_parameters"]), cache_of(folder)
+    canonicalizer, cache = UrlCanonicalizer(marker["ignored_parameters"]), cache_of(folder)
     with contextlib.ExitStack() as stack:
         try:
             with locked(cache / "catalog.lock"):
@@ -50,10 +50,10 @@ def open_catalog(folder: Path) -> Iterator["Catalog"]:
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
                     "PRAGMA cache_size = -64000"
                 )
-                Intake(db, JobFiles(folder), marker["id"], spellings).run()
+                Intake(db, JobFiles(folder), marker["id"], canonicalizer).run()
                 # A reader seldom comes back to a row. This also bounds what a sort holds.
                 db.executescript("PRAGMA cache_size = -8000; BEGIN")
-                catalog = Catalog(db, folder, marker, spellings)
+                catalog = Catalog(db, folder, marker, canonicalizer)
         except (OSError, sqlite3.Error) as error:
             raise CrawlError(
                 f"Cannot bring {cache} up to date: {error}. That folder can safely be deleted."
@@ -63,9 +63,13 @@ def open_catalog(folder: Path) -> Iterator["Catalog"]:
 
 class Catalog:
     def __init__(
-        self, db: sqlite3.Connection, folder: Path, marker: dict[str, Any], spellings: Spellings
+        self,
+        db: sqlite3.Connection,
+        folder: Path,
+        marker: dict[str, Any],
+        canonicalizer: UrlCanonicalizer,
     ) -> None:
-        self.db, self.folder, self.marker, self.spellings = db, folder, marker, spellings
+        self.db, self.folder, self.marker, self.canonicalizer = db, folder, marker, canonicalizer
         self.cache, self.files = cache_of(folder), JobFiles(folder)
         edition, revision = db.execute("SELECT edition, revision FROM about").fetchone()
         self.edition: str = edition
@@ -86,7 +90,7 @@ class Catalog:
 
     def node_of(self, url: Url | str) -> int | None:
         """For any spelling of a URL that was fetched or linked to."""
-        if not (parsed := self.spellings.parse(url) if isinstance(url, str) else url):
+        if not (parsed := self.canonicalizer.parse(url) if isinstance(url, str) else url):
             return None
         query = "SELECT node FROM urls WHERE fingerprint = ?"
         found = self.db.execute(query, (fingerprint_of(parsed),)).fetchone()
@@ -151,7 +155,7 @@ class Catalog:
 
     def document(self, entry: Entry) -> Document | None:
         """As the crawl read it: its rendering, if it has one. None as for `response`."""
-        if not (url := self.spellings.parse(entry.url)):
+        if not (url := self.canonicalizer.parse(entry.url)):
             return None
         if not (line := entry.line).rendering:
             stored = self.response(entry)

@@ -14,7 +14,7 @@ from crawler.results.entries import EMBEDDED, NODE, State, is_verdict, precedenc
 from crawler.results.progress import track
 from crawler.store.files import LOG_SUFFIX, JobFiles
 from crawler.store.page_log import Change, PageLine, read_lines
-from crawler.web.urls import Spellings, Url
+from crawler.web.urls import Url, UrlCanonicalizer
 
 LAYOUT = 3
 LINES_PER_TRANSACTION = 20_000
@@ -52,8 +52,10 @@ def fingerprint_of(url: Url) -> int:
 
 
 class Intake:
-    def __init__(self, db: sqlite3.Connection, files: JobFiles, job: str, spellings: Spellings):
-        self._db, self._files, self._job, self._spellings = db, files, job, spellings
+    def __init__(
+        self, db: sqlite3.Connection, files: JobFiles, job: str, canonicalizer: UrlCanonicalizer
+    ):
+        self._db, self._files, self._job, self._canonicalizer = db, files, job, canonicalizer
         self._has_revisits = False
         self._node = lru_cache(100_000)(self._node_of)
 
@@ -144,7 +146,9 @@ class Intake:
         self._db.execute("REPLACE INTO links VALUES (?, ?, ?, ?)", row)
 
     def _node_of(self, href: str) -> int | None:
-        if not (url := self._spellings.parse(href)):  # Another project's spider may fetch data:.
+        if not (
+            url := self._canonicalizer.parse(href)
+        ):  # Another project's spider may fetch data:.
             return None
         key = fingerprint_of(url)
         found = self._db.execute("SELECT node FROM urls WHERE fingerprint = ?", (key,)).fetchone()

@@ -28,7 +28,7 @@ def read_page(catalog: Catalog, entry: Entry, anchors: bool = False) -> Page | N
 
 def page_in(document: Document, catalog: Catalog, entry: Entry, anchors: bool = False) -> Page:
     """Its `main_text` is all of its text where no main part stands out."""
-    page = parse(document, PageReader(catalog.spellings, anchors=anchors, main_text=True))
+    page = parse(document, PageReader(catalog.canonicalizer, anchors=anchors, main_text=True))
     if document.body.startswith(b"%PDF-") and can_read_pdf():
         # In a thread, because the caller's may be running an event loop.
         with ThreadPoolExecutor(1) as thread:

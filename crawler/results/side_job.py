@@ -10,14 +10,14 @@ import tempfile
 from collections.abc import Generator, Iterable, Mapping
 from pathlib import Path
 
+from crawler.console.display import WORKER_NUMBER
+from crawler.console.listening import Listener
+from crawler.console.reports import NOTHING_SUCCEEDED
 from crawler.errors import CrawlError
-from crawler.frontier.private import PrivateRedis
 from crawler.processes import python_environment, scrapy_command
+from crawler.redis_io.private import PrivateRedis
 from crawler.results.catalog import Catalog
 from crawler.results.progress import track
-from crawler.scheduling.display import WORKER_NUMBER
-from crawler.scheduling.listening import Listener
-from crawler.scheduling.reports import NOTHING_SUCCEEDED
 from crawler.store.folder import claim_folder
 from crawler.web.addresses import Network
 from crawler.web.scope import Scope

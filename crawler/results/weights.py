@@ -47,7 +47,7 @@ def page_weights(folder: Path, queries: Queries) -> Iterator[tuple[bytes, float]
         if not (mean := float(values.sum()) / pages):
             values, mean = importance_of(catalog), 1.0
         for entry in catalog.entries(State.PAGE):
-            if url := catalog.spellings.parse(entry.url):
+            if url := catalog.canonicalizer.parse(entry.url):
                 weight = LEAST_WEIGHT + (1 - LEAST_WEIGHT) * values[entry.node] / mean
                 yield url.key, float(np.float32(weight))
 

@@ -10,12 +10,12 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
+from crawler.fetch.failures import cause_of
 from crawler.frontier.messages import Result, Role
 from crawler.pages.nesting import TooDeep
 from crawler.pages.reader import Document, PageReader
 from crawler.scheduling.codec import NotSerialisable
 from crawler.scheduling.engine import Download, EngineHooks, Scrape
-from crawler.scheduling.failures import cause_of
 from crawler.scheduling.run import Run
 from crawler.scheduling.visit import Visit, current_visit, enter
 from crawler.store.appender import StorageError
@@ -47,7 +47,7 @@ class Acknowledger:
         return scrape().addBoth(lambda _: self._run.worker.finish(visit))
 
     def _needs_the_spider(self, visit: Visit, result: Download, request: Request) -> bool:
-        if visit.result is Result.RETURNED:
+        if visit.result is Result.RELEASED:
             return False
         if isinstance(result, Failure):
             assert result.value
@@ -93,7 +93,7 @@ class Acknowledger:
     def _on_close_spider() -> None:
         # The callback broke off, as it does when it finds itself banned.
         if visit := current_visit():
-            visit.end_as(Result.RETURNED)
+            visit.end_as(Result.RELEASED)
 
     def _on_spider_error(self, failure: Failure) -> None:
         self._note_error("callback", failure)
@@ -105,7 +105,7 @@ class Acknowledger:
         error, visit = failure.value, current_visit()
         if isinstance(error, OSError) and error.errno in _DISK_FULL:
             if visit:
-                visit.end_as(Result.RETURNED)
+                visit.end_as(Result.RELEASED)
             self._run.fail(StorageError(error.filename or f"a {place}'s file", error))
         elif visit:
             visit.end_as(Result.FAILED, f"{place} raised {type(error).__name__}")

@@ -10,9 +10,9 @@ from urllib.request import getproxies
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from crawler.fetch.failures import IGNORED, cause_of
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.messages import Lease, RobotsReport
-from crawler.scheduling.failures import IGNORED, cause_of
 from crawler.scheduling.requests import Requests
 from crawler.scheduling.resolver import Resolver
 from crawler.scheduling.visit import Visit, enter
@@ -85,7 +85,7 @@ class Errands:
             if cause.is_silence:
                 return RobotsReport(failure=cause.reason)
             # A project's middleware may drop what is not a page; Scrapy then has no rules either.
-            status = visit.outcome.contact and visit.outcome.contact.status
+            status = visit.outcome.fetch_status and visit.outcome.fetch_status.status
             has_no_rules = not obeyed or (cause.reason == IGNORED and (status or 0) < 500)
             return RobotsReport(failure=None if has_no_rules else f"robots.txt: {cause.reason}")
         if not self._frontier.job.reads_robots:  # It was only a probe, and the server is there.

@@ -75,7 +75,7 @@ class DurableFeeds(FeedExporter):
 
     def item_scraped(self, item: Any, spider: Spider) -> None:
         visit = current_visit()
-        if self._error or (visit and visit.result is Result.RETURNED):
+        if self._error or (visit and visit.result is Result.RELEASED):
             return
         try:
             super().item_scraped(item, spider)

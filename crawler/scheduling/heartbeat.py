@@ -7,9 +7,9 @@ import time
 from collections.abc import Callable, Sequence
 
 from crawler.errors import CrawlError
-from crawler.frontier.connection import Connection
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.messages import Lease
+from crawler.redis_io.connection import Connection
 
 # A worker whose event loop has stood still for this long is as good as dead.
 STUCK_SECONDS = 300

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import msgspec
 from scrapy.settings import BaseSettings
 
+from crawler.config.settings import Config
 from crawler.frontier.frontier import Frontier
-from crawler.scheduling.bounds import Bounds
-from crawler.scheduling.config import Config
+from crawler.jobs.scope import CrawlScope
 from crawler.scheduling.uploads import Uploads, storage_for
 from crawler.store.folder import BUCKET, claim_folder
 from crawler.store.writer import Store
@@ -21,7 +21,7 @@ class Keeping:
         settings: BaseSettings,
         config: Config,
         frontier: Frontier,
-        bounds: Bounds,
+        bounds: CrawlScope,
         note: Callable[[str], None],
         fail: Callable[[Exception], None],
     ) -> None:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from scrapy import Spider
 from scrapy.crawler import Crawler
 
+from crawler.config.settings import Config
 from crawler.frontier.frontier import Frontier
-from crawler.scheduling.bounds import Bounds
-from crawler.scheduling.config import Config
+from crawler.jobs.scope import CrawlScope
 from crawler.scheduling.errands import Errands
 from crawler.scheduling.requests import Requests
 from crawler.scheduling.visit import Visit
@@ -20,7 +20,7 @@ from crawler.web.accounts import Account
 @dataclass(frozen=True)
 class JobContext:
     frontier: Frontier
-    bounds: Bounds
+    bounds: CrawlScope
     strategy: Strategy
     config: Config
     crawler: Crawler

@@ -10,8 +10,8 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Headers, Response
 
 from crawler.errors import CrawlError
-from crawler.frontier.messages import Contact, Result, Task
-from crawler.scheduling.failures import cause_of
+from crawler.fetch.failures import cause_of
+from crawler.frontier.messages import FetchStatus, Result, Task
 from crawler.scheduling.scheduler import Scheduler
 from crawler.scheduling.sessions import note_cookies, send_shared_cookies
 from crawler.scheduling.visit import Visit, visit_of
@@ -46,7 +46,7 @@ class FrontierMiddleware:
         if not (visit := visit_of(request)):
             return
         if time.monotonic() > visit.start_by and visit.result is Result.DONE:
-            visit.end_as(Result.RETURNED)
+            visit.end_as(Result.RELEASED)
         if visit.result is not Result.DONE:
             raise IgnoreRequest(visit.outcome.reason)
         visit.is_started = True
@@ -57,7 +57,7 @@ class FrontierMiddleware:
 
     def process_response(self, request: Request, response: Response) -> Response:
         visit = visit_of(request)
-        if not visit or visit.outcome.contact:
+        if not visit or visit.outcome.fetch_status:
             return response
         # An earlier middleware may have made the request itself.
         visit.is_started |= "cached" not in response.flags
@@ -67,7 +67,9 @@ class FrontierMiddleware:
         visit.fetched_at = timestamp()
         visit.content_type = (response.headers.get(b"Content-Type") or b"").decode("latin-1")
         latency = request.meta.get("download_latency", 0.0)
-        visit.outcome.contact = Contact(response.status, latency, retry_after(response.headers))
+        visit.outcome.fetch_status = FetchStatus(
+            response.status, latency, retry_after(response.headers)
+        )
         if response.status == 429:
             request.meta.setdefault("max_retry_times", self._throttled_tries)
         if visit.lease.href.startswith("http"):
@@ -87,9 +89,9 @@ class FrontierMiddleware:
         cause = cause_of(exception)
         visit.is_started = not isinstance(exception, AddressRefused)
         if cause.could_be_ours and await self._scheduler.network.is_to_blame(visit.lease.host):
-            visit.end_as(Result.RETURNED)
+            visit.end_as(Result.RELEASED)
         elif cause.is_silence:
-            visit.outcome.contact = Contact()
+            visit.outcome.fetch_status = FetchStatus()
 
     def _archive(self, visit: Visit, response: Response) -> None:
         if not (store := self._scheduler.store) or visit.result is Result.SKIPPED:
@@ -107,12 +109,12 @@ class FrontierMiddleware:
             request_headers=_pairs(visit.request.headers),
             truncated=next((_CUTS[flag] for flag in response.flags if flag in _CUTS), None),
         )
-        if visit.lease.memory is not None:  # Which record it gets depends on what it says.
+        if visit.lease.page_state is not None:  # Which record it gets depends on what it says.
             return
         try:
             visit.record = store.warc.write(visit.capture)
         except CrawlError as error:
-            visit.end_as(Result.RETURNED)
+            visit.end_as(Result.RELEASED)
             self._scheduler.fail(error)
 
 

@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
 from scrapy_redis.spiders import RedisMixin
 
-from crawler.frontier.connection import Connection
+from crawler.redis_io.connection import Connection
 
 logger = logging.getLogger(__name__)
 

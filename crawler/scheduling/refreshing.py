@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.refresh import Refresher
+from crawler.state.refresh import Refresher
 from crawler.strategies import GraphStrategy, Strategy
 
 

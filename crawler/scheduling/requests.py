@@ -9,7 +9,7 @@ from scrapy import Request, Spider
 from xxhash import xxh3_64_intdigest
 
 from crawler.frontier.messages import Extra, Lease
-from crawler.recrawl.memory import Memory
+from crawler.recrawl.page_state import PageState
 from crawler.scheduling.codec import DamagedEntry, decode_request, encode_request
 from crawler.scheduling.visit import Visit
 from crawler.web.cookies import cookie_header, cookie_pairs
@@ -39,8 +39,8 @@ class Requests:
         request = self.plain(lease.href, retry_times=lease.tries)
         if lease.cookies and (pairs := cookie_pairs(lease.cookies, lease.url)):
             request.headers["Cookie"] = cookie_header(pairs)
-        if lease.memory:
-            request.headers.update(Memory.unpack(lease.memory).conditions())
+        if lease.page_state:
+            request.headers.update(PageState.unpack(lease.page_state).conditions())
         return request
 
     def plain(self, href: str, **meta: object) -> Request:

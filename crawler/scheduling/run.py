@@ -10,20 +10,20 @@ from functools import partial
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from crawler.config.settings import Config
+from crawler.console import reports
+from crawler.console.display import Event
 from crawler.errors import CrawlError
-from crawler.frontier.chart import note_progress
 from crawler.frontier.messages import Ending
 from crawler.frontier.witnesses import draw_witnesses
-from crawler.scheduling import reports
-from crawler.scheduling.bounds import Bounds
-from crawler.scheduling.config import Config
-from crawler.scheduling.display import Event
+from crawler.jobs.finding import start_url_list
+from crawler.jobs.joining import Joined, strategy_for
+from crawler.jobs.scope import CrawlScope
+from crawler.jobs.seeding import Seeder
 from crawler.scheduling.engine import EngineHooks
 from crawler.scheduling.errands import Errands
 from crawler.scheduling.feeds import durable_feeds
-from crawler.scheduling.finding import start_url_list
 from crawler.scheduling.heartbeat import Heartbeat
-from crawler.scheduling.joining import Joined, strategy_for
 from crawler.scheduling.keeping import Keeping
 from crawler.scheduling.link_spider import JobContext, LinkSpider
 from crawler.scheduling.network import NetworkWatch
@@ -31,8 +31,8 @@ from crawler.scheduling.redis_spiders import ListReader
 from crawler.scheduling.refreshing import Refreshing
 from crawler.scheduling.requests import Requests
 from crawler.scheduling.resolver import Resolver
-from crawler.scheduling.seeding import Seeder
 from crawler.scheduling.worker import Parts, Worker
+from crawler.state.chart import note_progress
 
 CHORE_SECONDS = 0.25
 
@@ -60,7 +60,7 @@ class Run:
         assert crawler.spider
         self.strategy = strategy_for(job)
         self.requests = Requests(crawler.spider, plan.seeds.credentials if plan.seeds else {})
-        self._bounds = Bounds(frontier)
+        self._bounds = CrawlScope(frontier)
         resolver = Resolver.of(crawler)
         self._seeder = Seeder(frontier, self._bounds, resolver, self.strategy.seed_score)
         self._keeping = Keeping(

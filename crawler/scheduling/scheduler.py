@@ -15,20 +15,20 @@ from scrapy.utils.defer import deferred_from_coro
 from scrapy.utils.ossignal import install_shutdown_handlers
 from twisted.internet.defer import Deferred
 
+from crawler.config.plan import Plan, plan_for
+from crawler.config.settings import Config, read_config
+from crawler.console.display import Display, Event
 from crawler.errors import CrawlError
-from crawler.frontier.connection import Connection
 from crawler.frontier.messages import Result
+from crawler.jobs.examples import ExampleFetcher
+from crawler.jobs.finding import NO_SEEDS, identity_of
+from crawler.jobs.joining import Joiner
+from crawler.redis_io.connection import Connection
 from crawler.scheduling.acknowledgement import Acknowledger
 from crawler.scheduling.codec import NotSerialisable
-from crawler.scheduling.config import Config, read_config
-from crawler.scheduling.display import Display, Event
 from crawler.scheduling.engine import EngineHooks
-from crawler.scheduling.examples import ExampleFetcher
 from crawler.scheduling.feeds import DurableFeeds, durable_feeds
-from crawler.scheduling.finding import NO_SEEDS, identity_of
-from crawler.scheduling.joining import Joiner
 from crawler.scheduling.network import NetworkWatch
-from crawler.scheduling.plan import Plan, plan_for
 from crawler.scheduling.requests import SLOT
 from crawler.scheduling.resolver import Resolver
 from crawler.scheduling.run import Run, Surroundings

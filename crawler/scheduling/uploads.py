@@ -13,9 +13,9 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 from scrapy.utils.ossignal import install_shutdown_handlers
 
+from crawler.config import values
+from crawler.config.settings import crawl_dir, given_bucket
 from crawler.errors import CrawlError
-from crawler.scheduling import values
-from crawler.scheduling.config import crawl_dir, given_bucket
 from crawler.store.bucket import Bucket
 from crawler.store.folder import MARKER, bucket_of, job_id_of, lives_of, read_marker
 from crawler.store.shipping import finished_files, ship

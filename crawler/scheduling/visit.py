@@ -72,7 +72,7 @@ class Visit:
 
     def end_as(self, result: Result, reason: str | None = None) -> None:
         """The first reason stands, but handing the URL back overrides all."""
-        if self.result is Result.DONE or result is Result.RETURNED:
+        if self.result is Result.DONE or result is Result.RELEASED:
             self.outcome.result, self.outcome.reason = result, reason
 
     def drop(self, rule: str, urls: Sequence[Url]) -> None:

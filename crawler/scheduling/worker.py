@@ -11,8 +11,8 @@ from typing import Any
 from crawler.errors import CrawlError
 from crawler.frontier.claiming import Report
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.messages import Extra, Lease, Outcome, Result, Sighting, Task
-from crawler.scheduling.bounds import Bounds
+from crawler.frontier.messages import Extra, Lease, Outcome, RequestSent, Result, Task
+from crawler.jobs.scope import CrawlScope
 from crawler.scheduling.codec import DamagedEntry
 from crawler.scheduling.errands import Errands
 from crawler.scheduling.outcomes import complete_outcome, store_visit
@@ -32,7 +32,7 @@ ANSWERS_WORTH_A_ROUND = 16
 class Parts:
     frontier: Frontier
     strategy: Strategy
-    bounds: Bounds
+    bounds: CrawlScope
     requests: Requests
     errands: Errands
     store: Store | None
@@ -136,7 +136,7 @@ class Worker:
         for visit, outcome in finished.items():
             outcome.seen_ago = visit.seen_ago
         sightings = [
-            Sighting(visit.lease.key, visit.lease.token, visit.seen_ago or 0, visit.is_answered)
+            RequestSent(visit.lease.key, visit.lease.token, visit.seen_ago or 0, visit.is_answered)
             for visit in self._sighted
             if not visit.is_over
         ]
@@ -155,10 +155,10 @@ class Worker:
         try:
             self._parts.check_feeds()
             outcome = complete_outcome(visit, self._parts.strategy, self._frontier.job.keep_graph)
-            if self._parts.store and visit.result is not Result.RETURNED:
+            if self._parts.store and visit.result is not Result.RELEASED:
                 store_visit(visit, self._parts.store)
         except CrawlError as error:
-            outcome = Outcome(visit.lease.key, visit.lease.token, Result.RETURNED)
+            outcome = Outcome(visit.lease.key, visit.lease.token, Result.RELEASED)
             self._parts.fail(error)
         if outcome.result is Result.FAILED:
             logger.info("Failed: %s (%s)", visit.lease.href, outcome.reason)
@@ -170,7 +170,7 @@ class Worker:
         """Give up the leases that the engine has not started, or all of them."""
         for visit in list(self._held if started_too else self.ready):
             if not visit.is_over:
-                visit.end_as(Result.RETURNED)
+                visit.end_as(Result.RELEASED)
                 self.finish(visit)
                 if visit.reading:
                     visit.reading.cancel()
@@ -217,9 +217,9 @@ class Worker:
             visit.outcome.groups = await self._parts.errands.groups_of(visit.lease.host)
         else:
             report = await self._parts.errands.fetch_robots(visit)
-            if visit.result is not Result.RETURNED:
+            if visit.result is not Result.RELEASED:
                 visit.outcome.robots = report
-        visit.end_as(Result.RETURNED)
+        visit.end_as(Result.RELEASED)
         self.finish(visit)
 
     def _report_when_seen(self, visit: Visit) -> None:

@@ -28,7 +28,10 @@ _REVISITED = bytes(KEY_BYTES)
 
 
 def trail_of(lease: Lease) -> list[bytes]:
-    keys = (lease.trail[at : at + KEY_BYTES] for at in range(0, len(lease.trail), KEY_BYTES))
+    keys = (
+        lease.redirect_chain[at : at + KEY_BYTES]
+        for at in range(0, len(lease.redirect_chain), KEY_BYTES)
+    )
     return [key for key in keys if key != _REVISITED]
 
 
@@ -38,7 +41,7 @@ def is_seed(lease: Lease) -> bool:
 
 
 def _is_of_revisit(seed: Lease) -> bool:
-    return seed.is_revisit or seed.trail.endswith(_REVISITED)
+    return seed.is_revisit or seed.redirect_chain.endswith(_REVISITED)
 
 
 class Follower:
@@ -58,8 +61,8 @@ class Follower:
         visit.drop("nofollow", page.barred)
         outcome.links = self._admit(visit, page.links)
         if visit.is_off_topic and not is_seed(lease):
-            outcome.strays = lease.strays + 1
-            if outcome.strays > self._job.identity.max_off_topic:
+            outcome.off_topic_hops = lease.off_topic_hops + 1
+            if outcome.off_topic_hops > self._job.identity.max_off_topic:
                 visit.drop("off topic", outcome.links)
                 outcome.links = ()
         if page.embedded and not visit.is_off_topic:
@@ -78,13 +81,13 @@ class Follower:
         else:
             outcome.links = self._admit(visit, urls)
             outcome.shared_extra = Extra(role=Role.LISTED)
-        if lease.memory is not None:
+        if lease.page_state is not None:
             self._pass_on_dates(visit, sitemap)
 
     def _pass_on_dates(self, visit: Visit, sitemap: Sitemap) -> None:
         outcome, resolve = visit.outcome, self._resolver(visit.lease.href).resolve
         dates = {resolve(href): latest_time_of(text) for href, text in sitemap.lastmods.items()}
-        outcome.asides = [(url, replace(e, lastmod=dates.get(url))) for url, e in outcome.asides]
+        outcome.embeds = [(url, replace(e, lastmod=dates.get(url))) for url, e in outcome.embeds]
         outcome.extras = {
             place: Extra(role=Role.LISTED, lastmod=dates[url])
             for place, url in enumerate(outcome.links)
@@ -108,9 +111,11 @@ class Follower:
     ) -> None:
         lease, outcome = visit.lease, visit.outcome
         # The lease's own key may be that of a second visit.
-        source, target = (self._bounds.spellings.parse(u.href) or u for u in (lease.url, target))
+        source, target = (
+            self._bounds.canonicalizer.parse(u.href) or u for u in (lease.url, target)
+        )
         outcome.cookies = cookies_from(set_cookies, source, [target.host])
-        if lease.memory is not None and outcome.cookies and not lease.tries:
+        if lease.page_state is not None and outcome.cookies and not lease.tries:
             visit.end_as(Result.RETRY)  # Its cookie may only have run out.
             return
         trail = [*trail_of(lease), source.key]
@@ -125,11 +130,11 @@ class Follower:
         if rule := self._rule_against_move(lease, target, status in PERMANENT):
             visit.drop(rule, [target])
             return
-        outcome.links, outcome.strays = [target], lease.strays or None
+        outcome.links, outcome.off_topic_hops = [target], lease.off_topic_hops or None
         again = bool({c.name for c in outcome.cookies} - {c.name for c in lease.cookies})
         if is_seed(lease) and _is_of_revisit(lease):
             trail.append(_REVISITED)
-        outcome.shared_extra = Extra(role=lease.role, again=again, trail=b"".join(trail))
+        outcome.shared_extra = Extra(role=lease.role, again=again, redirect_chain=b"".join(trail))
 
     def _rule_against_move(self, lease: Lease, target: Url, is_permanent: bool) -> str | None:
         if lease.role:
@@ -192,15 +197,15 @@ class Follower:
 
     def _set_aside(self, visit: Visit, urls: Iterable[Url], role: Role) -> None:
         lease = visit.lease
-        trail = lease.trail + lease.key if lease.role is role else None
+        trail = lease.redirect_chain + lease.key if lease.role is role else None
         too_far = "chain too long" if len(trail or b"") > MAX_CHAIN * KEY_BYTES else None
-        extra, asides = Extra(role=role, trail=trail), []
+        extra, asides = Extra(role=role, redirect_chain=trail), []
         for url in urls:
             if rule := too_far or self._rule_against_aside(url, role):
                 visit.drop(rule, [url])
             else:
                 asides.append((url, extra))
-        visit.outcome.asides = asides
+        visit.outcome.embeds = asides
 
     def _rule_against_aside(self, url: Url, role: Role) -> str | None:
         """Sitemaps, and with `assets` what pages need, may lie on any host."""
@@ -213,4 +218,4 @@ class Follower:
         return "deny" if self._scope.denies(url) else None
 
     def _resolver(self, base: str) -> LinkResolver:
-        return LinkResolver(base, self._bounds.spellings)
+        return LinkResolver(base, self._bounds.canonicalizer)

@@ -10,7 +10,6 @@ from scrapy.settings import BaseSettings
 from crawler.deepweb import facets_for
 from crawler.deepweb.facet import Facet
 from crawler.errors import CrawlError
-from crawler.frontier.forms import FormStore
 from crawler.frontier.messages import Result, Role
 from crawler.pages.extraction import extract
 from crawler.pages.nesting import TooDeep
@@ -25,9 +24,10 @@ from crawler.spiders.items import Item, item_of
 from crawler.spiders.judging import Judge
 from crawler.spiders.reading import Reader
 from crawler.spiders.revisits.revising import Reviser
+from crawler.state.forms import FormStore
 from crawler.web.sitemaps import SitemapTooLarge, read_sitemap
 
-_HTTP = "crawler.scheduling.http.HttpHandler"
+_HTTP = "crawler.fetch.http.HttpHandler"
 SETTINGS: dict[str, Any] = {
     "CRAWL_STORE": True,
     "DOWNLOAD_TIMEOUT": 60,
@@ -106,7 +106,7 @@ class GenericSpider(LinkSpider):
 
     async def parse(self, response: Response) -> AsyncIterator[Item]:
         visit = current_visit()
-        if not visit or visit.result is Result.RETURNED:
+        if not visit or visit.result is Result.RELEASED:
             return
         item, visit.reading = None, asyncio.current_task()
         try:
@@ -116,10 +116,10 @@ class GenericSpider(LinkSpider):
         except SitemapTooLarge:
             visit.end_as(Result.FAILED, "too large")
         except CrawlError as error:  # Redis has failed; the page is not to blame.
-            visit.end_as(Result.RETURNED)
+            visit.end_as(Result.RELEASED)
             self._fail(error)
         except asyncio.CancelledError:  # Scrapy would wait for ever if this got out.
-            visit.end_as(Result.RETURNED)
+            visit.end_as(Result.RELEASED)
         finally:
             visit.reading = None
         if item:
@@ -136,7 +136,7 @@ class GenericSpider(LinkSpider):
         else:
             item = self._reviser.take_failure(visit, response)
         for facet in self.facets:
-            if not visit.page and visit.result not in (Result.RETURNED, Result.RETRY):
+            if not visit.page and visit.result not in (Result.RELEASED, Result.RETRY):
                 await facet.on_no_page(visit)
         return item
 

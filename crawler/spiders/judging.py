@@ -2,12 +2,12 @@
 
 import asyncio
 
-from crawler.frontier.duplicates import Duplicates
 from crawler.frontier.frontier import Frontier
 from crawler.pages.marks import Marks
 from crawler.pages.page import Page
 from crawler.pages.quality import Junk
 from crawler.scheduling.visit import Visit
+from crawler.state.duplicates import Duplicates
 from crawler.topics.topic import Topic
 
 
@@ -20,7 +20,7 @@ class Judge:
     async def judge(self, visit: Visit, page: Page, marks: Marks) -> None:
         outcome = visit.outcome
         if self._cuts_traps:
-            outcome.gist, outcome.pattern = marks.gist, marks.pattern
+            outcome.trap_signature, outcome.pattern = marks.gist, marks.pattern
         if topic := self._topic:
             if topic.record.model:
                 await asyncio.to_thread(topic.judge, page)

@@ -32,7 +32,7 @@ class Reader:
                 embedding |= kind
         agent = product_token(context.config.robots_agent)
         self._pages = PageReader(
-            context.bounds.spellings,
+            context.bounds.canonicalizer,
             agent,
             wants_anchors or context.strategy.reads_text,
             embedding,

@@ -65,7 +65,7 @@ def make_key(host: str, identity: bytes) -> bytes:
     return shard_of(host) + xxh3_64_digest(identity)
 
 
-class Spellings:
+class UrlCanonicalizer:
     """Reads URLs so that those which differ only in `ignored` parameters share a key."""
 
     def __init__(
@@ -78,8 +78,8 @@ class Spellings:
         self._cached_read = lru_cache(_CACHED_URLS)(self._read)
         self._cached_url = lru_cache(_CACHED_URLS)(self._url)
 
-    def __reduce__(self) -> tuple[type["Spellings"], tuple[Sequence[str]]]:
-        return Spellings, (self._ignored,)
+    def __reduce__(self) -> tuple[type["UrlCanonicalizer"], tuple[Sequence[str]]]:
+        return UrlCanonicalizer, (self._ignored,)
 
     def read(self, text: str, base: str | None = None) -> Url | BadLink:
         is_short = len(text) + len(base or "") <= _LONGEST_CACHED
@@ -130,18 +130,18 @@ def _pair_pattern(entry: str) -> str:
     return re.escape(name).replace(r"\*", "[^=]*") + (f"={_TOKEN}" if value else "(?:=[^;]*)?")
 
 
-USUAL_SPELLINGS = Spellings()
-parse_url = USUAL_SPELLINGS.parse
+USUAL_CANONICALIZER = UrlCanonicalizer()
+parse_url = USUAL_CANONICALIZER.parse
 
 
 class LinkResolver:
     """Resolves the links of one document. `codec` is Python's name for its encoding."""
 
     def __init__(
-        self, base: str, spellings: Spellings = USUAL_SPELLINGS, codec: str = "utf-8"
+        self, base: str, canonicalizer: UrlCanonicalizer = USUAL_CANONICALIZER, codec: str = "utf-8"
     ) -> None:
         self._base = base
-        self._read = spellings.read
+        self._read = canonicalizer.read
         self._query_codec = None if codec.startswith(("utf-", "replacement")) else codec
         path = base.partition("?")[0]
         self._folder = path[: path.rindex("/") + 1]

@@ -7,7 +7,7 @@ import time
 import pytest
 import redis
 
-from crawler.frontier.private import PrivateRedis
+from crawler.redis_io.private import PrivateRedis
 from tests.support.bench import BIN, ONE_AT_A_TIME, ROOT, wait_for_renewal
 from tests.support.servers import Answer, branching, html, moved, text, wait_until, web_of
 

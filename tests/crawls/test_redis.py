@@ -7,7 +7,7 @@ import stat
 import pytest
 import redis
 
-from crawler.frontier.private import PrivateRedis
+from crawler.redis_io.private import PrivateRedis
 from tests.support.bench import expire_leases
 from tests.support.servers import branching, flat, wait_until
 

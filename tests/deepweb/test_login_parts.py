@@ -9,7 +9,7 @@ from crawler.deepweb.login.pages import submission_for
 from crawler.deepweb.login.secrecy import without_secrets
 from crawler.deepweb.login.signs import Answer, is_entrance, logs_out
 from crawler.errors import CrawlError
-from crawler.frontier.logins import Look
+from crawler.state.logins import Look
 from crawler.web.accounts import Account, read_cookie_file
 from crawler.web.cookies import NEVER, Cookie
 from crawler.web.urls import parse_url

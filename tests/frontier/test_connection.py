@@ -3,9 +3,9 @@ import asyncio
 import pytest
 
 from crawler.errors import CrawlError
-from crawler.frontier.address import RedisAddress
-from crawler.frontier.connection import Connection
 from crawler.frontier.keys import record_key
+from crawler.redis_io.address import RedisAddress
+from crawler.redis_io.connection import Connection
 from tests.support.driver import Driver
 from tests.support.sockets import unused_port
 

@@ -6,9 +6,9 @@ import pytest
 import redis
 
 from crawler.errors import CrawlError
-from crawler.frontier.address import RedisAddress
-from crawler.frontier.connection import Connection
-from crawler.frontier.private import find_server
+from crawler.redis_io.address import RedisAddress
+from crawler.redis_io.connection import Connection
+from crawler.redis_io.private import find_server
 from tests.support.clusters import RedisCluster
 from tests.support.servers import branching, unused_port, wait_until
 

@@ -1,9 +1,9 @@
 import asyncio
 import random
 
-from crawler.frontier.duplicates import Duplicates, Original
 from crawler.pages.fingerprint import fingerprint_of, shingles_of
 from crawler.pages.page import Page
+from crawler.state.duplicates import Duplicates, Original
 from tests.support.servers import prose
 
 

@@ -7,10 +7,10 @@ import pytest
 
 from crawler.errors import CrawlError
 from crawler.frontier import outbox
-from crawler.frontier.address import RedisAddress
-from crawler.frontier.connection import Connection, RedisAway
 from crawler.frontier.keys import Keys
-from crawler.frontier.topology import slot_of
+from crawler.redis_io.address import RedisAddress
+from crawler.redis_io.connection import Connection, RedisAway
+from crawler.redis_io.topology import slot_of
 from tests.support.cash import total_cash
 from tests.support.clusters import RedisCluster
 from tests.support.driver import Driver, distances, node_url, random_graph

@@ -2,12 +2,12 @@ import asyncio
 
 import pytest
 
-from crawler.frontier.messages import Contact, Outcome, Result, RobotsReport, Sighting, Task
+from crawler.frontier.messages import FetchStatus, Outcome, RequestSent, Result, RobotsReport, Task
 from tests.support.driver import Driver, node_of
 
 
 def returned(lease, **details):
-    return Outcome(lease.key, lease.token, Result.RETURNED, **details)
+    return Outcome(lease.key, lease.token, Result.RELEASED, **details)
 
 
 async def test_the_delay_counts_from_when_the_server_saw_the_request(new_job):
@@ -25,7 +25,7 @@ async def test_a_sighting_lets_the_next_request_go_before_the_answer(new_job):
     await driver.seed(0, 1, 2)
     for _ in range(2):
         (lease,) = await driver.claim(9)
-        await driver.frontier.commit([], [Sighting(lease.key, lease.token, 61)])
+        await driver.frontier.commit([], [RequestSent(lease.key, lease.token, 61)])
     assert await driver.claim(9) == []
 
 
@@ -44,13 +44,14 @@ async def test_hosts_of_one_group_share_a_cap(connection):
 
 
 @pytest.mark.parametrize(
-    ("contact", "rest"), [(Contact(429, retry_after=90), 90), (Contact(503), 1), (Contact(200), 0)]
+    ("contact", "rest"),
+    [(FetchStatus(429, retry_after=90), 90), (FetchStatus(503), 1), (FetchStatus(200), 0)],
 )
 async def test_a_throttled_host_rests(new_job, contact, rest):
     driver = await new_job()
     await driver.seed(0, 1)
     (lease,) = await driver.claim()
-    await driver.frontier.commit([driver.done(lease, contact=contact)])
+    await driver.frontier.commit([driver.done(lease, fetch_status=contact)])
     assert driver.frontier.claimer.wake_in == pytest.approx(rest, abs=0.5)
 
 
@@ -60,7 +61,7 @@ async def test_a_host_that_slows_down_is_given_time(new_job):
     for latency in (0.1, 5, 0.1, 5, 5, 5):
         (lease,) = await driver.claim()
         await driver.frontier.commit(
-            [driver.done(lease, contact=Contact(200, latency), seen_ago=0)]
+            [driver.done(lease, fetch_status=FetchStatus(200, latency), seen_ago=0)]
         )
         rests.append(round(driver.frontier.claimer.wake_in))
     assert rests == [0, 0, 0, 0, 0, 5]
@@ -88,7 +89,10 @@ async def test_robots_txt_is_fetched_by_one_worker_and_kept_for_a_day(new_job, s
     [
         ({"robots": RobotsReport(crawl_delay=86400)}, "Crawl-delay of 86400 s"),
         (
-            {"robots": RobotsReport(failure="x"), "contact": Contact(503, retry_after=9999)},
+            {
+                "robots": RobotsReport(failure="x"),
+                "fetch_status": FetchStatus(503, retry_after=9999),
+            },
             "Retry-After of 9999 s",
         ),
     ],
@@ -104,7 +108,9 @@ async def test_a_huge_delay_fails_the_hosts_urls(new_job, details, reason):
 async def test_a_silent_host_is_probed_and_then_given_up_as_a_whole(new_job):
     driver, probes = await new_job(patience=0), 0
     await driver.seed(*range(50))
-    await driver.frontier.commit([returned(e, contact=Contact()) for e in await driver.claim(3)])
+    await driver.frontier.commit(
+        [returned(e, fetch_status=FetchStatus()) for e in await driver.claim(3)]
+    )
     while not (leases := await driver.claim(50)) or leases[0].task is Task.ROBOTS:
         probes += len(leases)
         failed = [returned(lease, robots=RobotsReport(failure="timeout")) for lease in leases]

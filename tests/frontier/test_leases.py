@@ -5,9 +5,9 @@ import random
 import pytest
 
 from crawler.frontier import outbox
-from crawler.frontier.connection import JobGone
 from crawler.frontier.inspection import read_records
-from crawler.frontier.messages import Ending, Outcome, Place, Result, Task
+from crawler.frontier.messages import Ending, Outcome, Result, Task, UrlState
+from crawler.redis_io.connection import JobGone
 from tests.support.cash import total_cash
 from tests.support.driver import Driver, distances, node_of, node_url, random_graph
 from tests.support.layouts import with_seeds
@@ -36,7 +36,7 @@ async def test_cash_is_conserved_and_no_url_is_lost_whatever_workers_do(new_job,
         for lease in [held.pop() for _ in range(min(len(held), rng.randrange(4)))]:
             outcome = driver.done(lease, graph[node_of(lease)])
             if rng.random() < 0.15:
-                outcome = Outcome(lease.key, lease.token, Result.RETURNED)
+                outcome = Outcome(lease.key, lease.token, Result.RELEASED)
             sent.append(outcome)
             accepted += await driver.frontier.commit([outcome]) * (outcome.result is Result.DONE)
         if sent:
@@ -44,7 +44,7 @@ async def test_cash_is_conserved_and_no_url_is_lost_whatever_workers_do(new_job,
 
     reachable = distances(graph | {0: [*graph[0], 1, 2]})
     records = [record async for record in read_records(driver.frontier)]
-    assert {r.key for r in records if r.place is Place.DONE} == {
+    assert {r.key for r in records if r.place is UrlState.DONE} == {
         node_url(n, 9).key for n in reachable
     }
     assert accepted == len(reachable) == driver.frontier.counts.done

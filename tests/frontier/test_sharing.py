@@ -3,7 +3,7 @@
 import pytest
 
 from crawler.frontier.claiming import Report
-from crawler.frontier.messages import Ending, Outcome, Result, Sighting
+from crawler.frontier.messages import Ending, Outcome, RequestSent, Result
 from crawler.web.urls import parse_url
 from tests.recrawl.test_schedule import PLENTY, recrawl, visit
 from tests.support.driver import Driver, distances, node_of, random_graph
@@ -35,7 +35,7 @@ async def test_partitions_share_the_cap_for_an_address(new_job):
     await driver.frontier.seed([parse_url(f"http://site{n}.test/0") for n in range(60)], 0)
     await driver.frontier.commit(
         [
-            Outcome(each.key, each.token, Result.RETURNED, groups=[each.host, "address"])
+            Outcome(each.key, each.token, Result.RELEASED, groups=[each.host, "address"])
             for each in await driver.frontier.claim(60)
         ]
     )
@@ -64,6 +64,6 @@ async def test_an_answer_frees_its_slot_once_and_up_to_twice_the_cap(new_job, ca
         leases = await driver.claim(20)
         assert len(leases) == expected
         held += leases
-        await driver.frontier.commit([], [Sighting(e.key, e.token, 0, True) for e in held])
+        await driver.frontier.commit([], [RequestSent(e.key, e.token, 0, True) for e in held])
     await driver.frontier.commit([driver.done(each) for each in held])
     assert len(await driver.claim(20)) == cap

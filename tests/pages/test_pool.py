@@ -9,10 +9,12 @@ from crawler.pages.embedded import Embedding
 from crawler.pages.nesting import TooDeep
 from crawler.pages.pool import ReaderPool, read_and_mark
 from crawler.pages.reader import Document, PageReader
-from crawler.web.urls import Spellings, parse_url
+from crawler.web.urls import UrlCanonicalizer, parse_url
 from tests.support.servers import prose
 
-READER = PageReader(Spellings(["ref"]), anchors=True, embedding=Embedding.ASSETS, main_text=True)
+READER = PageReader(
+    UrlCanonicalizer(["ref"]), anchors=True, embedding=Embedding.ASSETS, main_text=True
+)
 
 
 def document(body, kind="text/html"):

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from crawler.addon import DEFAULTS
-from crawler.scheduling.plan import ARGUMENTS
+from crawler.config.plan import ARGUMENTS
 from tests.support.bench import BIN, ROOT
 from tests.support.servers import branching, unused_port, web_of
 

@@ -3,8 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
-from crawler.frontier.messages import Contact, Ending, Outcome, Result, RobotsReport, Seen, Task
-from crawler.frontier.schedule import Schedule
+from crawler.frontier.messages import Ending, FetchStatus, Outcome, Result, RobotsReport, Seen, Task
+from crawler.state.schedule import Schedule
 from tests.support.commands import Commands
 from tests.support.driver import node_of
 from tests.support.servers import Answer, html, moved, prose, text
@@ -98,7 +98,7 @@ async def test_barred_urls_return_when_robots_txt_is_old_and_within_max_pages(ne
 
     def bar(lease):
         if lease.task is Task.ROBOTS:
-            return Outcome(lease.key, lease.token, Result.RETURNED, robots=RobotsReport())
+            return Outcome(lease.key, lease.token, Result.RELEASED, robots=RobotsReport())
         return Outcome(lease.key, lease.token, Result.SKIPPED, "robots.txt")
 
     async def let_a_day_pass():
@@ -127,7 +127,9 @@ async def test_a_pass_that_finds_pages_gone_has_learnt_something(new_job, status
         return driver.done(lease, seen=Seen(b"m", 1, 1))
 
     def fail(lease):
-        return Outcome(lease.key, lease.token, Result.FAILED, "no", contact=Contact(status))
+        return Outcome(
+            lease.key, lease.token, Result.FAILED, "no", fetch_status=FetchStatus(status)
+        )
 
     await one_pass(driver, succeed)
     await one_pass(driver, fail)

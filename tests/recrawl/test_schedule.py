@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from scipy.sparse import csr_array
 
 from crawler.frontier.inspection import read_records
-from crawler.frontier.messages import Contact, Ending, Outcome, Result, Seen
-from crawler.frontier.schedule import Schedule
+from crawler.frontier.messages import Ending, FetchStatus, Outcome, Result, Seen
+from crawler.state.schedule import Schedule
 from crawler.strategies.pagerank import pagerank
 from tests.support.cash import total_cash
 from tests.support.driver import distances, node_of, node_url, random_graph
@@ -34,8 +34,8 @@ async def visit(driver, graph=None, share=lambda node: 1, count=8, rate=1e-9):
     for lease in leases:
         seen = Seen(b"m", share(node_of(lease)), rate)
         if lease.task == "resolve":
-            outcomes.append(Outcome(lease.key, lease.token, Result.RETURNED, groups=[lease.host]))
-        elif lease.memory:
+            outcomes.append(Outcome(lease.key, lease.token, Result.RELEASED, groups=[lease.host]))
+        elif lease.page_state:
             outcomes.append(
                 Outcome(lease.key, lease.token, Result.DONE, seen=seen, is_unchanged=True)
             )
@@ -116,11 +116,13 @@ async def test_a_failure_leaves_a_page_done_and_only_a_404_fails_it(new_job):
         while not (leases := await driver.frontier.claim(1)):
             pass
         [lease] = leases
-        failure = Outcome(lease.key, lease.token, Result.FAILED, "HTTP", contact=Contact(status))
+        failure = Outcome(
+            lease.key, lease.token, Result.FAILED, "HTTP", fetch_status=FetchStatus(status)
+        )
         success = driver.done(lease, seen=Seen(b"m", 1, 1))
         await driver.frontier.commit([success if status == 200 else failure])
         counts = driver.frontier.counts
-        assert (lease.memory, counts.done, counts.failed) == (memory, done, 1 - done)
+        assert (lease.page_state, counts.done, counts.failed) == (memory, done, 1 - done)
     assert not await driver.frontier.tally("failures")
 
 

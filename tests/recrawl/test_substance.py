@@ -7,9 +7,9 @@ from crawler.errors import CrawlError
 from crawler.pages.clocks import without_clocks
 from crawler.pages.reader import Document
 from crawler.pages.substance import substance_of
-from crawler.recrawl.memory import Memory
+from crawler.recrawl.page_state import PageState
 from crawler.recrawl.query_log import read_query_log
-from crawler.web.urls import USUAL_SPELLINGS, parse_url
+from crawler.web.urls import USUAL_CANONICALIZER, parse_url
 from tests.support.servers import prose
 
 NOON = datetime(2030, 7, 1, 12, tzinfo=UTC).timestamp()
@@ -19,7 +19,7 @@ def differs(template, one, other):
     def substance(filling):
         body = f"<title>T</title><p>{prose(1, 50)}</p>{template.format(filling)}".encode()
         document = Document(parse_url("http://h/"), "text/html", body)
-        return substance_of(document, USUAL_SPELLINGS, lambda url: url.host == "h", NOON)
+        return substance_of(document, USUAL_CANONICALIZER, lambda url: url.host == "h", NOON)
 
     return substance(one) != substance(other)
 
@@ -97,7 +97,7 @@ def test_a_running_clock_is_no_change_in_any_zone(form):
 
 
 def test_a_page_written_in_the_second_of_its_fetch_is_not_taken_for_unchanged():
-    memory, noon = Memory(), b"Mon, 01 Jul 2030 12:00:00 GMT"
+    memory, noon = PageState(), b"Mon, 01 Jul 2030 12:00:00 GMT"
     memory.note_validators(b'W/"1"', noon, b"Mon, 01 Jul 2030 12:00:05 GMT")
     assert memory.conditions() == {"If-None-Match": b'W/"1"', "If-Modified-Since": noon}
     memory.note_validators(b"", noon, noon)

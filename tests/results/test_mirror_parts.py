@@ -11,7 +11,7 @@ from crawler.pages.reader import Document
 from crawler.results.exports.mirror.contents import Linker, assets_of, contents_of
 from crawler.results.exports.mirror.folder import LIST, open_folder
 from crawler.results.exports.mirror.names import Names, Stored, ending_for
-from crawler.web.urls import USUAL_SPELLINGS, parse_url
+from crawler.web.urls import USUAL_CANONICALIZER, parse_url
 
 PIECES = [
     *"a A a.html A.HTML index index.html é É e\u0301 ß SS ı I con NUL.txt com1 a. a%20".split(),
@@ -71,7 +71,7 @@ def test_an_ending_fits_the_type(name, kind, ending):
 
 def mirrored(body, kind="text/html", path="x.html"):
     """Every URL of the host h is held, as L and its path."""
-    linker = Linker(USUAL_SPELLINGS, lambda url, _: f"L{url.path}" if url.host == "h" else None)
+    linker = Linker(USUAL_CANONICALIZER, lambda url, _: f"L{url.path}" if url.host == "h" else None)
     body = body.encode() if isinstance(body, str) else body
     document = Document(parse_url("http://h/d/p"), kind, body)
     return contents_of(document, path, linker).decode("utf-8-sig")
@@ -126,7 +126,9 @@ def test_a_style_sheet():
     assert mirrored(css, "text/css", "x.css") == kept + (
         'b{a:url(L/d/a%20b);b:image-set("L/d/i" 1x type("image/png"), url("L/d/j") 2x, "L/d/k")}'
     )
-    assets = assets_of(Document(parse_url("http://h/"), "text/css", css.encode()), USUAL_SPELLINGS)
+    assets = assets_of(
+        Document(parse_url("http://h/"), "text/css", css.encode()), USUAL_CANONICALIZER
+    )
     assert [url.path for url in assets] == ["/a%20b", "/i", "/j", "/k"]
 
 

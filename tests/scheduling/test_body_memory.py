@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from crawler.scheduling import body_memory
-from crawler.scheduling.body_memory import BodyMemory
+from crawler.fetch import body_memory
+from crawler.fetch.body_memory import BodyMemory
 
 
 @pytest.fixture(autouse=True)

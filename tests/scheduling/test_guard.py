@@ -8,10 +8,10 @@ from scrapy import Request, exceptions
 from scrapy.crawler import Crawler
 from scrapy.spiders import Spider
 
-from crawler.scheduling.bounds import Bounds
-from crawler.scheduling.http import HttpHandler
+from crawler.fetch.http import HttpHandler
+from crawler.jobs.scope import CrawlScope
+from crawler.jobs.seeding import Seeder
 from crawler.scheduling.resolver import Resolver
-from crawler.scheduling.seeding import Seeder
 from crawler.web.addresses import AddressGuard, AddressRefused, Network
 from crawler.web.urls import parse_url
 
@@ -118,9 +118,9 @@ async def test_all_workers_admit_a_network_only_if_all_seeds_are_on_it(
 ):
     driver = await new_job()
     resolver = StubResolver({"wiki.corp": [[PRIVATE]], "example.org": [[PUBLIC]]})
-    seeder = Seeder(driver.frontier, Bounds(driver.frontier), resolver, 1)
+    seeder = Seeder(driver.frontier, CrawlScope(driver.frontier), resolver, 1)
     for hosts in batches:
         await seeder.load([parse_url(f"http://{host}/") for host in hosts.split()])
-    others = Bounds(await driver.another_worker())
+    others = CrawlScope(await driver.another_worker())
     await others.catch_up()
     assert others.guard.admits("10.9.9.9") is admits_private

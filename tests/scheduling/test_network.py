@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 from msgspec.structs import replace
 
-from crawler.frontier.messages import Contact
+from crawler.frontier.messages import FetchStatus
 from crawler.frontier.witnesses import draw_witnesses
 from crawler.scheduling.network import NetworkWatch
 from crawler.scheduling.resolver import Resolver
@@ -22,7 +22,9 @@ def no_proxy(monkeypatch):
 async def have_answered(driver, urls, status=200):
     await driver.frontier.seed([*map(parse_url, urls)], 0)
     leases = await driver.claim(len(urls))
-    await driver.frontier.commit([driver.done(each, contact=Contact(status)) for each in leases])
+    await driver.frontier.commit(
+        [driver.done(each, fetch_status=FetchStatus(status)) for each in leases]
+    )
 
 
 async def resumed(connection, sites, first_leases):

@@ -3,11 +3,11 @@ from scrapy.http import Headers
 from scrapy.settings import Settings
 
 from crawler.addon import DEFAULTS
+from crawler.config.plan import read_arguments
+from crawler.config.settings import read_config
 from crawler.errors import CrawlError
-from crawler.scheduling.config import read_config
-from crawler.scheduling.finding import name_for
+from crawler.jobs.finding import name_for
 from crawler.scheduling.middleware import retry_after
-from crawler.scheduling.plan import read_arguments
 from crawler.text import printable
 
 

@@ -4,7 +4,7 @@ import subprocess
 
 import redis
 
-from crawler.frontier.private import find_server
+from crawler.redis_io.private import find_server
 from tests.support.servers import RedisServer, unused_port, wait_until
 
 SLOTS = 16384

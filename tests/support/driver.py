@@ -90,7 +90,7 @@ class Driver:
             errands = [lease for lease in leases if lease.task is Task.RESOLVE]
             pages += [lease for lease in leases if lease not in errands]
             await frontier.commit(
-                [Outcome(e.key, e.token, Result.RETURNED, groups=[e.host]) for e in errands]
+                [Outcome(e.key, e.token, Result.RELEASED, groups=[e.host]) for e in errands]
             )
             if (
                 len(pages) == count
@@ -104,7 +104,7 @@ class Driver:
         parent = Parent(lease.href, lease.depth, lease.score)
         row_time = time.time() if self.job.keep_graph else None
         offers, _, row = score_page(self.strategy, parent, links, False, row_time)
-        details |= {"links": links, "offers": offers, "row": row}
+        details |= {"links": links, "link_scores": offers, "row": row}
         return Outcome(lease.key, lease.token, Result.DONE, **details)
 
     async def crawl(self, graph, at_a_time=1):

@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import redis
 
-from crawler.frontier.private import find_server
+from crawler.redis_io.private import find_server
 from tests.support.sockets import next_arrival, stamp_arrivals, unused_port
 
 

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from crawler.web.hosts import shard_of, site_of
-from crawler.web.urls import USUAL_SPELLINGS, BadLink, LinkResolver, Spellings, parse_url
+from crawler.web.urls import USUAL_CANONICALIZER, BadLink, LinkResolver, UrlCanonicalizer, parse_url
 
 BASE = "http://example.org/a/b.html?q=1/2"
 
@@ -36,7 +36,7 @@ def test_the_cache_by_folder_never_changes_a_result():
     pieces = ["", " ", "\t", "http:", "h\nttp:", "/", "\\", "?", "#", ".", "..", "x", "%2e", ":"]
     for _ in range(5000):
         href = "".join(rng.choices(pieces, k=rng.randrange(5)))
-        assert LinkResolver(BASE).resolve(href) == USUAL_SPELLINGS.read(href, BASE), repr(href)
+        assert LinkResolver(BASE).resolve(href) == USUAL_CANONICALIZER.read(href, BASE), repr(href)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,10 @@ def test_tracking_parameters_and_session_ids_are_not_part_of_the_key(spelling, s
 
 
 def test_the_ignored_parameters_can_be_set():
-    keys = [Spellings(["ref"]).parse(f"http://h/{query}").key for query in ("", "?REF=1", "?utm_a")]
+    keys = [
+        UrlCanonicalizer(["ref"]).parse(f"http://h/{query}").key
+        for query in ("", "?REF=1", "?utm_a")
+    ]
     assert keys[0] == keys[1] != keys[2]
 
 
@@ -107,5 +110,5 @@ def test_a_query_goes_out_in_the_pages_encoding(codec, sent):
 
 
 def test_a_url_past_the_limit_is_refused():
-    urls = [USUAL_SPELLINGS.read("http://h/".ljust(size, "a")) for size in (8000, 8001, 10**7)]
+    urls = [USUAL_CANONICALIZER.read("http://h/".ljust(size, "a")) for size in (8000, 8001, 10**7)]
     assert len(urls[0].href) == 8000 and urls[1:] == [BadLink.TOO_LONG] * 2

@@ -21,13 +21,13 @@ from crawler.deepweb.forms.rounds import Progress, Rounds
 from crawler.deepweb.forms.search import Search
 from crawler.deepweb.forms.words import seed_words, words_of
 from crawler.deepweb.markup import base_of
-from crawler.frontier.forms import FormName, FormStore
 from crawler.pages.directives import directives_in
 from crawler.pages.page import Page
 from crawler.pages.quality import Junk
 from crawler.pages.reader import Document
 from crawler.scheduling.link_spider import JobContext
 from crawler.scheduling.visit import Visit
+from crawler.state.forms import FormName, FormStore
 from crawler.text import printable
 from crawler.web.robots import product_token
 from crawler.web.urls import LinkResolver, Url
@@ -66,7 +66,7 @@ class Forms(Facet):
         for name in names:
             # They are in the frontier already. As links they get their share of the page's score.
             queries = await self._rounds.advance(name)
-            if not visit.outcome.strays:
+            if not visit.outcome.off_topic_hops:
                 links = {url.key: url for url in (*visit.outcome.links, *queries)}
                 visit.outcome.links = list(links.values())
         await self._rounds.advance_overdue()
@@ -107,11 +107,11 @@ class Forms(Facet):
         form, outcome = msgpack.decode(description, type=Form), visit.outcome
         tree = LexborHTMLParser(source)
         # A redirect may have led to a record, whose next is no page of results.
-        marked = set() if visit.lease.trail else self._marked_next(tree, document)
+        marked = set() if visit.lease.redirect_chain else self._marked_next(tree, document)
         links = sort_links(form, document.url, outcome.links, page.anchors, marked)
         visit.drop("form query", [url for url in links.queries if url != links.next_page])
         # Many empty results are no trap, and the form has its own limit.
-        outcome.links, outcome.gist = links.results, None
+        outcome.links, outcome.trap_signature = links.results, None
         lines = answers.lines_of(tree) if source else [page.text.lower()]
         answer = answers.read_answer(form, document.url.href, lines, links.results)
         if outcome.junk == Junk.SOFT_404:
@@ -139,7 +139,7 @@ class Forms(Facet):
             return []
         names, lines = [], None
         for form in find_forms(tree, document.url.href, document.encoding, date.today()):
-            action = bounds.spellings.parse(form.href_of({}))
+            action = bounds.canonicalizer.parse(form.href_of({}))
             if not action or (answered and answered.action == form.action):
                 continue
             if not bounds.scope.covers(action):
@@ -167,7 +167,7 @@ class Forms(Facet):
     def _marked_next(self, tree: LexborHTMLParser, document: Document) -> set[bytes]:
         codec = codec_name(document.encoding) or "utf-8"
         base = base_of(tree, document.url.href)
-        resolve = LinkResolver(base, self.context.bounds.spellings, codec).resolve
+        resolve = LinkResolver(base, self.context.bounds.canonicalizer, codec).resolve
         urls = (resolve(node.attrs.sget("href")) for node in tree.css("[rel~=next][href]")[:4])
         return {url.key for url in urls if isinstance(url, Url)}
 
@@ -187,4 +187,8 @@ def _remember(known: dict[FormName, T], name: FormName, value: T) -> None:
 def _query_of(visit: Visit) -> bytes:
     """The key of the URL that was first asked for, before any redirects."""
     lease = visit.lease
-    return lease.trail[: len(lease.key)] if lease.trail and not lease.role else lease.key
+    return (
+        lease.redirect_chain[: len(lease.key)]
+        if lease.redirect_chain and not lease.role
+        else lease.key
+    )

@@ -6,9 +6,9 @@ from msgspec import Struct, msgpack
 
 from crawler.deepweb.forms.answers import Answer
 from crawler.deepweb.forms.search import Search
-from crawler.frontier.forms import FormName, FormStore
 from crawler.pages.page import Page
 from crawler.scheduling.link_spider import JobContext
+from crawler.state.forms import FormName, FormStore
 from crawler.strategies import Merge, Parent
 from crawler.web.urls import Url
 
@@ -77,7 +77,7 @@ class Rounds:
                 await self.advance(name)
 
     def _url(self, href: str) -> Url | None:
-        return self._context.bounds.spellings.parse(href)
+        return self._context.bounds.canonicalizer.parse(href)
 
     def _may_ask(self, name: FormName, url: Url) -> bool:
         is_local = self._store.name_of(name.id, url) == name

@@ -11,11 +11,11 @@ from crawler.deepweb.login import pages
 from crawler.deepweb.login.secrecy import basic_token
 from crawler.deepweb.login.signs import Answer
 from crawler.errors import CrawlError
-from crawler.frontier.logins import Session
-from crawler.scheduling.failures import cause_of
+from crawler.fetch.failures import cause_of
 from crawler.scheduling.link_spider import JobContext
 from crawler.scheduling.middleware import retry_after
 from crawler.scheduling.visit import Visit
+from crawler.state.logins import Session
 from crawler.web.accounts import Account
 from crawler.web.cookies import Cookie, cookie_header, cookie_pairs, domain_cookies_from, with_new
 from crawler.web.hosts import site_of

@@ -12,10 +12,10 @@ from crawler.deepweb.login.keeper import Busy, Keeper
 from crawler.deepweb.login.signs import Answer, hints_at_login, is_entrance, logs_out
 from crawler.deepweb.login.witness import Health, Witnesses, is_worth_keeping, keep_sample
 from crawler.errors import CrawlError
-from crawler.frontier.logins import Look, Session
-from crawler.recrawl.memory import Memory
+from crawler.recrawl.page_state import PageState
 from crawler.scheduling.link_spider import JobContext
 from crawler.scheduling.visit import TRAVEL_SECONDS, Visit
+from crawler.state.logins import Look, Session
 from crawler.web.accounts import Account
 from crawler.web.urls import Url
 
@@ -177,7 +177,7 @@ def _may_lead_to_login(answer: Answer) -> bool:
 
 def _would_be_gone(visit: Visit, answer: Answer) -> bool:
     is_barred = answer.status >= 300 or b"noindex" in answer.response.body
-    return is_barred and Memory.unpack(visit.lease.memory).is_item
+    return is_barred and PageState.unpack(visit.lease.page_state).is_item
 
 
 def _was_futile(session: Session, answer: Answer) -> bool:

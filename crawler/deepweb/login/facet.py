@@ -22,12 +22,12 @@ from crawler.deepweb.login.keeper import Busy, Keeper
 from crawler.deepweb.login.middleware import LoginMiddleware
 from crawler.deepweb.login.secrecy import without_secrets
 from crawler.errors import CrawlError
-from crawler.frontier.logins import Session
-from crawler.frontier.messages import Contact, Result, Task
+from crawler.frontier.messages import FetchStatus, Result, Task
 from crawler.pages.page import Page
 from crawler.pages.reader import Document
 from crawler.scheduling.link_spider import JobContext
 from crawler.scheduling.visit import Visit, visit_of
+from crawler.state.logins import Session
 from crawler.web.cookies import Cookie, with_new
 from crawler.web.urls import Url, parse_url
 
@@ -139,10 +139,10 @@ class Login(Facet):
 
     async def _hand_back(self, visit: Visit | None, error: Exception) -> NoReturn:
         if visit:
-            visit.end_as(Result.RETURNED)
+            visit.end_as(Result.RELEASED)
             visit.is_started = bool(visit.seen_at)
             if isinstance(error, Unreachable):  # The host is left alone, as after any 503.
-                visit.outcome.contact = Contact(503, retry_after=error.wait)
+                visit.outcome.fetch_status = FetchStatus(503, retry_after=error.wait)
         if isinstance(error, CrawlError):
             self.context.fail(error)
         else:

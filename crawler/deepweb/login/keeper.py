@@ -9,9 +9,9 @@ from collections.abc import AsyncIterator
 from crawler.deepweb.login.client import Client, Refused, Unreachable
 from crawler.deepweb.login.witness import keep_sample
 from crawler.errors import CrawlError
-from crawler.frontier.logins import Session, SharedSession
 from crawler.scheduling.link_spider import JobContext
 from crawler.scheduling.visit import Visit
+from crawler.state.logins import Session, SharedSession
 from crawler.web.accounts import Account, read_cookie_file
 from crawler.web.cookies import Cookie
 

@@ -7,8 +7,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
+from crawler.config.plan import argument_name
 from crawler.deepweb.facet import UNSIGNED
-from crawler.scheduling.plan import argument_name
 
 if TYPE_CHECKING:
     from crawler.deepweb.login.facet import Login

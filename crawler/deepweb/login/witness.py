@@ -5,7 +5,7 @@ from enum import Enum, auto
 from scrapy import Request
 
 from crawler.deepweb.login.client import Client, Unreachable
-from crawler.frontier.logins import Look, Session
+from crawler.state.logins import Look, Session
 
 MOST_SAMPLES, MOST_RECENT = 3, 2
 # Ends the name of a witness that is a script's request, which only its own worker can repeat.

@@ -45,7 +45,7 @@ class Rendering(Facet):
         if visit.unrendered:
             self._failures[visit.unrendered] += 1
             logger.info("Not rendered: %s (%s)", visit.lease.href, visit.unrendered)
-            if visit.lease.memory is not None and is_shell(document):
+            if visit.lease.page_state is not None and is_shell(document):
                 # The bare shell would pass for a new version.
                 visit.end_as(Result.FAILED, f"not rendered: {visit.unrendered}")
         return document

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from scrapy.settings import BaseSettings
 
+from crawler.config import values
 from crawler.errors import CrawlError
-from crawler.scheduling import values
 
 T = TypeVar("T")
 

@@ -39,16 +39,16 @@ class Renderer:
                 async with self._browser.place(alone) as chromium:
                     body = await Showing(chromium, traffic, self._options, document).run()
             except NotRendered as error:
-                if visit.result is Result.RETURNED:
+                if visit.result is Result.RELEASED:
                     return
                 if error.may_be_innocent and not alone:
                     continue
                 visit.unrendered = str(error)
                 return
-            if visit.result is Result.RETURNED:  # The login has handed it back.
+            if visit.result is Result.RELEASED:  # The login has handed it back.
                 return
             if (traffic.has_faltered or traffic.throttle) and visit.lease.tries < MAX_RETRIES:
-                visit.outcome.contact = traffic.throttle or visit.outcome.contact
+                visit.outcome.fetch_status = traffic.throttle or visit.outcome.fetch_status
                 visit.end_as(Result.RETRY)
             else:
                 visit.rendering = body

@@ -13,10 +13,10 @@ from crawler.deepweb.rendering.cache import Cache
 from crawler.deepweb.rendering.fetching import Ask, Fetcher, Refused
 from crawler.deepweb.rendering.options import Options
 from crawler.deepweb.rendering.policy import CODE, DATA, may_read, may_send
-from crawler.frontier.messages import Contact, Lease
+from crawler.fetch.failures import cause_of
+from crawler.frontier.messages import FetchStatus, Lease
 from crawler.pages.reader import Document
 from crawler.scheduling.errands import redirect_target
-from crawler.scheduling.failures import cause_of
 from crawler.scheduling.middleware import retry_after
 from crawler.scheduling.visit import enter
 from crawler.web.hosts import site_of
@@ -40,14 +40,14 @@ class Traffic:
         """Where the page has tried to go."""
         self.has_faltered = False
         """Whether its own site has failed a request in a way that may pass."""
-        self.throttle: Contact | None = None
+        self.throttle: FetchStatus | None = None
         self.active_at = time.monotonic()
         self.fetcher, self._cache, self._page = fetcher, cache, lease.url
         self._response: Response | None = response
         self._fetches_left, self._bytes_left = options.max_requests, options.max_bytes
         self._answers_left = options.max_requests * CACHED_PER_FETCHED
         # A revisit must not be shown what the last visit saw.
-        self._newer_than = float("-inf") if lease.memory is None else self.active_at - lease.age
+        self._newer_than = float("-inf") if lease.page_state is None else self.active_at - lease.age
         self._answered: dict[tuple[str, str, bytes], Response] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._is_closed = False
@@ -163,7 +163,7 @@ class Traffic:
                 self._bytes_left = 0
             raise
         if response.status in (429, 503) and is_own_host:
-            self.throttle = Contact(response.status, 0, retry_after(response.headers))
+            self.throttle = FetchStatus(response.status, 0, retry_after(response.headers))
         self.has_faltered |= response.status >= 500 and self._is_own(ask.url)
         if _is_shared(ask):
             self._cache.offer(ask.url.href, response, kind in CODE)

@@ -132,14 +132,14 @@ def _leaves_the_scope(catalog: Catalog, source: Entry, link: Link) -> bool:
     if link.rule == "scope":
         return True
     # On its own site, a link may say nofollow because it logs out or deletes.
-    urls = map(catalog.spellings.parse, (source.url, catalog.url_of(link.target)))
+    urls = map(catalog.canonicalizer.parse, (source.url, catalog.url_of(link.target)))
     return len({site_of(url.host) for url in urls if url}) > 1
 
 
 def _check_outside(db: sqlite3.Connection, order: Order) -> int:
     """Nothing is kept, so that each run tells how the links are now."""
     catalog = order.catalog
-    url_in = catalog.spellings.parse
+    url_in = catalog.canonicalizer.parse
     with tempfile.TemporaryDirectory(
         prefix="links-", dir=catalog.cache, ignore_cleanup_errors=True
     ) as scratch:
@@ -184,7 +184,7 @@ def _read_anchors(db: sqlite3.Connection, catalog: Catalog) -> None:
         anchors, embedded = _read_page(catalog, entry)
         for _, target, end, is_embedded in own:
             href = catalog.url_of(target)
-            key = url.key if (url := catalog.spellings.parse(href)) else b""
+            key = url.key if (url := catalog.canonicalizer.parse(href)) else b""
             is_embedded = is_embedded or (key in embedded and key not in anchors)
             kind = (
                 "sitemap" if entry.state is State.SITEMAP else EMBEDDED if is_embedded else "link"
@@ -200,7 +200,7 @@ def _read_page(catalog: Catalog, entry: Entry) -> tuple[dict[bytes, str], set[by
     if entry.state is State.SITEMAP or not (document := catalog.document(entry)):
         return {}, set()
     page = parse(
-        document, PageReader(catalog.spellings, anchors=True, embedding=~Embedding.NOTHING)
+        document, PageReader(catalog.canonicalizer, anchors=True, embedding=~Embedding.NOTHING)
     )
     return page.anchors, {url.key for url in page.embedded}
 

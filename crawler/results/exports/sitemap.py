@@ -72,7 +72,7 @@ def _base_url(order: Order) -> str | None:
         return None
     if order.format == "tree":
         raise CrawlError("--base-url is not an option of a tree.")
-    if not (url := order.catalog.spellings.parse(typed.strip())) or "?" in url.href:
+    if not (url := order.catalog.canonicalizer.parse(typed.strip())) or "?" in url.href:
         raise CrawlError("--base-url must be the URL of a folder, as in https://example.org/maps/.")
     return url.href.removesuffix("/") + "/"
 

@@ -63,7 +63,7 @@ def export(order: Order) -> Receipt:
 def _store(db: sqlite3.Connection, catalog: Catalog, entry: Entry) -> None:
     if not (document := catalog.document(entry)) or not document.is_html:
         return
-    page = parse(document, PageReader(catalog.spellings, anchors=True))
+    page = parse(document, PageReader(catalog.canonicalizer, anchors=True))
     nodes = {link: node for link in page.links if (node := catalog.node_of(link))}
     seen, targets = Sighting.of(entry.url, page, list(nodes)), array("I", nodes.values())
     # Of its headings, the one that its title repeats is not the site's slogan or a side box's.

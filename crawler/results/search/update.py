@@ -95,7 +95,7 @@ def _read(catalog: Catalog, ledger: Ledger, entry: Entry) -> None:
 
 
 def _key(catalog: Catalog, href: str) -> int | None:
-    return fingerprint_of(url) if (url := catalog.spellings.parse(href)) else None
+    return fingerprint_of(url) if (url := catalog.canonicalizer.parse(href)) else None
 
 
 def _write_changes(ledger: Ledger, index: Index, total: int) -> None:

@@ -7,16 +7,16 @@ import time
 from scrapy.http import Headers
 
 from crawler.frontier import views
-from crawler.frontier.messages import Enrolment, Place, Role
-from crawler.frontier.schedule import Schedule
+from crawler.frontier.messages import Enrolment, Role, UrlState
 from crawler.pages.nesting import TooDeep
 from crawler.recrawl.base import Budget
-from crawler.recrawl.memory import Memory
+from crawler.recrawl.page_state import PageState
 from crawler.results.catalog import Catalog, open_catalog
 from crawler.results.entries import Entry, State
 from crawler.scheduling.link_spider import JobContext
 from crawler.spiders.documents import document_of
 from crawler.spiders.revisits.remembering import Memories
+from crawler.state.schedule import Schedule
 from crawler.store.storage import whereabouts
 from crawler.store.warc import milliseconds_of, sha1_of
 from crawler.store.warc_reader import Stored
@@ -59,7 +59,7 @@ class Enroller:
         urls = {url: entry for entry in batch for url in _urls_of(catalog, entry)}
         known, pages = await views.look_up(self._frontier, [url.key for url in urls]), []
         for url, entry in urls.items():
-            if (view := known.get(url.key)) and view.place is Place.DONE and not view.href:
+            if (view := known.get(url.key)) and view.place is UrlState.DONE and not view.href:
                 stored = await asyncio.to_thread(catalog.response, entry)  # Perhaps from a bucket.
                 memory = self._memory(catalog, entry, url, stored)
                 seen = await self._memories.judge(url, memory, budget)
@@ -68,18 +68,18 @@ class Enroller:
                 pages.append(Enrolment(url, seen, role, self._row(catalog, entry)))
         await self._schedule.enrol(pages, budget.pace)
 
-    def _memory(self, catalog: Catalog, entry: Entry, url: Url, stored: Stored | None) -> Memory:
+    def _memory(self, catalog: Catalog, entry: Entry, url: Url, stored: Stored | None) -> PageState:
         """With no record to compare with, its next visit stores it as new."""
         line = entry.line
         if not stored:
-            return Memory()
+            return PageState()
         headers = Headers(stored.headers)
         read = (line.rendering and catalog.document(entry)) or stored
         try:
             document = document_of(url, read.content_type, read.body, headers)
             memory = self._memories.remember(document, line.status or 0, headers, line.fetched_at)
         except TooDeep:
-            return Memory()
+            return PageState()
         if line.rendering or line.unrendered:
             memory.note_validators(b"", b"", b"")
         memory.is_item = entry.state is State.PAGE and not (line.noindex or line.off_topic)
@@ -91,13 +91,13 @@ class Enroller:
         if self._frontier.job.merge is not Merge.CASH or entry.state is State.ASSET:
             return None
         hrefs = (catalog.url_of(to) for _, to, rule in catalog.links_of(entry.node) if not rule)
-        links = [url for href in hrefs if (url := catalog.spellings.parse(href))]
+        links = [url for href in hrefs if (url := catalog.canonicalizer.parse(href))]
         parent, is_redirect = Parent(entry.url, entry.line.depth, 0), entry.state is State.REDIRECT
         return pack_row(self._context.strategy, parent, links, is_redirect, time.time())
 
 
 def _urls_of(catalog: Catalog, entry: Entry) -> list[Url]:
-    if not (url := catalog.spellings.parse(entry.url)):
+    if not (url := catalog.canonicalizer.parse(entry.url)):
         return []
     # A sitemap has a key of its own, unless it is a seed: see add_url in links.lua.
     twin = url._replace(key=url.key[:-1] + bytes([url.key[-1] ^ 1]))

@@ -7,15 +7,15 @@ from scrapy.http import Headers
 from xxhash import xxh3_64_digest
 
 from crawler.frontier.messages import Seen
-from crawler.frontier.schedule import Schedule
 from crawler.pages.extraction import extract
 from crawler.pages.reader import Document
 from crawler.pages.substance import substance_of
 from crawler.recrawl import load_policy
 from crawler.recrawl.base import Budget, Observation, Policy
 from crawler.recrawl.groups import group_of
-from crawler.recrawl.memory import Memory
+from crawler.recrawl.page_state import PageState
 from crawler.scheduling.link_spider import JobContext
+from crawler.state.schedule import Schedule
 from crawler.store.warc import milliseconds_of
 from crawler.web.urls import Url
 
@@ -34,21 +34,21 @@ class Memories:
 
     def remember(
         self, document: Document, status: int, headers: Headers, fetched_at: str
-    ) -> Memory:
+    ) -> PageState:
         """A version of a page, less its place in the archive. Raises TooDeep."""
         bounds, url = self._bounds, document.url
         if status >= 300:
-            return Memory(xxh3_64_digest(b"to " + (headers.get("Location") or b"")))
+            return PageState(xxh3_64_digest(b"to " + (headers.get("Location") or b"")))
         substance = substance_of(
             document,
-            bounds.spellings,
+            bounds.canonicalizer,
             lambda link: not bounds.scope.rule_against(link),
             milliseconds_of(fetched_at) / 1000,
         )
         if fields := extract(self._frontier.job.extraction, document):
             substance = xxh3_64_digest(substance + repr(fields).encode())
         # Under any policy: the job may get another, and a 304 shows neither type nor size.
-        memory = Memory(substance, group=group_of(url, document.kind, len(document.body)))
+        memory = PageState(substance, group=group_of(url, document.kind, len(document.body)))
         validators = (headers.get(name) or b"" for name in ("ETag", "Last-Modified", "Date"))
         memory.note_validators(*validators)
         return memory
@@ -56,7 +56,7 @@ class Memories:
     async def judge(
         self,
         url: Url,
-        memory: Memory,
+        memory: PageState,
         budget: Budget,
         interval: float | None = None,
         changed: bool = False,

@@ -5,10 +5,9 @@ from collections.abc import Awaitable, Callable
 from scrapy.http import Response
 
 from crawler.frontier.messages import Result, Role
-from crawler.frontier.schedule import Schedule
 from crawler.pages.page import Page
 from crawler.pages.reader import Document
-from crawler.recrawl.memory import Memory
+from crawler.recrawl.page_state import PageState
 from crawler.scheduling.errands import REDIRECTS
 from crawler.scheduling.link_spider import JobContext
 from crawler.scheduling.visit import Visit
@@ -16,6 +15,7 @@ from crawler.spiders.following import PERMANENT
 from crawler.spiders.items import Item, item_of
 from crawler.spiders.revisits.remembering import Memories
 from crawler.spiders.revisits.weighing import keep_weighing, needs_weights, weigh
+from crawler.state.schedule import Schedule
 from crawler.store.page_log import Change
 from crawler.store.warc import milliseconds_of, sha1_of, timestamp
 
@@ -48,10 +48,10 @@ class Reviser:
 
     def watches(self, visit: Visit) -> bool:
         lease = visit.lease
-        if lease.trail and lease.role is not Role.SITEMAP:
-            own = self._bounds.spellings.parse(lease.href)
+        if lease.redirect_chain and lease.role is not Role.SITEMAP:
+            own = self._bounds.canonicalizer.parse(lease.href)
             visit.outcome.is_second_visit = not own or own.key != lease.key
-        return (self.is_on and not visit.outcome.is_second_visit) or lease.memory is not None
+        return (self.is_on and not visit.outcome.is_second_visit) or lease.page_state is not None
 
     async def take_version(
         self, visit: Visit, response: Response, document: Document
@@ -69,15 +69,15 @@ class Reviser:
 
     def take_failure(self, visit: Visit, response: Response) -> Item | None:
         """An item only if a former item has gone."""
-        before = Memory.unpack(visit.lease.memory)
+        before = PageState.unpack(visit.lease.page_state)
         if response.status in (404, 410) and before.substance:
             visit.change = Change.GONE
         is_news = visit.change is Change.GONE and before.is_item
         return self._gone(visit, response) if is_news else None
 
-    def _compare(self, visit: Visit, document: Document, response: Response) -> Memory:
+    def _compare(self, visit: Visit, document: Document, response: Response) -> PageState:
         """Says in `visit.change` how the page stands to its last version. Raises TooDeep."""
-        before = Memory.unpack(visit.lease.memory)
+        before = PageState.unpack(visit.lease.page_state)
         if response.status == 304 and before.conditions():
             memory = before
         else:
@@ -97,13 +97,13 @@ class Reviser:
         memory.was_diverted = False
         return memory
 
-    async def _conclude(self, visit: Visit, memory: Memory, makes_item: bool) -> Change | None:
+    async def _conclude(self, visit: Visit, memory: PageState, makes_item: bool) -> Change | None:
         """Schedules the page. Returns what the readers of items are to be told, if anything."""
         lease, was_item = visit.lease, memory.is_item
         if visit.result is not Result.DONE:
             return None
-        if lease.memory is not None:
-            visit.outcome.gist = None  # It would find itself, and look like a trap.
+        if lease.page_state is not None:
+            visit.outcome.trap_signature = None  # It would find itself, and look like a trap.
         is_same = visit.change is Change.UNCHANGED
         memory.is_item = was_item if is_same else makes_item
         interval = None if visit.change is Change.NEW else max(lease.age, 0.001)
@@ -122,10 +122,10 @@ class Reviser:
 
 def _doubt_redirect(visit: Visit, status: int) -> None:
     """One temporary redirect may be to a notice of maintenance. A second in a row is believed."""
-    before, outcome = Memory.unpack(visit.lease.memory), visit.outcome
+    before, outcome = PageState.unpack(visit.lease.page_state), visit.outcome
     if before.was_diverted:
         return
     before.was_diverted = True
     visit.end_as(Result.FAILED, f"temporary redirect (HTTP {status})")
-    visit.change, outcome.memory = None, before.pack()
+    visit.change, outcome.page_state = None, before.pack()
     outcome.links, outcome.is_redirect = (), False

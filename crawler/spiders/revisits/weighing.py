@@ -5,10 +5,10 @@ import json
 import time
 
 from crawler.errors import CrawlError
-from crawler.frontier.schedule import Schedule
 from crawler.processes import piped
 from crawler.recrawl import load_policy
 from crawler.scheduling.link_spider import JobContext
+from crawler.state.schedule import Schedule
 
 LEAST_PAUSE_SECONDS = 5
 # So that weighing takes a tenth of a core at most.

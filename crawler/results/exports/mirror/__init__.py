@@ -62,7 +62,7 @@ def _front_door(order: Order, relinker: Relinker) -> bytes:
     starts = {
         quote(path): entry.url
         for entry in entries
-        if (url := catalog.spellings.parse(entry.url)) and (path := relinker.path_of(url))
+        if (url := catalog.canonicalizer.parse(entry.url)) and (path := relinker.path_of(url))
     }
     lines = ["<!doctype html>", '<meta charset="utf-8">']
     lines.append(f"<title>Mirror of {escape(catalog.folder.name)}</title>")

@@ -12,7 +12,7 @@ from crawler.results.exports.mirror.markup import Markup
 from crawler.results.exports.mirror.names import ending_for
 from crawler.results.exports.mirror.styles import Relink, rewrite_css
 from crawler.web.encoding import encoding_of
-from crawler.web.urls import LinkResolver, Spellings, Url
+from crawler.web.urls import LinkResolver, Url, UrlCanonicalizer
 
 # A file has no header to name its encoding, and this outranks whatever its text declares.
 BOM = "\ufeff"
@@ -21,12 +21,12 @@ _CSS_CHARSET = re.compile(r'\A@charset "([^"]{1,40})";')
 
 @dataclass(frozen=True)
 class Linker:
-    spellings: Spellings
+    canonicalizer: UrlCanonicalizer
     local_href: Callable[[Url, bool], str | None]
     """Takes a URL and whether it is embedded. None if the mirror does not have it."""
 
     def against(self, base: str, encoding: str) -> Relink:
-        resolver = LinkResolver(base, self.spellings, codec_name(encoding) or "utf-8")
+        resolver = LinkResolver(base, self.canonicalizer, codec_name(encoding) or "utf-8")
 
         def relink(written: str, is_asset: bool | None) -> str:
             href, mark, fragment = written.strip(" \t\r\n\f").partition("#")
@@ -55,10 +55,10 @@ def contents_of(document: Document, path: str, linker: Linker) -> bytes:
     return (text if text.isascii() else BOM + text).encode()
 
 
-def assets_of(document: Document, spellings: Spellings) -> list[Url]:
+def assets_of(document: Document, canonicalizer: UrlCanonicalizer) -> list[Url]:
     """What `contents_of` would look for."""
     assets: list[Url] = []
-    linker = Linker(spellings, lambda url, is_asset: assets.append(url) if is_asset else None)
+    linker = Linker(canonicalizer, lambda url, is_asset: assets.append(url) if is_asset else None)
     if document.is_html:
         _page(document, linker)
     elif (ending := ending_for(document.url.href, document.kind, False).lower()) == ".css":
@@ -75,7 +75,7 @@ def _text(document: Document, encoding: str) -> str:
 def _page(document: Document, linker: Linker) -> str:
     encoding, own = document.encoding, document.url
     markup = Markup(_text(document, encoding), document.kind == "application/xhtml+xml")
-    base = linker.spellings.parse(markup.base(), own.href) or own
+    base = linker.canonicalizer.parse(markup.base(), own.href) or own
     relink = linker.against(base.href, encoding)
     return markup.rewritten(_sparing_fragments(relink) if base.key == own.key else relink)
 

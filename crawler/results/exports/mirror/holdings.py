@@ -75,7 +75,7 @@ class Holdings:
         for store, catalog in enumerate(self.catalogs):
             node = catalog.node_of(url)
             if node and (end := catalog.destination(node)) != node:
-                node, url = end, catalog.spellings.parse(catalog.url_of(end)) or url
+                node, url = end, catalog.canonicalizer.parse(catalog.url_of(end)) or url
             yield store, url, catalog.entry(node)
 
 
@@ -115,7 +115,7 @@ def _fetch_missing(order: Order, folder: Path, db: sqlite3.Connection) -> int:
             with open_catalog(folder) as fetched:
                 _note_wanted(db, Holdings(job, fetched), turn)
             hrefs = db.execute("SELECT url FROM wanted WHERE round = ?", (turn,))
-            urls = (url for (href,) in hrefs if (url := job.spellings.parse(href)))
+            urls = (url for (href,) in hrefs if (url := job.canonicalizer.parse(href)))
             if not (count := side.fetch(urls, "Fetching assets")):
                 break
             requested += count
@@ -139,5 +139,5 @@ def _note_wanted(db: sqlite3.Connection, held: Holdings, turn: int) -> None:
                 not store and kind in ("", *HTML)
             )
             if may_embed and (document := catalog.document(entry)):
-                for url in assets_of(document, catalog.spellings):
+                for url in assets_of(document, catalog.canonicalizer):
                     note(url)

@@ -21,7 +21,9 @@ class Relinker:
         return int(self._db.execute("SELECT count(*) FROM missing").fetchone()[0])
 
     def for_file(self, path: str) -> Linker:
-        return Linker(self._held.catalogs[0].spellings, partial(self._href, path.split("/")[:-1]))
+        return Linker(
+            self._held.catalogs[0].canonicalizer, partial(self._href, path.split("/")[:-1])
+        )
 
     def _path_of(self, url: Url) -> str | None:
         place = self._held.find(url)

@@ -22,7 +22,7 @@ SHORTEST_HEALTHY_RUN = 1.0
 def serve(command: list[str], leaving: threading.Event) -> None:
     quick_deaths = 0
     while quick_deaths < 3:
-        # The server inherits this lock, so even one whose keeper was killed is never doubled.
+        # The server inherits this lock, so even one whose supervisor was killed is never doubled.
         with open("server.lock", "a") as lock:  # noqa: PTH123
             fcntl.flock(lock, fcntl.LOCK_EX)
             if leaving.is_set():
@@ -35,7 +35,7 @@ def serve(command: list[str], leaving: threading.Event) -> None:
     os._exit(1)
 
 
-def main(keeper_lock: str, socket_path: str, *command: str) -> None:
+def main(supervisor_lock: str, socket_path: str, *command: str) -> None:
     leaving = threading.Event()
     users = os.open("users.lock", os.O_RDWR)
     server = threading.Thread(target=serve, args=(list(command), leaving))
@@ -49,8 +49,8 @@ def main(keeper_lock: str, socket_path: str, *command: str) -> None:
             line.sendall(b"SHUTDOWN NOSAVE FORCE\r\n")
             line.recv(1)
         server.join(0.5)
-    # In this order, so that whoever waits for `users.lock` finds no keeper and starts one.
-    os.close(int(keeper_lock))
+    # In this order, so that whoever waits for `users.lock` finds no supervisor and starts one.
+    os.close(int(supervisor_lock))
 
 
 if __name__ == "__main__":

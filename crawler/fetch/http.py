@@ -17,13 +17,13 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from yarl import URL
 
+from crawler.fetch.body_memory import BodyMemory
+from crawler.fetch.failures import TlsError
+from crawler.fetch.sloppy_http import TolerantProtocol
 from crawler.frontier.messages import Result, Task
 from crawler.processes import most_requests
-from crawler.scheduling.body_memory import BodyMemory
-from crawler.scheduling.failures import TlsError
 from crawler.scheduling.link_spider import LinkSpider
 from crawler.scheduling.resolver import Resolver
-from crawler.scheduling.sloppy_http import TolerantProtocol
 from crawler.scheduling.visit import current_visit, visit_of
 
 _CONNECT_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10)

@@ -2,10 +2,10 @@
 
 from msgspec.structs import replace
 
+from crawler.config.plan import Plan
 from crawler.errors import CrawlError
 from crawler.frontier.job import Job
 from crawler.recrawl import POLICIES
-from crawler.scheduling.plan import Plan
 from crawler.strategies import Merge
 
 

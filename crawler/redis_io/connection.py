@@ -13,9 +13,9 @@ from redis import exceptions
 from redis.asyncio import Redis
 
 from crawler.errors import CrawlError
-from crawler.frontier.address import RedisAddress
-from crawler.frontier.scripts import load_script
-from crawler.frontier.topology import topology_of
+from crawler.redis_io.address import RedisAddress
+from crawler.redis_io.scripts import load_script
+from crawler.redis_io.topology import topology_of
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -117,7 +117,7 @@ class Connection:
         script = load_script(name)
         # Lua's MessagePack has one type for text and bytes.
         packed = msgpack.packb(
-            arguments, use_bin_type=False, default=msgspec.structs.asdict, unicode_errors="replace"
+            arguments, use_bin_type=False, default=_fields_of, unicode_errors="replace"
         )
         rest = (len(keys), *keys, packed)
 
@@ -220,6 +220,11 @@ class Connection:
             self._has_warned = True
             text = "Redis is away (%s). Waiting up to %g s for it."
             logger.warning(text, message.rstrip("."), self.outage_seconds)
+
+
+def _fields_of(message: msgspec.Struct) -> dict[str, Any]:
+    names = message.__struct_encode_fields__
+    return dict(zip(names, msgspec.structs.astuple(message), strict=True))
 
 
 def _tag_of(key: str | bytes) -> str:

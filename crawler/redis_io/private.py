@@ -30,7 +30,7 @@ def find_server() -> str:
 
 
 class PrivateRedis:
-    """Shared by all processes that use the same CRAWL_DIR. See `keeper` for how it ends."""
+    """Shared by all processes that use the same CRAWL_DIR. See `supervisor` for how it ends."""
 
     def __init__(self, crawl_dir: Path) -> None:
         self.folder = crawl_dir.resolve() / ".redis"
@@ -38,7 +38,7 @@ class PrivateRedis:
         name = hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:24]
         self.socket = Path(f"/tmp/crawlrank-{os.getuid()}/{name}.sock")
         self._membership: IO[str] | None = None
-        self._keeper: subprocess.Popen[bytes] | None = None
+        self._supervisor: subprocess.Popen[bytes] | None = None
 
     @property
     def url(self) -> str:
@@ -72,12 +72,12 @@ class PrivateRedis:
     async def _wait_until_listening(self) -> None:
         deadline = time.monotonic() + START_SECONDS
         while True:
-            if self._keeper is None:
-                self._keeper = self._start_keeper()
+            if self._supervisor is None:
+                self._supervisor = self._start_supervisor()
             with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX) as probe:
                 probe.connect(str(self.socket))
                 return
-            if self._keeper and self._keeper.poll() is not None:
+            if self._supervisor and self._supervisor.poll() is not None:
                 log = (self.folder / "redis.log").read_text(errors="replace").strip()
                 raise CrawlError(
                     f"The private Redis did not start. The end of {self.folder / 'redis.log'}: "
@@ -90,7 +90,7 @@ class PrivateRedis:
                 )
             await asyncio.sleep(0.01)
 
-    def _start_keeper(self) -> "subprocess.Popen[bytes] | None":
+    def _start_supervisor(self) -> "subprocess.Popen[bytes] | None":
         with (self.folder / "keeper.lock").open("a") as lock:
             if not _try_lock(lock, fcntl.LOCK_EX):
                 return None
@@ -98,11 +98,11 @@ class PrivateRedis:
             options |= {"appendonly": "yes", "save": ""}
             server = [find_server(), *(w for k, v in options.items() for w in (f"--{k}", v))]
             # As text, because an egg has no file to run.
-            source = (files(__package__) / "keeper.py").read_text("utf-8")
-            keeper = [sys.executable, "-ISc", "import sys; exec(sys.stdin.read())"]
+            source = (files(__package__) / "supervisor.py").read_text("utf-8")
+            supervisor = [sys.executable, "-ISc", "import sys; exec(sys.stdin.read())"]
             with (self.folder / "redis.log").open("wb") as log:
                 process = subprocess.Popen(
-                    [*keeper, str(lock.fileno()), str(self.socket), *server],
+                    [*supervisor, str(lock.fileno()), str(self.socket), *server],
                     cwd=self.folder,
                     stdin=subprocess.PIPE,
                     stdout=log,

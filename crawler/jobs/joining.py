@@ -7,18 +7,18 @@ from typing import Any
 from msgspec import structs
 
 from crawler import strategies
+from crawler.config.plan import Plan
+from crawler.config.settings import Config
 from crawler.errors import CrawlError
-from crawler.frontier.connection import Connection
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.job import Identity, Job, Limits, Politeness, Safeguards
 from crawler.frontier.jobs import Jobs
 from crawler.frontier.keys import Keys
 from crawler.frontier.roster import Roster
-from crawler.scheduling.config import Config
-from crawler.scheduling.examples import ExampleFetcher
-from crawler.scheduling.finding import NO_SEEDS, Finder, difference_of, identity_of, name_for
-from crawler.scheduling.plan import Plan
-from crawler.scheduling.recrawling import with_recrawl
+from crawler.jobs.examples import ExampleFetcher
+from crawler.jobs.finding import NO_SEEDS, Finder, difference_of, identity_of, name_for
+from crawler.jobs.recrawling import with_recrawl
+from crawler.redis_io.connection import Connection
 from crawler.strategies import (
     GraphStrategy,
     Options,

@@ -10,12 +10,12 @@ import msgspec
 from scrapy import Spider
 from xxhash import xxh3_64_hexdigest
 
+from crawler.config import values
 from crawler.errors import CrawlError, unknown
 from crawler.frontier.job import Limits
 from crawler.pages.extraction import Field, read_rules
 from crawler.recrawl import POLICIES
 from crawler.recrawl.query_log import read_query_log
-from crawler.scheduling import values
 from crawler.scheduling.link_spider import LinkSpider
 from crawler.strategies import strategy_name
 from crawler.topics.sources import TopicSource

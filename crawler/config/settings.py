@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from scrapy_redis.connection import SETTINGS_PARAMS_MAP
 
+from crawler.config import values
 from crawler.errors import CrawlError
-from crawler.frontier.address import RedisAddress
-from crawler.frontier.private import PrivateRedis
 from crawler.processes import most_requests
-from crawler.scheduling import values
+from crawler.redis_io.address import RedisAddress
+from crawler.redis_io.private import PrivateRedis
 from crawler.store.bucket import Bucket
 
 T = TypeVar("T")

@@ -16,7 +16,7 @@ from redis.asyncio import Redis
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 from crawler.errors import CrawlError
-from crawler.frontier.address import Node, RedisAddress
+from crawler.redis_io.address import Node, RedisAddress
 
 # A primary that has been replaced on purpose goes on answering for some seconds.
 SENTINEL_CHECK_SECONDS = 1

@@ -10,14 +10,14 @@ from msgspec import structs
 from xxhash import xxh3_64_hexdigest
 
 from crawler import strategies
+from crawler.config.plan import Plan
+from crawler.config.settings import Config
 from crawler.errors import CrawlError
-from crawler.frontier.connection import Connection, JobGone
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.job import Identity, Job
 from crawler.frontier.jobs import Jobs
 from crawler.frontier.start_urls import StartUrlList
-from crawler.scheduling.config import Config
-from crawler.scheduling.plan import Plan
+from crawler.redis_io.connection import Connection, JobGone
 from crawler.web.scope import AUTO
 
 NO_SEEDS = "Give seeds: -a seeds=https://example.org/ (URLs with commas between, or a file)."

@@ -14,7 +14,7 @@ class Script(NamedTuple):
 
 @cache
 def load_script(name: str) -> Script:
-    folder = files(__package__) / "lua"
+    folder = files("crawler.frontier") / "lua"
     body = (folder / f"{name}.lua").read_text("utf-8")
     declared = dict(re.findall(r"^--! (use|flags) (.*)", body, re.MULTILINE))
     used = declared.get("use", "").split()

@@ -10,7 +10,7 @@ from crawler.web.dates import epoch_of
 MAX_ETAG_BYTES = 200
 
 
-class Memory(msgspec.Struct, array_like=True):
+class PageState(msgspec.Struct, array_like=True):
     substance: bytes = b""
     """A digest of what counts as its content."""
     is_item: bool = False

@@ -5,18 +5,18 @@ from collections.abc import Iterable
 from crawler.frontier.frontier import Frontier
 from crawler.web.addresses import AddressGuard, Network
 from crawler.web.scope import Scope
-from crawler.web.urls import Spellings
+from crawler.web.urls import UrlCanonicalizer
 
 # The networks that seeds are on are stored among the areas, and so reach all workers with them.
 _NETWORK_MARK = "@"
 
 
-class Bounds:
+class CrawlScope:
     def __init__(self, frontier: Frontier) -> None:
         job, self._frontier = frontier.job, frontier
         self.scope = Scope(job.identity.scope, job.identity.allow, job.identity.deny)
         self.guard = AddressGuard(job.safeguards.allow_networks)
-        self.spellings = Spellings(job.ignored_parameters)
+        self.canonicalizer = UrlCanonicalizer(job.ignored_parameters)
         self._unshared: list[str] = []
 
     def widen(self, areas: Iterable[str]) -> None:

@@ -6,12 +6,12 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from crawler.config.plan import Plan
+from crawler.console.display import Progress, time_span
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.job import Job, Recrawl
 from crawler.frontier.messages import Ending
-from crawler.frontier.schedule import Schedule
-from crawler.scheduling.display import Progress, time_span
-from crawler.scheduling.plan import Plan
+from crawler.state.schedule import Schedule
 from crawler.web.scope import AUTO
 
 FASTER = "-s DOWNLOAD_DELAY=0 -s CONCURRENT_REQUESTS_PER_DOMAIN=16"

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from crawler.frontier.frontier import Frontier, in_slices
 from crawler.frontier.start_urls import StartUrlList
-from crawler.scheduling.bounds import Bounds
+from crawler.jobs.scope import CrawlScope
 from crawler.scheduling.resolver import Resolver
 from crawler.web.addresses import Network, network_of
 from crawler.web.hosts import is_public_name
@@ -23,7 +23,7 @@ LOOKUPS_AT_A_TIME = 16
 
 class Seeder:
     def __init__(
-        self, frontier: Frontier, bounds: Bounds, resolver: Resolver, score: float
+        self, frontier: Frontier, bounds: CrawlScope, resolver: Resolver, score: float
     ) -> None:
         self._frontier = frontier
         self._bounds = bounds
@@ -47,7 +47,9 @@ class Seeder:
                 bounds.widen(map(bounds.scope.area_of, batch))
                 await bounds.share()
         for batch in in_slices(seeds, BATCH):
-            added += await self._frontier.seed([*map(bounds.spellings.rekey, batch)], self._score)
+            added += await self._frontier.seed(
+                [*map(bounds.canonicalizer.rekey, batch)], self._score
+            )
         return added
 
     async def note_networks(self, seeds: Iterable[Url]) -> None:

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from crawler.scheduling.display import EVENT_MARK, Event
+from crawler.console.display import EVENT_MARK, Event
 
 
 def event_in(line: bytes) -> Event | None:

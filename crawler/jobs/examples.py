@@ -6,12 +6,12 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from crawler.config.settings import Config
 from crawler.errors import CrawlError
+from crawler.fetch.failures import cause_of
 from crawler.frontier.job import Politeness
 from crawler.pages.reader import Document
-from crawler.scheduling.config import Config
 from crawler.scheduling.errands import redirect_target
-from crawler.scheduling.failures import cause_of
 from crawler.scheduling.requests import UNTHROTTLED
 from crawler.scheduling.resolver import Resolver
 from crawler.topics.sources import example_text

@@ -1,0 +1,1 @@
+"""A worker's arguments and settings, checked and typed."""

@@ -1,0 +1,1 @@
+"""Progress and summaries, for a person or a parent process."""

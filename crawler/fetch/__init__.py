@@ -1,0 +1,1 @@
+"""Downloading: HTTP, robots.txt, redirects, and why a request has failed."""

@@ -1,0 +1,1 @@
+"""Finding, making, joining and seeding a job."""

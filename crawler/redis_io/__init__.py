@@ -1,0 +1,1 @@
+"""Talking to Redis: connections, topology, scripts and the private server."""

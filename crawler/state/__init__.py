@@ -1,0 +1,1 @@
+"""What features other than the frontier keep in Redis."""

@@ -1,20 +1,12 @@
 """Reads one of our own responses back from a WARC file."""
 
 import re
-import sys
 import zlib
-from collections.abc import Callable
 from typing import NamedTuple
-
-import brotli
 
 from crawler.errors import CrawlError
 from crawler.store.files import JobFiles
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from crawler.web.content_coding import BadCoding, decode_body
 
 
 class Stored(NamedTuple):
@@ -35,10 +27,8 @@ class Stored(NamedTuple):
 def read_response(files: JobFiles, name: str, offset: int, length: int) -> Stored:
     try:
         head, payload = _block(files, name, offset, length).split(b"\r\n\r\n", 1)
-        body = payload
-        for coding in reversed(",".join(_values(head, b"content-encoding")).lower().split(",")):
-            body = _DECODERS.get(coding.strip(), bytes)(body)
-    except (OSError, ValueError, zlib.error, brotli.error, zstd.ZstdError) as error:
+        body = decode_body(payload, _values(head, b"content-encoding"))
+    except (OSError, ValueError, zlib.error, BadCoding) as error:
         raise _unreadable(files.place_of(name), offset, error) from None
     return Stored(head, payload, body)
 
@@ -64,15 +54,3 @@ def _unreadable(place: str, offset: int, error: Exception) -> CrawlError:
 def _values(head: bytes, name: bytes) -> list[str]:
     found = re.findall(rb"\r\n%s: ([^\r]*)" % name, head, re.IGNORECASE)
     return [value.decode("latin-1") for value in found]
-
-
-def _inflate(body: bytes) -> bytes:
-    has_header = body[:2] == b"\x1f\x8b" or int.from_bytes(body[:2]) % 31 == 0
-    return zlib.decompressobj(47 if has_header else -15).decompress(body)
-
-
-_DECODERS: dict[str, Callable[[bytes], bytes]] = {
-    **dict.fromkeys(["gzip", "x-gzip", "deflate"], _inflate),
-    "br": brotli.decompress,
-    "zstd": zstd.decompress,
-}

@@ -3,16 +3,15 @@
 import html
 import io
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from frostwork.encoding import decode
 from lxml import etree
 
-from crawler.web.encoding import encoding_of
+from crawler.web.content_coding import GZIP_MAGIC, BadCoding, TooLarge, decode_body
+from crawler.web.encoding import decode_text
 
 # The limits of sitemaps.org's protocol.
 MAX_URLS = 50_000
@@ -45,23 +44,22 @@ class Sitemap:
 
 def read_sitemap(body: bytes) -> Sitemap | None:
     """None if `body` is something else."""
-    for _ in range(2):  # A server may pack a .gz file once more.
-        body = _gunzip(body) if body.startswith(b"\x1f\x8b") else body
-    head = body[:8192]
-    encoding = encoding_of(head)
-    start = decode(head, encoding).lstrip("\ufeff")
-    # Not always first: a script may have printed a warning.
-    root = _ROOT.search(start)
-    if root and root[1].lower() in ("html", "body", "!doctype html"):
+    try:
+        for _ in range(2):  # A server may pack a .gz file once more.
+            if body.startswith(GZIP_MAGIC):
+                body = decode_body(body, ["gzip"], MAX_BYTES)
+    except BadCoding:
         return None
-    lines = [line for line in map(str.strip, start.splitlines()) if line[:1] not in ("", "#")]
-    if not root and not (
-        lines and sum(map(bool, map(_URL_LINE.fullmatch, lines))) * 2 > len(lines)
-    ):
+    except TooLarge as error:
+        if _is_sitemap(error.start):
+            raise SitemapTooLarge from None
+        return None
+    if not _is_sitemap(body):
         return None
     if len(body) > MAX_BYTES:
         raise SitemapTooLarge
-    text = decode(body, encoding_of(body)).lstrip("\ufeff").lstrip()
+    root = _ROOT.search(_start_of(body))
+    text = decode_text(body).lstrip("\ufeff").lstrip()
     sitemap = Sitemap(is_index=bool(root and root[1] == "sitemapindex"))
     for href, lastmod in _xml_entries(text[text.find(root[0]) :]) if root else _text_entries(text):
         if len(sitemap.hrefs) < MAX_URLS:
@@ -83,17 +81,17 @@ def latest_time_of(lastmod: str) -> int | None:
         return None
 
 
-def _gunzip(body: bytes) -> bytes:
-    parts: list[bytes] = []
-    room = MAX_BYTES + 1
-    try:
-        while room and body.startswith(b"\x1f\x8b") and len(parts) < 1000:
-            member = zlib.decompressobj(31)
-            parts.append(member.decompress(body, room))
-            body, room = member.unused_data, room - len(parts[-1])
-    except zlib.error:
-        pass
-    return b"".join(parts)
+def _is_sitemap(body: bytes) -> bool:
+    start = _start_of(body)
+    # Not always first: a script may have printed a warning.
+    if root := _ROOT.search(start):
+        return root[1].lower() not in ("html", "body", "!doctype html")
+    lines = [line for line in map(str.strip, start.splitlines()) if line[:1] not in ("", "#")]
+    return sum(map(bool, map(_URL_LINE.fullmatch, lines))) * 2 > len(lines)
+
+
+def _start_of(body: bytes) -> str:
+    return decode_text(body[:8192]).lstrip("\ufeff")
 
 
 def _text_entries(text: str) -> Iterator[tuple[str, str]]:

@@ -1,0 +1,67 @@
+"""A response's body, and the one way to decode and parse it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from frostwork.encoding import codec_name
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from w3lib.encoding import http_content_type_encoding
+
+from crawler.pages.nesting import check_nesting
+from crawler.web.encoding import decode_text, encoding_of
+from crawler.web.media import HTML, media_type
+from crawler.web.urls import Url
+
+# To an HTML parser, such an element would swallow the rest of the page.
+_CLOSED_ON_ITSELF = re.compile(r"<(script|style|title|textarea|iframe|noscript|nav)(\s[^<>]*|)/>")
+
+
+@dataclass(frozen=True)
+class Document:
+    """It is decoded at most once. Only its fields cross to a reader process."""
+
+    url: Url
+    content_type: str
+    body: bytes
+    """With its content coding undone."""
+    robots_tags: Sequence[str] = ()
+    """Its X-Robots-Tag headers."""
+    link_header: str = ""
+
+    @property
+    def kind(self) -> str:
+        return media_type(self.content_type)
+
+    @property
+    def is_html(self) -> bool:
+        return self.kind in HTML or (not self.kind and b"<" in self.body[:1024].lstrip()[:4])
+
+    @cached_property
+    def encoding(self) -> str:
+        """As the Encoding Standard names it."""
+        return encoding_of(self.body, http_content_type_encoding(self.content_type), self.url.href)
+
+    @property
+    def codec(self) -> str:
+        """Python's name for its encoding, in which the queries of its links are written."""
+        return codec_name(self.encoding) or "utf-8"
+
+    @cached_property
+    def source(self) -> str:
+        """Its text. XHTML is put so that an HTML parser reads it as it was meant."""
+        source = decode_text(self.body, self.encoding)
+        if self.kind == "application/xhtml+xml":
+            return _CLOSED_ON_ITSELF.sub(r"<\1\2></\1>", source)
+        return source
+
+    def parse(self) -> LexborHTMLParser:
+        """A fresh tree, which the caller may spoil. Raises TooDeep."""
+        return parse_html(self.source)
+
+
+def parse_html(source: str) -> LexborHTMLParser:
+    """Raises TooDeep."""
+    check_nesting(source)
+    return LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)

@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from frostwork.encoding import codec_name
+from frostwork.encoding import codec_name, decode
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from w3lib.encoding import http_content_type_encoding
 
 from crawler.pages.nesting import check_nesting
-from crawler.web.encoding import decode_text, encoding_of
+from crawler.web.encoding import BOM, encoding_of
 from crawler.web.media import HTML, media_type
 from crawler.web.urls import Url
 
 # To an HTML parser, such an element would swallow the rest of the page.
 _CLOSED_ON_ITSELF = re.compile(r"<(script|style|title|textarea|iframe|noscript|nav)(\s[^<>]*|)/>")
+CSS_CHARSET = re.compile(r'\A@charset "([^"]{1,40})";')
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,10 @@ class Document:
     @cached_property
     def encoding(self) -> str:
         """As the Encoding Standard names it."""
-        return encoding_of(self.body, http_content_type_encoding(self.content_type), self.url.href)
+        label = http_content_type_encoding(self.content_type)
+        if not label and (declared := CSS_CHARSET.match(self.body[:64].decode("latin-1"))):
+            label = declared[1]
+        return encoding_of(self.body, label, self.url.href)
 
     @property
     def codec(self) -> str:
@@ -49,9 +53,14 @@ class Document:
         return codec_name(self.encoding) or "utf-8"
 
     @cached_property
+    def verbatim(self) -> str:
+        """Its text just as it was sent, with any byte order mark."""
+        return decode(self.body, self.encoding)
+
+    @cached_property
     def source(self) -> str:
         """Its text. XHTML is put so that an HTML parser reads it as it was meant."""
-        source = decode_text(self.body, self.encoding)
+        source = self.verbatim.removeprefix(BOM)
         if self.kind == "application/xhtml+xml":
             return _CLOSED_ON_ITSELF.sub(r"<\1\2></\1>", source)
         return source

@@ -1,10 +1,17 @@
-"""What a page or a style sheet embeds."""
+"""What a page embeds. The crawl fetches by these rules, and the mirror relinks by them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from enum import Flag, auto
 
 from selectolax.lexbor import LexborHTMLParser
+
+from crawler.pages.css import relink_css, urls_in_css
+from crawler.pages.document import parse_html
+from crawler.pages.nesting import TooDeep
+
+MAX_INNER_FRAMES = 8
 
 
 class Embedding(Flag):
@@ -16,45 +23,89 @@ class Embedding(Flag):
 
 
 _IMAGES = Embedding.ASSETS | Embedding.IMAGES
-_STYLES_AND_ICONS = ("stylesheet", "icon", "apple-touch-icon", "preload", "modulepreload")
-_SOURCES = [
-    (_IMAGES, "img, input[type=image i]", "src"),
-    (_IMAGES, "img", "data-src"),
-    (_IMAGES, "img, picture > source", "srcset"),
-    (_IMAGES, "video", "poster"),
-    (_IMAGES, "body, table, td", "background"),
-    (Embedding.ASSETS, "script", "src"),
-    (Embedding.ASSETS, ", ".join(f"link[rel~={rel} i]" for rel in _STYLES_AND_ICONS), "href"),
-    (Embedding.MEDIA, "video, audio, source", "src"),
-    (Embedding.OBJECTS, "embed", "src"),
-    (Embedding.OBJECTS, "object", "data"),
-]
-# A candidate is a URL, which may hold commas, and then a size up to the next comma.
-_SRCSET = re.compile(r"[\s,]*+(\S*[^\s,])(?:,+(?!\S)|[^,]*)")
-_CSS = re.compile(
-    r"""/\*.*?(?:\*/|\Z)
-      | (?:url\(|@import)\s*+(?:"([^"\n]*+)"|'([^'\n]*+)')
-      | url\(\s*+([^\s"'()]++)\s*\)
-      | "[^"\n]*+" | '[^'\n]*+'""",
-    re.IGNORECASE | re.DOTALL | re.VERBOSE,
+_EMBEDDINGS = {
+    (tag, attribute): embedding
+    for embedding, tags, attributes in [
+        (_IMAGES, "img input", "src"),
+        (_IMAGES, "img", "data-src"),
+        (_IMAGES, "img source", "srcset data-srcset"),
+        (_IMAGES, "link", "imagesrcset"),
+        (_IMAGES, "video", "poster"),
+        (_IMAGES, "body table tr td th", "background"),
+        (_IMAGES, "image feimage", "href xlink:href"),
+        (Embedding.ASSETS, "script track", "src"),
+        (Embedding.ASSETS, "script use", "href xlink:href"),
+        (Embedding.ASSETS, "link", "href"),
+        (Embedding.MEDIA, "video audio source", "src"),
+        (Embedding.OBJECTS, "embed", "src"),
+        (Embedding.OBJECTS, "object", "data"),
+    ]
+    for tag in tags.split()
+    for attribute in attributes.split()
+}
+EMBEDDING_TAGS = frozenset(tag for tag, _ in _EMBEDDINGS)
+"""Any other element embeds only by its style."""
+_EMBEDDING_RELATIONS = frozenset(
+    ["stylesheet", "icon", "apple-touch-icon", "mask-icon", "preload", "modulepreload"]
 )
+_SELECTOR = f":is({', '.join(sorted(EMBEDDING_TAGS))}, style, [style], iframe[srcdoc])"
+# Of a srcset: what separates, a URL, which may hold commas, and a size up to the next comma.
+_CANDIDATE = re.compile(r"([\s,]*+)(\S*[^\s,]|\Z)(,++(?!\S)|[^,]*+)")
+
+
+def embedding_of(tag: str, attribute: str, attributes: Mapping[str, str]) -> Embedding:
+    """What that attribute of an element embeds. Names are in lower case."""
+    if attribute == "style":
+        return Embedding.ASSETS
+    if (tag, attribute) == ("link", "href"):
+        relations = attributes.get("rel", "").lower().split()
+        if _EMBEDDING_RELATIONS.isdisjoint(relations):
+            return Embedding.NOTHING
+    if (tag, attribute) == ("input", "src") and attributes.get("type", "").lower() != "image":
+        return Embedding.NOTHING
+    return _EMBEDDINGS.get((tag, attribute), Embedding.NOTHING)
+
+
+def is_inner_page(tag: str, attribute: str, value: str) -> bool:
+    """Whether the value is a page's HTML, with few enough pages in it to be read."""
+    is_srcdoc = (tag, attribute) == ("iframe", "srcdoc")
+    return is_srcdoc and value.lower().count("srcdoc") < MAX_INNER_FRAMES
+
+
+def relink_attribute(attribute: str, value: str, relink: Callable[[str], str]) -> str:
+    """Replaces each URL in the value of an attribute that embeds."""
+    if attribute == "style":
+        return relink_css(value, relink)
+    if attribute.endswith("srcset"):
+        return _CANDIDATE.sub(lambda each: each[1] + relink(each[2]) + each[3], value)
+    return relink(value)
 
 
 def embedded_hrefs(tree: LexborHTMLParser, wanted: Embedding) -> Iterator[str]:
-    for kind, selector, attribute in _SOURCES:
-        for node in tree.css(selector) if kind & wanted else ():
-            value = node.attrs.sget(attribute).strip()
-            hrefs = _SRCSET.findall(value.rstrip(", \t\n")) if attribute == "srcset" else [value]
-            yield from filter(_is_elsewhere, hrefs)
-    if Embedding.ASSETS in wanted:
-        for node in tree.css("style, [style]"):
-            yield from hrefs_in_css(
-                node.text() if node.tag == "style" else node.attrs.sget("style")
-            )
+    """In document order."""
+    for node in tree.css(_SELECTOR):
+        tag = (node.tag or "").lower()
+        attributes = {name: value or "" for name, value in node.attributes.items()}
+        for attribute, value in attributes.items():
+            if embedding_of(tag, attribute, attributes) & wanted:
+                yield from filter(_is_elsewhere, _hrefs_in_attribute(attribute, value))
+            elif is_inner_page(tag, attribute, value):
+                with suppress(TooDeep):  # The page around it is still good.
+                    yield from embedded_hrefs(parse_html(value), wanted)
+        if tag == "style" and Embedding.ASSETS in wanted:
+            yield from hrefs_in_css(node.text())
 
 
 def hrefs_in_css(css: str) -> Iterator[str]:
-    return filter(_is_elsewhere, map("".join, _CSS.findall(css)))
+    return filter(_is_elsewhere, (url.href.strip() for url in urls_in_css(css)))
+
+
+def _hrefs_in_attribute(attribute: str, value: str) -> list[str]:
+    if attribute == "style":
+        return list(hrefs_in_css(value))
+    if attribute.endswith("srcset"):
+        return [candidate[2] for candidate in _CANDIDATE.finditer(value)]
+    return [value.strip()]
 
 
 def _is_elsewhere(href: str) -> bool:

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from cssselect import SelectorError
-from frostwork.encoding import decode
 from lxml import etree
 from msgspec import Struct
 from parsel import Selector, css2xpath
 
 from crawler.errors import CrawlError, unknown
+from crawler.pages.document import Document
 from crawler.pages.elements import BLOCKS
-from crawler.pages.reader import Document
 from crawler.pages.text import tidy
 from crawler.web.text_files import read_toml
 
@@ -54,7 +53,7 @@ def extract(fields: Sequence[Field], document: Document) -> dict[str, Any]:
     values: dict[str, Any] = dict.fromkeys(field.name for field in fields)
     fitting = [field for field in fields if re.search(field.url, document.url.href)]
     if fitting and (document.is_html or re.search("^text/|xml$|json$", document.kind)):
-        source = decode(document.body, document.encoding)
+        source = document.verbatim
         kind = "xml" if document.kind.endswith("xml") and not document.is_html else "html"
         tree = Selector(source, type=kind)
         if kind == "xml":

@@ -15,7 +15,7 @@ MAX_LINKS = 100_000
 CONTEXT_LENGTH = 100
 
 _ANCHOR = tag_id("a")
-_REFRESH = re.compile(r"\s*([\d.]+)[\s;,]+(?:url\s*=\s*)?(?:'([^']*)|\"([^\"]*)|(.+))", re.I | re.S)
+REFRESH = re.compile(r"\s*([\d.]+)[\s;,]+(?:url\s*=\s*)?(?:'([^']*)|\"([^\"]*)|(.+))", re.I | re.S)
 
 
 def read_links(
@@ -93,7 +93,7 @@ def _other_href(node: LexborNode, resolver: LinkResolver, page: Page) -> str | N
 
 def _refresh_href(node: LexborNode, resolver: LinkResolver, page: Page) -> str | None:
     is_refresh = node.attrs.sget("http-equiv").strip().lower() == "refresh"
-    if not is_refresh or not (refresh := _REFRESH.match(node.attrs.sget("content"))):
+    if not is_refresh or not (refresh := REFRESH.match(node.attrs.sget("content"))):
         return None
     href = refresh[2] or refresh[3] or refresh[4] or ""
     is_at_once = not refresh[1].strip("0.") and not (node.parent and node.parent.tag == "noscript")

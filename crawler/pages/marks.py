@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_digest
 
+from crawler.pages.document import Document
 from crawler.pages.fingerprint import Fingerprint, fingerprint_of, shingles_of
 from crawler.pages.gist import gist_of
 from crawler.pages.page import Page
 from crawler.pages.quality import Junk, flaw_of
-from crawler.pages.reader import Document
 from crawler.web.traps import pattern_of
 
 

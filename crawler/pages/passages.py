@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 from xxhash import xxh32_intdigest
 
+from crawler.pages.document import parse_html
 from crawler.pages.elements import BLOCKS
 
 LEAST_WORDS, MOST_PASSAGES = 4, 300
@@ -41,7 +42,7 @@ def words_of(text: str) -> list[str]:
 
 
 def read_prose(markup: str) -> Prose:
-    body = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS).body
+    body = parse_html(markup).body
     parts = list(_parts(body)) if body else []
     passages = [part for part in parts if isinstance(part, Passage)]
     words: Counter[int] = Counter()

@@ -1,6 +1,7 @@
 """A response in, a Page out."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from crawler.pages.directives import directives_in
@@ -8,12 +9,14 @@ from crawler.pages.document import Document
 from crawler.pages.elements import elements_of
 from crawler.pages.embedded import Embedding, embedded_hrefs, hrefs_in_css
 from crawler.pages.links import distinct_urls, read_links
+from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
 from crawler.pages.text import main_text_of, read_text, read_title, tidy
 from crawler.web.urls import USUAL_CANONICALIZER, LinkResolver, UrlCanonicalizer
 
 __all__ = ["Document", "PageReader"]
 
+_SVG = "image/svg+xml"
 _CANONICAL_HEADER = re.compile(r"<([^<>]*)>[^,<]*rel=\"?canonical", re.IGNORECASE)
 
 
@@ -33,10 +36,9 @@ class PageReader:
             page.canonical = self._href(canonical[1], document.url.href)
         if document.is_html:
             directives |= self._read_html(document, page)
-        elif document.kind == "text/css" and Embedding.ASSETS in self.embedding:
+        elif document.kind in ("text/css", _SVG) and Embedding.ASSETS in self.embedding:
             resolver = LinkResolver(document.url.href, self.canonicalizer)
-            hrefs = hrefs_in_css(document.source)
-            page.embedded = distinct_urls(hrefs, resolver, document.url, page)
+            page.embedded = distinct_urls(_hrefs_in_asset(document), resolver, document.url, page)
         elif document.kind.startswith("text/") and self.text:
             page.text = page.main_text = tidy(document.source)
         page.noindex = bool(directives & {"noindex", "none"})
@@ -72,3 +74,12 @@ class PageReader:
     def _href(self, text: str, base: str) -> str | None:
         url = self.canonicalizer.parse(text, base)
         return url.href if url else None
+
+
+def _hrefs_in_asset(document: Document) -> Iterable[str]:
+    if document.kind != _SVG:
+        return hrefs_in_css(document.source)
+    try:
+        return embedded_hrefs(document.parse(), Embedding.ASSETS)
+    except TooDeep:  # The drawing itself is still worth keeping.
+        return ()

@@ -7,14 +7,12 @@ import re
 import time
 from collections.abc import Callable
 
-from frostwork.encoding import decode
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 from xxhash import xxh3_64_digest
 
 from crawler.pages.clocks import without_clocks
-from crawler.pages.nesting import check_nesting
+from crawler.pages.document import Document, parse_html
 from crawler.pages.page import Page
-from crawler.pages.reader import Document
 from crawler.pages.text import read_text
 from crawler.web.urls import LinkResolver, Url, UrlCanonicalizer
 
@@ -47,7 +45,7 @@ def substance_of(
     if document.is_html:
         parts += _parts_of_html(document, canonicalizer, is_followed, now)
     elif document.kind == "text/plain":
-        parts.append(without_clocks(decode(document.body, document.encoding), now))
+        parts.append(without_clocks(document.verbatim, now))
     else:
         parts.append(xxh3_64_digest(document.body).hex())
     return xxh3_64_digest("\n".join(parts).encode(errors="replace"))
@@ -59,8 +57,8 @@ def _parts_of_html(
     is_followed: Callable[[Url], bool],
     now: float,
 ) -> list[str]:
-    check_nesting(source := decode(document.body, document.encoding))
-    tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
+    # Not `source`: jobs have stored digests that were made of the text as it was sent.
+    tree = parse_html(document.verbatim)
     resolve = LinkResolver(document.url.href, canonicalizer).resolve
 
     def links_in(selector: str) -> set[Url]:

@@ -15,7 +15,7 @@ from typing import Any
 import msgspec
 
 from crawler.errors import CrawlError
-from crawler.pages.reader import Document
+from crawler.pages.document import Document
 from crawler.results.cache import cache_of, locked
 from crawler.results.entries import NODE, Entry, Link, State
 from crawler.results.intake import Intake, fingerprint_of

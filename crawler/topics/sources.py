@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
-from frostwork.encoding import decode
 from xxhash import xxh3_64_hexdigest
 
 from crawler.errors import CrawlError
@@ -16,7 +15,7 @@ from crawler.pages.nesting import TooDeep
 from crawler.pages.reader import Document, PageReader
 from crawler.topics.terms import terms_of
 from crawler.topics.topic import Group, Keyword, TopicRecord
-from crawler.web.encoding import encoding_of
+from crawler.web.encoding import decode_text
 from crawler.web.media import PAGES
 from crawler.web.urls import Url, parse_url
 
@@ -110,9 +109,8 @@ def _topic_file(typed: str) -> Path | None:
 
 
 def _read_keywords(path: Path) -> list[Keyword]:
-    content = _bytes_of(path)
     rows: list[tuple[int, list[str]]] = []
-    for number, line in enumerate(decode(content, encoding_of(content)).splitlines(), 1):
+    for number, line in enumerate(decode_text(_bytes_of(path)).splitlines(), 1):
         line = _COMMENT_OR_BULLET.sub("", line.lstrip("\ufeff"))
         line = re.sub(r'([;\t:|="]\s*-?\d+),(\d+\W*)$', r"\1.\2", line)
         cells = [c for cell in _SEPARATOR.split(line) if (c := cell.strip(' "\xa0'))]

@@ -2,6 +2,7 @@
 
 from frostwork.encoding import decode, detect_encoding
 
+BOM = "\ufeff"
 # Browsers know UTF-16 only by its BOM or its header.
 _UTF_16_TAGS = {b"<\0": "utf-16le", b"\0<": "utf-16be"}
 
@@ -11,6 +12,6 @@ def encoding_of(body: bytes, label: str | None = None, url: str | None = None) -
     return detect_encoding(body + b"\n", _UTF_16_TAGS.get(body[:2]) or label, url=url)
 
 
-def decode_text(body: bytes, encoding: str | None = None) -> str:
-    """Without a byte order mark. The encoding is detected if it is not given."""
-    return decode(body, encoding or encoding_of(body)).removeprefix("\ufeff")
+def decode_text(body: bytes) -> str:
+    """Of a file that came with no label. Without its byte order mark."""
+    return decode(body, encoding_of(body)).removeprefix(BOM)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from frostwork.encoding import codec_name, decode
+from frostwork.encoding import codec_name
 
 from crawler.errors import CrawlError
-from crawler.web.encoding import encoding_of
+from crawler.web.encoding import decode_text, encoding_of
 
 MAX_LINE = 100_000
 MAX_FILE_BYTES = 4_000_000
@@ -35,7 +35,7 @@ def read_text(path: Path) -> str:
         raise CrawlError(f"Cannot read {path}: {error.strerror}.") from None
     if len(raw) > MAX_FILE_BYTES:
         raise CrawlError(f"{path} is above the limit of {MAX_FILE_BYTES:,} bytes.")
-    return decode(raw, encoding_of(raw)).removeprefix("\ufeff")
+    return decode_text(raw)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

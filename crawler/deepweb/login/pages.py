@@ -4,15 +4,14 @@ import re
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from frostwork.encoding import decode
 from scrapy.http import Response
 from selectolax.lexbor import LexborHTMLParser
 
 from crawler.deepweb.markup import Markup, base_of, read_markup
 from crawler.errors import CrawlError
-from crawler.pages.nesting import TooDeep, check_nesting
+from crawler.pages.document import Document
+from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
-from crawler.pages.reader import Document
 from crawler.pages.text import read_text
 from crawler.web.accounts import Account
 from crawler.web.urls import Url, parse_url
@@ -31,7 +30,8 @@ class Submission(NamedTuple):
 
 def submission_for(account: Account, response: Response) -> Submission | None:
     """The page's login form, filled in; None if it has none."""
-    tree, document = tree_of(response), document_of(response)
+    document = document_of(response)
+    tree = tree_of(document)
     if not tree or not (form := login_form(tree)):
         return None
     if form.get("method").strip().lower() != "post":
@@ -57,14 +57,11 @@ def document_of(response: Response) -> Document:
     return Document(parse_url(response.url) or Url(b"", "", response.url), kind, response.body)
 
 
-def tree_of(response: Response) -> LexborHTMLParser | None:
-    if not (document := document_of(response)).is_html:
-        return None
+def tree_of(document: Document) -> LexborHTMLParser | None:
     try:
-        check_nesting(source := decode(document.body, document.encoding))
+        return document.parse() if document.is_html else None
     except TooDeep:
         return None
-    return LexborHTMLParser(source)
 
 
 def text_of(tree: LexborHTMLParser) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from functools import cached_property
 from urllib.parse import parse_qsl, unquote
 
-from frostwork.encoding import decode
 from scrapy.http import Response
 from selectolax.lexbor import LexborHTMLParser
 
@@ -83,7 +82,7 @@ class Answer:
         if self.target:
             return self._is_entrance(self.target) and not self._is_entrance(document.url)
         if account.logged_out:
-            return bool(account.logged_out.search(decode(document.body, document.encoding)))
+            return bool(account.logged_out.search(document.source))
         if not self._tree or not (form := login_form(self._tree)):
             return False
         if not text_boxes(form) or self.offers_logout:
@@ -141,7 +140,7 @@ class Answer:
 
     @cached_property
     def _tree(self) -> LexborHTMLParser | None:
-        return tree_of(self.response)
+        return tree_of(self._document)
 
     def _is_entrance(self, url: Url) -> bool:
         return is_entrance(self._account, self._entrances, url)

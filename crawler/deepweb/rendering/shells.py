@@ -2,11 +2,9 @@
 
 import re
 
-from frostwork.encoding import decode
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
-from crawler.pages.nesting import check_nesting
-from crawler.pages.reader import Document
+from crawler.pages.document import Document
 
 # In bytes of text, as a Chinese character says about as much as three letters.
 NEXT_TO_NOTHING, PLACEHOLDER, LITTLE = 200, 60, 2000
@@ -25,8 +23,7 @@ def is_shell(document: Document) -> bool:
     """Raises TooDeep."""
     if not _HAS_SCRIPT.search(document.body):
         return False
-    check_nesting(source := decode(document.body, document.encoding))
-    tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
+    tree = document.parse()
     if not any(map(_runs, tree.tags("script"))):
         return False
     notice = " ".join(node.text() for node in tree.tags("noscript")[:3])[:500]

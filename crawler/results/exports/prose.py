@@ -5,10 +5,7 @@ import re
 from functools import cache
 from typing import Any
 
-from frostwork.encoding import decode
-from selectolax.lexbor import LexborHTMLParser
-
-from crawler.pages.reader import Document
+from crawler.pages.document import Document
 from crawler.pages.text import tidy
 
 SUMMARY_CHARACTERS = 300
@@ -22,7 +19,7 @@ def lead_of(document: Document, main_text: str) -> str:
     """The author's description, or else the first paragraph of prose in the main text."""
     if not document.is_html or not main_text:
         return main_text
-    tree = LexborHTMLParser(decode(document.body, document.encoding))
+    tree = document.parse()
     for meta in tree.css('meta[name="description" i], meta[property="og:description"]'):
         if description := tidy(meta.attrs.sget("content")):
             return description

@@ -1,22 +1,14 @@
 """A stored response as a file of the mirror."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from frostwork.encoding import codec_name, decode
-from w3lib.encoding import http_content_type_encoding
-
-from crawler.pages.reader import Document
-from crawler.results.exports.mirror.markup import Markup
+from crawler.pages.css import relink_css
+from crawler.pages.document import CSS_CHARSET, Document
+from crawler.results.exports.mirror.markup import Markup, Relink
 from crawler.results.exports.mirror.names import ending_for
-from crawler.results.exports.mirror.styles import Relink, rewrite_css
-from crawler.web.encoding import encoding_of
+from crawler.web.encoding import BOM
 from crawler.web.urls import LinkResolver, Url, UrlCanonicalizer
-
-# A file has no header to name its encoding, and this outranks whatever its text declares.
-BOM = "\ufeff"
-_CSS_CHARSET = re.compile(r'\A@charset "([^"]{1,40})";')
 
 
 @dataclass(frozen=True)
@@ -25,8 +17,8 @@ class Linker:
     local_href: Callable[[Url, bool], str | None]
     """Takes a URL and whether it is embedded. None if the mirror does not have it."""
 
-    def against(self, base: str, encoding: str) -> Relink:
-        resolver = LinkResolver(base, self.canonicalizer, codec_name(encoding) or "utf-8")
+    def against(self, base: str, codec: str = "utf-8") -> Relink:
+        resolver = LinkResolver(base, self.canonicalizer, codec)
 
         def relink(written: str, is_asset: bool | None) -> str:
             href, mark, fragment = written.strip(" \t\r\n\f").partition("#")
@@ -41,6 +33,7 @@ class Linker:
 
 
 def contents_of(document: Document, path: str, linker: Linker) -> bytes:
+    """Text gets a BOM: a file has no header to name its encoding, and that outranks its text."""
     ending = path.rpartition(".")[2].lower()
     if ending == "html":
         return (BOM + _page(document, linker)).encode()
@@ -49,7 +42,7 @@ def contents_of(document: Document, path: str, linker: Linker) -> bytes:
     if ending == "css":
         text = _style_sheet(document, linker)
     elif ending in ("txt", "js", "mjs"):
-        text = _text(document, document.encoding)
+        text = document.source
     else:
         return document.body
     return (text if text.isascii() else BOM + text).encode()
@@ -68,15 +61,11 @@ def assets_of(document: Document, canonicalizer: UrlCanonicalizer) -> list[Url]:
     return assets
 
 
-def _text(document: Document, encoding: str) -> str:
-    return decode(document.body, encoding).removeprefix(BOM)
-
-
 def _page(document: Document, linker: Linker) -> str:
-    encoding, own = document.encoding, document.url
-    markup = Markup(_text(document, encoding), document.kind == "application/xhtml+xml")
+    own = document.url
+    markup = Markup(document.source, document.kind == "application/xhtml+xml")
     base = linker.canonicalizer.parse(markup.base(), own.href) or own
-    relink = linker.against(base.href, encoding)
+    relink = linker.against(base.href, document.codec)
     return markup.rewritten(_sparing_fragments(relink) if base.key == own.key else relink)
 
 
@@ -85,7 +74,7 @@ def _drawing(document: Document, linker: Linker) -> bytes:
         markup = Markup(document.body.decode(), is_xml=True)
     except UnicodeDecodeError:  # It names its own encoding, which would have to change too.
         return document.body
-    return markup.rewritten(_sparing_fragments(linker.against(document.url.href, "utf-8"))).encode()
+    return markup.rewritten(_sparing_fragments(linker.against(document.url.href))).encode()
 
 
 def _sparing_fragments(relink: Relink) -> Relink:
@@ -93,8 +82,6 @@ def _sparing_fragments(relink: Relink) -> Relink:
 
 
 def _style_sheet(document: Document, linker: Linker) -> str:
-    declared = _CSS_CHARSET.match(document.body[:64].decode("latin-1"))
-    label = http_content_type_encoding(document.content_type) or (declared[1] if declared else None)
-    css = _text(document, encoding_of(document.body, label, document.url.href))
-    css = _CSS_CHARSET.sub('@charset "utf-8";', css)
-    return rewrite_css(css, linker.against(document.url.href, "utf-8"))
+    css = CSS_CHARSET.sub('@charset "utf-8";', document.source)
+    relink = linker.against(document.url.href)
+    return relink_css(css, lambda href: relink(href, True))

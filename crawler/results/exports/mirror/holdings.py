@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from crawler.pages.reader import Document
+from crawler.pages.document import Document
 from crawler.results.cache import locked
 from crawler.results.catalog import Catalog, open_catalog
 from crawler.results.entries import Entry, State

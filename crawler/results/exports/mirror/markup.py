@@ -5,13 +5,16 @@ doctype's quirks, and the parser would move what stands in a <noscript>.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from html import escape, unescape
 from html.entities import html5
 
-from crawler.results.exports.mirror.styles import Relink, rewrite_css
+from crawler.pages.css import relink_css
+from crawler.pages.embedded import EMBEDDING_TAGS, embedding_of, is_inner_page, relink_attribute
+from crawler.pages.links import REFRESH
 
-MAX_INNER_FRAMES = 8
+Relink = Callable[[str, bool | None], str]
+"""From a reference as written, and whether it is embedded (None: it stays on the web)."""
 
 _SPACE = r"\t\n\f\r "
 _ATTRIBUTE = re.compile(
@@ -31,10 +34,6 @@ _TEXT_ENDS = {
 }
 _VOID = "area base br col embed frame hr img input link meta param source track wbr".split()
 _REFERENCE = re.compile(r"&(?:#\d{1,8};?|#[xX][\da-fA-F]{1,8};?|([a-zA-Z\d]++[;=]?))")
-_CANDIDATE = re.compile(r"([\s,]*+)(\S*[^\s,]|\Z)(,++(?!\S)|[^,]*+)")
-_REFRESH = re.compile(
-    r"\s*+([\d.]++)[\s;,]++(?:url\s*=\s*)?(?:'([^']*)|\"([^\"]*)|(.+))", re.I | re.S
-)
 
 _ASSET, _LINK, _WEB = True, False, None
 _ROLES: dict[tuple[str, str], bool | None] = {
@@ -44,18 +43,11 @@ _ROLES: dict[tuple[str, str], bool | None] = {
         (_LINK, "frame iframe", "src"),
         (_LINK, "blockquote q ins del", "cite"),
         (_WEB, "form button input", "action formaction"),
-        (_ASSET, "img script input video audio source track embed", "src"),
-        (_ASSET, "img", "data-src"),
-        (_ASSET, "video", "poster"),
-        (_ASSET, "object", "data"),
-        (_ASSET, "body table tr td th", "background"),
-        (_ASSET, "image use feimage script", "href xlink:href"),
     ]
     for tag in tags.split()
     for attribute in attributes.split()
 }
-_LOOKED_AT = {tag for tag, _ in _ROLES} | {"base", "link", "meta"}
-_EMBEDDING = {"stylesheet", "icon", "apple-touch-icon", "mask-icon", "preload", "modulepreload"}
+_LOOKED_AT = {tag for tag, _ in _ROLES} | EMBEDDING_TAGS | {"base", "meta"}
 # They would reach for the network, and show nothing.
 _HINTS = {"preconnect", "dns-prefetch", "prefetch", "prerender"}
 
@@ -81,7 +73,7 @@ class Markup:
                 new = f"{new[:-2]}></{tag[1]}>"
             if name == "style" or new != tag[0]:
                 text = source[tag.end() : text_end]
-                text = rewrite_css(text, relink) if name == "style" else text
+                text = relink_css(text, _for_assets(relink)) if name == "style" else text
                 pieces += [source[at : tag.start()], new, text]
                 at = text_end
         return "".join([*pieces, source[at:]])
@@ -109,17 +101,14 @@ def _rewrite_tag(name: str, tag: re.Match[str], relink: Relink) -> str:
         return ""
     changes: dict[str, str | None] = {}
     for attribute, value in attributes.items():
-        if (name, attribute) in _ROLES:
+        if embedding_of(name, attribute, attributes):
+            changes[attribute] = relink_attribute(attribute, value, _for_assets(relink))
+        elif (name, attribute) in _ROLES:
             changes[attribute] = relink(value, _ROLES[name, attribute])
         elif (name, attribute) == ("link", "href"):
-            role = _WEB if "canonical" in relations else bool(relations & _EMBEDDING)
-            changes[attribute] = relink(value, role)
-        elif attribute in ("srcset", "data-srcset", "imagesrcset"):
-            changes[attribute] = _rewrite_srcset(value, relink)
-        elif attribute == "srcdoc" and value.lower().count("srcdoc") < MAX_INNER_FRAMES:
+            changes[attribute] = relink(value, _WEB if "canonical" in relations else _LINK)
+        elif is_inner_page(name, attribute, value):
             changes[attribute] = Markup(value).rewritten(relink)
-        elif attribute == "style":
-            changes[attribute] = rewrite_css(value, relink)
         elif attribute in ("integrity", "crossorigin") or (name, attribute) == ("base", "href"):
             changes[attribute] = None  # A file on a disk passes neither check.
     if name == "meta":
@@ -138,8 +127,8 @@ def _rewrite_tag(name: str, tag: re.Match[str], relink: Relink) -> str:
     return f"<{tag[1]}{_ATTRIBUTE.sub(rewrite, tag[2])}>"
 
 
-def _rewrite_srcset(value: str, relink: Relink) -> str:
-    return _CANDIDATE.sub(lambda each: each[1] + relink(each[2], _ASSET) + each[3], value)
+def _for_assets(relink: Relink) -> Callable[[str], str]:
+    return lambda href: relink(href, _ASSET)
 
 
 def _meta_changes(attributes: dict[str, str], header: str, relink: Relink) -> dict[str, str]:
@@ -147,7 +136,7 @@ def _meta_changes(attributes: dict[str, str], header: str, relink: Relink) -> di
         return {"charset": "utf-8"}
     if header == "content-type":
         return {"content": "text/html; charset=utf-8"}
-    if header == "refresh" and (refresh := _REFRESH.match(attributes.get("content", ""))):
+    if header == "refresh" and (refresh := REFRESH.match(attributes.get("content", ""))):
         href = refresh[2] or refresh[3] or refresh[4] or ""
         return {"content": f"{refresh[1]}; url={relink(href, _LINK)}"}
     return {}

@@ -10,11 +10,11 @@ from crawler import __version__
 from crawler.config.settings import given_redis, redis_for, tidy_settings
 from crawler.console.display import WORKER_NUMBER
 from crawler.errors import CrawlError
+from crawler.fetch.requests import SLOT
 from crawler.scheduling.feeds import DurableFeeds, numbered
-from crawler.scheduling.requests import SLOT
 from crawler.scheduling.scheduler import Scheduler
-from crawler.scheduling.uploads import UPLOAD_DEFAULTS
 from crawler.web.urls import SESSION_PARAMETERS, TRACKING_PARAMETERS
+from crawler.worker.uploads import UPLOAD_DEFAULTS
 
 _SCRAPY_FEEDS = "scrapy.extensions.feedexport.FeedExporter"
 DEFAULTS = {
@@ -77,10 +77,12 @@ class Crawlrank:
         components: dict[str, dict[object, object]] = {
             "DOWNLOADER_MIDDLEWARES": {
                 "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
-                "crawler.scheduling.middleware.RobotsForOtherDownloads": 100,
-                "crawler.scheduling.middleware.FrontierMiddleware": 950,
+                "crawler.fetch.exchange.RobotsForOtherDownloads": 100,
+                "crawler.scheduling.sessions.SharedCookies": 949,
+                "crawler.fetch.exchange.ExchangeMiddleware": 950,
                 "crawler.deepweb.login.middleware.LoginMiddleware": 960,
             },
+            "SPIDER_MIDDLEWARES": {"crawler.scheduling.scheduler.StartMiddleware": -1000},
             "EXTENSIONS": {
                 "scrapy.extensions.logstats.LogStats": None,
                 settings["HOST_RESOLVER"]: 0,

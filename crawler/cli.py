@@ -15,8 +15,8 @@ from scrapy.settings import Settings
 
 from crawler.addon import DEFAULTS
 from crawler.errors import CrawlError
-from crawler.scheduling.uploads import storage_for
 from crawler.text import printable
+from crawler.worker.uploads import storage_for
 
 
 class _LinesKept(ScrapyHelpFormatter, argparse.RawDescriptionHelpFormatter):

@@ -18,7 +18,6 @@ from crawler.errors import CrawlError
 from crawler.recrawl import POLICIES
 from crawler.replay.corpus import Corpus
 from crawler.replay.graph_files import read_graph
-from crawler.scheduling.uploads import storage_for
 from crawler.strategies import (
     BUILT_IN,
     Options,
@@ -31,6 +30,7 @@ from crawler.strategies import (
 from crawler.text import printable
 from crawler.topics.sources import TopicSource
 from crawler.topics.topic import Topic
+from crawler.worker.uploads import storage_for
 
 WORK_BOTH_WAYS = ("best-first", "hits", "hybrid")
 FOR_ORDERS = ("graph", "strategies", "topic", "examples", "model", "threshold", "weights")

@@ -4,10 +4,10 @@ import argparse
 
 from crawler.cli import SettingsCommand
 from crawler.errors import CrawlError
-from crawler.scheduling.uploads import storage_for
 from crawler.store.folder import MARKER, bucket_of
 from crawler.store.shipping import ship
 from crawler.text import printable
+from crawler.worker.uploads import storage_for
 
 
 class Command(SettingsCommand):

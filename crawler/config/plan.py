@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,10 @@ from crawler.frontier.job import Limits
 from crawler.pages.extraction import Field, read_rules
 from crawler.recrawl import POLICIES
 from crawler.recrawl.query_log import read_query_log
-from crawler.scheduling.link_spider import LinkSpider
 from crawler.strategies import strategy_name
 from crawler.topics.sources import TopicSource
 from crawler.web.accounts import Account, read_account
-from crawler.web.scope import SCOPES
+from crawler.web.scope import AUTO, SCOPES
 from crawler.web.seeds import Seeds
 
 DEFAULT_SEED_FILE = Path("seeds.txt")
@@ -87,7 +86,11 @@ _MEANT_AS_SETTINGS = {
 @dataclass(frozen=True)
 class Plan:
     spider: str
-    makes_requests: bool = False
+    has_start_requests: bool = False
+    """Whether the spider's `start()` gives seeds."""
+    takes_settings: bool = False
+    """Whether its user writes our arguments as settings, having `-a` for the spider's own."""
+    default_scope: str = AUTO
     job: str | None = None
     fresh: bool = False
     seeds: Seeds | None = None
@@ -101,29 +104,52 @@ class Plan:
     extraction: tuple[Field, ...] = ()
     account: Account | None = None
 
+    @property
+    def has_seeds(self) -> bool:
+        return bool(self.seeds) or self.has_start_requests
+
     def spelling(self, argument: str, value: object) -> str:
         """How this spider's user sets an argument."""
-        if self.makes_requests:
+        if self.takes_settings:
             return f"-s CRAWL_{argument.upper()}={value}"
         return f"-a {argument}={value}"
 
 
-def plan_for(spider: Spider) -> Plan:
-    if isinstance(spider, LinkSpider):
-        for name in spider.settings:
-            if argument_name(name) in ARGUMENTS:
-                raise CrawlError(f"{name} is an argument: write -a {argument_name(name)}=VALUE.")
-        depth = spider.settings["DEPTH_LIMIT"]
-        given = {"max_depth": depth} if str(depth) != "0" else {}
-        return read_arguments(spider.name, given | _from_settings(spider) | spider.arguments)
+def plan_for_generic(
+    spider: Spider, arguments: Mapping[str, object], has_start_requests: bool
+) -> Plan:
+    for name in spider.settings:
+        if argument_name(name) in ARGUMENTS:
+            raise CrawlError(f"{name} is an argument: write -a {argument_name(name)}=VALUE.")
+    given = _from_settings(spider)
+    if str(depth := spider.settings["DEPTH_LIMIT"]) != "0":
+        given.setdefault("max_depth", depth)
+    if start_urls := spider.start_urls:
+        given["seeds"] = start_urls if isinstance(start_urls, str) else "\n".join(start_urls)
+    plan = read_arguments(spider.name, given | dict(arguments))
+    if not has_start_requests:
+        return plan
+    if not plan.seeds or plan.seeds_are_implied:
+        job = plan.job or _job_named_after(spider)
+        plan = replace(plan, job=job, seeds=None, seeds_are_implied=False)
+    return replace(plan, has_start_requests=True)
+
+
+def plan_for_other_spider(spider: Spider) -> Plan:
     given = {
         name: values.parse(f"CRAWL_{name.upper()}", value, ARGUMENTS[name])
         for name, value in _from_settings(spider).items()
     }
     if isinstance(typed := vars(spider).get("strategy"), str):
         given["strategy"] = strategy_name(typed)
-    given = {"job": re.sub(r"[^\w.-]+|^\W", "_", spider.name), **given}
-    return _plan(spider.name, given, makes_requests=True)
+    given.setdefault("job", _job_named_after(spider))
+    return _plan(
+        spider.name, given, has_start_requests=True, takes_settings=True, default_scope="any"
+    )
+
+
+def _job_named_after(spider: Spider) -> str:
+    return re.sub(r"[^\w.-]+|^\W", "_", spider.name)
 
 
 def _from_settings(spider: Spider) -> dict[str, Any]:

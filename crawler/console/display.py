@@ -71,6 +71,9 @@ class Display:
                 self.close()
             self._say(printable(event.text), is_error=event.kind == "error")
 
+    def note(self, text: str) -> None:
+        self.show(Event("note", text))
+
     def close(self) -> None:
         if self._live:
             self._live.stop()

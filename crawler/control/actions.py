@@ -22,12 +22,12 @@ from crawler.frontier import views
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.jobs import Jobs
 from crawler.results.cache import cache_of
-from crawler.scheduling.uploads import storage_for
 from crawler.store.bucket import BucketError
 from crawler.store.folder import job_id_of
 from crawler.store.storage import delete_files, whereabouts
 from crawler.web.blocks import Block
 from crawler.web.seeds import Seeds
+from crawler.worker.uploads import storage_for
 
 Said = AsyncGenerator[tuple[Any, str], None]
 MOST_RANKED = 500

@@ -103,6 +103,6 @@ def _why_it_waits(frontier: Frontier, view: views.UrlView) -> str | None:
 
 
 async def _rule_against(frontier: Frontier, url: Url) -> str | None:
-    bounds = CrawlScope(frontier)
-    await bounds.catch_up()
-    return bounds.scope.rule_against(url)
+    scope = CrawlScope(frontier)
+    await scope.catch_up()
+    return scope.rules.rule_against(url)

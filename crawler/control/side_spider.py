@@ -1,31 +1,39 @@
 """`side-job`: fetches a list of URLs for an export, and follows nothing but their redirects."""
 
-from collections.abc import AsyncIterator
-from typing import Any
+from scrapy import Request
 
-from scrapy.http import Response
-
-from crawler.scheduling.link_spider import JobContext
-from crawler.scheduling.visit import Visit, current_visit
-from crawler.spiders.generic import GenericSpider
+from crawler.fetch.fetcher import Fetched
+from crawler.frontier.messages import Lease
+from crawler.pages.document import Document
+from crawler.spiders import generic
+from crawler.spiders.generic_processor import GenericProcessor
 from crawler.web.addresses import Network
+from crawler.worker.context import JobContext
+from crawler.worker.processor import Processor
+from crawler.worker.steps.parser import Parser
+from crawler.worker.steps.products import Parsed, Version
 
 
-class SideSpider(GenericSpider):
+class SideSpider(generic.GenericSpider):
     """See `crawler.results.side_job`, which starts it."""
 
     name = "side-job"
 
-    def begin(self, context: JobContext) -> None:
-        super().begin(context)
+    def crawl_processor(self, context: JobContext) -> Processor:
         # Crawled pages chose these seeds. With a public one among them, they open no inner network.
-        context.bounds.note_seed_networks([Network.PUBLIC])
-        self._max_bytes = None if self.settings.getbool("SIDE_JOB_READS_BODIES", True) else 0
+        context.scope.note_seed_networks([Network.PUBLIC])
+        return GenericProcessor(context, _RedirectParser)
 
-    def max_bytes(self, visit: Visit, content_type: str) -> int | None:
-        return self._max_bytes
 
-    async def parse(self, response: Response) -> AsyncIterator[dict[str, Any]]:
-        if current_visit() and response.status >= 300:
-            async for item in super().parse(response):
-                yield item
+class _RedirectParser(Parser):
+    def __init__(self, context: JobContext, wants_anchors: bool) -> None:
+        super().__init__(context, wants_anchors)
+        self._reads_bodies = context.crawler.settings.getbool("SIDE_JOB_READS_BODIES", True)
+
+    def body_limit(self, lease: Lease, request: Request, content_type: str) -> int | None:
+        return None if self._reads_bodies else 0
+
+    async def parse(self, fetched: Fetched, document: Document, version: Version) -> Parsed:
+        if fetched.response and fetched.response.status >= 300:
+            return await super().parse(fetched, document, version)
+        return Parsed(document)

@@ -22,7 +22,7 @@ from crawler.dashboard.launching import Launcher
 from crawler.dashboard.metrics import metrics_text
 from crawler.errors import CrawlError
 from crawler.redis_io.connection import RedisAway
-from crawler.scheduling.uploads import storage_for
+from crawler.worker.uploads import storage_for
 
 # A Redis that hangs is shown as lost after this long.
 ANSWER_SECONDS = 3

@@ -1,23 +1,24 @@
 """Pages that no plain link reaches: behind a search form, a login or a script."""
 
-from pkgutil import resolve_name
-
-from crawler.deepweb.facet import Facet
-from crawler.scheduling.link_spider import JobContext
-
-# By the argument that turns each on. Import paths, so that a crawl loads only what it uses.
-_FACETS = {
-    "login": "crawler.deepweb.login.facet:Login",
-    "render": "crawler.deepweb.rendering.facet:Rendering",
-    "forms": "crawler.deepweb.forms.facet:Forms",
-}
+from crawler.worker.context import JobContext
+from crawler.worker.plugin import Plugin, Plugins
 
 
-def facets_for(context: JobContext) -> list[Facet]:
+def plugins_for(context: JobContext) -> Plugins:
+    """Those that the job's arguments turn on. A crawl imports only what it uses."""
     identity = context.frontier.job.identity
-    facets: list[Facet] = [
-        resolve_name(path)(context) for name, path in _FACETS.items() if getattr(identity, name)
-    ]
-    for facet in facets:
-        facet.peers = facets
-    return facets
+    plugins: list[Plugin] = []
+    if identity.login:
+        from crawler.deepweb.login.plugin import Login
+
+        plugins.append(Login(context))
+    if identity.render:
+        from crawler.deepweb.rendering.plugin import Scripts
+
+        # So that a script cannot call the logout link, say.
+        plugins.append(Scripts(context, Plugins([*plugins]).rule_against))
+    if identity.forms:
+        from crawler.deepweb.forms.plugin import Forms
+
+        plugins.append(Forms(context))
+    return Plugins(plugins)

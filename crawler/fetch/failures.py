@@ -1,6 +1,7 @@
 """Why a download failed, in a few words that can be counted."""
 
 import gzip
+import traceback
 import zlib
 from typing import NamedTuple
 
@@ -8,8 +9,10 @@ from scrapy import exceptions
 from twisted.internet.error import ConnectError, ConnectionClosed
 
 from crawler.web.addresses import AddressRefused
+from crawler.web.content_coding import BadCoding, TooLarge
 
 IGNORED = "ignored by a middleware"
+TOO_LARGE = "too large"
 
 
 class TlsError(Exception):
@@ -18,13 +21,13 @@ class TlsError(Exception):
 
 class Cause(NamedTuple):
     reason: str
-    is_silence: bool
+    is_silence: bool = False
     """Whether it counts against the host's health."""
-    could_be_ours: bool
+    could_be_ours: bool = False
     """Whether a fault in our own network would look the same."""
 
 
-_BAD_CODING = (gzip.BadGzipFile, zlib.error, EOFError)
+_BAD_CODING = (BadCoding, gzip.BadGzipFile, zlib.error, EOFError)
 _NO_ANSWER: list[tuple[type[BaseException] | tuple[type[BaseException], ...], str]] = [
     (exceptions.CannotResolveHostError, "DNS lookup failed"),
     (exceptions.DownloadConnectionRefusedError, "connection refused"),
@@ -35,24 +38,43 @@ _NO_ANSWER: list[tuple[type[BaseException] | tuple[type[BaseException], ...], st
         "connection failed",
     ),
 ]
+_MIDDLEWARE_METHODS = ("process_request", "process_response", "process_exception")
 
 
 def cause_of(error: BaseException) -> Cause:
+    return own_cause_of(error, is_of_download=True) or Cause(middleware_fault(error))
+
+
+def own_cause_of(error: BaseException, is_of_download: bool) -> Cause | None:
+    """None unless a request or its answer is to blame. A middleware's OSError is no silence."""
     message = str(error)
+    if isinstance(error, TooLarge | exceptions.DownloadCancelledError):
+        return Cause(TOO_LARGE)
+    if isinstance(error, exceptions.IgnoreRequest):
+        if "DOWNLOAD_MAXSIZE" in message:
+            return Cause(TOO_LARGE)
+        return Cause("too many redirects" if "max redirections" in message else IGNORED)
+    # Scrapy's own error for it came with 2.20.
+    if isinstance(error, _BAD_CODING) or type(error).__name__ == "DecompressionError":
+        return Cause("cannot be decompressed")
+    if not is_of_download:
+        return None
     if isinstance(error, AddressRefused):
-        return Cause(message, False, False)
+        return Cause(message)
     if isinstance(error, TlsError):
-        return Cause(f"TLS: {message}", True, False)
+        return Cause(f"TLS: {message}", is_silence=True)
     if isinstance(error, exceptions.DownloadFailedError) and "OpenSSL" in message:
-        return Cause("TLS: handshake failed", True, False)
-    if isinstance(error, exceptions.DownloadCancelledError) or "DOWNLOAD_MAXSIZE" in message:
-        return Cause("too large", False, False)
-    if isinstance(error, _BAD_CODING):
-        return Cause("cannot be decompressed", False, False)
+        return Cause("TLS: handshake failed", is_silence=True)
     for kinds, reason in _NO_ANSWER:
         if isinstance(error, kinds):
-            return Cause(reason, True, True)
-    if isinstance(error, exceptions.IgnoreRequest):
-        is_loop = "max redirections" in message
-        return Cause("too many redirects" if is_loop else IGNORED, False, False)
-    return Cause(f"download raised {type(error).__name__}", False, False)
+            return Cause(reason, is_silence=True, could_be_ours=True)
+    return None
+
+
+def middleware_fault(error: BaseException) -> str:
+    """Names the middleware in the error's traceback, if there is one."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if frame.f_code.co_name in _MIDDLEWARE_METHODS and "self" in frame.f_locals:
+            culprit = type(frame.f_locals["self"]).__name__
+            return f"middleware {culprit} raised {type(error).__name__}"
+    return f"download raised {type(error).__name__}"

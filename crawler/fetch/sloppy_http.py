@@ -1,9 +1,6 @@
 """Mends the mistakes in a response's head that browsers pass over and aiohttp does not."""
 
 import re
-from typing import Any
-
-from aiohttp.client_proto import ResponseHandler
 
 MAX_HEAD_BYTES = 256 * 1024
 
@@ -30,28 +27,30 @@ def mend_head(head: bytes) -> tuple[bytes, int | None]:
     return b"\r\n".join([*kept, b"", b""]), int(numbers[0]) if numbers else None
 
 
-class TolerantProtocol(ResponseHandler):
-    _head: bytes | None = b""
-    _body_left: int | None = None
+class HeadMender:
+    """For the bytes of one response, as they arrive."""
 
-    def set_response_params(self, **options: Any) -> None:
-        self._head, self._body_left = b"", None
-        super().set_response_params(**options)
+    def __init__(self) -> None:
+        self.has_surplus = False
+        """Whether more came than the stated length. A browser, too, stops there."""
+        self._head: bytes | None = b""
+        self._body_left: int | None = None
 
-    def data_received(self, data: bytes) -> None:
+    def feed(self, data: bytes) -> list[bytes]:
+        """What to hand to the parser now."""
+        pieces = []
         while data and self._head is not None:
             data, self._head = self._head + data, None
             if end := _END_OF_HEAD.search(data):
                 head, self._body_left = mend_head(data[: end.start()])
-                super().data_received(head)
+                pieces.append(head)
                 data = data[end.end() :]
                 self._head = b"" if head[9:10] == b"1" else None  # Another follows a 1xx.
             elif len(data) < MAX_HEAD_BYTES:
-                data, self._head = b"", data
-                return
+                self._head = data
+                return pieces
         if self._body_left is not None and self._head is None:
-            if len(data) > self._body_left:  # A browser, too, stops at the stated length.
-                data = data[: self._body_left]
-                self.force_close()
+            self.has_surplus |= len(data) > self._body_left
+            data = data[: self._body_left]
             self._body_left -= len(data)
-        super().data_received(data)
+        return [*pieces, data] if data else pieces

@@ -24,10 +24,7 @@ NO_SEEDS = "Give seeds: -a seeds=https://example.org/ (URLs with commas between,
 
 
 def identity_of(plan: Plan) -> Identity:
-    defaults: dict[str, Any] = {
-        "strategy": strategies.DEFAULT,
-        "scope": "any" if plan.makes_requests else AUTO,
-    }
+    defaults: dict[str, Any] = {"strategy": strategies.DEFAULT, "scope": plan.default_scope}
     return Identity(plan.spider, **(defaults | plan.identity))
 
 

@@ -71,7 +71,7 @@ class Joiner:
         self._finder = Finder(connection, config, say)
 
     async def join(self, plan: Plan) -> Joined:
-        if plan.fresh and not (plan.seeds or plan.makes_requests):
+        if plan.fresh and not plan.has_seeds:
             raise CrawlError(f"fresh=true starts over from the seeds. {NO_SEEDS}")
         if (
             plan.seeds_are_implied
@@ -80,7 +80,7 @@ class Joiner:
             and await self._finder.ready(plan.job)
         ):
             plan = replace(plan, seeds=None)  # A stray seeds.txt must not change a named job.
-        if plan.seeds or plan.makes_requests:
+        if plan.has_seeds:
             name = plan.job or name_for(plan)
         else:
             name = await self._finder.wait_for_job(plan)
@@ -108,7 +108,7 @@ class Joiner:
         if job != stored and not await self._jobs.put(job):
             return None
         frontier = Frontier(self._connection, job, self._config.lease_seconds)
-        source = plan.seeds.digest if plan.seeds else OWN_REQUESTS if plan.makes_requests else None
+        source = plan.seeds.digest if plan.seeds else OWN_REQUESTS if plan.has_seeds else None
         # Before the job can be seen, so that no one takes it for finished while it is empty.
         if source and not await frontier.roster.begin_loading(source, self._config.lease_seconds):
             source = None

@@ -7,39 +7,41 @@ from crawler.web.addresses import AddressGuard, Network
 from crawler.web.scope import Scope
 from crawler.web.urls import UrlCanonicalizer
 
-# The networks that seeds are on are stored among the areas, and so reach all workers with them.
+# The networks that seeds are on are stored among the prefixes, and so reach all workers with them.
 _NETWORK_MARK = "@"
 
 
 class CrawlScope:
+    """It only grows. What one worker adds, the others learn before their next leases start."""
+
     def __init__(self, frontier: Frontier) -> None:
         job, self._frontier = frontier.job, frontier
-        self.scope = Scope(job.identity.scope, job.identity.allow, job.identity.deny)
+        self.rules = Scope(job.identity.scope, job.identity.allow, job.identity.deny)
         self.guard = AddressGuard(job.safeguards.allow_networks)
         self.canonicalizer = UrlCanonicalizer(job.ignored_parameters)
         self._unshared: list[str] = []
 
-    def widen(self, areas: Iterable[str]) -> None:
+    def widen(self, prefixes: Iterable[str]) -> None:
         """At once for this worker, and for the others after `share`."""
-        self._unshared += (areas := list(dict.fromkeys(areas)))
-        self._learn(areas)
+        self._unshared += (prefixes := list(dict.fromkeys(prefixes)))
+        self._learn(prefixes)
 
     def note_seed_networks(self, networks: Iterable[Network]) -> None:
         self.widen(_NETWORK_MARK + network for network in networks)
 
     async def share(self) -> None:
-        if areas := list(self._unshared):
-            await self._frontier.widen_scope(areas)
-            shared = set(areas)
-            self._unshared = [area for area in self._unshared if area not in shared]
+        if prefixes := list(self._unshared):
+            await self._frontier.widen_scope(prefixes)
+            shared = set(prefixes)
+            self._unshared = [prefix for prefix in self._unshared if prefix not in shared]
 
     async def catch_up(self) -> list[str]:
-        """Learn what other workers have shared. Returns the new areas."""
+        """Learn what other workers have shared. Returns the new prefixes."""
         return self._learn(await self._frontier.new_scope_areas())
 
     def _learn(self, entries: list[str]) -> list[str]:
-        areas = [entry for entry in entries if not entry.startswith(_NETWORK_MARK)]
-        self.scope.widen(areas)
+        prefixes = [entry for entry in entries if not entry.startswith(_NETWORK_MARK)]
+        self.rules.widen(prefixes)
         marks = (entry for entry in entries if entry.startswith(_NETWORK_MARK))
         self.guard.seed_networks.update(Network(mark[1:]) for mark in marks)
-        return areas
+        return prefixes

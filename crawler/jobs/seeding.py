@@ -1,4 +1,4 @@
-"""Puts a job's seeds into the frontier, and what follows from them into its bounds."""
+"""Puts a job's seeds into the frontier, and what follows from them into its scope."""
 
 import asyncio
 import itertools
@@ -6,10 +6,10 @@ import json
 import logging
 from collections.abc import Iterable
 
+from crawler.fetch.dns import CachingResolver
 from crawler.frontier.frontier import Frontier, in_slices
 from crawler.frontier.start_urls import StartUrlList
 from crawler.jobs.scope import CrawlScope
-from crawler.scheduling.resolver import Resolver
 from crawler.web.addresses import Network, network_of
 from crawler.web.hosts import is_public_name
 from crawler.web.seeds import parse_seed
@@ -23,10 +23,10 @@ LOOKUPS_AT_A_TIME = 16
 
 class Seeder:
     def __init__(
-        self, frontier: Frontier, bounds: CrawlScope, resolver: Resolver, score: float
+        self, frontier: Frontier, scope: CrawlScope, resolver: CachingResolver, score: float
     ) -> None:
         self._frontier = frontier
-        self._bounds = bounds
+        self._scope = scope
         self._resolver = resolver
         self._score = score
 
@@ -39,18 +39,19 @@ class Seeder:
         return added
 
     async def _load_once(self, seeds: Iterable[Url]) -> int:
-        """Reads `seeds` thrice: the bounds must stand before any worker goes by them."""
-        bounds, added = self._bounds, 0
-        await self.note_networks(seeds)
-        if bounds.scope.kind != "any":
-            for batch in in_slices(seeds, BATCH):
-                bounds.widen(map(bounds.scope.area_of, batch))
-                await bounds.share()
+        await self.admit(seeds)
+        added, rekey = 0, self._scope.canonicalizer.rekey
         for batch in in_slices(seeds, BATCH):
-            added += await self._frontier.seed(
-                [*map(bounds.canonicalizer.rekey, batch)], self._score
-            )
+            added += await self._frontier.seed([*map(rekey, batch)], self._score)
         return added
+
+    async def admit(self, seeds: Iterable[Url]) -> None:
+        """Widens the scope to them, which must stand before any worker goes by it."""
+        await self.note_networks(seeds)
+        if self._scope.rules.kind != "any":
+            for batch in in_slices(seeds, BATCH):
+                self._scope.widen(map(self._scope.rules.area_of, batch))
+                await self._scope.share()
 
     async def note_networks(self, seeds: Iterable[Url]) -> None:
         """Looks up hosts only until it is plain that they are not all on one inner network."""
@@ -67,8 +68,8 @@ class Seeder:
                 found.add(Network.PUBLIC)
             if Network.PUBLIC in found or len(found) > 1:
                 break
-        self._bounds.note_seed_networks(found)
-        await self._bounds.share()
+        self._scope.note_seed_networks(found)
+        await self._scope.share()
 
     async def take_from(self, start_urls: StartUrlList) -> bool:
         """Move what scrapy-redis's list holds into the frontier. Returns whether there was any."""

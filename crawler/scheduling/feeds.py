@@ -1,8 +1,11 @@
 """Feeds that can be flushed before a commit, and appended to after a stop or a kill."""
 
+import contextlib
 import fcntl
+import inspect
 import os
-from collections.abc import Awaitable, Callable
+import warnings
+from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,9 +16,7 @@ from scrapy.exporters import CsvItemExporter, JsonItemExporter, JsonLinesItemExp
 from scrapy.extensions.feedexport import FeedExporter, FeedSlot, FileFeedStorage
 
 from crawler.errors import CrawlError
-from crawler.frontier.messages import Result
 from crawler.scheduling.feed_files import mend_lines, reopen_array
-from crawler.scheduling.visit import current_visit
 from crawler.store.appender import StorageError
 from crawler.text import as_cell
 
@@ -24,8 +25,14 @@ _FLAT = frozenset({str, int, float, bool, type(None)})
 
 
 class DurableFeeds(FeedExporter):
+    """Scrapy's feeds, with each item flushed as it comes, and no error passed over."""
+
     def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
+        with warnings.catch_warnings():
+            # What becomes of a file that exists is decided here, whatever Scrapy's default.
+            warnings.filterwarnings("ignore", "The default value of the FEED_MODE")
+            super().__init__(crawler)
+        self._unwritten: dict[int, tuple[object, Exception]] = {}
         self._error: CrawlError | None = None
         self._files: dict[FeedSlot, IO[bytes]] = {}
 
@@ -34,12 +41,15 @@ class DurableFeeds(FeedExporter):
             super().open_spider(spider)
         except Exception as error:  # Scrapy would log it, and crawl on into no feed.
             self._error = CrawlError(f"Cannot open the feeds: {error!r}")
+        else:
+            if len(self.slots) < len(self.feeds):
+                self._error = CrawlError("Cannot open the feeds: see above.")
 
     def lock_files(self) -> None:
         """Only a file of JSON lines can take items from several workers. Changes no content."""
         self.check()
         for slot in self.slots:
-            if slot in self._files or slot.itemcount or not (path := _local_file(slot)):
+            if slot in self._files or not (path := _local_file(slot)):
                 continue
             shared = slot.format in _LINE_FORMATS and "postprocessing" not in slot.feed_options
             try:
@@ -52,7 +62,7 @@ class DurableFeeds(FeedExporter):
                 ) from None
             except OSError as error:
                 raise StorageError(path, error) from None
-            if not slot.feed_options.get("overwrite"):
+            if _mode_of(slot) == "append":
                 _check_can_grow(slot, file)
 
     async def begin(self, was_used_by_job: Callable[[str], Awaitable[bool]]) -> None:
@@ -61,43 +71,56 @@ class DurableFeeds(FeedExporter):
         for slot, file in self._files.items():
             assert isinstance(slot.storage, FileFeedStorage)
             is_ours = await was_used_by_job(str(Path(file.name).resolve()))
-            if slot.itemcount:  # An item from start() came first.
-                continue
+            if _mode_of(slot) == "create" and not is_ours and file.seek(0, os.SEEK_END):
+                raise CrawlError(f"{file.name} exists, and its feed's mode is `create`.")
             slot.storage.write_mode = "ab"
-            if slot.feed_options.get("overwrite") and not is_ours:
+            if _mode_of(slot) == "overwrite" and not is_ours:
                 file.truncate(0)
             elif "postprocessing" not in slot.feed_options:
                 _continue(slot, file)
 
     def leave_untouched(self) -> None:
         """For a run that has not begun to crawl."""
-        self.slots = [slot for slot in self.slots if slot.itemcount]
+        self.slots = []
 
-    def item_scraped(self, item: Any, spider: Spider) -> None:
-        visit = current_visit()
-        if self._error or (visit and visit.result is Result.RELEASED):
-            return
+    def item_scraped(self, item: Any, spider: Spider) -> Any:
+        """Since Scrapy 2.20 its result must be awaited."""
+        if self._error:
+            return None
+        if inspect.iscoroutinefunction(super().item_scraped):
+            return self._export(item, spider)
+        with self._flushing(item):
+            return super().item_scraped(item, spider)
+
+    async def _export(self, item: Any, spider: Spider) -> None:
+        with self._flushing(item):
+            await super().item_scraped(item, spider)
+
+    @contextlib.contextmanager
+    def _flushing(self, item: Any) -> Iterator[None]:
+        """After each item, so that a buffer never spills half a line."""
+        slots = self.slots
         try:
-            super().item_scraped(item, spider)
-            self._flush_slots()
+            yield
+            for slot in {*slots, *self.slots}:  # A batch may just have ended.
+                if slot.file and not slot.file.closed:
+                    slot.file.flush()
         except OSError as error:
-            self._error = StorageError(", ".join(slot.uri for slot in self.slots), error)
+            self._error = StorageError(", ".join(slot.uri for slot in slots), error)
         except Exception as error:
-            if visit:
-                visit.end_as(Result.FAILED, f"feed raised {type(error).__name__}")
+            self._unwritten[id(item)] = item, error
             raise
 
+    def error_in(self, item: object) -> Exception | None:
+        """Why it was not written. Raises CrawlError once nothing more can be."""
+        self.check()
+        return self._unwritten.pop(id(item), (None, None))[1]
+
     def check(self) -> None:
-        """Raises unless all items so far have left the process."""
+        """Raises unless items can still be written."""
         if self._error:
             self.slots = []
             raise self._error
-
-    def _flush_slots(self) -> None:
-        # After each item, so that the buffer never spills half a line.
-        for slot in self.slots:
-            if slot.file:
-                slot.file.flush()
 
 
 def durable_feeds(crawler: Crawler) -> DurableFeeds | None:
@@ -141,6 +164,12 @@ class JsonLinesExporter(JsonLinesItemExporter):
 class _ContinuedJsonExporter(JsonItemExporter):
     def start_exporting(self) -> None:
         self.first_item = False
+
+
+def _mode_of(slot: FeedSlot) -> str:
+    """Of a local file. Before Scrapy 2.20 there was only `overwrite`."""
+    options = slot.feed_options
+    return options.get("mode") or ("overwrite" if options.get("overwrite") else "append")
 
 
 def _local_file(slot: FeedSlot) -> Path | None:

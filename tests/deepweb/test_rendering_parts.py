@@ -9,11 +9,11 @@ from scrapy.http import Response
 from scrapy.settings import Settings
 
 from crawler.deepweb.rendering.cache import ENTRY_BYTES, Cache
-from crawler.deepweb.rendering.fetching import Ask
 from crawler.deepweb.rendering.options import read_options
 from crawler.deepweb.rendering.policy import may_send
 from crawler.deepweb.rendering.shells import is_shell
 from crawler.errors import CrawlError
+from crawler.fetch.redirects import Hop
 from crawler.pages.reader import Document
 from crawler.web.urls import parse_url
 from tests.support.servers import prose
@@ -58,10 +58,10 @@ def test_shells(name):
 )
 def test_posts(host, sent, is_sent):
     url, body = parse_url(f"https://{host}/"), json.dumps(sent).encode()
-    assert may_send(Ask(url, "POST", {"content-type": "application/json"}, body), "xhr", PAGE) == (
+    assert may_send(Hop(url, "POST", {"content-type": "application/json"}, body), "xhr", PAGE) == (
         is_sent
     )
-    assert not may_send(Ask(url, "POST", {"content-type": "text/plain"}, body), "xhr", PAGE)
+    assert not may_send(Hop(url, "POST", {"content-type": "text/plain"}, body), "xhr", PAGE)
 
 
 def test_the_cache_keeps_the_newest_within_its_bound():

@@ -10,7 +10,7 @@ import pytest
 import scrapy
 from scrapy.http import JsonRequest
 
-from crawler.scheduling.codec import DamagedEntry, NotSerialisable, decode_request, encode_request
+from crawler.fetch.codec import DamagedEntry, NotSerialisable, decode_request, encode_request
 
 
 class Shop(scrapy.Spider):

@@ -8,7 +8,8 @@ from scrapy import Request, exceptions
 from scrapy.crawler import Crawler
 from scrapy.spiders import Spider
 
-from crawler.fetch.http import HttpHandler
+from crawler.fetch.dns import CachingResolver
+from crawler.fetch.handler import HttpHandler
 from crawler.jobs.scope import CrawlScope
 from crawler.jobs.seeding import Seeder
 from crawler.scheduling.resolver import Resolver
@@ -55,7 +56,7 @@ async def fetch(monkeypatch):
             raise ConnectionRefusedError
 
         monkeypatch.setattr(aiohappyeyeballs, "start_connection", connect)
-        monkeypatch.setattr(Resolver, "of", lambda _: resolver)
+        monkeypatch.setattr(CachingResolver, "of", lambda _: resolver)
         handler = HttpHandler(Crawler(Spider))
         with pytest.raises((AddressRefused, exceptions.DownloadConnectionRefusedError)) as caught:
             await handler.download_request(Request(parse_url(url).href, meta=meta))

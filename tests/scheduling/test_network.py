@@ -5,9 +5,9 @@ from functools import partial
 import pytest
 from msgspec.structs import replace
 
+from crawler.fetch.network import NetworkWatch
 from crawler.frontier.messages import FetchStatus
 from crawler.frontier.witnesses import draw_witnesses
-from crawler.scheduling.network import NetworkWatch
 from crawler.scheduling.resolver import Resolver
 from crawler.web.blocks import Block
 from crawler.web.urls import parse_url
@@ -16,7 +16,7 @@ from tests.support.driver import Driver
 
 @pytest.fixture(autouse=True)
 def no_proxy(monkeypatch):
-    monkeypatch.setattr("crawler.scheduling.network.getproxies", dict)
+    monkeypatch.setattr("crawler.fetch.network.getproxies", dict)
 
 
 async def have_answered(driver, urls, status=200):

@@ -1,4 +1,5 @@
 import pytest
+from crawler.fetch.exchange import retry_after
 from scrapy.http import Headers
 from scrapy.settings import Settings
 
@@ -7,7 +8,6 @@ from crawler.config.plan import read_arguments
 from crawler.config.settings import read_config
 from crawler.errors import CrawlError
 from crawler.jobs.finding import name_for
-from crawler.scheduling.middleware import retry_after
 from crawler.text import printable
 
 

@@ -7,10 +7,10 @@ from msgspec import Struct, msgpack
 from crawler.deepweb.forms.answers import Answer
 from crawler.deepweb.forms.search import Search
 from crawler.pages.page import Page
-from crawler.scheduling.link_spider import JobContext
 from crawler.state.forms import FormName, FormStore
 from crawler.strategies import Merge, Parent
 from crawler.web.urls import Url
+from crawler.worker.context import JobContext
 
 # How often a worker looks after rounds whose last query may have ended without an answer.
 LOOK_SECONDS, FORMS_PER_LOOK = 2, 20
@@ -77,11 +77,11 @@ class Rounds:
                 await self.advance(name)
 
     def _url(self, href: str) -> Url | None:
-        return self._context.bounds.canonicalizer.parse(href)
+        return self._context.scope.canonicalizer.parse(href)
 
     def _may_ask(self, name: FormName, url: Url) -> bool:
         is_local = self._store.name_of(name.id, url) == name
-        return is_local and not self._context.bounds.scope.rule_against(url)
+        return is_local and not self._context.scope.rules.rule_against(url)
 
     def _offers(self, progress: Progress, depth: int, queries: list[Url]) -> dict[Url, float]:
         strategy = self._context.strategy

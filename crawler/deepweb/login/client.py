@@ -1,25 +1,23 @@
 """The requests of a login. They are made under a lease, at its host's pace, and are not stored."""
 
-import asyncio
-import time
-
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.deepweb.facet import UNSIGNED
 from crawler.deepweb.login import pages
 from crawler.deepweb.login.secrecy import basic_token
 from crawler.deepweb.login.signs import Answer
+from crawler.deepweb.request_meta import UNSIGNED
 from crawler.errors import CrawlError
+from crawler.fetch.exchange import retry_after
 from crawler.fetch.failures import cause_of
-from crawler.scheduling.link_spider import JobContext
-from crawler.scheduling.middleware import retry_after
-from crawler.scheduling.visit import Visit
+from crawler.fetch.redirects import Hop, TooManyRedirects, follow_redirects
+from crawler.fetch.slot import HostSlot
 from crawler.state.logins import Session
 from crawler.web.accounts import Account
 from crawler.web.cookies import Cookie, cookie_header, cookie_pairs, domain_cookies_from, with_new
 from crawler.web.hosts import site_of
 from crawler.web.urls import Url, origin_of, parse_url
+from crawler.worker.context import JobContext
 
 MAX_REDIRECTS = 10
 
@@ -59,15 +57,9 @@ def cookies_set_by(response: Response) -> list[Cookie]:
     return domain_cookies_from((each.decode("latin-1") for each in headers), url) if url else []
 
 
-async def keep_pace(visit: Visit) -> None:
-    """Before one more request under the same lease."""
-    while visit.seen_at and (wait := visit.seen_at + visit.lease.delay - time.monotonic()) > 0:
-        await asyncio.sleep(wait)
-
-
 class Client:
-    def __init__(self, context: JobContext, account: Account, visit: Visit) -> None:
-        self._context, self._account, self._visit = context, account, visit
+    def __init__(self, context: JobContext, account: Account, slot: HostSlot) -> None:
+        self._context, self._account, self._slot = context, account, slot
 
     async def ask(self, href: str, session: Session, like: Request | None = None) -> Answer:
         """Keeps the cookies that it is given in `session`. Raises Unreachable."""
@@ -120,11 +112,16 @@ class Client:
         return session, last
 
     async def _follow(self, answer: Answer, session: Session) -> Answer:
-        for _ in range(MAX_REDIRECTS):
-            if not answer.target:
-                return answer
-            answer = await self.ask(answer.target.href, session)
-        raise CrawlError("too many redirects")
+        async def get(hop: Hop) -> Response:
+            return (await self.ask(hop.url.href, session)).response
+
+        if not answer.target:
+            return answer
+        try:
+            response = await follow_redirects(Hop(answer.target), get, MAX_REDIRECTS)
+        except TooManyRedirects:
+            raise CrawlError("too many redirects") from None
+        return Answer(self._account, session.entrances, response)
 
     def _request(self, href: str) -> Request:
         flags = dict.fromkeys([UNSIGNED, "dont_retry", "dont_obey_robotstxt"], True)
@@ -132,11 +129,11 @@ class Client:
 
     async def _send(self, request: Request, session: Session) -> Answer:
         show_session(request, self._account, session)
-        await keep_pace(self._visit)
+        await self._slot.keep_pace()
         try:
             response: Response = await self._context.crawler.engine.download_async(request)
         finally:
-            self._visit.seen_at = time.monotonic()
+            self._slot.note_side_request()
         session.cookies = with_new(session.cookies, cookies_set_by(response))
         return Answer(self._account, session.entrances, response, request.method == "GET")
 

@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 from scrapy import Request
 
-from crawler.deepweb.login.client import Client, Refused, Unreachable, keep_pace
-from crawler.deepweb.login.keeper import Busy, Keeper
+from crawler.deepweb.login.client import Client, Refused, Unreachable
+from crawler.deepweb.login.lock import Busy, LoginLock
+from crawler.deepweb.login.session_check import Health, SessionCheck, is_worth_keeping, keep_sample
 from crawler.deepweb.login.signs import Answer, hints_at_login, is_entrance, logs_out
-from crawler.deepweb.login.witness import Health, Witnesses, is_worth_keeping, keep_sample
 from crawler.errors import CrawlError
+from crawler.fetch.slot import HostSlot
 from crawler.recrawl.page_state import PageState
-from crawler.scheduling.link_spider import JobContext
-from crawler.scheduling.visit import TRAVEL_SECONDS, Visit
 from crawler.state.logins import Look, Session
 from crawler.web.accounts import Account
 from crawler.web.urls import Url
+from crawler.worker.context import JobContext
 
 # Between logins that are made on the off chance, when no page can tell if the session holds.
 FUTILE_SECONDS = 300
@@ -29,19 +29,19 @@ class Closed(Exception):
 
 
 class Case(NamedTuple):
-    """What was asked for: a visit's own URL, or data for its page in the browser."""
+    """What was asked for: a lease's own URL, or data for its page in the browser."""
 
-    visit: Visit
+    slot: HostSlot
     url: Url
     script: Request | None = None
     """Its request for that data, without the login."""
 
 
 class Doubts:
-    def __init__(self, context: JobContext, account: Account, keeper: Keeper) -> None:
-        self._context, self._account, self._keeper = context, account, keeper
-        self._witnesses = Witnesses(can_log_in=account.method != "cookies")
-        self._lock = asyncio.Lock()
+    def __init__(self, context: JobContext, account: Account, lock: LoginLock) -> None:
+        self._context, self._account, self._lock = context, account, lock
+        self._session_check = SessionCheck(can_log_in=account.method != "cookies")
+        self._checking = asyncio.Lock()
         self._alive_at = 0.0
         self._for_strangers: dict[str, tuple[int, str, Look]] = {}
 
@@ -50,11 +50,11 @@ class Doubts:
         is_seed_to_login = is_entrance(self._account, session.entrances, case.url)
         if not is_seed_to_login and self._needs_check(case, session, answer):
             answered_at = time.monotonic()
-            async with self._lock:
+            async with self._checking:
                 # A session does not come back to life, so a later proof covers this answer too.
                 if self._alive_at < answered_at or _may_lead_to_login(answer):
                     answer = await self._in_turn(case, session.generation, answer)
-                elif (await self._keeper.shared.read()).generation != session.generation:
+                elif (await self._lock.shared.read()).generation != session.generation:
                     raise Busy
                 elif answer.asks_for_login:
                     raise Closed
@@ -67,7 +67,7 @@ class Doubts:
             return True
         if not answer.is_doubtful(session.usual):
             return False
-        if _would_be_gone(case.visit, answer) or _may_lead_to_login(answer):
+        if _would_be_gone(case.slot, answer) or _may_lead_to_login(answer):
             return True
         if not session.witness:
             return not _was_futile(session, answer)
@@ -80,31 +80,31 @@ class Doubts:
         return strangers == answer.outline and not is_just_plain
 
     async def _in_turn(self, case: Case, generation: int, answer: Answer) -> Answer:
-        visit = case.visit
-        client = Client(self._context, self._account, visit)
-        async with self._keeper.turn(generation) as session:
+        slot = case.slot
+        client = Client(self._context, self._account, slot)
+        async with self._lock.turn(generation) as session:
             # Another lease's request may have just left, and the next may leave at the turn's end.
-            if visit.lease.delay:
-                visit.seen_at = time.monotonic() + TRAVEL_SECONDS
+            if slot.lease.delay:
+                slot.note_sent()
             try:
                 return await self._check(client, session, case, answer)
             finally:
-                await keep_pace(visit)
+                await slot.keep_pace()
 
     async def _check(self, client: Client, session: Session, case: Case, old: Answer) -> Answer:
         began, answer, method = time.monotonic(), old, self._account.method
         health = Health.ENDED
         if session.generation:
-            health = await self._witnesses.health(client, session)
+            health = await self._session_check.health(client, session)
         if method == "cookies":
-            if health is not Health.ALIVE and self._keeper.renew_from_file(session):
+            if health is not Health.ALIVE and self._lock.renew_from_file(session):
                 raise Busy
         elif health is Health.ENDED or (
             health is Health.UNKNOWN
-            and self._keeper.logged_in_for is not case.visit
+            and self._lock.logged_in_for is not case.slot
             and not _was_futile(session, old)
         ):
-            await self._keeper.log_in(client, session, case.visit)
+            await self._lock.log_in(client, session, case.slot)
             try:
                 answer = await client.ask(case.url.href, session, case.script)
             except Unreachable:
@@ -114,7 +114,7 @@ class Doubts:
             if method == "basic":
                 session.generation = 0
                 raise Refused
-            health = await self._witnesses.health(client, session, is_new=True)
+            health = await self._session_check.health(client, session, is_new=True)
 
         is_closed = health is Health.ENDED or await self._is_closed(client, session, answer)
         if health is Health.ALIVE:
@@ -133,7 +133,7 @@ class Doubts:
         """Words in a redirect's target only give cause to look at it."""
         if not (target := answer.target) or not _may_lead_to_login(answer):
             return answer.asks_for_login
-        if self._context.bounds.scope.rule_against(target) or logs_out(self._account, target):
+        if self._context.scope.rules.rule_against(target) or logs_out(self._account, target):
             return True
         try:
             there = await client.ask(target.href, session)
@@ -157,9 +157,9 @@ class Doubts:
             session.has_opened = True
             keep_sample(session, case.url.href, look)
 
-        self._witnesses.note(seen, case.url.href, look, case.script)
+        self._session_check.note(seen, case.url.href, look, case.script)
         if not case.script and (not seen.has_opened or is_worth_keeping(seen, look)):
-            await self._keeper.shared.change(note)
+            await self._lock.shared.change(note)
 
     def _failure(self, session: Session, url: Url) -> Exception:
         if self._account.method != "cookies":
@@ -175,9 +175,9 @@ def _may_lead_to_login(answer: Answer) -> bool:
     return bool(answer.target and not answer.asks_for_login and hints_at_login(answer.target))
 
 
-def _would_be_gone(visit: Visit, answer: Answer) -> bool:
+def _would_be_gone(slot: HostSlot, answer: Answer) -> bool:
     is_barred = answer.status >= 300 or b"noindex" in answer.response.body
-    return is_barred and PageState.unpack(visit.lease.page_state).is_item
+    return is_barred and PageState.unpack(slot.lease.page_state).is_item
 
 
 def _was_futile(session: Session, answer: Answer) -> bool:

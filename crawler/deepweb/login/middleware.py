@@ -8,10 +8,10 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from crawler.config.plan import argument_name
-from crawler.deepweb.facet import UNSIGNED
+from crawler.deepweb.request_meta import UNSIGNED
 
 if TYPE_CHECKING:
-    from crawler.deepweb.login.facet import Login
+    from crawler.deepweb.login.plugin import Login
 
 
 class LoginMiddleware:

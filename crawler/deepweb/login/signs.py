@@ -17,7 +17,7 @@ from crawler.deepweb.login.pages import (
     tree_of,
 )
 from crawler.deepweb.markup import base_of
-from crawler.scheduling.errands import redirect_target
+from crawler.fetch.redirects import redirect_target
 from crawler.state.logins import Look
 from crawler.web.accounts import Account
 from crawler.web.urls import Url, parse_url

@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator
 from crawler.deepweb.rendering.chromium import Chromium
 from crawler.deepweb.rendering.options import Options
 from crawler.errors import CrawlError
-from crawler.scheduling.link_spider import JobContext
+from crawler.worker.context import JobContext
 
 
 class Browser:

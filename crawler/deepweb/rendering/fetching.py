@@ -3,37 +3,29 @@
 import asyncio
 import contextlib
 import time
-from collections import OrderedDict
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
 
-from msgspec.structs import replace
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.deepweb.facet import FOR_PAGE, IS_HELD, UNSIGNED
-from crawler.scheduling.errands import redirect_target
-from crawler.scheduling.link_spider import JobContext
-from crawler.scheduling.visit import Visit
+from crawler.deepweb.request_meta import FOR_PAGE, IS_HELD, UNSIGNED
+from crawler.fetch.fetcher import is_blocked
+from crawler.fetch.redirects import Hop
+from crawler.fetch.robots import OwnRobots, RobotsUnavailable
+from crawler.fetch.slot import HostSlot
 from crawler.web import robots
 from crawler.web.hosts import site_of
 from crawler.web.robots import RobotsRules
-from crawler.web.urls import Url, parse_url
+from crawler.web.urls import Url
+from crawler.worker.context import JobContext
 
 REQUEST_SECONDS = 15
-MAX_ORIGINS, ROBOTS_SECONDS = 200, 3600
+MAX_HOSTS = 2000
 
 
 class Refused(Exception):
     """Its message names the rule."""
-
-
-@dataclass(frozen=True)
-class Ask:
-    url: Url
-    method: str = "GET"
-    headers: Mapping[str, str] = field(default_factory=dict)
-    body: bytes = b""
 
 
 @dataclass
@@ -49,25 +41,25 @@ class _Line:
 class Hosts:
     """What all of a worker's pages share."""
 
-    def __init__(self) -> None:
-        self.robots: OrderedDict[str, tuple[RobotsRules, float]] = OrderedDict()
+    def __init__(self, robots_agent: str) -> None:
+        self.robots = OwnRobots(robots_agent)
         self._lines: dict[str, _Line] = {}
 
     def line_to(self, host: str) -> _Line:
         line = self._lines.pop(host, _Line())
         self._lines[host] = line
-        if len(self._lines) > 10 * MAX_ORIGINS:
+        if len(self._lines) > MAX_HOSTS:
             del self._lines[next((h for h, old in self._lines.items() if not old.users), host)]
         return line
 
 
-class Fetcher:
+class ScriptFetcher:
     """For one page."""
 
     def __init__(
-        self, context: JobContext, hosts: Hosts, visit: Visit, rule: Callable[[Url], str | None]
+        self, context: JobContext, hosts: Hosts, slot: HostSlot, rule: Callable[[Url], str | None]
     ) -> None:
-        self._context, self._hosts, self._visit, self._rule = context, hosts, visit, rule
+        self._context, self._hosts, self._slot, self._rule = context, hosts, slot, rule
         # With no delay, the page's lease is one of the host's slots, and so a line of its own.
         self._own_line = _Line()
         self._robots_lock = asyncio.Lock()
@@ -81,12 +73,12 @@ class Fetcher:
 
     async def check(self, url: Url) -> None:
         """Raises Refused."""
-        job, lease = self._context.frontier.job, self._visit.lease
+        job, lease = self._context.frontier.job, self._slot.lease
         self._check_job(url)
         if not job.politeness.obey_robots:
             return
         if url.origin == lease.url.origin:
-            is_allowed = await self._context.errands.allows(replace(lease, href=url.href))
+            is_allowed = await self._context.robots.allows(lease, url.href)
         else:
             is_allowed = (await self._robots_of(url)).allows(url.href)
         if not is_allowed:
@@ -104,75 +96,65 @@ class Fetcher:
                 line.users, self._waiting = line.users - 1, self._waiting - 1
             yield
 
-    async def send(self, ask: Ask, max_bytes: int, is_data: bool = False) -> Response:
+    async def send(self, hop: Hop, max_bytes: int, is_data: bool = False) -> Response:
         """Call within a `turn`."""
         request = self._context.requests.plain(
-            ask.url.href,
+            hop.url.href,
             dont_redirect=True,
             dont_retry=True,
             dont_obey_robotstxt=True,
             allow_offsite=True,
             download_maxsize=max_bytes,
             download_timeout=REQUEST_SECONDS,
-        ).replace(method=ask.method, body=ask.body)
-        if site_of(ask.url.host) != site_of(self._visit.lease.host):
+        ).replace(method=hop.method, body=hop.body)
+        if site_of(hop.url.host) != site_of(self._slot.lease.host):
             # One site's script must not act with the user's login to another.
             request.meta[UNSIGNED] = True
             request.headers.pop("Authorization", None)
         elif is_data:
-            request.meta[FOR_PAGE] = self._visit
-        for name, value in ask.headers.items():
+            request.meta[FOR_PAGE] = self._slot
+        for name, value in hop.headers.items():
             request.headers.setdefault(name, value)
         self._sent.add(request)
         try:
             return await self._context.crawler.engine.download_async(request)
         finally:
             self._sent.discard(request)
-            self._line_to(ask.url).last = now = time.monotonic()
-            if ask.url.host == self._visit.lease.host:
-                self._visit.seen_at = now  # The frontier counts the host's delay from here.
+            self._line_to(hop.url).last = time.monotonic()
+            if hop.url.host == self._slot.lease.host:
+                self._slot.note_side_request()  # The frontier counts the host's delay from here.
 
     def _check_job(self, url: Url) -> None:
-        if self._context.bounds.scope.denies(url):
+        if self._context.scope.rules.denies(url):
             raise Refused("deny")
-        if any(block.covers(url) for block in self._context.frontier.job.blocks):
+        if is_blocked(self._context.frontier.job, url):
             raise Refused("blocked")
         if rule := self._rule(url):
             raise Refused(rule)
 
     def _line_to(self, url: Url) -> _Line:
-        lease = self._visit.lease
+        lease = self._slot.lease
         is_own = url.host == lease.host and not lease.delay
         return self._own_line if is_own else self._hosts.line_to(url.host)
 
     def _free_at(self, url: Url, line: _Line) -> float:
-        if url.host == self._visit.lease.host:
-            return max(line.last, self._visit.seen_at or 0) + self._visit.lease.delay
+        if url.host == self._slot.lease.host:
+            return max(line.last + self._slot.lease.delay, self._slot.next_request_at)
         return line.last + max(self._context.frontier.job.politeness.delay, line.crawl_delay)
 
     async def _robots_of(self, url: Url) -> RobotsRules:
-        known = self._hosts.robots
-        async with self._robots_lock:
-            rules, until = known.pop(url.origin, (None, 0.0))
-            if not rules or until < time.monotonic():
-                text = await self._robots_text(parse_url("/robots.txt", url.href) or url)
-                rules = RobotsRules(text, self._context.config.robots_agent)
-                until = time.monotonic() + ROBOTS_SECONDS
-            known[url.origin] = rules, until
-            if len(known) > MAX_ORIGINS:
-                known.popitem(last=False)
+        try:
+            async with self._robots_lock:
+                rules = await self._hosts.robots.rules_of(url, self._send_for_robots)
+        except RobotsUnavailable:
+            raise Refused("robots.txt") from None
         if rules.crawl_delay > self._context.frontier.job.politeness.max_delay:
             raise Refused("robots.txt")
         self._line_to(url).crawl_delay = rules.crawl_delay
         return rules
 
-    async def _robots_text(self, url: Url) -> str:
-        for _ in range(robots.MAX_REDIRECTS + 1):
-            async with self.turn(url):
-                response = await self.send(Ask(url), 10 * robots.MAX_BYTES)
-            if response.status >= 500 or response.status == 429:
-                raise Refused("robots.txt")
-            if not (target := redirect_target(response)):
-                break
-            self._check_job(url := target)
-        return robots.robots_text(response.body) if 200 <= response.status < 300 else ""
+    async def _send_for_robots(self, hop: Hop) -> Response:
+        if not hop.url.href.endswith("/robots.txt"):  # Where a redirect has led.
+            self._check_job(hop.url)
+        async with self.turn(hop.url):
+            return await self.send(hop, 10 * robots.MAX_BYTES)

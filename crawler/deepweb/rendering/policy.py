@@ -5,7 +5,7 @@ import re
 
 from scrapy.http import Response
 
-from crawler.deepweb.rendering.fetching import Ask
+from crawler.fetch.redirects import Hop
 from crawler.web.hosts import site_of
 from crawler.web.media import media_type
 from crawler.web.urls import Url
@@ -16,23 +16,23 @@ _QUERY = re.compile(r"(?:\s|#.*\n)*+(?:\{|query\b|fragment\b)")
 _MUTATION = re.compile(r"(?:^[ \t]*|\}\s*)(?:mutation|subscription)\b", re.MULTILINE)
 
 
-def may_send(ask: Ask, kind: str, page: Url) -> bool:
+def may_send(hop: Hop, kind: str, page: Url) -> bool:
     """Reads only, as far as that can be told. Pages also ask for their content by POST."""
-    if ask.method in ("GET", "HEAD"):
+    if hop.method in ("GET", "HEAD"):
         return kind in CODE or kind in DATA
-    if ask.method != "POST" or kind not in DATA or len(ask.body) > MAX_POST_BYTES:
+    if hop.method != "POST" or kind not in DATA or len(hop.body) > MAX_POST_BYTES:
         return False
-    if not media_type(ask.headers.get("content-type", "")).endswith("json"):
+    if not media_type(hop.headers.get("content-type", "")).endswith("json"):
         return False
     try:
-        sent = json.loads(ask.body)
+        sent = json.loads(hop.body)
     except (ValueError, RecursionError):
         return False
     calls = sent if isinstance(sent, list) and sent else [sent]
     queries = [str(call.get("query", "")) if isinstance(call, dict) else "" for call in calls]
     if any(map(_MUTATION.search, queries)):
         return False
-    return site_of(ask.url.host) == site_of(page.host) or all(map(_QUERY.match, queries))
+    return site_of(hop.url.host) == site_of(page.host) or all(map(_QUERY.match, queries))
 
 
 def may_read(url: Url, response: Response, page: Url) -> bool:

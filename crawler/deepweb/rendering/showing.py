@@ -9,7 +9,7 @@ from crawler.deepweb.rendering import in_page
 from crawler.deepweb.rendering.chromium import Chromium
 from crawler.deepweb.rendering.options import Options
 from crawler.deepweb.rendering.traffic import Traffic
-from crawler.pages.reader import Document
+from crawler.pages.document import Document
 
 TICK_SECONDS = 0.05
 # A page is at rest after this long with no news; or after that long, whatever it seems to wait for.

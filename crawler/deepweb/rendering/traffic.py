@@ -4,21 +4,21 @@ import asyncio
 import contextlib
 import logging
 import time
-from dataclasses import replace
 
 from playwright.async_api import Error, Request, Route
 from scrapy.http import Response
 
 from crawler.deepweb.rendering.cache import Cache
-from crawler.deepweb.rendering.fetching import Ask, Fetcher, Refused
+from crawler.deepweb.rendering.fetching import Refused, ScriptFetcher
 from crawler.deepweb.rendering.options import Options
 from crawler.deepweb.rendering.policy import CODE, DATA, may_read, may_send
-from crawler.fetch.failures import cause_of
+from crawler.errors import CrawlError
+from crawler.fetch.exchange import Aborted, retry_after
+from crawler.fetch.failures import TOO_LARGE, cause_of
+from crawler.fetch.redirects import Hop, follow_redirects, redirect_target
 from crawler.frontier.messages import FetchStatus, Lease
-from crawler.pages.reader import Document
-from crawler.scheduling.errands import redirect_target
-from crawler.scheduling.middleware import retry_after
-from crawler.scheduling.visit import enter
+from crawler.frontier.not_done import NotDone
+from crawler.pages.document import Document
 from crawler.web.hosts import site_of
 from crawler.web.urls import Url, parse_url
 
@@ -29,18 +29,24 @@ MAX_REDIRECTS, MAX_DEPARTURES = 5, 20
 CACHED_PER_FETCHED = 10
 _NOT_SENT = ("host", "connection", "content-length", "accept-encoding", "user-agent", "proxy-")
 _NOT_PASSED = (b"content-encoding", b"content-length", b"transfer-encoding", b"content-disposition")
-_FOR_ONE_ORIGIN = ("cookie", "authorization")
 
 
 class Traffic:
     def __init__(
-        self, fetcher: Fetcher, cache: Cache, options: Options, lease: Lease, response: Response
+        self,
+        fetcher: ScriptFetcher,
+        cache: Cache,
+        options: Options,
+        lease: Lease,
+        response: Response,
     ) -> None:
         self.departures: list[str] = []
         """Where the page has tried to go."""
         self.has_faltered = False
         """Whether its own site has failed a request in a way that may pass."""
         self.throttle: FetchStatus | None = None
+        self.interruption: NotDone | CrawlError | None = None
+        """What a request has raised that is not its own concern, but the page's or the worker's."""
         self.active_at = time.monotonic()
         self.fetcher, self._cache, self._page = fetcher, cache, lease.url
         self._response: Response | None = response
@@ -70,7 +76,6 @@ class Traffic:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     async def _answer(self, route: Route, document: Document) -> None:
-        enter(None)
         with contextlib.suppress(Error):  # The page has gone, or has withdrawn the request.
             if route.request.is_navigation_request():
                 await self._navigate(route, document)
@@ -103,12 +108,15 @@ class Traffic:
             return None
         given = await request.all_headers()
         headers = {k: v for k, v in given.items() if not k.startswith((":", *_NOT_SENT))}
-        ask = Ask(url, request.method, headers, request.post_data_buffer or b"")
+        hop = Hop(url, request.method, headers, request.post_data_buffer or b"")
         # A page that polls gets the same answer, and so comes to rest.
-        if (key := (ask.method, url.href, ask.body)) in self._answered:
+        if (key := (hop.method, url.href, hop.body)) in self._answered:
             return self._answered[key]
         try:
-            response = await self._follow(ask, kind)
+            response = await self._follow(hop, kind)
+        except (Aborted, CrawlError) as error:
+            self.interruption = error.ending if isinstance(error, Aborted) else error
+            return None
         except Exception as error:
             cause = cause_of(error)
             self.has_faltered |= cause.is_silence and self._is_own(url)
@@ -121,56 +129,56 @@ class Traffic:
             self._answered[key] = response
         return response
 
-    async def _follow(self, ask: Ask, kind: str) -> Response:
+    async def _follow(self, first: Hop, kind: str) -> Response:
         """The browser would follow a redirect past its routes, and so into the void."""
-        for _ in range(MAX_REDIRECTS + 1):
-            if not may_send(ask, kind, self._page):
-                raise Refused(ask.method)
-            response = await self._fetch(ask, kind)
-            if not (target := redirect_target(response)):
-                is_cors = kind in DATA or "origin" in ask.headers
-                if is_cors and not may_read(ask.url, response, self._page):
-                    raise Refused("CORS")
-                return response
-            ask = _redirected(ask, target, response.status)
-        raise Refused("too many redirects")
 
-    async def _fetch(self, ask: Ask, kind: str) -> Response:
-        if not self._cached(ask):
+        async def send(hop: Hop) -> Response:
+            if not may_send(hop, kind, self._page):
+                raise Refused(hop.method)
+            response = await self._fetch(hop, kind)
+            is_read = not redirect_target(response) and (kind in DATA or "origin" in hop.headers)
+            if is_read and not may_read(hop.url, response, self._page):
+                raise Refused("CORS")
+            return response
+
+        return await follow_redirects(first, send, MAX_REDIRECTS)
+
+    async def _fetch(self, hop: Hop, kind: str) -> Response:
+        if not self._cached(hop):
             if self._fetches_left <= 0:
                 raise Refused("RENDER_MAX_REQUESTS")
             self._fetches_left -= 1
-        await self.fetcher.check(ask.url)
-        if not (response := self._cached(ask)):
-            async with self.fetcher.turn(ask.url):
+        await self.fetcher.check(hop.url)
+        if not (response := self._cached(hop)):
+            async with self.fetcher.turn(hop.url):
                 # Another page may have fetched it in the meantime.
-                response = self._cached(ask) or await self._download(ask, kind)
+                response = self._cached(hop) or await self._download(hop, kind)
         self._bytes_left -= len(response.body)
         if self._bytes_left < 0:
             raise Refused("RENDER_MAX_MB")
         return response
 
-    async def _download(self, ask: Ask, kind: str) -> Response:
-        is_own_host = ask.url.host == self._page.host
+    async def _download(self, hop: Hop, kind: str) -> Response:
+        is_own_host = hop.url.host == self._page.host
         if self._bytes_left <= 0:
             raise Refused("RENDER_MAX_MB")
         if self.throttle and is_own_host:
             raise Refused("the host has asked for a rest")
         try:
-            response = await self.fetcher.send(ask, self._bytes_left, kind in DATA)
+            response = await self.fetcher.send(hop, self._bytes_left, kind in DATA)
         except Exception as error:
-            if cause_of(error).reason == "too large":
+            if cause_of(error).reason == TOO_LARGE:
                 self._bytes_left = 0
             raise
         if response.status in (429, 503) and is_own_host:
             self.throttle = FetchStatus(response.status, 0, retry_after(response.headers))
-        self.has_faltered |= response.status >= 500 and self._is_own(ask.url)
-        if _is_shared(ask):
-            self._cache.offer(ask.url.href, response, kind in CODE)
+        self.has_faltered |= response.status >= 500 and self._is_own(hop.url)
+        if _is_shared(hop):
+            self._cache.offer(hop.url.href, response, kind in CODE)
         return response
 
-    def _cached(self, ask: Ask) -> Response | None:
-        return self._cache.get(ask.url.href, self._newer_than) if _is_shared(ask) else None
+    def _cached(self, hop: Hop) -> Response | None:
+        return self._cache.get(hop.url.href, self._newer_than) if _is_shared(hop) else None
 
     def _is_own(self, url: Url) -> bool:
         return site_of(url.host) == site_of(self._page.host)
@@ -181,16 +189,8 @@ def _give_up(route: Route) -> None:
     asyncio.gather(route.abort(), return_exceptions=True)
 
 
-def _is_shared(ask: Ask) -> bool:
-    return ask.method == "GET" and "authorization" not in ask.headers
-
-
-def _redirected(ask: Ask, target: Url, status: int) -> Ask:
-    left_out = _FOR_ONE_ORIGIN if target.origin != ask.url.origin else ()
-    headers = {name: value for name, value in ask.headers.items() if name not in left_out}
-    if ask.method == "POST" and status not in (307, 308):
-        return Ask(target, "GET", {k: v for k, v in headers.items() if k != "content-type"})
-    return replace(ask, url=target, headers=headers)
+def _is_shared(hop: Hop) -> bool:
+    return hop.method == "GET" and "authorization" not in hop.headers
 
 
 def _headers_of(response: Response) -> dict[str, str]:

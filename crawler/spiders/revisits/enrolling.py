@@ -3,9 +3,11 @@
 import asyncio
 import itertools
 import time
+from dataclasses import replace
 
 from scrapy.http import Headers
 
+from crawler.fetch.documents import document_of
 from crawler.frontier import views
 from crawler.frontier.messages import Enrolment, Role, UrlState
 from crawler.pages.nesting import TooDeep
@@ -13,9 +15,6 @@ from crawler.recrawl.base import Budget
 from crawler.recrawl.page_state import PageState
 from crawler.results.catalog import Catalog, open_catalog
 from crawler.results.entries import Entry, State
-from crawler.scheduling.link_spider import JobContext
-from crawler.spiders.documents import document_of
-from crawler.spiders.revisits.remembering import Memories
 from crawler.state.schedule import Schedule
 from crawler.store.storage import whereabouts
 from crawler.store.warc import milliseconds_of, sha1_of
@@ -23,15 +22,17 @@ from crawler.store.warc_reader import Stored
 from crawler.strategies import Merge, Parent
 from crawler.strategies.rows import pack_row
 from crawler.web.urls import Url
+from crawler.worker.context import JobContext
+from crawler.worker.steps.page_states import PageStates
 
 BATCH = 100
 _DONE = (State.PAGE, State.ASSET, State.REDIRECT, State.SITEMAP)
 
 
 class Enroller:
-    def __init__(self, context: JobContext, memories: Memories) -> None:
+    def __init__(self, context: JobContext) -> None:
         self._context, self._frontier = context, context.frontier
-        self._memories, self._schedule = memories, Schedule(context.frontier)
+        self._states, self._schedule = PageStates(context), Schedule(context.frontier)
         self._folder = context.config.crawl_dir / context.frontier.job.name
 
     async def run(self) -> None:
@@ -61,14 +62,14 @@ class Enroller:
         for url, entry in urls.items():
             if (view := known.get(url.key)) and view.place is UrlState.DONE and not view.href:
                 stored = await asyncio.to_thread(catalog.response, entry)  # Perhaps from a bucket.
-                memory = self._memory(catalog, entry, url, stored)
-                seen = await self._memories.judge(url, memory, budget)
+                state = self._state(catalog, entry, url, stored)
+                seen = await self._states.next_visit(url, state, budget)
                 seen.age = max(time.time() - milliseconds_of(entry.line.fetched_at) / 1000, 0)
                 role = Role(entry.line.role) if entry.line.role in ("asset", "sitemap") else None
                 pages.append(Enrolment(url, seen, role, self._row(catalog, entry)))
         await self._schedule.enrol(pages, budget.pace)
 
-    def _memory(self, catalog: Catalog, entry: Entry, url: Url, stored: Stored | None) -> PageState:
+    def _state(self, catalog: Catalog, entry: Entry, url: Url, stored: Stored | None) -> PageState:
         """With no record to compare with, its next visit stores it as new."""
         line = entry.line
         if not stored:
@@ -76,15 +77,15 @@ class Enroller:
         headers = Headers(stored.headers)
         read = (line.rendering and catalog.document(entry)) or stored
         try:
-            document = document_of(url, read.content_type, read.body, headers)
-            memory = self._memories.remember(document, line.status or 0, headers, line.fetched_at)
+            document = replace(document_of(url, read.body, headers), content_type=read.content_type)
+            state = self._states.state_of(document, line.status or 0, headers, line.fetched_at)
         except TooDeep:
             return PageState()
         if line.rendering or line.unrendered:
-            memory.note_validators(b"", b"", b"")
-        memory.is_item = entry.state is State.PAGE and not (line.noindex or line.off_topic)
-        memory.stored_at, memory.payload = milliseconds_of(line.fetched_at), sha1_of(stored.payload)
-        return memory
+            state.note_validators(b"", b"", b"")
+        state.is_item = entry.state is State.PAGE and not (line.noindex or line.off_topic)
+        state.stored_at, state.payload = milliseconds_of(line.fetched_at), sha1_of(stored.payload)
+        return state
 
     def _row(self, catalog: Catalog, entry: Entry) -> bytes | None:
         """Its links, along which it passes its cash when a visit finds no change."""

@@ -7,8 +7,8 @@ import time
 from crawler.errors import CrawlError
 from crawler.processes import piped
 from crawler.recrawl import load_policy
-from crawler.scheduling.link_spider import JobContext
 from crawler.state.schedule import Schedule
+from crawler.worker.context import JobContext
 
 LEAST_PAUSE_SECONDS = 5
 # So that weighing takes a tenth of a core at most.

@@ -1,0 +1,64 @@
+"""aiohttp's connections, with a protocol of our own. No other module touches its private names.
+
+aiohttp has no public way to choose the protocol, so this subclasses its `ResponseHandler` and gives
+that to the connector as `_factory`.
+"""
+
+import asyncio
+from functools import partial
+from typing import Any
+
+import aiohttp
+from aiohttp.client_proto import ResponseHandler
+
+from crawler.errors import CrawlError
+from crawler.fetch.sloppy_http import HeadMender
+from crawler.processes import most_requests
+
+
+async def check_aiohttp() -> None:
+    """Raises unless this aiohttp can be given our protocol."""
+    async with aiohttp.TCPConnector(resolver=aiohttp.ThreadedResolver()) as usual:
+        is_known = getattr(getattr(usual, "_factory", None), "func", None) is ResponseHandler
+    if not is_known or not hasattr(ResponseHandler, "set_response_params"):
+        raise CrawlError(
+            f"Crawlrank does not work with aiohttp {aiohttp.__version__}: its connector takes no "
+            "other protocol. Install a version that `pip check` accepts."
+        )
+
+
+class TolerantConnector(aiohttp.TCPConnector):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._factory: Any = partial(_TolerantProtocol, loop=asyncio.get_running_loop())
+
+
+class _TolerantProtocol(ResponseHandler):
+    """Mends heads; and stays open for another request only while the process has files to spare."""
+
+    _open = 0
+    _mender: HeadMender | None = None
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        _TolerantProtocol._open += 1
+        super().connection_made(transport)
+        if _TolerantProtocol._open > most_requests():
+            self.force_close()
+
+    def connection_lost(self, exc: BaseException | None) -> None:
+        _TolerantProtocol._open -= 1
+        super().connection_lost(exc)
+
+    def set_response_params(self, **options: Any) -> None:
+        self._mender = HeadMender()
+        super().set_response_params(**options)
+
+    def data_received(self, data: bytes) -> None:
+        if not self._mender or not data:
+            super().data_received(data)
+            return
+        pieces = self._mender.feed(data)
+        if self._mender.has_surplus:
+            self.force_close()
+        for piece in pieces:
+            super().data_received(piece)

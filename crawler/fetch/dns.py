@@ -1,0 +1,43 @@
+"""Host names to addresses, with a cache of bounded size."""
+
+import time
+from abc import ABC, abstractmethod
+from collections import OrderedDict
+
+from scrapy.crawler import Crawler
+
+from crawler.web.addresses import AddressGuard
+from crawler.web.hosts import is_address
+
+CACHE_SECONDS = 300
+CACHE_SIZE = 10_000
+
+
+class CachingResolver(ABC):
+    """A crawler has one among its extensions."""
+
+    def __init__(self) -> None:
+        self.guard: AddressGuard | None = None
+        """Which of the addresses may be connected to. Other projects' spiders have none."""
+        self._cache: OrderedDict[str, tuple[float, list[str]]] = OrderedDict()
+
+    @staticmethod
+    def of(crawler: Crawler) -> "CachingResolver":
+        resolver = crawler.get_extension(CachingResolver)  # type: ignore[type-abstract]
+        assert resolver
+        return resolver
+
+    async def addresses(self, host: str) -> list[str]:
+        """Raises OSError if there are none."""
+        if is_address(host):
+            return [host.strip("[]")]
+        expires, found = self._cache.get(host, (0, []))
+        if expires < time.monotonic():
+            found = await self.look_up(host)
+            self._cache[host] = (time.monotonic() + CACHE_SECONDS, found)
+            if len(self._cache) > CACHE_SIZE:
+                self._cache.popitem(last=False)
+        return found
+
+    @abstractmethod
+    async def look_up(self, host: str) -> list[str]: ...

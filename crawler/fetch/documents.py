@@ -1,0 +1,20 @@
+"""A response, fetched or stored, as the readers of pages take it."""
+
+from scrapy.http import Headers
+
+from crawler.pages.document import Document
+from crawler.web.urls import Url
+
+
+def document_of(url: Url, body: bytes, headers: Headers) -> Document:
+    links = ",".join(header_values(headers, "Link"))
+    robots_tags = header_values(headers, "X-Robots-Tag")
+    return Document(url, content_type_of(headers), body, robots_tags, links)
+
+
+def content_type_of(headers: Headers) -> str:
+    return (headers.get(b"Content-Type") or b"").decode("latin-1")
+
+
+def header_values(headers: Headers, name: str) -> list[str]:
+    return [value.decode(errors="replace") for value in headers.getlist(name)]

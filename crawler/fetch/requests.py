@@ -1,0 +1,146 @@
+"""From a lease to a Scrapy Request, and from a spider's Request to a URL for the frontier."""
+
+import contextlib
+import secrets
+from collections import Counter
+from collections.abc import Mapping
+
+from scrapy import Request, Spider
+from xxhash import xxh3_64_intdigest
+
+from crawler.fetch.codec import DamagedEntry, decode_request, encode_request
+from crawler.fetch.redirects import Hop
+from crawler.frontier.messages import Extra, Lease
+from crawler.recrawl.page_state import PageState
+from crawler.web.cookies import cookie_header, cookie_pairs
+from crawler.web.urls import Url, UrlCanonicalizer, make_key, origin_of, parse_url
+
+# The frontier keeps the delay, so its requests use a downloader slot that has none.
+SLOT = "crawlrank"
+UNTHROTTLED = {"download_slot": SLOT, "autothrottle_dont_adjust_delay": True}
+_PLAIN_META = {"is_start_request", "allow_offsite"}
+_PROXY_META = ("proxy", "_auth_proxy", "_scheme_proxy")
+# A request of the highest priority must still rank below a URL that has been paid for.
+_MAX_PRIORITY = 2**31
+
+
+class Requests:
+    """Keeps secrets out of what it encodes: the seeds' passwords, and what middlewares add."""
+
+    def __init__(
+        self, spider: Spider, credentials: Mapping[str, str], canonicalizer: UrlCanonicalizer
+    ) -> None:
+        self._canonicalizer = canonicalizer
+        self._spider = spider
+        self._credentials = credentials
+        self._starts: Counter[int] = Counter()
+
+    def for_lease(self, lease: Lease) -> Request:
+        if lease.payload is not None:
+            request = decode_request(lease.payload, self._spider)
+            request.meta.update(UNTHROTTLED)
+            return self._with_credentials(request)
+        if not lease.href.startswith(("http://", "https://")):
+            raise DamagedEntry("it holds no URL")
+        request = self.plain(lease.href, retry_times=lease.tries)
+        if lease.cookies and (pairs := cookie_pairs(lease.cookies, lease.url)):
+            request.headers["Cookie"] = cookie_header(pairs)
+        if lease.page_state:
+            request.headers.update(PageState.unpack(lease.page_state).conditions())
+        return request
+
+    def plain(self, href: str, **meta: object) -> Request:
+        request = Request(href, meta={**UNTHROTTLED, "verbatim_url": True, **meta})
+        return self._with_credentials(request)
+
+    def _with_credentials(self, request: Request) -> Request:
+        if self._credentials:
+            origin = origin_of(request.url)
+            # Also after a move to https, but never after a move from it.
+            for known in (origin, origin.replace("https:", "http:", 1)):
+                if known in self._credentials:
+                    request.headers.setdefault("Authorization", self._credentials[known])
+        return request
+
+    def to_link(self, request: Request, is_start: bool = False) -> tuple[Url, Extra | None]:
+        """As `to_url`, but one that asks for a URL and no more becomes a link like any other."""
+        url = self._canonicalizer.parse(request.url)
+        # Start requests say `dont_filter` by habit.
+        if url and (is_start or not request.dont_filter) and self._is_plain(request):
+            return url, None
+        return self.to_url(request, is_start)
+
+    def _is_plain(self, request: Request) -> bool:
+        carried = (request.headers, request.body, request.cookies, request.cb_kwargs)
+        return (
+            request.method == "GET"
+            and request.callback in (None, self._spider.parse)
+            and not (any(carried) or request.errback or request.priority)
+            and request.meta.keys() <= _PLAIN_META
+        )
+
+    def to_url(self, request: Request, is_start: bool = False) -> tuple[Url, Extra]:
+        """Known by its fingerprint, and with all that it carries. Raises NotSerialisable."""
+        payload = self.encode(request)
+        identity = self._spider.crawler.request_fingerprinter.fingerprint(request)
+        if request.dont_filter or request.meta.get("skip_dupefilter_once"):
+            identity += self._distinction(request, identity, is_start)
+        scheme = request.url.partition(":")[0]
+        _, host, href = parse_url(request.url) or (b"", f"({scheme})", f"{scheme}:")
+        priority = max(-_MAX_PRIORITY, min(request.priority, _MAX_PRIORITY))
+        return Url(make_key(host, identity), host, href), Extra(priority, payload=payload)
+
+    def undo_middlewares(self, follow_up: Request, sent: Request | None, lease: Lease) -> None:
+        """Take from a retry or a redirect what middlewares put on the request that was `sent`.
+
+        It may be secret, and they will put it on again.
+        """
+        if not sent:
+            return
+        original = self.for_lease(lease)
+        for name in list(follow_up.headers):
+            if follow_up.headers.getlist(name) == sent.headers.getlist(name):
+                del follow_up.headers[name]
+                if name in original.headers:
+                    follow_up.headers.setlist(name, original.headers.getlist(name))
+        if follow_up.meta.get("proxy") == sent.meta.get("proxy"):
+            for key in _PROXY_META:
+                follow_up.meta.pop(key, None)
+            follow_up.meta.update({k: original.meta[k] for k in _PROXY_META if k in original.meta})
+
+    def redirected(self, lease: Lease, target: Url, status: int) -> bytes:
+        """The lease's encoded request, as it goes on to a redirect's target."""
+        request = self.for_lease(lease)
+        headers = {str(k).lower(): v for k, v in request.headers.to_unicode_dict().items()}
+        hop = Hop(lease.url, request.method, headers, request.body).redirected(target, status)
+        moved = request.replace(
+            url=target.href,
+            method=hop.method,
+            headers=hop.headers,
+            body=hop.body,
+            cookies=request.cookies if target.origin == lease.url.origin else None,
+        )
+        moved.meta["redirect_urls"] = [*request.meta.get("redirect_urls", ()), request.url]
+        return self.encode(moved)
+
+    def encode(self, request: Request) -> bytes:
+        authorization = self._credentials and request.headers.get("Authorization")
+        if authorization and authorization.decode("latin-1") in self._credentials.values():
+            request = request.copy()
+            del request.headers["Authorization"]
+        return encode_request(request, self._spider)
+
+    def proxy_meta(self, lease: Lease) -> dict[str, object]:
+        """So that a request's robots.txt takes the same way as the request."""
+        with contextlib.suppress(DamagedEntry):
+            meta = self.for_lease(lease).meta
+            return {key: meta[key] for key in _PROXY_META if key in meta}
+        return {}
+
+    def _distinction(self, request: Request, fingerprint: bytes, is_start: bool) -> bytes:
+        if not (is_start and request.meta.get("is_start_request")):
+            return secrets.token_bytes(8)
+        # Every worker runs start(): the nth copy of a request is the same one for all of them.
+        short = xxh3_64_intdigest(fingerprint)
+        self._starts[short] += 1
+        return b"start %d" % self._starts[short]

@@ -1,0 +1,100 @@
+"""Other projects' spiders: a lease becomes a request, and the end of its output an outcome."""
+
+from collections.abc import Sequence
+
+from scrapy import Request
+from twisted.python.failure import Failure
+
+from crawler.fetch.documents import document_of
+from crawler.fetch.fetcher import Fetched
+from crawler.fetch.slot import HostSlot
+from crawler.frontier.messages import Outcome
+from crawler.frontier.not_done import Released, Retry
+from crawler.pages.nesting import TooDeep
+from crawler.pages.page import Page
+from crawler.pages.reader import PageReader
+from crawler.scheduling.redis_spiders import ListReader
+from crawler.scheduling.sessions import cookies_to_share
+from crawler.web.robots import product_token
+from crawler.worker.context import JobContext
+from crawler.worker.processor import Processor, Seed
+from crawler.worker.steps.classifier import is_relevant
+from crawler.worker.steps.output import Emitted, Yielded
+from crawler.worker.steps.products import Links, PageResult, Verdict
+
+
+class SpiderAdapter(Processor):
+    """The spider chooses the links, and Scrapy's middlewares do what they always do."""
+
+    def __init__(self, context: JobContext) -> None:
+        super().__init__(context)
+        self._topic = context.strategy.options.topic
+        self._shares_cookies = context.crawler.settings.getbool("COOKIES_ENABLED")
+        self._list_reader = ListReader.for_spider(context.crawler, context.frontier.connection)
+        self._reader = PageReader(
+            context.scope.canonicalizer,
+            product_token(context.config.robots_agent),
+            anchors=context.strategy.reads_text,
+            main_text=bool(self._topic),
+        )
+
+    async def process(self, slot: HostSlot) -> Outcome:
+        fetched = await self.context.fetcher.fetch(slot, self.context.engine.download)
+        emitted = await self._emit(fetched)
+        failure = fetched.failure or emitted.failure
+        if isinstance(emitted.failure, Released):
+            failure = emitted.failure
+        page, verdict = await self._read(fetched)
+        if self._reader.anchors:
+            page = self._with_anchors(page or Page(), emitted.requests)
+        urls = [(each.url, each.extra) for each in emitted.requests]
+        cookies = cookies_to_share(fetched, urls) if self._shares_cookies else ()
+        links = Links(cookies=cookies, is_redirect=bool(fetched.follow_up))
+        if not isinstance(failure, Released):
+            links = links.plus(urls)
+        return self.context.conclusion.outcome_of(
+            PageResult(fetched, failure, links, page, verdict)
+        )
+
+    def seed_for(self, request: Request) -> Seed:
+        return self.context.requests.to_url(request, is_start=True)
+
+    async def look_for_seeds(self, is_idle: bool) -> None:
+        if self._list_reader and is_idle:
+            self._list_reader.read()
+
+    async def _emit(self, fetched: Fetched) -> Emitted:
+        output, to_url = self.context.output, self.context.requests.to_url
+        request = fetched.request
+        if not request or isinstance(fetched.failure, Released | Retry):
+            return Emitted()
+        if fetched.follow_up:
+            return output.schedule(fetched.follow_up, to_url)
+        if fetched.response:
+            return await output.emit(fetched.response, request, to_url)
+        if fetched.error and request.errback:
+            failure = Failure(fetched.error)  # type: ignore[no-untyped-call]
+            return await output.emit(failure, request, to_url)
+        return Emitted()
+
+    async def _read(self, fetched: Fetched) -> tuple[Page | None, Verdict]:
+        """Only if the strategy or the topic goes by the page."""
+        response, lease = fetched.response, fetched.lease
+        is_needed = self._topic or self._reader.anchors
+        if not (is_needed and response and not fetched.failure and lease.href.startswith("http")):
+            return None, Verdict()
+        try:
+            page = self._reader.read(document_of(lease.url, response.body, response.headers))
+        except TooDeep:
+            return None, Verdict()
+        return page, Verdict(is_on_topic=await is_relevant(page, self._topic))
+
+    def _with_anchors(self, page: Page, yielded: Sequence[Yielded]) -> Page:
+        """A request is known by its fingerprint, and so not by the key of its link in the page."""
+        anchors, contexts = {}, {}
+        for request, url, _ in yielded:
+            link = self.context.scope.canonicalizer.parse(request.url) or url
+            anchors[url.key] = page.anchors.get(link.key) or str(request.meta.get("link_text", ""))
+            contexts[url.key] = page.contexts.get(link.key, "")
+        page.anchors, page.contexts = anchors, contexts
+        return page

@@ -1,0 +1,91 @@
+"""What `generic` adds to a worker, beside the way of a page: its seeds, revisits and plugins."""
+
+from functools import partial
+
+from scrapy import Request
+
+from crawler.console import reports
+from crawler.deepweb import plugins_for
+from crawler.fetch.dns import CachingResolver
+from crawler.fetch.slot import HostSlot
+from crawler.frontier.messages import Lease, Outcome
+from crawler.frontier.witnesses import draw_witnesses
+from crawler.jobs.finding import start_url_list
+from crawler.spiders.revisits.weighing import keep_weighing, needs_weights, weigh
+from crawler.state.forms import FormStore
+from crawler.state.schedule import Schedule
+from crawler.worker.context import JobContext
+from crawler.worker.page_processor import PageProcessor
+from crawler.worker.processor import Processor, Seed
+from crawler.worker.steps.parser import Parser
+from crawler.worker.steps.products import Links
+
+
+class GenericProcessor(Processor):
+    def __init__(self, context: JobContext, parser_class: type[Parser] = Parser) -> None:
+        super().__init__(context)
+        self._frontier = frontier = context.frontier
+        self.capacity = context.config.concurrency_within(frontier.job.limits.max_pages)
+        # Neither suits other spiders, whose requests may each name a proxy.
+        CachingResolver.of(context.crawler).guard = context.scope.guard
+        context.network.draw_known_hosts = partial(draw_witnesses, frontier)
+        self._start_urls = start_url_list(
+            frontier.connection, context.config, context.plan, frontier.job.name
+        )
+        self._plugins = plugins_for(context)
+        self._parser = parser_class(context, self._plugins.wants_anchors)
+        self._pages = PageProcessor(context, self._parser, self._plugins)
+
+    async def process(self, slot: HostSlot) -> Outcome:
+        return await self._pages.process(slot)
+
+    def seed_for(self, request: Request) -> Seed:
+        return self.context.requests.to_link(request, is_start=True)
+
+    async def add_seeds(self, seeds: list[Seed]) -> None:
+        await self.context.seeder.admit([url for url, _ in seeds])
+        await super().add_seeds(seeds)
+
+    def sitemaps_to_fetch(self, lease: Lease, named: list[str]) -> Links:
+        return self._pages.link_filter.of_robots(lease, named)
+
+    async def join(self) -> bool:
+        frontier, seeder = self._frontier, self.context.seeder
+        await seeder.take_from(self._start_urls)
+        if await frontier.ending() and reports.nothing_succeeded(frontier):
+            await seeder.note_networks(self.context.plan.seeds or ())
+            await frontier.revive_all("failed")
+        if frontier.job.recrawl.policy:
+            return True
+        return frontier.job.identity.forms and bool(await FormStore(frontier).unfinished())
+
+    async def prepare(self) -> None:
+        recrawl = self._frontier.job.recrawl
+        if recrawl.policy:
+            from crawler.spiders.revisits.enrolling import Enroller
+
+            await Enroller(self.context).run()
+            await Schedule(self._frontier).enrol_failed()
+        if recrawl.once and needs_weights(self.context):
+            await weigh(self.context)
+        await self._plugins.prepare()
+
+    async def accompany(self) -> None:
+        await keep_weighing(self.context)
+
+    async def look_for_seeds(self, is_idle: bool) -> None:
+        await self.context.seeder.take_from(self._start_urls)
+
+    async def on_idle(self) -> bool:
+        took_seeds = await self.context.seeder.take_from(self._start_urls)
+        return took_seeds or await self._plugins.on_idle()
+
+    async def failure(self) -> str | None:
+        return await reports.failure_of(self._frontier)
+
+    async def findings(self) -> dict[str, str]:
+        return await self._plugins.findings()
+
+    async def close(self) -> None:
+        await self._parser.close()
+        await self._plugins.close()

@@ -1,0 +1,50 @@
+"""Spares Scrapy work that it would do in vain, for every page or at every start."""
+
+import logging
+from typing import Any
+
+from scrapy.logformatter import LogFormatter, LogFormatterResult
+from scrapy.settings import BaseSettings
+from scrapy.statscollectors import MemoryStatsCollector
+from scrapy.utils.log import get_scrapy_root_handler
+
+_COMPRESSION = "crawler.fetch.compression.CompressionMiddleware"
+_SWITCHED = {"COOKIES_ENABLED": "CookiesMiddleware", "REMOTE_CONTROL_ENABLED": "RemoteControl"}
+
+
+def without_unused(settings: BaseSettings, checks_domains: bool) -> dict[str, Any]:
+    """Scrapy's lists of components, less what `generic` never needs. Some are slow to import."""
+    unused = (
+        "HttpCompressionMiddleware",
+        "TunnelError",
+        *(() if checks_domains else ("OffsiteMiddleware",)),
+        *(name for switch, name in _SWITCHED.items() if not settings[switch]),
+    )
+    bases = {
+        base: {path: n for path, n in settings[base].items() if not str(path).endswith(unused)}
+        for base in ("DOWNLOADER_MIDDLEWARES_BASE", "EXTENSIONS_BASE")
+    }
+    bases["DOWNLOADER_MIDDLEWARES_BASE"][_COMPRESSION] = 590
+    errors = [e for e in settings.getlist("RETRY_EXCEPTIONS") if not str(e).endswith(unused)]
+    return {**bases, "RETRY_EXCEPTIONS": errors}
+
+
+class QuietFormatter(LogFormatter):
+    """Scrapy makes two log records a page, and only its handler then looks at their level."""
+
+    def crawled(self, *arguments: Any) -> LogFormatterResult | None:  # type: ignore[override]
+        return super().crawled(*arguments) if _is_debugging() else None
+
+    def scraped(self, *arguments: Any) -> LogFormatterResult | None:  # type: ignore[override]
+        return super().scraped(*arguments) if _is_debugging() else None
+
+
+class PlainStats(MemoryStatsCollector):
+    """Scrapy's checks each use of an attribute for a deprecated argument."""
+
+    __getattribute__ = object.__getattribute__
+
+
+def _is_debugging() -> bool:
+    handler = get_scrapy_root_handler()
+    return not handler or handler.level <= logging.DEBUG

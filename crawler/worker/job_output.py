@@ -1,0 +1,94 @@
+"""A worker's share of a job's output: its files, the job's description, uploads and feeds."""
+
+import msgspec
+from scrapy.settings import BaseSettings
+
+from crawler.config.settings import Config
+from crawler.console.display import Display
+from crawler.frontier.frontier import Frontier
+from crawler.jobs.scope import CrawlScope
+from crawler.store.folder import BUCKET, claim_folder
+from crawler.store.writer import Store
+from crawler.worker.shutdown import Shutdown
+from crawler.worker.steps.archive import Archive
+from crawler.worker.steps.output import Feeds
+from crawler.worker.uploads import Uploads, storage_for
+
+_DESCRIBED = "identity topic ignored_parameters refresh_pages politeness safeguards".split()
+
+
+class JobOutput:
+    def __init__(
+        self,
+        settings: BaseSettings,
+        config: Config,
+        frontier: Frontier,
+        scope: CrawlScope,
+        feeds: Feeds | None,
+        display: Display,
+        shutdown: Shutdown,
+    ) -> None:
+        job, bucket = frontier.job, storage_for(settings).bucket
+        self._frontier, self._scope, self._feeds, self._display = frontier, scope, feeds, display
+        self._folder = config.crawl_dir / job.name
+        self._described: object = None
+        self._store: Store | None = None
+        self._uploads: Uploads | None = None
+        if config.store or bucket:
+            self._store = Store(self._folder, frontier.worker, config.max_warc_bytes)
+            if bucket:
+                self._uploads = Uploads(
+                    settings, (job.name, job.id), self._store, display.note, shutdown.fail
+                )
+        self.archive = Archive(self._store)
+
+    @property
+    def place(self) -> str:
+        """Where the results are."""
+        return str(self._uploads.place if self._uploads else self._folder) if self._store else ""
+
+    @property
+    def is_behind(self) -> bool:
+        return bool(self._uploads and self._uploads.is_behind)
+
+    async def begin(self) -> None:
+        if self._uploads:
+            await self._uploads.begin()
+
+    async def open(self) -> None:
+        """Once it is known that the worker will crawl."""
+        self.describe_job()
+        if self._feeds:
+            await self._feeds.begin(self._frontier.roster.note_feed)
+
+    def close(self) -> None:
+        if self._store:
+            self._store.close()
+
+    def check(self) -> None:
+        """An item of `start()` has no page that would learn of a feed's failure."""
+        if self._feeds:
+            self._feeds.check()
+
+    async def take_up_leftovers(self) -> None:
+        """Of a job that is over, there may still be an earlier worker's files to upload."""
+        if self._uploads:
+            await self._scope.catch_up()
+            self.describe_job()
+
+    async def finish(self, is_hurried: bool) -> None:
+        if self._uploads:
+            await self._uploads.finish(is_hurried=is_hurried)
+
+    def describe_job(self) -> None:
+        """Keeps in the job's folder what its readers need, with no Redis."""
+        job, networks = self._frontier.job, sorted(self._scope.guard.seed_networks)
+        if not self._store or self._described == (job.revision, networks):
+            return
+        self._described = job.revision, networks
+        description = {name: msgspec.to_builtins(getattr(job, name)) for name in _DESCRIBED}
+        description |= {BUCKET: self.place} if self._uploads else {}
+        if old := claim_folder(self._folder, job.id, description | {"seed_networks": networks}):
+            self._display.note(f"Moved the earlier results to {old}.")
+        if self._uploads:
+            self._uploads.wake()

@@ -1,0 +1,128 @@
+"""The way of a page through `generic`."""
+
+import logging
+
+from msgspec.structs import replace
+from scrapy.spidermiddlewares.httperror import HttpError
+from twisted.python.failure import Failure
+
+from crawler.errors import CrawlError
+from crawler.fetch.codec import PAGE_ITEM
+from crawler.fetch.fetcher import Fetched
+from crawler.fetch.slot import HostSlot
+from crawler.frontier.messages import Outcome
+from crawler.frontier.not_done import Failed, NotDone, Released, Retry
+from crawler.pages.nesting import TooDeep
+from crawler.web.sitemaps import SitemapTooLarge
+from crawler.worker.context import JobContext
+from crawler.worker.plugin import Plugins
+from crawler.worker.steps.classifier import Classifier
+from crawler.worker.steps.items import item_of
+from crawler.worker.steps.link_filter import LinkFilter
+from crawler.worker.steps.output import Emitted
+from crawler.worker.steps.parser import Parser, document_in
+from crawler.worker.steps.products import Item, Links, PageResult, Version
+from crawler.worker.steps.revisits import Revisits
+
+logger = logging.getLogger(__name__)
+
+
+class PageProcessor:
+    """Takes a lease to its outcome.
+
+    The only way to `done` is to the end of `_read`, with no failure from the output. Whatever a
+    step raises fails the URL; a CrawlError gets out, and the worker releases the URL and stops.
+    """
+
+    def __init__(self, context: JobContext, parser: Parser, plugins: Plugins) -> None:
+        self._context, self._parser, self._plugins = context, parser, plugins
+        self._extraction = context.frontier.job.extraction
+        self._revisits = Revisits(context)
+        self._classifier = Classifier(context.frontier, context.strategy.options.topic)
+        self.link_filter = LinkFilter(context, plugins.rule)
+
+    async def process(self, slot: HostSlot) -> Outcome:
+        context = self._context
+        download = context.engine.download_at_once
+        fetched = await context.fetcher.fetch(slot, download, self._parser.body_limit)
+        if fetched.failure:
+            result = await self._give_up(fetched, fetched.failure)
+        elif fetched.follow_up:
+            result = self._replace(fetched)
+        else:
+            try:
+                result = await self._read(fetched, slot)
+            except Exception as error:
+                result = await self._give_up(fetched, _failure_for(error, fetched))
+        return context.conclusion.outcome_of(result)
+
+    async def _read(self, fetched: Fetched, slot: HostSlot) -> PageResult:
+        rendering = await self._plugins.render(fetched, slot)
+        self._free_host(fetched, slot)
+        document = document_in(fetched, rendering)
+        version = self._revisits.compare(fetched, document, rendering)
+        parsed = await self._parser.parse(fetched, document, version)
+        verdict = await self._classifier.classify(parsed)
+        links = self.link_filter.apply(fetched, parsed, verdict)
+        item = item_of(fetched, parsed, verdict, self._extraction)
+        version, item = await self._revisits.conclude(fetched, version, links, item)
+        links = await self._plugins.review(fetched.lease, parsed, verdict, links)
+        emitted = await self._emit(fetched, item) if item or parsed.is_wanted else Emitted()
+        if emitted.requests:
+            links = self.link_filter.with_yielded(links, emitted.requests)
+        if emitted.failure:
+            version = Version()  # So that the next visit tells of the change again.
+        return PageResult(fetched, emitted.failure, links, parsed.page, verdict, version, rendering)
+
+    async def _give_up(self, fetched: Fetched, failure: NotDone) -> PageResult:
+        """The spider hears of it in the errback, or by an item that says that the page has gone."""
+        if isinstance(failure, Released | Retry):
+            return PageResult(fetched, failure)
+        version, item = self._revisits.conclude_failure(fetched)
+        if fetched.response:
+            await self._plugins.on_no_page(fetched.lease, Links())
+        emitted = await self._emit(fetched, item) if item else await self._errback(fetched, failure)
+        if isinstance(emitted.failure, Released):
+            failure = emitted.failure
+        links = self.link_filter.with_yielded(Links(), emitted.requests)
+        return PageResult(fetched, failure, links, version=version)
+
+    def _replace(self, fetched: Fetched) -> PageResult:
+        """A middleware wants another request in this one's place."""
+        assert fetched.follow_up
+        emitted = self._context.output.schedule(fetched.follow_up, self._context.requests.to_url)
+        links = Links().plus([(each.url, each.extra) for each in emitted.requests])
+        return PageResult(fetched, emitted.failure, replace(links, is_redirect=True))
+
+    def _free_host(self, fetched: Fetched, slot: HostSlot) -> None:
+        # A spider's own callback may have more to ask; a script's request may still be under way.
+        is_plain = fetched.lease.payload is None and not self._context.frontier.job.identity.render
+        if is_plain and fetched.response and fetched.response.status < 300:
+            slot.free()
+
+    async def _emit(self, fetched: Fetched, item: Item | None) -> Emitted:
+        assert fetched.request and fetched.response
+        fetched.response.meta[PAGE_ITEM] = item
+        to_link = self._context.requests.to_link
+        return await self._context.output.emit(fetched.response, fetched.request, to_link)
+
+    async def _errback(self, fetched: Fetched, failure: NotDone) -> Emitted:
+        if not (fetched.request and fetched.request.errback):
+            return Emitted()
+        error = HttpError(fetched.response, failure.reason) if fetched.response else fetched.error
+        result = Failure(error)  # type: ignore[no-untyped-call]
+        to_link = self._context.requests.to_link
+        return await self._context.output.emit(result, fetched.request, to_link)
+
+
+def _failure_for(error: Exception, fetched: Fetched) -> NotDone:
+    if isinstance(error, NotDone):
+        return error
+    if isinstance(error, CrawlError | ExceptionGroup):
+        raise error  # Redis or the disk has failed. The page is not to blame.
+    if isinstance(error, TooDeep):
+        return Failed("nested too deeply")
+    if isinstance(error, SitemapTooLarge):
+        return Failed("too large")
+    logger.error("Cannot read %s.", fetched.lease.href, exc_info=error)
+    return Failed(f"reading raised {type(error).__name__}")

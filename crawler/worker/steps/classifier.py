@@ -1,0 +1,56 @@
+"""Judges a page: its relevance, whether it is junk, and whether it may be part of a trap."""
+
+import asyncio
+
+from crawler.frontier.frontier import Frontier
+from crawler.pages.marks import Marks
+from crawler.pages.page import Page
+from crawler.pages.quality import Junk
+from crawler.state.duplicates import Duplicates
+from crawler.topics.topic import Topic
+from crawler.worker.steps.products import Parsed, Verdict
+
+
+class Classifier:
+    def __init__(self, frontier: Frontier, topic: Topic | None) -> None:
+        self._topic = topic
+        self._duplicates = Duplicates(frontier)
+        self._cuts_traps = frontier.job.identity.cut_traps
+
+    async def classify(self, parsed: Parsed) -> Verdict:
+        page, marks = parsed.page, parsed.marks
+        if not (parsed.is_wanted and page and marks):
+            return Verdict()
+        is_on_topic = await is_relevant(page, self._topic)
+        is_below_threshold = bool(self._topic and self._topic.record.threshold and not is_on_topic)
+        junk, original = None, None
+        # What is never indexed must not keep its copies out of the index.
+        if not (page.noindex or is_below_threshold):
+            junk, original = await self._junk_of(parsed.document.url.href, marks)
+        return Verdict(
+            junk=junk,
+            duplicate_of=original,
+            trap_signature=marks.gist if self._cuts_traps else None,
+            url_pattern=marks.pattern if self._cuts_traps else None,
+            is_on_topic=is_on_topic,
+            is_below_threshold=is_below_threshold,
+        )
+
+    async def _junk_of(self, href: str, marks: Marks) -> tuple[Junk | None, str | None]:
+        """Its kind, and the URL that it copies."""
+        if not marks.fingerprint:
+            return marks.flaw, None
+        if original := await self._duplicates.original_of(href, marks.fingerprint):
+            return Junk.DUPLICATE if original.is_exact else Junk.NEAR_DUPLICATE, original.url
+        return None, None
+
+
+async def is_relevant(page: Page, topic: Topic | None) -> bool | None:
+    """Also gives the page its relevance, for the strategy."""
+    if not topic:
+        return None
+    if topic.record.model:
+        await asyncio.to_thread(topic.judge, page)
+    else:
+        topic.judge(page)
+    return page.relevance >= topic.threshold

@@ -1,0 +1,82 @@
+"""The last step of any lease: score its links, write it up, and say what the frontier is told."""
+
+import logging
+import time
+
+from crawler.frontier.messages import Outcome, Result, Role
+from crawler.frontier.not_done import Released
+from crawler.pages.page import Page
+from crawler.strategies import Merge, Parent, Strategy
+from crawler.strategies.opic import DAMPING
+from crawler.strategies.steps import Scored, score_page
+from crawler.worker.steps.archive import Archive
+from crawler.worker.steps.products import PageResult
+
+logger = logging.getLogger(__name__)
+
+
+class Conclusion:
+    def __init__(self, strategy: Strategy, keeps_graph: bool, archive: Archive) -> None:
+        self._strategy, self._keeps_graph, self._archive = strategy, keeps_graph, archive
+
+    def outcome_of(self, result: PageResult) -> Outcome:
+        """Returns once the result is in the job's files. Raises CrawlError."""
+        lease, failure = result.fetched.lease, result.failure
+        outcome = Outcome(
+            lease.key,
+            lease.token,
+            failure.result if failure else Result.DONE,
+            fetch_status=result.fetched.status,
+            cookies=result.links.cookies,
+        )
+        if failure:
+            outcome.reason = failure.reason
+            outcome.payload = failure.payload
+            outcome.page_state = failure.page_state
+            outcome.fetch_status = failure.fetch_status or outcome.fetch_status
+            outcome.cookies = failure.cookies or outcome.cookies
+        if outcome.result not in (Result.RELEASED, Result.RETRY):
+            self._add_findings(outcome, result)
+        if not isinstance(failure, Released):
+            self._archive.write(result)
+        if outcome.result is Result.FAILED:
+            logger.info("Failed: %s (%s)", lease.href, outcome.reason)
+        return outcome
+
+    def _add_findings(self, outcome: Outcome, result: PageResult) -> None:
+        links, verdict, version = result.links, result.verdict, result.version
+        outcome.links = links.followed
+        outcome.extras = links.extras
+        outcome.shared_extra = links.shared_extra
+        outcome.embeds = links.embeds
+        outcome.off_topic_hops = links.off_topic_hops
+        outcome.is_redirect = links.is_redirect
+        outcome.is_sitemap = links.is_sitemap
+        outcome.drops = dict(links.unusable)
+        for rule, urls in links.dropped.items():
+            outcome.drops[rule] = outcome.drops.get(rule, 0) + len(urls)
+
+        outcome.junk = verdict.junk
+        outcome.is_on_topic = verdict.is_on_topic
+        outcome.pattern = verdict.url_pattern
+        # On a revisit it would find its own signature, and look like a trap.
+        if links.may_be_trap and result.fetched.lease.page_state is None:
+            outcome.trap_signature = verdict.trap_signature
+
+        outcome.seen = version.next_visit
+        outcome.is_unchanged = version.is_unchanged
+        outcome.is_second_visit = version.is_second_visit
+        if links.followed or not (result.failure or version.is_unchanged):
+            outcome.link_scores, handed_down, outcome.row = self._score(result)
+            outcome.handed_down = handed_down or None
+
+    def _score(self, result: PageResult) -> Scored:
+        lease, links, score = result.fetched.lease, result.links, result.fetched.lease.score
+        if lease.page_state and self._strategy.merge is Merge.CASH and not links.is_redirect:
+            score *= DAMPING
+        page = result.page or Page()
+        parent = Parent(
+            lease.href, lease.depth, score, page, lease.inherited, result.fetched.seconds
+        )
+        row_time = time.time() if self._keeps_graph and lease.role is not Role.ASSET else None
+        return score_page(self._strategy, parent, links.followed, links.is_redirect, row_time)

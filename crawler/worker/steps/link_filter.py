@@ -1,0 +1,226 @@
+"""Which URLs a response leads on to, and under what rule the others are dropped."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+from scrapy import Request
+
+from crawler.fetch.documents import header_values
+from crawler.fetch.fetcher import Fetched
+from crawler.fetch.redirects import PERMANENT
+from crawler.frontier.messages import Extra, Lease, Role
+from crawler.frontier.not_done import Failed, Retry
+from crawler.pages.links import distinct_urls
+from crawler.pages.page import Page
+from crawler.web.cookies import cookies_from
+from crawler.web.sitemaps import Sitemap, latest_time_of
+from crawler.web.traps import repeats_itself
+from crawler.web.urls import LinkResolver, Url, make_key
+from crawler.worker.context import JobContext
+from crawler.worker.steps.output import Yielded
+from crawler.worker.steps.products import Links, Parsed, Verdict
+from crawler.worker.steps.seed_moves import (
+    KEY_BYTES,
+    SeedMoves,
+    chain_after,
+    is_seed,
+    keys_in_chain,
+)
+
+# Sitemap indexes in indexes, and style sheets that import others, with their redirects.
+MAX_CHAIN = 8
+# A redirect may come back to a URL, for the server to see its cookie or its own spelling.
+MAX_RETURNS = 2
+MOST_REMEMBERED = 20_000
+
+Rule = Callable[[Url], str | None]
+"""Returns its name if it drops the URL."""
+
+
+class LinkFilter:
+    def __init__(self, context: JobContext, plugins_rule: Rule | None) -> None:
+        self._plugins_rule = plugins_rule
+        self._admitted: set[int] = set()
+        self._job = context.frontier.job
+        self._max_redirects = context.config.max_redirects
+        self._scope, self._canonicalizer = context.scope.rules, context.scope.canonicalizer
+        self._requests = context.requests
+        self._seed_moves = SeedMoves(context)
+
+    def apply(self, fetched: Fetched, parsed: Parsed, verdict: Verdict) -> Links:
+        """Raises Failed or Retry for a redirect that is not followed now."""
+        if parsed.redirect:
+            return self._of_redirect(fetched, parsed.redirect)
+        if parsed.sitemap:
+            return self._of_sitemap(fetched.lease, parsed.sitemap)
+        if parsed.page:
+            return self._of_page(fetched.lease, parsed.page, verdict)
+        return Links(is_sitemap=fetched.lease.role is Role.SITEMAP)
+
+    def of_robots(self, lease: Lease, sitemaps: list[str]) -> Links:
+        """The sitemaps that the robots.txt of the lease's origin names."""
+        mode = self._job.identity.sitemaps
+        # These limits go by the path from a seed, and a listed URL has none.
+        goes_by_path = self._job.limits.max_depth is not None or self._job.identity.threshold
+        if mode == "off" or goes_by_path or lease.role or not self._scope.covers_host(lease.url):
+            return Links()
+        hrefs = [*sitemaps, "/sitemap.xml"] if mode == "guess" else sitemaps
+        resolver = self._resolver(lease.url.origin + "/")
+        urls = distinct_urls(hrefs, resolver, Url(b"", "", ""), Page())
+        return self._with_embeds(Links(), lease, urls, Role.SITEMAP)
+
+    def with_yielded(self, links: Links, yielded: Sequence[Yielded]) -> Links:
+        """A request that carries more than its URL takes the place of the page's plain link."""
+        known = {url.key for url in links.followed}
+        known.update(url.key for urls in links.dropped.values() for url in urls)
+        added: list[tuple[Url, Extra | None]] = []
+        replaced: set[bytes] = set()
+        for request, url, extra in yielded:
+            link = self._canonicalizer.parse(request.url) or url
+            if not _ignores_scope(request) and (rule := self._rule_against(link)):
+                links = links if link.key in known else links.without(rule, [link])
+                known.add(link.key)
+                continue
+            added.append((url, extra))
+            if extra and request.method == "GET":
+                replaced.add(link.key)
+        followed = [url for url in links.followed if url.key not in replaced]
+        return replace(links, followed=followed).plus(added)
+
+    def _of_page(self, lease: Lease, page: Page, verdict: Verdict) -> Links:
+        if is_seed(lease):
+            self._seed_moves.settle(lease, page.refresh)
+        followed, dropped = self._admit(page.links)
+        if page.barred:
+            dropped["nofollow"] = page.barred
+        links = Links(followed, dropped=dropped, unusable=page.drops)
+        if not verdict.is_below_threshold:
+            return self._with_embeds(links, lease, page.embedded, Role.ASSET)
+        if is_seed(lease):
+            return links
+        hops = lease.off_topic_hops + 1
+        if hops > self._job.identity.max_off_topic:
+            links = links.without("off topic", followed)
+        return replace(links, off_topic_hops=hops)
+
+    def _of_sitemap(self, lease: Lease, sitemap: Sitemap) -> Links:
+        if is_seed(lease):
+            self._seed_moves.settle_on_sitemap(lease)
+        page, resolver = Page(), self._resolver(lease.href)
+        urls = distinct_urls(sitemap.hrefs, resolver, lease.url, page)
+        unusable = page.drops + Counter({"sitemap too long": sitemap.surplus})
+        links = Links(unusable=unusable, is_sitemap=True)
+        if sitemap.is_index:
+            links = self._with_embeds(links, lease, urls, Role.SITEMAP)
+        else:
+            followed, dropped = self._admit(urls)
+            listed = Extra(role=Role.LISTED)
+            links = replace(links, followed=followed, dropped=dropped, shared_extra=listed)
+        return links if lease.page_state is None else _with_dates(links, sitemap, resolver)
+
+    def _of_redirect(self, fetched: Fetched, target: Url) -> Links:
+        lease, response = fetched.lease, fetched.response
+        assert response
+        # The lease's own key may be that of a second visit.
+        source = self._canonicalizer.parse(lease.href) or lease.url
+        target = self._canonicalizer.parse(target.href) or target
+        cookies = cookies_from(header_values(response.headers, "Set-Cookie"), source, [target.host])
+        if lease.page_state is not None and cookies and not lease.tries:
+            raise Retry(cookies=cookies)  # Its cookie may only have run out.
+        chain = [*keys_in_chain(lease), source.key]
+        returns = chain.count(target.key)
+        is_futile = target.href == lease.href and not cookies
+        if is_futile or returns > MAX_RETURNS or len(chain) > self._max_redirects:
+            raise Failed("too many redirects")
+        if returns:
+            target = target._replace(key=make_key(target.host, b"%d %s" % (returns, target.key)))
+        if rule := self._rule_against_move(lease, target, response.status in PERMANENT):
+            return Links(dropped={rule: [target]}, cookies=cookies, is_redirect=True)
+        has_new_cookie = bool({c.name for c in cookies} - {c.name for c in lease.cookies})
+        extra = Extra(
+            role=lease.role, again=has_new_cookie, redirect_chain=chain_after(lease, chain)
+        )
+        if lease.payload is not None:
+            # Its callback must run, even if the target has been fetched as a plain link.
+            target = target._replace(key=make_key(target.host, lease.key + target.key))
+            extra = replace(
+                extra, payload=self._requests.redirected(lease, target, response.status)
+            )
+        return Links(
+            [target],
+            shared_extra=extra,
+            cookies=cookies,
+            off_topic_hops=lease.off_topic_hops or None,
+            is_redirect=True,
+        )
+
+    def _rule_against_move(self, lease: Lease, target: Url, is_permanent: bool) -> str | None:
+        if lease.role:
+            return self._rule_against_embed(target, lease.role)
+        if is_seed(lease) and self._seed_moves.follow(lease, target, is_permanent):
+            return "deny" if self._scope.denies(target) else None
+        return self._rule_against(target)
+
+    def _admit(self, urls: Sequence[Url]) -> tuple[list[Url], dict[str, list[Url]]]:
+        """Those to follow, and the others by rule."""
+        # Pages repeat their links, and a scope only grows. A plugin's rule may change at any time.
+        if self._plugins_rule or len(self._admitted) > MOST_REMEMBERED:
+            self._admitted.clear()
+        followed, dropped = [], defaultdict(list)
+        for url in urls:
+            if hash(url) in self._admitted or not (rule := self._rule_against(url)):
+                followed.append(url)
+            else:
+                dropped[rule].append(url)
+        self._admitted.update(map(hash, followed))
+        return followed, dict(dropped)
+
+    def _rule_against(self, url: Url) -> str | None:
+        if rule := self._scope.rule_against(url):
+            return rule
+        if self._plugins_rule and (rule := self._plugins_rule(url)):
+            return rule
+        return "repeating path" if self._job.identity.cut_traps and repeats_itself(url) else None
+
+    def _with_embeds(self, links: Links, lease: Lease, urls: Sequence[Url], role: Role) -> Links:
+        if not urls:
+            return links
+        chain = lease.redirect_chain + lease.key if lease.role is role else None
+        too_far = "chain too long" if len(chain or b"") > MAX_CHAIN * KEY_BYTES else None
+        extra, embeds = Extra(role=role, redirect_chain=chain), []
+        dropped = defaultdict(list, {rule: [*own] for rule, own in links.dropped.items()})
+        for url in urls:
+            if rule := too_far or self._rule_against_embed(url, role):
+                dropped[rule].append(url)
+            else:
+                embeds.append((url, extra))
+        return replace(links, embeds=embeds, dropped=dict(dropped))
+
+    def _rule_against_embed(self, url: Url, role: Role) -> str | None:
+        """Sitemaps, and with `assets` what pages need, may lie on any host."""
+        is_bound = role is Role.ASSET and not self._job.identity.assets
+        if is_bound and not self._scope.covers_host(url):
+            return "scope"
+        return "deny" if self._scope.denies(url) else None
+
+    def _resolver(self, base: str) -> LinkResolver:
+        return LinkResolver(base, self._canonicalizer)
+
+
+def _ignores_scope(request: Request) -> bool:
+    """As it would ignore `allowed_domains` in Scrapy."""
+    return request.dont_filter or bool(request.meta.get("allow_offsite"))
+
+
+def _with_dates(links: Links, sitemap: Sitemap, resolver: LinkResolver) -> Links:
+    dates = {resolver.resolve(href): latest_time_of(at) for href, at in sitemap.lastmods.items()}
+    return replace(
+        links,
+        embeds=[(url, replace(extra, lastmod=dates.get(url))) for url, extra in links.embeds],
+        extras={
+            index: Extra(role=Role.LISTED, lastmod=dates[url])
+            for index, url in enumerate(links.followed)
+            if url in dates
+        },
+    )

@@ -1,0 +1,179 @@
+"""Gives a response to the spider, and waits until all that it yields is acknowledged."""
+
+import asyncio
+import errno
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider
+from scrapy.http import Response
+from twisted.python.failure import Failure
+
+from crawler.engine import Engine
+from crawler.fetch.codec import NotSerialisable
+from crawler.frontier.messages import Extra
+from crawler.frontier.not_done import Failed, NotDone, Released
+from crawler.store.appender import StorageError
+from crawler.web.urls import Url
+
+logger = logging.getLogger(__name__)
+
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+ToUrl = Callable[[Request], tuple[Url, Extra | None]]
+
+
+class Feeds(Protocol):
+    async def begin(self, was_used_by_job: Callable[[str], Awaitable[bool]]) -> None: ...
+
+    def check(self) -> None:
+        """Raises CrawlError once nothing more can be written."""
+
+    def error_in(self, item: object) -> Exception | None:
+        """Why it was not written. Raises as `check` does."""
+
+
+class Yielded(NamedTuple):
+    """A request, and what the frontier is given for it."""
+
+    request: Request
+    url: Url
+    extra: Extra | None
+
+
+@dataclass(slots=True)
+class Emitted:
+    requests: list[Yielded] = field(default_factory=list)
+    """Also those from before a failure."""
+    failure: NotDone | None = None
+
+    def fail(self, failure: NotDone) -> None:
+        """The first reason stands, but releasing the URL overrides all."""
+        if not self.failure or isinstance(failure, Released):
+            self.failure = failure
+
+
+@dataclass(slots=True)
+class _Receipt:
+    """What Scrapy's signals have said of one response's items."""
+
+    exported: list[object] = field(default_factory=list)
+    dropped: int = 0
+    errors: list[BaseException] = field(default_factory=list)
+
+
+class Output:
+    """The callback, the spider middlewares, the pipelines and the feeds.
+
+    It reports no failure only if the callback has ended, each of its requests has been taken, and
+    each of its items has been either written to the feeds or dropped by a pipeline.
+    """
+
+    def __init__(self, crawler: Crawler, engine: Engine, feeds: Feeds | None) -> None:
+        self._engine, self._feeds, self._stats = engine, feeds, crawler.stats
+        self._items_at_a_time = crawler.settings.getint("CONCURRENT_ITEMS")
+        self._receipts: dict[int, _Receipt] = {}
+        crawler.signals.connect(self._on_item_scraped, signals.item_scraped)
+        crawler.signals.connect(self._on_item_dropped, signals.item_dropped)
+        crawler.signals.connect(self._on_item_error, signals.item_error)
+
+    async def emit(self, result: Response | Failure, request: Request, to_url: ToUrl) -> Emitted:
+        """A Failure goes to the errback. Raises CrawlError if the disk or a feed has failed."""
+        emitted = Emitted()
+        receipt = self._receipts[id(result)] = _Receipt()
+        try:
+            items = await self._process(self._items(result, request, to_url, emitted), result)
+        finally:
+            del self._receipts[id(result)]
+        for error in receipt.errors:
+            emitted.fail(_failure_for(error, "pipeline"))
+        for item in receipt.exported:
+            if self._feeds and (feed_error := self._feeds.error_in(item)):
+                emitted.fail(_failure_for(feed_error, "feed"))
+        if len(receipt.exported) + receipt.dropped < items:
+            emitted.fail(Failed("an item was not acknowledged"))
+        return emitted
+
+    def schedule(self, request: Request, to_url: ToUrl) -> Emitted:
+        """For a request that comes from no callback, such as a middleware's redirect."""
+        emitted = Emitted()
+        self._take_request(request, to_url, emitted)
+        return emitted
+
+    async def _items(
+        self, result: Response | Failure, request: Request, to_url: ToUrl, emitted: Emitted
+    ) -> AsyncIterator[object]:
+        """Runs the callback. Its requests, and its failure, go into `emitted`."""
+        try:
+            async for each in await self._engine.call_spider(result, request):
+                if isinstance(each, Request):
+                    self._take_request(each, to_url, emitted)
+                elif each is not None:
+                    yield each
+        except CloseSpider as order:  # It broke off, as it does when it finds itself banned.
+            self._engine.obey(order)
+            emitted.fail(Released())
+        except Exception as error:
+            if not (isinstance(result, Failure) and error is result.value):
+                self._engine.report_spider_error(error, result, request)
+                emitted.fail(_failure_for(error, "callback"))
+
+    async def _process(self, items: AsyncIterator[object], result: Response | Failure) -> int:
+        """Returns how many there were, once all have left the pipelines."""
+        count = 0
+        if self._items_at_a_time <= 1:
+            async for item in items:
+                count += 1
+                await self._engine.process_item(item, result)
+            return count
+        room = asyncio.Semaphore(self._items_at_a_time)
+        async with asyncio.TaskGroup() as tasks:
+            async for item in items:
+                count += 1
+                await room.acquire()
+                task = tasks.create_task(self._engine.process_item(item, result))
+                task.add_done_callback(lambda _: room.release())
+        return count
+
+    def _take_request(self, request: Request, to_url: ToUrl, emitted: Emitted) -> None:
+        try:
+            if self._engine.schedule(request):
+                emitted.requests.append(Yielded(request, *to_url(request)))
+                self._stats.inc_value("scheduler/enqueued")
+        except Exception as error:
+            emitted.fail(Failed(f"yielded a request that {report_unqueued(request, error)}"))
+            self._stats.inc_value("scheduler/unserializable")
+
+    def _on_item_scraped(self, item: Any, response: object) -> None:
+        if receipt := self._receipts.get(id(response)):
+            receipt.exported.append(item)
+
+    def _on_item_dropped(self, response: object) -> None:
+        if receipt := self._receipts.get(id(response)):
+            receipt.dropped += 1
+
+    def _on_item_error(self, response: object, failure: Failure) -> None:
+        if (receipt := self._receipts.get(id(response))) and failure.value:
+            receipt.errors.append(failure.value)
+
+
+def report_unqueued(request: Request, error: Exception) -> str:
+    """Logs why a request cannot go into the frontier, and returns that in short."""
+    scheme, _, rest = request.url.partition("://")
+    authority, slash, path = rest.partition("/")
+    without_password = f"{scheme}://{authority.rpartition('@')[2]}{slash}{path}"
+    if isinstance(error, NotSerialisable):
+        logger.error("Cannot put %s into the frontier: %s.", without_password, error)
+        return "cannot be serialised"
+    logger.error("Cannot put %s into the frontier.", without_password, exc_info=error)
+    return f"cannot be queued ({type(error).__name__})"
+
+
+def _failure_for(error: BaseException, place: str) -> Failed:
+    if isinstance(error, OSError) and error.errno in _DISK_FULL:
+        raise StorageError(error.filename or f"a {place}'s file", error)
+    return Failed(f"{place} raised {type(error).__name__}")

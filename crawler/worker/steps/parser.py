@@ -1,0 +1,124 @@
+"""Which responses a job wants, and what is in them."""
+
+import asyncio
+import os
+from dataclasses import replace
+
+from scrapy import Request
+
+from crawler.fetch.documents import document_of
+from crawler.fetch.fetcher import Fetched
+from crawler.fetch.redirects import REDIRECTS, redirect_target
+from crawler.frontier.messages import Lease, Role
+from crawler.frontier.not_done import Failed
+from crawler.pages.document import Document
+from crawler.pages.embedded import Embedding
+from crawler.pages.marks import marks_of
+from crawler.pages.pdf import can_read_pdf, pdf_text
+from crawler.pages.pool import ReaderPool, Reading
+from crawler.pages.reader import PageReader
+from crawler.pages.text import tidy
+from crawler.processes import spare_cores
+from crawler.store.warc import RENDERING_TYPE
+from crawler.web.media import PAGES, PDF, MediaRules, media_type
+from crawler.web.robots import product_token
+from crawler.web.sitemaps import read_sitemap
+from crawler.worker.context import JobContext
+from crawler.worker.steps.products import Parsed, Rendering, Version
+from crawler.worker.steps.seed_moves import is_seed
+
+_EMBEDDED_FAMILIES = {
+    Embedding.IMAGES: ["image"],
+    Embedding.MEDIA: ["audio", "video"],
+    Embedding.OBJECTS: ["application"],
+}
+
+
+def document_in(fetched: Fetched, rendering: Rendering) -> Document:
+    """What is read of a response: its rendering, if it has one."""
+    assert fetched.response
+    document = document_of(fetched.lease.url, fetched.response.body, fetched.response.headers)
+    if rendering.html:
+        return replace(document, content_type=RENDERING_TYPE, body=rendering.html)
+    return document
+
+
+class Parser:
+    def __init__(self, context: JobContext, wants_anchors: bool) -> None:
+        identity, config = context.frontier.job.identity, context.config
+        self._scope = context.scope.rules
+        self._rules = rules = MediaRules(identity.types, identity.assets)
+        embedding = Embedding.ASSETS if identity.assets else Embedding.NOTHING
+        for kind, families in _EMBEDDED_FAMILIES.items():
+            if rules.asks_for_any(*families):
+                embedding |= kind
+        self._pages = PageReader(
+            context.scope.canonicalizer,
+            product_token(config.robots_agent),
+            wants_anchors or context.strategy.reads_text,
+            embedding,
+            main_text=bool(context.strategy.options.topic),
+            text=identity.text,
+        )
+        readers = config.reader_processes
+        if readers is None:
+            readers = spare_cores() if config.concurrency > 1 else 0
+        self._pool = ReaderPool(self._pages, readers)
+        self._pdf_readers = asyncio.Semaphore(min(os.cpu_count() or 1, 4))
+        self._reads_pdf = identity.text and can_read_pdf()
+        if rules.asks_for(PDF) and identity.text and not self._reads_pdf:
+            context.note("PDFs are stored without their text. To read it, install the `pdf` extra.")
+
+    def body_limit(self, lease: Lease, request: Request, content_type: str) -> int | None:
+        """Asked once the headers are in. None for the usual limit, 0 if no body is wanted."""
+        kind = media_type(content_type)
+        # Sitemaps come under all kinds of type.
+        if lease.role is Role.SITEMAP or _was_asked_for(lease, request) or self._rules.takes(kind):
+            return self._rules.max_bytes(kind)
+        # So do fonts and the like.
+        return None if lease.role is Role.ASSET and kind.endswith("/octet-stream") else 0
+
+    async def parse(self, fetched: Fetched, document: Document, version: Version) -> Parsed:
+        """Raises Failed, TooDeep and SitemapTooLarge."""
+        lease, request, response = fetched.lease, fetched.request, fetched.response
+        assert request and response
+        if response.status in REDIRECTS:
+            if not (target := redirect_target(response)):
+                raise Failed("redirect to no http(s) URL")
+            return Parsed(document, redirect=target)
+        if version.is_unchanged:
+            return Parsed(document)
+        if response.status >= 300:
+            raise Failed(f"HTTP {response.status}")
+        may_be_sitemap = lease.role is Role.SITEMAP or (is_seed(lease) and not request.callback)
+        if may_be_sitemap and (sitemap := read_sitemap(response.body)):
+            return Parsed(document, sitemap=sitemap)
+        is_wanted = _was_asked_for(lease, request) or self._is_page(lease, document)
+        if not is_wanted and document.kind != "text/css":
+            return Parsed(document)
+        page, marks = await self._read(document)
+        return Parsed(document, page=page, marks=marks, is_wanted=is_wanted)
+
+    async def close(self) -> None:
+        await self._pool.close()
+
+    def _is_page(self, lease: Lease, document: Document) -> bool:
+        if self._rules.asks_for(document.kind):
+            return True
+        if lease.role:
+            return document.is_html and not self._scope.rule_against(lease.url)
+        return document.kind in PAGES
+
+    async def _read(self, document: Document) -> Reading:
+        if not (self._reads_pdf and document.body.startswith(b"%PDF-")):
+            return await self._pool.read(document)
+        page = self._pages.read(document)
+        async with self._pdf_readers:
+            page.title, page.text = map(tidy, await pdf_text(document.body) or ("", ""))
+        page.main_text = page.text
+        return page, marks_of(document, page)
+
+
+def _was_asked_for(lease: Lease, request: Request) -> bool:
+    """A seed, or a request with its own callback, is wanted whatever its type."""
+    return is_seed(lease) or request.callback is not None

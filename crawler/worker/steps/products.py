@@ -1,0 +1,122 @@
+"""What the steps of a page make. None of it changes once it is made."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from crawler.fetch.fetcher import Fetched
+from crawler.frontier.messages import Extra, Seen
+from crawler.frontier.not_done import NotDone
+from crawler.pages.document import Document
+from crawler.pages.marks import Marks
+from crawler.pages.page import Page
+from crawler.pages.quality import Junk
+from crawler.recrawl.page_state import PageState
+from crawler.store.page_log import Change
+from crawler.web.cookies import Cookie
+from crawler.web.sitemaps import Sitemap
+from crawler.web.urls import Url
+
+Item = dict[str, Any]
+
+
+class Rendering(Struct, frozen=True):
+    """A page as a browser showed it, or why it could not. Neither, if none was asked."""
+
+    html: bytes | None = None
+    failure: str | None = None
+
+
+class Version(Struct, frozen=True):
+    """How a fetch stands to the URL's last version. Empty in a job that does not revisit."""
+
+    change: Change | None = None
+    state: PageState | None = None
+    """What is to be remembered of it."""
+    next_visit: Seen | None = None
+    is_second_visit: bool = False
+    """Made for a cookie's sake, under a key of its own, and so never revisited."""
+
+    @property
+    def is_unchanged(self) -> bool:
+        return self.change is Change.UNCHANGED
+
+
+class Parsed(Struct, frozen=True):
+    """A redirect, a sitemap or a page; or none of them, as for an image or an unchanged page."""
+
+    document: Document
+    redirect: Url | None = None
+    sitemap: Sitemap | None = None
+    page: Page | None = None
+    marks: Marks | None = None
+    is_wanted: bool = False
+    """For its own sake, unlike a style sheet. Only such a page is judged and emitted."""
+
+
+class Verdict(Struct, frozen=True):
+    junk: Junk | None = None
+    duplicate_of: str | None = None
+    trap_signature: bytes | None = None
+    url_pattern: str | None = None
+    is_on_topic: bool | None = None
+    """None without a topic."""
+    is_below_threshold: bool = False
+
+
+class Links(Struct, frozen=True):
+    """Where a response leads."""
+
+    followed: Sequence[Url] = ()
+    extras: dict[int, Extra] = {}
+    """By the index in `followed`. The others have `shared_extra`."""
+    shared_extra: Extra | None = None
+    embeds: Sequence[tuple[Url, Extra]] = ()
+    """Assets and sitemaps, which get no score and are no part of the link graph."""
+    dropped: Mapping[str, list[Url]] = {}
+    """By the rule that dropped them."""
+    unusable: Mapping[str, int] = {}
+    """How many were no URLs to fetch, by rule."""
+    cookies: Sequence[Cookie] = ()
+    off_topic_hops: int | None = None
+    is_redirect: bool = False
+    is_sitemap: bool = False
+    may_be_trap: bool = True
+
+    def without(self, rule: str, urls: Sequence[Url]) -> Self:
+        """For links that carry no `extras` yet."""
+        if not urls:
+            return self
+        unwanted = set(urls)
+        return replace(
+            self,
+            followed=[url for url in self.followed if url not in unwanted],
+            dropped={**self.dropped, rule: [*self.dropped.get(rule, ()), *urls]},
+        )
+
+    def plus(self, urls: Sequence[tuple[Url, Extra | None]]) -> Self:
+        """Those that it has already keep their place."""
+        followed, extras = list(self.followed), dict(self.extras)
+        keys = {url.key for url in followed}
+        for url, extra in urls:
+            if url.key not in keys:
+                keys.add(url.key)
+                if extra:
+                    extras[len(followed)] = extra
+                followed.append(url)
+        return replace(self, followed=followed, extras=extras)
+
+
+class PageResult(Struct, frozen=True):
+    """All of the above for one lease: what the archive and the frontier are told."""
+
+    fetched: Fetched
+    failure: NotDone | None
+    """None says that every step has ended well, and so makes the URL done."""
+    links: Links = Links()
+    page: Page | None = None
+    verdict: Verdict = Verdict()
+    version: Version = Version()
+    rendering: Rendering = Rendering()

@@ -1,0 +1,96 @@
+"""In a job that revisits: whether a page has changed, and what its policy makes of that."""
+
+from msgspec.structs import replace
+
+from crawler.fetch.fetcher import Fetched
+from crawler.fetch.redirects import PERMANENT
+from crawler.frontier.messages import Lease, Role
+from crawler.frontier.not_done import Failed
+from crawler.pages.document import Document
+from crawler.recrawl.page_state import PageState
+from crawler.state.schedule import Schedule
+from crawler.store.page_log import Change
+from crawler.store.warc import milliseconds_of, sha1_of
+from crawler.worker.context import JobContext
+from crawler.worker.steps.items import item_of_gone
+from crawler.worker.steps.page_states import PageStates
+from crawler.worker.steps.products import Item, Links, Rendering, Version
+
+
+class Revisits:
+    def __init__(self, context: JobContext) -> None:
+        self._frontier, self._canonicalizer = context.frontier, context.scope.canonicalizer
+        self._schedule, self._states = Schedule(context.frontier), PageStates(context)
+
+    def compare(self, fetched: Fetched, document: Document, rendering: Rendering) -> Version:
+        """With the version that the last visit saw. Raises TooDeep."""
+        lease, response = fetched.lease, fetched.response
+        assert response
+        is_second_visit = self._is_second_visit(lease)
+        if lease.page_state is None and (is_second_visit or not self._frontier.job.recrawl.policy):
+            return Version(is_second_visit=is_second_visit)
+        before = PageState.unpack(lease.page_state)
+        if response.status == 304 and before.conditions():
+            state = before
+        else:
+            state = self._states.state_of(document, response.status, response.headers, fetched.at)
+        if rendering.html or rendering.failure:
+            state.note_validators(b"", b"", b"")  # A shell's 304 says nothing of its content.
+        if state.substance == before.substance:
+            change = Change.UNCHANGED
+            state.stored_at, state.payload = before.stored_at, before.payload
+        else:
+            change = Change.CHANGED if before.substance else Change.NEW
+            if capture := fetched.capture:
+                state.stored_at = milliseconds_of(capture.fetched_at)
+                state.payload = sha1_of(capture.body)
+        state.is_item = before.is_item
+        state.history = before.history
+        state.was_diverted = False
+        return Version(change, state, is_second_visit=is_second_visit)
+
+    async def conclude(
+        self, fetched: Fetched, version: Version, links: Links, item: Item | None
+    ) -> tuple[Version, Item | None]:
+        """Adds the next visit. Leaves an item only if its readers have something to learn."""
+        if not version.state:
+            return version, item
+        lease, was_item = fetched.lease, version.state.is_item
+        if was_item and links.is_redirect:
+            _doubt_redirect(fetched)
+        next_visit = await self._states.next_visit(
+            lease.url,
+            replace(version.state, is_item=was_item if version.is_unchanged else bool(item)),
+            self._schedule.budget(),
+            interval=None if version.change is Change.NEW else max(lease.age, 0.001),
+            changed=version.change is Change.CHANGED,
+            weight=lease.weight,
+        )
+        if item:
+            item = item | {"change": str(Change.CHANGED if was_item else Change.NEW)}
+        elif was_item and not version.is_unchanged:
+            item = item_of_gone(fetched, self._frontier.job.extraction)
+        return replace(version, next_visit=next_visit), item
+
+    def conclude_failure(self, fetched: Fetched) -> tuple[Version, Item | None]:
+        """An item only if a former item has gone."""
+        before = PageState.unpack(fetched.lease.page_state)
+        if not (fetched.response and fetched.response.status in (404, 410) and before.substance):
+            return Version(), None
+        item = item_of_gone(fetched, self._frontier.job.extraction) if before.is_item else None
+        return Version(Change.GONE), item
+
+    def _is_second_visit(self, lease: Lease) -> bool:
+        if not lease.redirect_chain or lease.role is Role.SITEMAP:
+            return False
+        own = self._canonicalizer.parse(lease.href)
+        return not own or own.key != lease.key
+
+
+def _doubt_redirect(fetched: Fetched) -> None:
+    """One temporary redirect may be to a notice of maintenance. A second in a row is believed."""
+    assert fetched.response
+    status, before = fetched.response.status, PageState.unpack(fetched.lease.page_state)
+    if status not in PERMANENT and not before.was_diverted:
+        doubted = replace(before, was_diverted=True)
+        raise Failed(f"temporary redirect (HTTP {status})", doubted.pack())

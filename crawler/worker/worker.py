@@ -1,0 +1,169 @@
+"""A worker's round with the frontier: commit what is finished, claim what there is room for."""
+
+import asyncio
+import time
+from functools import partial
+
+from crawler.fetch.slot import HostSlot
+from crawler.frontier.claiming import Report
+from crawler.frontier.messages import Lease, Outcome, RequestSent, Result
+from crawler.worker.prerequisites import Prerequisites
+from crawler.worker.processor import Processor, Seed
+from crawler.worker.shutdown import Shutdown
+
+POLL_SECONDS = 0.1
+FREE_SLOTS_WORTH_A_ROUND = 16
+
+
+class Worker:
+    """Holds leases, each in a task of its own, from their claim to their commit.
+
+    It commits the outcome that a task returns. A task that ends in any other way has its URL
+    released. Nothing is forgotten until Redis has it, so each of its calls may be cancelled.
+    """
+
+    def __init__(
+        self, processor: Processor, prerequisites: Prerequisites, shutdown: Shutdown
+    ) -> None:
+        self._processor, self._prerequisites, self._shutdown = processor, prerequisites, shutdown
+        self._context, self._frontier = processor.context, processor.context.frontier
+        self._capacity = processor.capacity
+        if self._capacity > 1:
+            self._frontier.claimer.lag = POLL_SECONDS
+        self._start_within = self._frontier.lease_seconds * 0.75
+        self._held: set[HostSlot] = set()
+        self._running: dict[HostSlot, asyncio.Task[Outcome]] = {}
+        self._finished: dict[HostSlot, Outcome] = {}
+        self._with_news: list[HostSlot] = []
+        self._seeds: dict[bytes, Seed] = {}
+        self._woken = asyncio.Event()
+
+    def leases_to_renew(self) -> list[Lease]:
+        """The heartbeat's thread calls this, which shows that the process is running."""
+        slots, now = tuple(self._held), time.monotonic()
+        for slot in slots:
+            if slot.start_by > now:
+                slot.start_by = now + self._start_within
+        return [slot.lease for slot in slots]
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self._held or self._seeds)
+
+    def add_seed(self, seed: Seed) -> None:
+        """It goes to the frontier before the next commit."""
+        self._seeds.setdefault(seed[0].key, seed)
+        self.wake()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    async def wait(self, claiming: bool) -> None:
+        """Until there is something to commit, or a claim might succeed."""
+        seconds = POLL_SECONDS
+        if claiming and self._room_beside(self._held) > 0:
+            seconds = max(min(seconds, self._frontier.claimer.wake_in), 0.001)
+        timer = asyncio.get_running_loop().call_later(seconds, self.wake)
+        await self._woken.wait()
+        timer.cancel()
+        self._woken.clear()
+
+    async def claim(self) -> None:
+        """Commits first."""
+        finished, report = await self._report()
+        held = self._held.difference(finished)
+        has_suspect = any(slot.lease.suspect for slot in held)
+        start_by = time.monotonic() + self._start_within
+        leases = await self._frontier.claim(self._room_beside(held), not has_suspect, report)
+        self._forget(finished)
+        slots = [HostSlot(lease, start_by, self._on_news) for lease in leases]
+        self._held.update(slots)
+        await self._frontier.follow_job()
+        await self._context.scope.catch_up()
+        for slot in slots:
+            self._start(slot)
+
+    async def commit(self) -> None:
+        finished, report = await self._report()
+        await self._frontier.commit(*report)
+        self._forget(finished)
+
+    def abandon(self) -> None:
+        """Releases all that has not finished."""
+        for slot in self._held.difference(self._finished):
+            if task := self._running.get(slot):
+                task.cancel()
+            else:
+                self._finish(slot, _released(slot.lease))
+
+    def _start(self, slot: HostSlot) -> None:
+        lease, context = slot.lease, self._context
+        if slot in self._finished:
+            return
+        if self._shutdown.has_begun:
+            self._finish(slot, _released(lease))
+            return
+        if lease.known and lease.payload is None:
+            context.network.add_known_host(lease.href)
+        if self._prerequisites.is_asked_for(lease):
+            task = asyncio.create_task(self._prerequisites.process(slot))
+        else:
+            task = asyncio.create_task(self._processor.process(slot))
+            context.crawler.stats.inc_value("scheduler/dequeued")
+        self._running[slot] = task
+        context.engine.hold_open(slot)
+        task.add_done_callback(partial(self._on_task_ended, slot))
+
+    def _on_task_ended(self, slot: HostSlot, task: asyncio.Task[Outcome]) -> None:
+        del self._running[slot]
+        if task.cancelled():
+            self._finish(slot, _released(slot.lease))
+        elif error := task.exception():
+            self._finish(slot, _released(slot.lease))
+            self._shutdown.fail(error)
+        else:
+            self._finish(slot, task.result())
+        self._context.engine.let_close(slot)
+
+    def _finish(self, slot: HostSlot, outcome: Outcome) -> None:
+        self._finished[slot] = outcome
+        self.wake()
+
+    def _on_news(self, slot: HostSlot) -> None:
+        """Its host can take another request before this lease has ended."""
+        if slot in self._running and (self._capacity > 1 or not slot.is_free):
+            self._with_news.append(slot)
+            if not slot.is_free or len(self._with_news) >= FREE_SLOTS_WORTH_A_ROUND:
+                self.wake()
+
+    def _room_beside(self, held: set[HostSlot]) -> int:
+        """A request may be replaced while its page is read, but not if the order is to be exact."""
+        free = sum(slot.is_free for slot in held) if self._capacity > 1 else 0
+        return max(self._capacity - len(held) + min(free, self._capacity), 0)
+
+    async def _report(self) -> tuple[list[HostSlot], Report]:
+        # First, so that no page is committed before a request that it has made in another way.
+        finished = dict(self._finished)
+        if seeds := dict(self._seeds):
+            await self._processor.add_seeds(list(seeds.values()))
+            for key in seeds:
+                del self._seeds[key]
+        await self._context.scope.share()
+        for slot, outcome in finished.items():
+            outcome.seen_ago = slot.seen_ago
+        sent = [
+            RequestSent(slot.lease.key, slot.lease.token, slot.seen_ago or 0, slot.is_free)
+            for slot in self._with_news
+            if slot in self._running
+        ]
+        self._with_news.clear()
+        return list(finished), Report(list(finished.values()), sent)
+
+    def _forget(self, finished: list[HostSlot]) -> None:
+        for slot in finished:
+            del self._finished[slot]
+            self._held.discard(slot)
+
+
+def _released(lease: Lease) -> Outcome:
+    return Outcome(lease.key, lease.token, Result.RELEASED)

@@ -12,7 +12,8 @@ from crawler.text import printable
 if TYPE_CHECKING:
     from crawler.results.search import Hits
 
-_JOINED_SETTING = re.compile(r"-s[A-Z_]+=")
+# Any other word with one dash is the query's, where argparse would read `-shared` as `-s hared`.
+_SHORT_OPTION = re.compile(r"-\w$|-\w=|-s[A-Z_]+=")
 
 
 class Command(JobCommand):
@@ -31,7 +32,18 @@ class Command(JobCommand):
         add("--host", help="only this host and those below it")
         add("--limit", type=int, default=10, metavar="N", help="the most hits (default: 10)")
         add("--offset", type=int, default=0, metavar="N", help="skip the first N hits")
-        _take_other_dashes_for_words(parser)
+        # Scrapy parses before a command sees its words. While nothing that can be typed begins
+        # an option, it hands them all on, in their order.
+        parser.prefix_chars = "\0"
+        parser.allow_abbrev = False
+        self._parser = parser
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        self._parser.prefix_chars = "-"
+        end = args.index("--") if "--" in args else len(args)
+        _, words = self._parser.parse_known_args([_shielded(word) for word in args[:end]], opts)
+        args[:] = words + args[end + 1 :]
+        super().process_options(args, opts)
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.results.search import open_index
@@ -51,15 +63,10 @@ class Command(JobCommand):
             print(f"Warning: {printable(problem)}", file=sys.stderr)
 
 
-def _take_other_dashes_for_words(parser: argparse.ArgumentParser) -> None:
-    """argparse would read `-shared` as `-s hared`, and `--log` as short for an option."""
-    parse = parser._parse_optional
-
-    def parse_exactly(word: str) -> object:
-        is_option = word.partition("=")[0] in parser._option_string_actions
-        return parse(word) if is_option or _JOINED_SETTING.match(word) else None
-
-    parser._parse_optional = parse_exactly  # type: ignore[method-assign, assignment]
+def _shielded(word: str) -> str:
+    """A space in front hides a word's dash from argparse, and means nothing in a query."""
+    has_one_dash = word.startswith("-") and not word.startswith("--")
+    return f" {word}" if has_one_dash and not _SHORT_OPTION.match(word) else word
 
 
 def _print_list(found: "Hits") -> None:

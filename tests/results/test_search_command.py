@@ -1,3 +1,6 @@
+import json
+
+from tests.support.bench import BIN
 from tests.support.commands import Commands
 from tests.support.servers import html, prose
 
@@ -16,3 +19,23 @@ def test_from_a_crawl_to_hits(bench):
     plain = bench.command("search", "walrus", "--limit=1").succeeds().log
     assert "1. Walrus [red]\\x1b[2J" in plain and "**walrus**" in plain
     assert "No page matches" in user.succeeds("search", "walrus", "--host", "other.test")
+
+
+def test_only_an_option_that_is_spelt_out_is_one(bench):
+    texts = ["help shared", "shared help", "limit json", "lim", "x"]
+    pages = {f"/{n}": html(text=f"{prose(n)} {words}") for n, words in enumerate(texts)}
+    site = bench.site(pages | {"/": html(*pages)})
+    bench.crawl(site.url, job="j")
+
+    def found(*words):
+        output = bench.command("search", "--json", *words).succeeds().log
+        return [json.loads(line)["url"].removeprefix(site.origin) for line in output.splitlines()]
+
+    assert found('"', "-help", "--job", "j", "-shared", '"', "-L", "ERROR") == ["/0"]
+    assert sorted(found("--lim", "-x", "-sLOG_LEVEL=ERROR", "--job=j")) == ["/3", "/4"]
+    after_dashes = bench.run(BIN / "crawlrank", "search", "--", "--limit", "--json").succeeds().log
+    assert f"{site.url}2" in after_dashes and "Hits 1 to 1 of 1." in after_dashes
+    user = Commands(bench.crawls)
+    assert "--offset N" in user.succeeds("search", "-h")
+    assert "invalid int value" in user.fails("search", "help", "--limit", "many")
+    assert "Say what to search for" in user.fails("search", "--limit", "1")

@@ -1,6 +1,7 @@
 """Crawls with the real Chromium."""
 
 import json
+import os
 import select
 import signal
 import socket
@@ -33,7 +34,7 @@ const post = query => get('/graphql', {
   method: 'POST', headers: {'Content-Type': 'application/json'}, body: JSON.stringify({query})});
 post('{ a }'); post('mutation { b }');
 get('OTHER/open'); get('OTHER/closed'); get('OTHER/private'); get('/hop-to-closed');
-setTimeout(() => show('belated'), 700);
+setTimeout(() => show('belated'), 700); show(navigator.userAgent);
 document.body.insertAdjacentHTML('beforeend', '<img src=/picture.png><p id=host></p>'
   + '<div style="height: 4000px"></div><p id=end>.</p>');
 host.attachShadow({mode: 'open'}).innerHTML = '<a href=/shadowed>shade</a>';
@@ -109,6 +110,8 @@ def crawl(tmp_path_factory):
                 DOWNLOAD_DELAY=0.05,
                 CONCURRENT_REQUESTS_PER_DOMAIN=1,
                 ALLOW_NETWORKS="127.0.0.1/32,127.0.0.2/32",
+                USER_AGENT="Tester/1",
+                PLAYWRIGHT_CDP_URL=f"http://{barred}",
                 HOST_RESOLVER="tests.support.browser.StrictResolver",
                 popen={"env": bench.environment | {"PYTHONPATH": str(ROOT)}},
             )
@@ -123,7 +126,7 @@ def crawl(tmp_path_factory):
 def test_text_and_links_come_from_the_rendering(crawl):
     app = crawl.by_path["/app"]
     assert {"marmalade", "answered", "opened", "belated", "shade"} <= set(app["text"].split())
-    assert app["title"] == "共用"
+    assert app["title"] == "共用" and "Tester/1" in app["text"]
     assert {"/shadowed", "/scrolled", "/arrived"} <= crawl.by_path.keys()
     assert crawl.by_path["/leaves"]["text"] == "leaving"
     assert "Rendered: 3 " in crawl.log
@@ -254,6 +257,33 @@ def test_a_change_behind_an_unchanged_shell_is_seen_and_the_browser_dies_with_it
     assert any("--type=" in command for command in family.values())
     run.popen.send_signal(signal.SIGKILL)
     wait_until(lambda: not any(map(is_running, family)))
+
+
+@pytest.mark.parametrize("moment", ["run-driver", "--type=renderer"], ids=["starting", "showing"])
+def test_ctrl_c_ends_the_driver_and_the_browser_quietly(bench, moment):
+    site = bench.site({"/": shell(f"show('{prose(1, 5)}'); get('/data')"), "/data": text("late")})
+    with site.holding("/data"):
+        run = bench.start(site.url, render="always")
+        wait_until(lambda: any(moment in each for each in descendants(run.popen.pid).values()))
+        family = descendants(run.popen.pid)
+        os.killpg(run.popen.pid, signal.SIGINT)  # As a terminal does.
+        site.wait_for("/data")
+        family |= descendants(run.popen.pid)
+    assert "ERROR" not in run.succeeds().log
+    assert not [each for pid, each in family.items() if "run-driver" in each and is_running(pid)]
+    wait_until(lambda: not any(map(is_running, family)))
+
+
+def test_a_browser_that_never_answers_does_not_outlive_a_stopped_worker(bench):
+    (mute := bench.folder / "mute").write_text("#!/bin/sh\nexec sleep 600\n")
+    mute.chmod(0o755)
+    run = bench.start(bench.site({"/": html()}).url, render="always", RENDER_BROWSER=mute)
+    wait_until(lambda: "sleep 600 " in descendants(run.popen.pid).values())
+    family = descendants(run.popen.pid)
+    run.popen.send_signal(signal.SIGINT)
+    run.says("Stopping").popen.send_signal(signal.SIGINT)
+    assert "ERROR" not in run.succeeds().log
+    assert not any(map(is_running, family))
 
 
 def test_a_missing_browser_is_named_before_anything_is_fetched(bench):

@@ -81,6 +81,6 @@ def test_data_is_cached_only_with_leave(control):
 
 
 def test_all_that_is_missing_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "scrapy_playwright", None)
+    monkeypatch.setitem(sys.modules, "playwright", None)
     with pytest.raises(CrawlError, match=r"crawlrank\[render\].*RENDER_BROWSER is /no/such"):
         read_options(Settings({"RENDER_BROWSER": "/no/such"}))

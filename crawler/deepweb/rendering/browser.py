@@ -4,17 +4,20 @@ import asyncio
 import contextlib
 import contextvars
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 from crawler.deepweb.rendering.chromium import Chromium
 from crawler.deepweb.rendering.options import Options
 from crawler.errors import CrawlError
-from crawler.scheduling.link_spider import JobContext
+
+_LAST_START_SECONDS = 3
 
 
 class Browser:
-    def __init__(self, context: JobContext, options: Options) -> None:
-        self._context, self._options = context, options
+    """Lends places in a running Chromium. `note` tells the user something."""
+
+    def __init__(self, options: Options, user_agent: str, note: Callable[[str], None]) -> None:
+        self._options, self._user_agent, self._note = options, user_agent, note
         self._places, self._door = asyncio.Semaphore(options.pages), asyncio.Lock()
         self._chromium: Chromium | None = None
         self._starting: asyncio.Task[Chromium] | None = None
@@ -32,27 +35,32 @@ class Browser:
 
     async def close(self) -> None:
         if self._starting:
-            await asyncio.wait([self._starting])
+            # A start that has ended is the cleaner to undo, but one that hangs is cut short.
+            with contextlib.suppress(CrawlError, TimeoutError):
+                await asyncio.wait_for(self._starting, _LAST_START_SECONDS)
         if self._chromium:
             await self._chromium.close()
 
     async def _running(self) -> Chromium:
         if not self._starting or (self._starting.done() and self._starting.result().loss):
-            # In an empty context, or all of its callbacks would belong to this page's visit.
+            # In an empty context, since it outlives the page that happens to start it.
             self._starting = asyncio.create_task(self._start(), context=contextvars.Context())
         return await asyncio.shield(self._starting)
 
-    async def _start(self) -> Chromium:
+    async def _start(self, may_repeat: bool = True) -> Chromium:
         if self._chromium:
             await self._chromium.close()
-        self._chromium = Chromium(self._context.crawler, self._options, self._sandbox)
+        self._chromium = Chromium(self._options, self._user_agent, self._sandbox)
         try:
             await self._chromium.start()
         except Exception as error:
             if self._sandbox and "sandboxing failed" in str(error).lower():
-                self._context.note("Chromium's sandbox does not work here, so it runs without.")
+                self._note("Chromium's sandbox does not work here, so it runs without.")
                 self._sandbox = False
                 return await self._start()
+            if may_repeat and not isinstance(error, TimeoutError):
+                # A SIGTERM that reaches the driver closes a browser that is still starting.
+                return await self._start(may_repeat=False)
             cause = str(error).partition("\n")[0] or "it does not answer"
             raise CrawlError(
                 f"Cannot start {self._options.browser}: {cause}. Install Chromium, or name "

@@ -1,9 +1,7 @@
-"""One Chromium, run by scrapy-playwright, that has no network of its own."""
+"""One Chromium, run by Playwright, that has no network of its own."""
 
 import asyncio
 import contextlib
-import itertools
-import logging
 import os
 import resource
 import signal
@@ -11,13 +9,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import Page
-from scrapy import Request
-from scrapy.crawler import Crawler
-from scrapy.settings import Settings
-from scrapy_playwright.handler import Config, ScrapyPlaywrightDownloadHandler
-from scrapy_playwright.provider import PlaywrightBrowserProvider
+from playwright.async_api import Browser, BrowserContext, Page, Playwright
 
+from crawler.deepweb.rendering.driver import start_driver
 from crawler.deepweb.rendering.options import MB, Options
 
 STARTING_SECONDS, CLOSING_SECONDS, WATCH_SECONDS = 60, 5, 0.2
@@ -48,41 +42,26 @@ _INHERITED = ("PATH", "HOME", "LANG", "TZ", "TMPDIR", "LD_LIBRARY_PATH", "XDG_RU
 
 
 class Chromium:
-    def __init__(self, crawler: Crawler, options: Options, sandbox: bool) -> None:
+    """A browser's life, with that of the Playwright driver that runs it. Once lost, it stays so.
+
+    Call `close` even if `start` has failed. If this process is killed, the driver sees its pipe
+    close, and ends itself and the browser.
+    """
+
+    def __init__(self, options: Options, user_agent: str, sandbox: bool) -> None:
         self.loss: str | None = None
         """Why it can no longer be used."""
-        self._options, self._agent = options, crawler.settings["USER_AGENT"]
-        self._names = map(str, itertools.count())
+        self._options, self._user_agent, self._sandbox = options, user_agent, sandbox
+        self._driver: Playwright | None = None
         self._pid: int | None = None
         self._watch: asyncio.Task[None] | None = None
-        launch = {
-            "executable_path": options.browser,
-            "args": [
-                *NO_NETWORK,
-                "--disable-gpu",
-                f"--disable-features={_UNWANTED_FEATURES}",
-                f"--js-flags=--max-old-space-size={options.max_memory // MB // 2}",
-            ],
-            "env": {name: os.environ[name] for name in _INHERITED if name in os.environ},
-            "chromium_sandbox": sandbox,
-            "handle_sigint": False,
-            "handle_sigterm": False,
-        }
-        # It logs a traceback for each page that breaks off, which we report ourselves.
-        logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)
-        self._handler: Any = ScrapyPlaywrightDownloadHandler(crawler)
-        # Not the project's PLAYWRIGHT_ settings, which could give the browser a network.
-        config = Config.from_settings(Settings({"PLAYWRIGHT_LAUNCH_OPTIONS": launch}))
-        config.target_closed_max_retries, config.download_timeout_secs = 0, 0
-        self._handler.config = config
-        self._handler.browser_provider = PlaywrightBrowserProvider(config)
 
     async def start(self) -> None:
         async with asyncio.timeout(STARTING_SECONDS):
-            await self._handler.browser_provider.start()
-            browser = self._handler.browser = await self._handler.browser_provider.launch_browser()
-            browser.on("disconnected", lambda _: self._lose("the browser crashed"))
-            self._session = await browser.new_browser_cdp_session()
+            self._driver = await start_driver()
+            self._browser = await self._launch(self._driver)
+            self._browser.on("disconnected", lambda _: self._lose("the browser crashed"))
+            self._session = await self._browser.new_browser_cdp_session()
             self._pid = next(p["id"] for p in await self._processes() if p["type"] == "browser")
         self._watch = asyncio.create_task(self._watch_memory())
 
@@ -91,41 +70,60 @@ class Chromium:
         self, href: str, prepare: Callable[[Page], Awaitable[None]]
     ) -> AsyncIterator[Page]:
         """In a profile of its own. `prepare` must route its requests, or all of them fail."""
-        name = next(self._names)
-        meta: dict[str, Any] = {
-            "playwright": True,
-            "playwright_context": name,
-            "playwright_context_kwargs": {
-                "user_agent": self._agent,
-                "viewport": {"width": 1280, "height": 1024},
-                "service_workers": "block",
-                "accept_downloads": False,
-            },
-            "playwright_include_page": True,
-            "playwright_page_init_callback": lambda page, _: prepare(page),
-            "playwright_page_goto_kwargs": {"wait_until": "commit", "timeout": 0},
-            "verbatim_url": True,
-        }
-        request = Request(href, meta=meta)
+        opening = asyncio.create_task(
+            self._browser.new_context(
+                user_agent=self._user_agent,
+                viewport={"width": 1280, "height": 1024},
+                service_workers="block",
+                accept_downloads=False,
+            )
+        )
         try:
-            await self._handler.download_request(request)
-            yield request.meta["playwright_page"]
+            # The browser makes the profile even if we stop waiting, so it must still be closed.
+            profile = await asyncio.shield(opening)
+            page = await profile.new_page()
+            await prepare(page)
+            await page.goto(href, wait_until="commit", timeout=0)
+            yield page
         finally:
-            if not self.loss and (opened := self._handler.context_wrappers.get(name)):
-                try:
-                    await asyncio.wait_for(opened.context.close(), CLOSING_SECONDS)
-                except Exception:
-                    self._kill("the browser hung")
+            await self._close_profile(opening)
 
     async def close(self) -> None:
         if self._watch:
             self._watch.cancel()
         if not self.loss and self._pid:
             with contextlib.suppress(Exception):
-                await asyncio.wait_for(self._handler.browser.close(), CLOSING_SECONDS)
+                await asyncio.wait_for(self._browser.close(), CLOSING_SECONDS)
         self._kill("the browser was closed")
-        with contextlib.suppress(Exception):
-            await asyncio.wait_for(self._handler.browser_provider.close(), CLOSING_SECONDS)
+        if self._driver:
+            with contextlib.suppress(Exception):
+                await asyncio.wait_for(self._driver.stop(), CLOSING_SECONDS)
+
+    async def _launch(self, driver: Playwright) -> Browser:
+        return await driver.chromium.launch(
+            executable_path=self._options.browser,
+            args=[
+                *NO_NETWORK,
+                "--disable-gpu",
+                f"--disable-features={_UNWANTED_FEATURES}",
+                f"--js-flags=--max-old-space-size={self._options.max_memory // MB // 2}",
+            ],
+            env={name: os.environ[name] for name in _INHERITED if name in os.environ},
+            chromium_sandbox=self._sandbox,
+            # A worker that is told to stop gives its open pages time to finish.
+            handle_sigint=False,
+            # A service manager signals the driver too, which would otherwise die in mid-call.
+            handle_sigterm=True,
+        )
+
+    async def _close_profile(self, opening: asyncio.Task[BrowserContext]) -> None:
+        try:
+            async with asyncio.timeout(CLOSING_SECONDS):
+                profile = await opening
+                if not self.loss:
+                    await profile.close()
+        except Exception:
+            self._kill("the browser hung")
 
     def _lose(self, reason: str) -> None:
         self.loss, self._pid = self.loss or reason, None

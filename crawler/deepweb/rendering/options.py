@@ -51,7 +51,7 @@ def read_options(settings: BaseSettings) -> Options:
 def _require_browser(named: str | None) -> str:
     browser = shutil.which(Path(named).expanduser()) if named else find_browser()
     missing = []
-    if not find_spec("scrapy_playwright"):
+    if not find_spec("playwright"):
         missing.append("Rendering needs the `render` extra: pip install 'crawlrank[render]'.")
     if named and not browser:
         missing.append(f"RENDER_BROWSER is {named}, which is no program. Name a Chromium.")

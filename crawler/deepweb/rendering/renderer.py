@@ -25,7 +25,8 @@ class Renderer:
         self, context: JobContext, options: Options, rule: Callable[[Url], str | None]
     ) -> None:
         self._context, self._options, self._rule = context, options, rule
-        self._browser, self._hosts, self._cache = Browser(context, options), Hosts(), Cache()
+        self._browser = Browser(options, context.crawler.settings["USER_AGENT"], context.note)
+        self._hosts, self._cache = Hosts(), Cache()
 
     async def render(self, visit: Visit, response: Response, document: Document) -> None:
         """Sets `visit.rendering` or `visit.unrendered`; or has the visit tried again."""

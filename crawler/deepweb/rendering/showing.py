@@ -91,9 +91,10 @@ class Showing:
     async def _prepare(self, page: Page) -> None:
         page.on("crash", lambda _: setattr(self, "_has_crashed", True))
         await page.add_init_script(in_page.WATCH)
-        # The page's route comes before scrapy-playwright's; the context's is for new windows.
-        for scope in (page, page.context):
-            await scope.route("**", lambda route: self._traffic.on_request(route, self._document))
+        # On the whole profile, so that it holds for new windows too.
+        await page.context.route(
+            "**", lambda route: self._traffic.on_request(route, self._document)
+        )
 
     async def _settle(self, page: Page, patience: float) -> str:
         """Returns a value that changes when the page gains or loses content."""

@@ -1,5 +1,4 @@
 import pytest
-from crawler.fetch.exchange import retry_after
 from scrapy.http import Headers
 from scrapy.settings import Settings
 
@@ -7,6 +6,7 @@ from crawler.addon import DEFAULTS
 from crawler.config.plan import read_arguments
 from crawler.config.settings import read_config
 from crawler.errors import CrawlError
+from crawler.fetch.exchange import retry_after
 from crawler.jobs.finding import name_for
 from crawler.text import printable
 

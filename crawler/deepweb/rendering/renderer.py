@@ -26,8 +26,8 @@ class Renderer:
         self, context: JobContext, options: Options, rule: Callable[[Url], str | None]
     ) -> None:
         self._context, self._options, self._rule = context, options, rule
-        self._browser = Browser(context, options)
         self._hosts, self._cache = Hosts(context.config.robots_agent), Cache()
+        self._browser = Browser(options, context.crawler.settings["USER_AGENT"], context.note)
 
     async def render(self, slot: HostSlot, response: Response, document: Document) -> Rendering:
         """Raises Retry if its site has failed one of its requests, and what a login raises."""

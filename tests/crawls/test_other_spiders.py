@@ -6,6 +6,7 @@ import time
 
 import pytest
 import redis
+import scrapy
 
 from crawler.redis_io.private import PrivateRedis
 from tests.support.bench import BIN, ONE_AT_A_TIME, ROOT, wait_for_renewal
@@ -230,3 +231,69 @@ def test_a_scrapy_redis_project_listens_on_the_private_redis(bench, start):
             wait_until(lambda total=total: client.llen("rules:items") == total)
     worker.popen.terminate()
     assert len(worker.succeeds().items) == 18 and "20 done" in worker.log
+
+
+def test_a_page_whose_link_cannot_be_queued_is_not_done(bench, start):
+    site = bench.site(web_of({"/": ["/bad", "/good"]}))
+    picky = {"REQUEST_FINGERPRINTER_CLASS": "tests.support.spiders.PickyFingerprinter"}
+    worker = start("follower", site=site.url, CRAWL_STORE=True, **picky)
+    assert worker.popen.wait() == 0 and "ValueError: no fingerprint" in worker.log
+    assert bench.reasons() == {"/": "yielded a request that cannot be queued (ValueError)"}
+    assert site.paths == ["/", "/good"]
+    first = start("follower", site=site.url + "bad", CRAWL_JOB="other", **picky)
+    assert first.popen.wait() == 1 and "A start request cannot be queued" in first.log
+
+
+def test_a_strategy_is_shown_anchors_contexts_and_markup(bench, start):
+    body = '<p>Buy <a href="/a?utm_source=x#top">green tea</a> here<p><a href=/b>cars</a>'
+    site = bench.site(web_of({"/b": []}) | {"/": Answer(body)})
+    start("follower", site=site.url, strategy="tests.support.strategies.Recorder").succeeds()
+    assert json.loads((bench.folder / "shown.json").read_text()) == {
+        "links": {"/a?utm_source=x": ["green tea", "Buy here"], "/b": ["cars", ""]},
+        "markup": body,
+    }
+
+
+def test_a_middlewares_exception_is_shown_and_blamed_on_it(bench, start):
+    pages = web_of({"/": ["/choke", "/unsent", "/forbidden", "/fine"]})
+    site = bench.site(pages | {"/robots.txt": text("User-agent: *\nDisallow: /forbidden")})
+    options = {"CRAWL_STORE": True, "RETRY_TIMES": 0, **middleware("ChokingMiddleware")}
+    worker = start("follower", site=site.url, **options)
+    assert worker.popen.wait() == 0 and 'raise KeyError("the_missing_key")' in worker.log
+    assert bench.reasons() == {
+        "/choke": "middleware ChokingMiddleware raised KeyError",
+        "/unsent": "middleware ChokingMiddleware raised FileNotFoundError",
+        "/forbidden": "robots.txt",
+    }
+    assert sorted(worker.urls) == [site.url, site.url + "fine"]
+
+
+def test_a_middleware_that_lets_nothing_through_is_not_taken_for_a_silent_host(bench, start):
+    site = bench.site(branching(3))
+    options = {"CRAWL_STORE": True, **middleware("AlwaysChokingMiddleware")}
+    worker = start("follower", site=site.url, **options)
+    assert worker.popen.wait() == 0 and worker.log.count("KeyError: 'the_missing_key'") == 1
+    assert bench.reasons() == {
+        "/": "robots.txt: middleware AlwaysChokingMiddleware raised KeyError"
+    }
+
+
+def test_requests_may_come_from_a_lazy_start_or_straight_to_the_engine(bench, start):
+    site = bench.site(branching(7) | web_of({"/late": []}))
+    assert "8 done" in start("injector", site=site.url).succeeds().log
+
+
+@pytest.mark.skipif(scrapy.version_info < (2, 20), reason="Scrapy cannot do it yet")
+def test_a_callback_may_await_a_request(bench, start):
+    site = bench.site(web_of({"/": ["/part"]}))
+    assert start("awaiter", site=site.url).succeeds().urls == [site.url + "part"]
+
+
+def test_a_media_pipelines_download_does_not_outlast_a_stop(bench, start):
+    site = bench.site({"/": html(), "/hangs": html(wait=600)})
+    files = {"ITEM_PIPELINES": '{"scrapy.pipelines.files.FilesPipeline": 1}', "FILES_STORE": "f"}
+    worker = start("hoarder", site=site.url, **files)
+    site.wait_for("/hangs")
+    worker.popen.terminate()
+    worker.says("Stopping").popen.terminate()
+    assert "0 done, 0 failed, 1 waiting" in worker.succeeds(30).log and not worker.items

@@ -72,6 +72,14 @@ def test_examples_by_url_are_fetched_once_and_serve_a_worker_that_was_not_given_
     bench.start(site.url, threshold=0.1).fails_with("needs a topic")
 
 
+@pytest.mark.parametrize("status", [429, 503])
+def test_no_example_is_fetched_while_its_robots_txt_cannot_be(bench, status):
+    shelf = bench.site({"/": html(text="tea"), "/robots.txt": text("", status=status)})
+    worker = bench.start(bench.site({}).url, examples=shelf.url)
+    worker.fails_with("example", f"robots.txt: HTTP {status}")
+    assert not shelf.paths
+
+
 def test_what_learned_has_learnt_lives_with_the_job(bench):
     site = bench.site(served(hidden_targets(0, "anchor")))
     options = {"strategy": "learned", "topic": TOPIC, "job": "j", **ONE_AT_A_TIME}

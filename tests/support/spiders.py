@@ -121,3 +121,55 @@ class OwnClientMiddleware:
     def process_request(self, request):
         with urlopen(request.url) as reply:
             return HtmlResponse(request.url, body=reply.read())
+
+
+class ChokingMiddleware:
+    def process_request(self, request):
+        if request.url.endswith("/unsent"):
+            raise FileNotFoundError("keys.txt")
+
+    def process_response(self, request, response):
+        if request.url.endswith(("/robots.txt", "/choke")):
+            raise KeyError("the_missing_key")
+        return response
+
+
+class AlwaysChokingMiddleware:
+    def process_request(self, request):
+        return request.meta["the_missing_key"]
+
+
+class PickyFingerprinter:
+    def fingerprint(self, request):
+        if request.url.endswith("/bad"):
+            raise ValueError("no fingerprint")
+        return request.url.encode()
+
+
+class Injector(Follower):
+    """Gives its links to the engine, and waits for room before its second start request."""
+
+    name = "injector"
+
+    async def start(self):
+        yield scrapy.Request(self.start_urls[0])
+        await self.crawler.signals.wait_for(scrapy.signals.scheduler_empty)
+        yield scrapy.Request(self.start_urls[0] + "late")
+
+    def parse(self, response):
+        for request in response.follow_all(css="a"):
+            self.crawler.engine.crawl(request)
+
+
+class Awaiter(Follower):
+    name = "awaiter"
+
+    async def parse(self, response):
+        yield {"url": (await response.follow("/part")).url}
+
+
+class Hoarder(Follower):
+    name = "hoarder"
+
+    def parse(self, response):
+        yield {"file_urls": [response.urljoin("/hangs")]}

@@ -1,6 +1,6 @@
 """Lets a login see each exchange before anything else does, the archive above all."""
 
-from typing import TYPE_CHECKING, Self
+from typing import Protocol, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -10,13 +10,17 @@ from scrapy.http import Response
 from crawler.config.plan import argument_name
 from crawler.deepweb.request_meta import UNSIGNED
 
-if TYPE_CHECKING:
-    from crawler.deepweb.login.plugin import Login
+
+class Signer(Protocol):
+    async def sign(self, request: Request) -> None: ...
+
+    async def check(self, request: Request, response: Response) -> Response: ...
 
 
 class LoginMiddleware:
     def __init__(self) -> None:
-        self.login: Login | None = None
+        self.login: Signer | None = None
+        """Given once the worker has joined its job."""
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

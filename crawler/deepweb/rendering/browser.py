@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import contextvars
 import os
 from collections.abc import AsyncIterator, Callable
 
@@ -43,8 +42,7 @@ class Browser:
 
     async def _running(self) -> Chromium:
         if not self._starting or (self._starting.done() and self._starting.result().loss):
-            # In an empty context, since it outlives the page that happens to start it.
-            self._starting = asyncio.create_task(self._start(), context=contextvars.Context())
+            self._starting = asyncio.create_task(self._start())
         return await asyncio.shield(self._starting)
 
     async def _start(self, may_repeat: bool = True) -> Chromium:

@@ -14,6 +14,7 @@ from pathlib import Path
 from crawler.replay.graph_files import read_graph
 from crawler.replay.simulation import Replay
 from crawler.strategies import Options, load_strategy
+from crawler.topics.terms import EDITION
 from crawler.topics.topic import Group, Topic, TopicRecord
 
 BUDGET = 300
@@ -53,10 +54,12 @@ def main(options):
     rows = []
     for label, words in SUBJECTS.items():
         wanted = {n for n, node in enumerate(nodes) if any(label in x for x in node["labels"])}
-        record = TopicRecord(words, model=options.model)
+        record = TopicRecord(words, model=options.model, edition=EDITION)
         if options.examples:
             texts = [nodes[n]["text"] for n in random.Random(0).sample(sorted(wanted), 5)]
-            record = TopicRecord(groups=(Group.of(None, texts),), model=options.model)
+            record = TopicRecord(
+                groups=(Group.of(None, texts),), model=options.model, edition=EDITION
+            )
         corpus = read_graph(options.graph, topic := Topic(record))
         orders = (Replay(corpus, load_strategy(s, Options(topic))).order() for s in STRATEGIES)
         row = [len(wanted & set(itertools.islice(each, BUDGET))) / len(wanted) for each in orders]

@@ -8,6 +8,7 @@ from frostwork.encoding import codec_name
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.pages.text import tidy
+from crawler.pages.words import split_words
 from crawler.web.encoding import encoding_of
 from crawler.web.urls import Url, parse_url
 
@@ -85,7 +86,7 @@ def base_of(tree: LexborHTMLParser, href: str) -> str:
 
 def words_in(*names: str) -> str:
     """Of names such as `addToCart` or `price_min`: in lower case, with spaces between."""
-    return tidy(re.sub(r"[\W_]+", " ", _CAMEL_CASE.sub(" ", " ".join(names)))).lower()
+    return " ".join(split_words(_CAMEL_CASE.sub(" ", " ".join(names)))).lower()
 
 
 def read_markup(tree: LexborHTMLParser) -> list[Markup]:

@@ -10,13 +10,13 @@ from xxhash import xxh32_intdigest
 
 from crawler.pages.document import parse_html
 from crawler.pages.elements import BLOCKS
+from crawler.pages.words import is_unspaced, split_words, without_digits
 
 LEAST_WORDS, MOST_PASSAGES = 4, 300
 _SHINGLE_WORDS, _LONGEST_EXAMINED = 6, 2000
 # With more between its links, a page is an article that has some lists in it.
 _MOST_PASSAGES_A_POST = 6
 _UNREAD = frozenset("script style noscript template svg nav select button -comment".split())
-_WORDS = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\d_\u0e00-\u0eff\u3040-\u9fff]+").findall
 _DATE = re.compile(r"\d:\d\d|\d\d[-/.]\d\d?[-/.]\d").search
 
 
@@ -37,8 +37,14 @@ class Prose(NamedTuple):
 
 
 def words_of(text: str) -> list[str]:
-    """Without numbers, since clocks and counters differ between copies of a page."""
-    return _WORDS(text.lower())
+    """Without numbers, since clocks and counters differ between copies of a page.
+
+    In a script without spaces, each character counts as a word.
+    """
+    words: list[str] = []
+    for word in split_words(without_digits(text.lower())):
+        words += list(word) if is_unspaced(word) else [word]
+    return words
 
 
 def read_prose(markup: str) -> Prose:

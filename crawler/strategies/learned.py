@@ -4,7 +4,6 @@ A URL's value is its own reward plus the discounted value of the best page that 
 it. A linear model predicts that value from what all its parents showed before it was fetched.
 """
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -13,9 +12,10 @@ from scipy.sparse import csr_array, hstack
 from scipy.sparse.linalg import lsqr
 from xxhash import xxh32_intdigest
 
+from crawler.pages.words import without_digits
 from crawler.strategies.base import GraphStrategy, Parent
 from crawler.strategies.graph import Floats, Graph
-from crawler.topics.terms import terms_of
+from crawler.topics.terms import Analyzer
 from crawler.web.urls import Url
 
 DISCOUNT = 0.5
@@ -40,7 +40,7 @@ class Learned(GraphStrategy):
     def link_facts(self, parent: Parent, links: Sequence[Url]) -> list[list[int]]:
         def facts(label: str, context: str) -> list[int]:
             likeness = [int(_FULL * self.topic.similarity(text)) for text in (label, context)]
-            return [*likeness, *_slots_of(label)]
+            return [*likeness, *_slots_of(label, self.topic.analyzer)]
 
         return [facts(parent.label_of(u), parent.page.contexts.get(u.key, "")) for u in links]
 
@@ -83,9 +83,9 @@ def _prior() -> Floats:
 
 
 @lru_cache(maxsize=20_000)
-def _slots_of(label: str) -> tuple[int, ...]:
+def _slots_of(label: str, analyzer: Analyzer) -> tuple[int, ...]:
     """The label's first and last terms: its anchor's, and its path's. Slot 0 is none."""
-    terms = list(dict.fromkeys(terms_of(re.sub(r"\d+", " ", label))))
+    terms = list(dict.fromkeys(analyzer.terms_of(without_digits(label))))
     if len(terms) > TERMS_PER_LINK:
         terms = terms[: TERMS_PER_LINK // 2] + terms[-TERMS_PER_LINK // 2 :]
     slots = [

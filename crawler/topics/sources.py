@@ -13,7 +13,7 @@ from xxhash import xxh3_64_hexdigest
 from crawler.errors import CrawlError
 from crawler.pages.nesting import TooDeep
 from crawler.pages.reader import Document, PageReader
-from crawler.topics.terms import terms_of
+from crawler.topics.terms import EDITION, terms_of
 from crawler.topics.topic import Group, Keyword, TopicRecord
 from crawler.web.encoding import decode_text
 from crawler.web.media import PAGES
@@ -73,7 +73,7 @@ class TopicSource:
             text = fetched[example] if isinstance(example, Url) else example
             texts.setdefault(name, []).append(text)
         groups = tuple(Group.of(name, each) for name, each in texts.items())
-        return TopicRecord(self.words, self.keywords, groups, model, threshold)
+        return TopicRecord(self.words, self.keywords, groups, model, threshold, EDITION)
 
 
 def example_text(document: Document, where: object) -> str:

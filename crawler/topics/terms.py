@@ -1,14 +1,20 @@
 """Text as weighted terms, for comparing it with a topic."""
 
 import math
-import re
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e01-\u0e4e"
-# Python's \w leaves out the vowel signs of Indic scripts.
-_RUNS = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+)")
+from Stemmer import Stemmer
+
+from crawler.pages.words import is_matched_by_character, split_words
+from crawler.topics import first_edition
+
+EDITION = 2
+"""Of the terms of a new topic. A job keeps the edition that it was made with."""
+
 _STOP_WORDS = frozenset(
     (
         "a about after all also an and any are as at be been between but by for from had has have "
@@ -23,42 +29,54 @@ _STOP_WORDS = frozenset(
     ).split()
 )
 _FUNCTION_CHARACTERS = frozenset("的了是在和与也有这那个们就都而及或之为以のはをにがでとも")
+_ENGLISH, _RUSSIAN = Stemmer("english", 0), Stemmer("russian", 0)
 
 
-def terms_of(text: str) -> list[str]:
-    """Words; and for scripts without spaces, such as Chinese, characters and pairs of them."""
-    terms: list[str] = []
-    for unspaced, word in _RUNS.findall(unicodedata.normalize("NFKC", text).casefold()):
-        if unspaced:
-            terms += (each for each in unspaced if each not in _FUNCTION_CHARACTERS)
-            terms += map(str.__add__, unspaced, unspaced[1:])
-        elif word not in _STOP_WORDS:
-            terms.append(_stem(word))
-    return terms
+@lru_cache(maxsize=50_000)
+def _stem(word: str) -> str:
+    """Snowball's. A page's language is not known, so the script chooses."""
+    stemmer = _RUSSIAN if "а" <= word[0] <= "ё" else _ENGLISH
+    return str(stemmer.stemWord(word))
 
 
-def unit_vector(text: str) -> dict[str, float]:
-    # A lone character says much less than a pair or a word does.
-    return normalised(
-        {
-            term: (1 + math.log(count)) * (0.3 if len(term) == 1 else 1)
-            for term, count in Counter(terms_of(text)).items()
-        }
-    )
+@dataclass(frozen=True, eq=False)
+class Analyzer:
+    """Makes terms of text. Terms from two analyzers cannot be compared."""
+
+    split_words: Callable[[str], list[str]]
+    is_matched_by_character: Callable[[str], object]
+    stem: Callable[[str], str]
+
+    def terms_of(self, text: str) -> list[str]:
+        """Stems; and for scripts without spaces, such as Chinese, characters and pairs of them."""
+        terms: list[str] = []
+        for word in self.split_words(unicodedata.normalize("NFKC", text).casefold()):
+            if not word.isascii() and self.is_matched_by_character(word):
+                terms += (each for each in word if each not in _FUNCTION_CHARACTERS)
+                terms += map(str.__add__, word, word[1:])
+            elif word not in _STOP_WORDS:
+                terms.append(self.stem(word))
+        return terms
+
+    def unit_vector(self, text: str) -> dict[str, float]:
+        # A lone character says much less than a pair or a word does.
+        return normalised(
+            {
+                term: (1 + math.log(count)) * (0.3 if len(term) == 1 else 1)
+                for term, count in Counter(self.terms_of(text)).items()
+            }
+        )
+
+
+ANALYZERS = {
+    1: Analyzer(
+        first_edition.split_words, first_edition.is_matched_by_character, first_edition.stem
+    ),
+    2: Analyzer(split_words, is_matched_by_character, _stem),
+}
+terms_of = ANALYZERS[EDITION].terms_of
 
 
 def normalised(weights: dict[str, float]) -> dict[str, float]:
     length = math.hypot(*weights.values())
     return {term: weight / length for term, weight in weights.items()}
-
-
-@lru_cache(maxsize=50_000)
-def _stem(word: str) -> str:
-    """Maps a word's usual forms to one term, which need not be a word."""
-    if "а" <= word[0] <= "я":
-        return word if len(word) < 5 else re.sub("(?:[ая]ми|[оеая][вмх]|[аеиоуыэюяйь]+)$", "", word)
-    if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is")):
-        word = word[:-1]
-    if len(word) > 3 and word.endswith("e"):
-        word = word[:-1]
-    return word[:-1] + "i" if len(word) > 3 and word.endswith("y") else word

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from crawler.errors import CrawlError
 from crawler.pages.page import Page
-from crawler.topics.terms import normalised, terms_of, unit_vector
+from crawler.topics.terms import ANALYZERS, EDITION, normalised
 
 if TYPE_CHECKING:
     from crawler.topics.embedding import Embedder
@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 TERMS_PER_GROUP = 150
 EXCERPTS_PER_GROUP, EXCERPT_LENGTH = 20, 1000
 # Where on-topic begins if the user does not say: see docs/topics.md.
-USUAL_THRESHOLDS = {"keywords": 0.07, "examples": 0.22, "model": 0.35}
+# By edition, since the more forms a stem has, the more alike any two pages are.
+USUAL_THRESHOLDS = {
+    1: {"keywords": 0.07, "examples": 0.22, "model": 0.35},
+    2: {"keywords": 0.07, "examples": 0.25, "model": 0.35},
+}
 
 
 class Keyword(Struct, frozen=True):
@@ -38,7 +42,7 @@ class Group(Struct, frozen=True):
     def of(cls, name: str | None, texts: Sequence[str]) -> "Group":
         total: Counter[str] = Counter()
         for text in texts:
-            total.update(unit_vector(text))
+            total.update(ANALYZERS[EDITION].unit_vector(text))
         excerpts = tuple(text[:EXCERPT_LENGTH] for text in texts[:EXCERPTS_PER_GROUP])
         return cls(name, normalised(dict(total.most_common(TERMS_PER_GROUP))), excerpts)
 
@@ -51,12 +55,17 @@ class TopicRecord(Struct, frozen=True):
     groups: tuple[Group, ...] = ()
     model: str | None = None
     threshold: float | None = None
+    edition: int = 1
+    """Of its terms. Records of the first were stored without this field."""
 
 
 class Topic:
     def __init__(self, record: TopicRecord) -> None:
         self.record = record
-        vector = unit_vector(record.words)
+        if record.edition not in ANALYZERS:
+            raise CrawlError("The job's topic was made by a later version. Upgrade Crawlrank.")
+        self.analyzer = analyzer = ANALYZERS[record.edition]
+        vector = analyzer.unit_vector(record.words)
         # 火 in 火车 says nothing of 火山: where a keyword has pairs, its characters do not count.
         paired = {char for term in vector if len(term) == 2 and not term.isascii() for char in term}
         vector = normalised({term: w for term, w in vector.items() if term not in paired})
@@ -64,7 +73,7 @@ class Topic:
         length = math.hypot(*(keyword.weight for keyword in record.keywords))
         self._concepts += [
             (
-                [terms for phrase in each.phrases if (terms := terms_of(phrase))],
+                [terms for phrase in each.phrases if (terms := analyzer.terms_of(phrase))],
                 each.weight / length,
             )
             for each in record.keywords
@@ -72,7 +81,7 @@ class Topic:
         if not any(phrases for phrases, _ in self._concepts) and not record.groups:
             raise CrawlError("The topic has no word to look for.")
         kind = "model" if record.model else "examples" if record.groups else "keywords"
-        self.threshold = record.threshold or USUAL_THRESHOLDS[kind]
+        self.threshold = record.threshold or USUAL_THRESHOLDS[record.edition][kind]
         self._embedder: Embedder | None = None
         if record.model:
             from crawler.topics import embedding
@@ -93,7 +102,7 @@ class Topic:
         return min(max(self._scores(text).values()), 1.0)
 
     def _scores(self, text: str) -> Mapping[str | None, float]:
-        vector = unit_vector(text)
+        vector = self.analyzer.unit_vector(text)
         by_keywords = sum(
             weight * math.hypot(*(min(vector.get(t, 0.0) for t in terms) for terms in phrases))
             for phrases, weight in self._concepts

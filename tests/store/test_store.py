@@ -7,9 +7,11 @@ import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from crawler.errors import CrawlError
+from crawler.store.files import JobFiles
 from crawler.store.folder import claim_folder
 from crawler.store.page_log import PageLine, PageLog, read_page_logs
 from crawler.store.warc import Capture, Original, Revisit, WarcWriter, digest_of, timestamp
+from crawler.store.warc_reader import read_response
 
 
 def capture(body, *headers):
@@ -97,3 +99,10 @@ def test_a_folder_of_another_format_is_left_alone(tmp_path):
     (tmp_path / "job.json").write_text(json.dumps({"format": 2, "id": "a"}))
     with pytest.raises(CrawlError, match="format 2"):
         claim_folder(tmp_path, "b", {})
+
+
+def test_a_body_of_two_gzip_members_is_read_back_whole_even_if_it_breaks_off(tmp_path):
+    body = gzip.compress(b"one, ") + gzip.compress(b"two")[:-8]
+    writer = WarcWriter(tmp_path, "w", 1 << 20)
+    at = writer.write(capture(body, (b"Content-Encoding", b"gzip")))
+    assert read_response(JobFiles(tmp_path), at.file, at.offset, at.length).body == b"one, two"

@@ -4,6 +4,7 @@ import random
 
 from crawler.pages.page import Page
 from crawler.replay.corpus import Corpus, Kind
+from crawler.topics.terms import EDITION
 from crawler.topics.topic import Topic, TopicRecord
 from crawler.web.urls import parse_url
 from tests.support.servers import prose
@@ -36,7 +37,7 @@ def hidden_targets(seed, telltale, sections=40):
 
 
 def as_corpus(pages, words=TOPIC):
-    topic, paths = Topic(TopicRecord(words)), list(pages)
+    topic, paths = Topic(TopicRecord(words, edition=EDITION)), list(pages)
     urls = [parse_url(path if "://" in path else f"http://h{path}") for path in paths]
     links = [[paths.index(path) for path in anchors] for _, anchors in pages.values()]
 

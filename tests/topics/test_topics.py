@@ -1,3 +1,4 @@
+import msgspec
 import pytest
 
 from crawler.errors import CrawlError
@@ -20,6 +21,8 @@ def judged(topic, text):
     [
         ("Volcano eruption", "Eruptions of two VOLCANOES", "The bread of the day"),
         ("city", "cities", "citrus"),
+        ("eruption", "erupting", "erudite"),
+        ("вулканический", "вулканического", "вуаль"),
         ("火山喷发", "这座火山开始喷发", "山上的火车发出声音"),
         ("火山", "火山口", "我们坐火车去山东，火车经过山区。"),
         ("火山の噴火", "火山が噴火した", "パンを焼く"),
@@ -107,3 +110,9 @@ def test_a_model_finds_the_topic_in_other_words_and_languages():
         True,
         False,
     ]
+
+
+def test_terms_of_an_unknown_edition_are_refused():
+    record = topic_of("lava").record
+    with pytest.raises(CrawlError, match="Upgrade"):
+        Topic(msgspec.structs.replace(record, edition=record.edition + 1))

@@ -63,3 +63,7 @@ def test_the_protocols_limits():
     assert (len(sitemap.hrefs), sitemap.surplus) == (MAX_URLS, 3)
     with pytest.raises(SitemapTooLarge):
         read_sitemap(gzip.compress(b"<urlset>" + b" " * MAX_BYTES, 1))
+
+
+def test_a_large_archive_of_something_else_is_no_sitemap_that_is_too_large():
+    assert read_sitemap(gzip.compress(bytes(MAX_BYTES + 1), 1)) is None

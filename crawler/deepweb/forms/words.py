@@ -13,6 +13,8 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from crawler.pages.words import cut_chinese, is_han, is_unspaced, split_words, without_digits
+
 MAX_WORDS, MAX_TEXT = 8000, 30_000
 # Band 0 has the words of over half the results, band 1 of over a quarter, and so on.
 BANDS, LIKELIEST_BAND = 11, 6
@@ -21,19 +23,19 @@ BANDS, LIKELIEST_BAND = 11, 6
 FALL, TRUST, GREED, MEMORY = 0.6, 20, 8, 0.95
 # A list of results shows little of each, so it counts for less than the pages themselves.
 LIST_WEIGHT = 0.1
-_HAN = "\u3400-\u9fff"
-_RUNS = re.compile(rf"([{_HAN}]+)|((?:[^\W\d_{_HAN}]|[\u0900-\u0963\u0970-\u0dff]){{3,}})")
+SHORTEST_WORD, LONGEST_WORD = 3, 24
 
 
 def words_of(text: str) -> Counter[str]:
+    """Those that are worth typing into a search box."""
     words: Counter[str] = Counter()
-    for han, spaced in _RUNS.findall(text[:MAX_TEXT].lower()):
-        if han:
-            import rjieba  # Its dictionary takes a while to load.
-
-            words.update(word for word in rjieba.cut(han) if len(word) > 1 or word == han)
-        elif len(spaced) <= 24:
-            words[spaced] += 1
+    for run in split_words(without_digits(text[:MAX_TEXT].lower())):
+        for word in cut_chinese(run) if is_unspaced(run) else [run]:
+            if is_han(word):
+                if len(word) > 1 or word == run:
+                    words[word] += 1
+            elif SHORTEST_WORD <= len(word) <= LONGEST_WORD:
+                words[word] += 1
     return words
 
 

@@ -10,17 +10,14 @@ import unicodedata
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
+from crawler.pages.words import BY_CHARACTER, WORD, cut_chinese, is_han
+
 Terms = tuple[str, ...]
 """Terms that stand next to each other."""
 
-_HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_OTHER_UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc\uac00-\ud7af"
-_UNSPACED = _HAN + _OTHER_UNSPACED
-_TERM = (
-    rf"[{_UNSPACED}\p{{Emoji_Presentation}}]|[cC]\+\+|[cCfF]#"
-    rf"|[[\pL\pN]--[{_UNSPACED}]][[\pL\pN\pM]--[{_UNSPACED}]]*"
-)
-_RUNS = re.compile(f"([{_HAN}]+)|([{_OTHER_UNSPACED}]+)|([^{_UNSPACED}]+)")
+# People also search for emoji, C++ and C#.
+_TERM = rf"[{BY_CHARACTER}\p{{Emoji_Presentation}}]|[cC]\+\+|[cCfF]#|{WORD}"
+_BY_CHARACTER_OR_NOT = re.compile(f"([{BY_CHARACTER}]+)|([^{BY_CHARACTER}]+)")
 _INVISIBLE = re.compile("[\xad\u2060\ufeff\ud800-\udfff]")
 MAX_TERM_BYTES = 200
 
@@ -45,13 +42,9 @@ def terms_of(text: str) -> Terms:
 def words_of(text: str) -> list[Terms]:
     """A term each; but a Chinese word is several, and Japanese kana, Korean and Thai are pairs."""
     words: list[Terms] = []
-    for han, unspaced, spaced in _RUNS.findall(text):
-        if han:
-            import rjieba  # Its dictionary takes a while to load.
-
-            words += map(terms_of, rjieba.cut_for_search(han))
-        elif unspaced:
-            words += list(itertools.pairwise(terms := terms_of(unspaced))) or [terms]
-        else:
-            words += ((term,) for term in terms_of(spaced))
+    for run, spaced in _BY_CHARACTER_OR_NOT.findall(text):
+        words += ((term,) for term in terms_of(spaced))
+        for word in cut_chinese(run, overlapping=True):
+            terms = terms_of(word)
+            words += [terms] if is_han(word) or len(terms) < 2 else itertools.pairwise(terms)
     return words

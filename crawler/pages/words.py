@@ -1,0 +1,57 @@
+"""Where words begin and end: for topics, search, forms and forums alike.
+
+The patterns are for tantivy's tokenizer. Unlike `re`, it knows that a vowel sign or an accent is
+part of a word, and the search index can run it without Python.
+"""
+
+import re
+from functools import cache
+
+from tantivy import TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+# With Thai, Lao, Burmese, Khmer and kana.
+_UNSPACED = HAN + "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc"
+_HANGUL = "\uac00-\ud7af"
+BY_CHARACTER = _UNSPACED + _HANGUL
+"""Scripts that are matched by their characters. Korean has spaces, but joins particles to words."""
+WORD = rf"[[\pL\pN]--[{BY_CHARACTER}]][[\pL\pN\pM]--[{BY_CHARACTER}]]*"
+"""In any other script."""
+
+is_han = re.compile(f"[{HAN}]").match
+is_unspaced = re.compile(f"[{_UNSPACED}]").match
+is_matched_by_character = re.compile(f"[{BY_CHARACTER}]").match
+
+_DIGITS = re.compile(r"\d+")
+_HAN_OR_NOT = re.compile(f"[{HAN}]+|[^{HAN}]+")
+
+
+def split_words(text: str) -> list[str]:
+    """As they are written. In a script without spaces, a whole run of characters comes as one."""
+    # tantivy refuses a lone surrogate.
+    return _tokenizer().analyze(text.encode(errors="replace").decode())
+
+
+def without_digits(text: str) -> str:
+    return _DIGITS.sub(" ", text)
+
+
+def cut_chinese(run: str, overlapping: bool = False) -> list[str]:
+    """Cuts the Han in a run into words by a dictionary, and leaves the stretches between whole.
+
+    With `overlapping`, a compound comes with the words that it is made of.
+    """
+    words: list[str] = []
+    for stretch in _HAN_OR_NOT.findall(run):
+        if is_han(stretch):
+            import rjieba  # Its dictionary takes a while to load.
+
+            words += rjieba.cut_for_search(stretch) if overlapping else rjieba.cut(stretch)
+        else:
+            words.append(stretch)
+    return words
+
+
+@cache
+def _tokenizer() -> TextAnalyzer:
+    return TextAnalyzerBuilder(Tokenizer.regex(f"[{_UNSPACED}]+|[{_HANGUL}]+|{WORD}")).build()

@@ -41,10 +41,10 @@ def words_of(text: str) -> list[str]:
 
     In a script without spaces, each character counts as a word.
     """
-    words: list[str] = []
-    for word in split_words(without_digits(text.lower())):
-        words += list(word) if is_unspaced(word) else [word]
-    return words
+    runs = split_words(without_digits(text.lower()))
+    if text.isascii():
+        return runs
+    return [word for run in runs for word in (run if is_unspaced(run) else [run])]
 
 
 def read_prose(markup: str) -> Prose:

@@ -22,12 +22,15 @@ is_han = re.compile(f"[{HAN}]").match
 is_unspaced = re.compile(f"[{_UNSPACED}]").match
 is_matched_by_character = re.compile(f"[{BY_CHARACTER}]").match
 
+_ASCII_WORD = re.compile("[a-zA-Z0-9]+")
 _DIGITS = re.compile(r"\d+")
 _HAN_OR_NOT = re.compile(f"[{HAN}]+|[^{HAN}]+")
 
 
 def split_words(text: str) -> list[str]:
     """As they are written. In a script without spaces, a whole run of characters comes as one."""
+    if text.isascii():  # The same words, several times as fast.
+        return _ASCII_WORD.findall(text)
     # tantivy refuses a lone surrogate.
     return _tokenizer().analyze(text.encode(errors="replace").decode())
 

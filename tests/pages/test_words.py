@@ -38,3 +38,10 @@ def test_every_feature_finds_the_same_words():
         text = "".join(word + chance.choice([*" _-,/。\n\xa0", " (", "… "]) for word in chosen)
         assert passage_words(text) == list(form_words(text)) == words_in(text).split() == chosen
         assert len(topic_terms(text)) == len(search_terms(text)) == len(chosen)
+
+
+def test_ascii_is_split_as_it_would_be_among_other_text():
+    chance = random.Random(0)
+    for _ in range(500):
+        text = "".join(map(chr, chance.choices(range(128), k=30)))
+        assert split_words(f"{text} é") == [*split_words(text), "é"]

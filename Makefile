@@ -8,7 +8,11 @@ override JOB := $(value JOB)
 export SEEDS STRATEGY JOB
 CHOICES := $${STRATEGY:+-a "strategy=$$STRATEGY"} $${JOB:+-a "job=$$JOB"} $(ARGS)
 
-.PHONY: crawl setup validators browser s3 test lint bench peers pins
+OLDEST_SCRAPY := $(shell sed -n 's/.*"scrapy>=\([0-9.]*\),.*/\1/p' pyproject.toml)
+SEAM_TESTS := tests/deepweb/test_login.py $(patsubst %,tests/crawls/test_%.py, \
+	failures generic library_versions other_spiders scrapys_ways subclasses)
+
+.PHONY: crawl setup validators browser s3 test test-oldest lint bench peers pins
 
 crawl: setup
 	@if [ -n "$$SEEDS" ]; then exec $(BIN)/scrapy crawl generic -a "seeds=$$SEEDS" $(CHOICES); \
@@ -27,6 +31,10 @@ s3: setup
 
 test: setup validators browser s3
 	$(BIN)/pytest -n 3 --dist worksteal
+
+# The whole crawls that touch Scrapy's seams, on the oldest Scrapy that pyproject.toml allows.
+test-oldest: setup build/oldest-scrapy/.installed
+	PYTHONPATH=$(CURDIR)/build/oldest-scrapy $(BIN)/pytest -n 3 --dist worksteal $(SEAM_TESTS)
 
 lint: setup
 	$(BIN)/ruff check .
@@ -51,6 +59,11 @@ build/validators/.installed: tests/validators.txt
 	@echo "Installing wacz and pywb into $(@D) ..."
 	@$(PYTHON) -m venv --clear $(@D)
 	@$(@D)/bin/pip install --quiet --no-deps --no-compile --requirement $<
+	@touch $@
+
+build/oldest-scrapy/.installed: pyproject.toml
+	@rm -rf $(@D)
+	@$(BIN)/pip install --quiet --no-deps --target $(@D) 'scrapy==$(OLDEST_SCRAPY)'
 	@touch $@
 
 build/peers/.installed: benchmarks/peers.txt

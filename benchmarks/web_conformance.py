@@ -11,7 +11,7 @@ from pathlib import Path
 
 from frostwork.encoding import resolve_label
 
-from crawler.pages.reader import Document
+from crawler.pages.document import Document
 from crawler.web.urls import USUAL_CANONICALIZER, LinkResolver, Url, parse_url
 
 HTTP = ("http:", "https:")

@@ -7,6 +7,7 @@ the pipelines. None of their methods is replaced.
 The private names are in `_PRIVATE`, with the reason for each.
 """
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator
 from operator import attrgetter
@@ -18,7 +19,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 from scrapy.utils.asyncgen import as_async_generator
-from scrapy.utils.defer import deferred_from_coro, maybe_deferred_to_future
+from scrapy.utils.defer import maybe_deferred_to_future
 from scrapy.utils.log import logformatter_adapter
 from twisted.python.failure import Failure
 
@@ -26,6 +27,7 @@ from crawler.errors import CrawlError
 
 logger = logging.getLogger("scrapy.core.engine")
 
+_ERRBACKS_HAVE_MIDDLEWARES = scrapy.version_info >= (2, 20)
 _PRIVATE = (
     # The engine closes its downloader and pipelines once it knows of no request in progress.
     "_slot.add_request",
@@ -36,6 +38,8 @@ _PRIVATE = (
     "_slot.nextcall.schedule",
     # See `stop_hidden_retries`.
     "downloader.handlers._handlers",
+    # The only way to give an errback's output to the spider middlewares.
+    *(["scraper.spidermw._scrape_failure_async"] if _ERRBACKS_HAVE_MIDDLEWARES else []),
 )
 _UNDOCUMENTED = (
     "downloader.fetch",
@@ -45,9 +49,6 @@ _UNDOCUMENTED = (
     "scraper.spidermw.scrape_response_async",
     "scraper.start_itemproc_async",
 )
-_ERRBACKS_HAVE_MIDDLEWARES = scrapy.version_info >= (2, 20)
-if _ERRBACKS_HAVE_MIDDLEWARES:
-    _PRIVATE += ("scraper.spidermw._scrape_failure_async",)  # type: ignore[assignment]
 
 
 class Engine:
@@ -55,6 +56,7 @@ class Engine:
         self._crawler = crawler
         self._engine: Any = crawler.engine
         self._on_its_way: Request | None = None
+        self._closing: asyncio.Task[None] | None = None
 
     def check(self) -> None:
         """Raises unless this Scrapy has all that is used here. Call once the spider is opening."""
@@ -87,8 +89,7 @@ class Engine:
             self._engine._slot.nextcall.schedule()
 
     def close(self, reason: str) -> None:
-        if not self.is_closing:
-            deferred_from_coro(self._close(reason))
+        self._closing = self._closing or asyncio.create_task(self._close(reason))
 
     async def _close(self, reason: str) -> None:
         if not self.is_closing:
@@ -102,7 +103,7 @@ class Engine:
     def exit_with_failure(self, has_stopped: bool = False) -> None:
         if has_stopped:
             self._forget_spider()
-        self._crawler.signals.connect(self._forget_spider, signals.engine_stopped)
+        self._crawler.signals.connect(self._forget_spider, signals.engine_stopped, weak=False)
 
     def _forget_spider(self) -> None:
         # `scrapy crawl` and `runspider` exit with 1 if the crawler ends without a spider.

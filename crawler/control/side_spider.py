@@ -10,8 +10,8 @@ from crawler.spiders.generic_processor import GenericProcessor
 from crawler.web.addresses import Network
 from crawler.worker.context import JobContext
 from crawler.worker.processor import Processor
+from crawler.worker.products import Parsed, Version
 from crawler.worker.steps.parser import Parser
-from crawler.worker.steps.products import Parsed, Version
 
 
 class SideSpider(generic.GenericSpider):

@@ -16,9 +16,10 @@ from typing import BinaryIO
 
 from msgspec import Raw, msgpack
 
+from crawler.pages.document import Document
 from crawler.pages.marks import Marks, marks_of
 from crawler.pages.page import Page
-from crawler.pages.reader import Document, PageReader
+from crawler.pages.reader import PageReader
 from crawler.processes import piped
 
 Reading = tuple[Page, Marks | None]

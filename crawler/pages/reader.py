@@ -14,8 +14,6 @@ from crawler.pages.page import Page
 from crawler.pages.text import main_text_of, read_text, read_title, tidy
 from crawler.web.urls import USUAL_CANONICALIZER, LinkResolver, UrlCanonicalizer
 
-__all__ = ["Document", "PageReader"]
-
 _SVG = "image/svg+xml"
 _CANONICAL_HEADER = re.compile(r"<([^<>]*)>[^,<]*rel=\"?canonical", re.IGNORECASE)
 

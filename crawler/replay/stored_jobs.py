@@ -7,8 +7,9 @@ from pathlib import Path
 import msgspec
 
 from crawler.errors import CrawlError
+from crawler.pages.document import Document
 from crawler.pages.page import Page
-from crawler.pages.reader import Document, PageReader
+from crawler.pages.reader import PageReader
 from crawler.replay.corpus import Corpus, Kind
 from crawler.store.files import JobFiles
 from crawler.store.folder import read_marker

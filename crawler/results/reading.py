@@ -3,10 +3,11 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
+from crawler.pages.document import Document
 from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
 from crawler.pages.pdf import can_read_pdf, pdf_text
-from crawler.pages.reader import Document, PageReader
+from crawler.pages.reader import PageReader
 from crawler.pages.text import tidy
 from crawler.results.catalog import Catalog
 from crawler.results.entries import Entry

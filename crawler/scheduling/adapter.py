@@ -17,10 +17,10 @@ from crawler.scheduling.redis_spiders import ListReader
 from crawler.scheduling.sessions import cookies_to_share
 from crawler.web.robots import product_token
 from crawler.worker.context import JobContext
+from crawler.worker.output import Emitted, Yielded
 from crawler.worker.processor import Processor, Seed
+from crawler.worker.products import Links, PageResult, Verdict
 from crawler.worker.steps.classifier import is_relevant
-from crawler.worker.steps.output import Emitted, Yielded
-from crawler.worker.steps.products import Links, PageResult, Verdict
 
 
 class SpiderAdapter(Processor):

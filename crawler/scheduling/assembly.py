@@ -17,13 +17,13 @@ from crawler.jobs.scope import CrawlScope
 from crawler.jobs.seeding import Seeder
 from crawler.scheduling.adapter import SpiderAdapter
 from crawler.scheduling.feeds import durable_feeds
+from crawler.worker.conclusion import Conclusion
 from crawler.worker.context import JobContext
 from crawler.worker.job_output import JobOutput
+from crawler.worker.output import Output
 from crawler.worker.processor import Processor
 from crawler.worker.run import Run
 from crawler.worker.shutdown import Shutdown
-from crawler.worker.steps.conclusion import Conclusion
-from crawler.worker.steps.output import Output
 
 
 class OwnSpider(Spider):

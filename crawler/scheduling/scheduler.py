@@ -26,9 +26,9 @@ from crawler.redis_io.connection import Connection
 from crawler.scheduling.assembly import assemble, plan_of
 from crawler.scheduling.feeds import DurableFeeds, durable_feeds
 from crawler.strategies import strategy_class
+from crawler.worker.output import report_unqueued
 from crawler.worker.run import Run
 from crawler.worker.shutdown import Shutdown
-from crawler.worker.steps.output import report_unqueued
 from crawler.worker.uploads import check_bucket
 
 logger = logging.getLogger(__name__)
@@ -67,7 +67,8 @@ class Scheduler(BaseScheduler):
         return cls(crawler)
 
     def open(self, spider: Spider) -> Deferred[None]:
-        self._crawler.signals.connect(self._release, signals.engine_stopped)
+        # By then the engine has let go of its scheduler.
+        self._crawler.signals.connect(self._release, signals.engine_stopped, weak=False)
         return deferred_from_coro(self._prepare(spider))
 
     def close(self, reason: str) -> Deferred[None]:

@@ -5,8 +5,8 @@ from typing import Any
 
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
-from scrapy.utils.misc import load_object
 
+from crawler.addon import Crawlrank
 from crawler.config.plan import Plan, plan_for_generic
 from crawler.fetch.codec import PAGE_ITEM
 from crawler.fetch.connector import check_aiohttp
@@ -16,7 +16,8 @@ from crawler.spiders.tuning import without_unused
 from crawler.worker.context import JobContext
 from crawler.worker.processor import Processor
 
-_ADD_ON = "crawler.addon.Crawlrank"
+# Over the add-on's defaults, but under a project's own settings.
+_PRIORITY = 16
 _HTTP = "crawler.fetch.handler.HttpHandler"
 SETTINGS: dict[str, Any] = {
     "CRAWL_STORE": True,
@@ -64,12 +65,12 @@ class GenericSpider(OwnSpider):
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
-        # Over the add-on's defaults, but under a project's own settings.
-        settings.setdict(SETTINGS, priority=16)
+        settings.setdict(SETTINGS, _PRIORITY)
         super().update_settings(settings)
         checks_domains = bool(getattr(cls, "allowed_domains", None))
-        settings.setdict(without_unused(settings, checks_domains), priority=16)
-        settings.setdefault_in_component_priority_dict("ADDONS", load_object(_ADD_ON), 0)
+        settings.setdict(without_unused(settings, checks_domains), _PRIORITY)
+        settings.set("ADDONS", {}, _PRIORITY)  # Or Scrapy 2.20 would put its empty default back.
+        settings.setdefault_in_component_priority_dict("ADDONS", Crawlrank, 0)
 
     async def start(self) -> AsyncIterator[Any]:
         """`start_urls` are seeds, and so need no requests."""

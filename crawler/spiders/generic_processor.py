@@ -17,8 +17,8 @@ from crawler.state.schedule import Schedule
 from crawler.worker.context import JobContext
 from crawler.worker.page_processor import PageProcessor
 from crawler.worker.processor import Processor, Seed
+from crawler.worker.products import Links
 from crawler.worker.steps.parser import Parser
-from crawler.worker.steps.products import Links
 
 
 class GenericProcessor(Processor):

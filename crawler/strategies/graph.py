@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from crawler.strategies.rows import HEADER, URL_END
+from crawler.strategies.row_format import HEADER, URL_END
 
 Floats = NDArray[np.float64]
 

@@ -1,17 +1,12 @@
-"""A fetched page as a row of the link graph: a header, its links' keys, their facts, its URL."""
+"""Makes a fetched page a row of the link graph."""
 
 import itertools
 import struct
 from collections.abc import Sequence
 
 from crawler.strategies.base import GraphStrategy, Parent, Strategy
+from crawler.strategies.row_format import HEADER, URL_END
 from crawler.web.urls import Url
-
-# The depth that its links add (0 for a redirect), their number; when it was fetched, its depth,
-# its relevance, and its server's seconds. The frontier's Lua reads the first two.
-HEADER = struct.Struct("<BIdIff")
-URL_END = b"\n"
-"""Comes before the strategy's facts about the page itself, if it has any."""
 
 
 def pack_row(

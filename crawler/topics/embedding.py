@@ -2,13 +2,13 @@
 
 import os
 import threading
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from crawler.errors import CrawlError
-from crawler.topics.topic import EXCERPT_LENGTH, TopicRecord
 
 
 @cache
@@ -27,18 +27,19 @@ def _load(name: str) -> Any:
 
 
 class Embedder:
-    def __init__(self, record: TopicRecord) -> None:
-        self._model = _load(record.model)
+    def __init__(
+        self, model: str, words: str, excerpts: Mapping[str | None, Sequence[str]]
+    ) -> None:
+        """`excerpts` are those of the examples, by category."""
+        self._model = _load(model)
         self._lock = threading.Lock()  # Its tokenizer cannot be shared by threads.
-        phrases = [phrase for keyword in record.keywords for phrase in keyword.phrases]
-        words = " ".join([record.words, *phrases]).strip()
         shared = self._mean([words]) if words else 0
-        groups = {group.name: self._mean(list(group.excerpts)) for group in record.groups}
+        groups = {name: self._mean(list(texts)) for name, texts in excerpts.items()}
         directions = {name: vector + shared for name, vector in groups.items()} or {None: shared}
         self._directions = {name: v / np.linalg.norm(v) for name, v in directions.items()}
 
     def scores(self, text: str) -> dict[str | None, float]:
-        vector = self._mean([text[:EXCERPT_LENGTH]])
+        vector = self._mean([text])
         return {name: float(vector @ each) for name, each in self._directions.items()}
 
     def _mean(self, texts: list[str]) -> Any:

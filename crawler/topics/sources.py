@@ -11,8 +11,9 @@ import msgspec
 from xxhash import xxh3_64_hexdigest
 
 from crawler.errors import CrawlError
+from crawler.pages.document import Document
 from crawler.pages.nesting import TooDeep
-from crawler.pages.reader import Document, PageReader
+from crawler.pages.reader import PageReader
 from crawler.topics.terms import EDITION, terms_of
 from crawler.topics.topic import Group, Keyword, TopicRecord
 from crawler.web.encoding import decode_text

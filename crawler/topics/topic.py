@@ -86,13 +86,17 @@ class Topic:
         if record.model:
             from crawler.topics import embedding
 
-            self._embedder = embedding.Embedder(record)
+            phrases = [phrase for keyword in record.keywords for phrase in keyword.phrases]
+            words = " ".join([record.words, *phrases]).strip()
+            excerpts = {group.name: group.excerpts for group in record.groups}
+            self._embedder = embedding.Embedder(record.model, words, excerpts)
         self.similarity = lru_cache(20_000)(self._similarity)
 
     def judge(self, page: Page) -> None:
         """Give the page its relevance and category, by its title and main text."""
         text = f"{page.title} {page.main_text}"
-        scores = self._embedder.scores(text) if self._embedder else self._scores(text)
+        embedder = self._embedder
+        scores = embedder.scores(text[:EXCERPT_LENGTH]) if embedder else self._scores(text)
         best = max(scores, key=scores.__getitem__)
         page.relevance = round(min(max(scores[best], 0.0), 1.0), 4)
         page.category = best if page.relevance else None

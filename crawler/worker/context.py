@@ -16,8 +16,8 @@ from crawler.frontier.frontier import Frontier
 from crawler.jobs.scope import CrawlScope
 from crawler.jobs.seeding import Seeder
 from crawler.strategies import Strategy
-from crawler.worker.steps.conclusion import Conclusion
-from crawler.worker.steps.output import Output
+from crawler.worker.conclusion import Conclusion
+from crawler.worker.output import Output
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from crawler.frontier.frontier import Frontier
 from crawler.jobs.scope import CrawlScope
 from crawler.store.folder import BUCKET, claim_folder
 from crawler.store.writer import Store
+from crawler.worker.archive import Archive
+from crawler.worker.output import Feeds
 from crawler.worker.shutdown import Shutdown
-from crawler.worker.steps.archive import Archive
-from crawler.worker.steps.output import Feeds
 from crawler.worker.uploads import Uploads, storage_for
 
 _DESCRIBED = "identity topic ignored_parameters refresh_pages politeness safeguards".split()

@@ -15,13 +15,13 @@ from crawler.frontier.not_done import Failed, NotDone, Released, Retry
 from crawler.pages.nesting import TooDeep
 from crawler.web.sitemaps import SitemapTooLarge
 from crawler.worker.context import JobContext
+from crawler.worker.output import Emitted
 from crawler.worker.plugin import Plugins
+from crawler.worker.products import Item, Links, PageResult, Version
 from crawler.worker.steps.classifier import Classifier
 from crawler.worker.steps.items import item_of
 from crawler.worker.steps.link_filter import LinkFilter
-from crawler.worker.steps.output import Emitted
 from crawler.worker.steps.parser import Parser, document_in
-from crawler.worker.steps.products import Item, Links, PageResult, Version
 from crawler.worker.steps.revisits import Revisits
 
 logger = logging.getLogger(__name__)

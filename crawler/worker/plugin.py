@@ -7,7 +7,7 @@ from crawler.fetch.slot import HostSlot
 from crawler.frontier.messages import Lease
 from crawler.pages.page import Page
 from crawler.web.urls import Url
-from crawler.worker.steps.products import Links, Parsed, Rendering, Verdict
+from crawler.worker.products import Links, Parsed, Rendering, Verdict
 
 
 class Plugin:

@@ -21,8 +21,8 @@ from crawler.web.addresses import AddressRefused
 from crawler.web.content_coding import BadCoding, TooLarge, decode_body
 from crawler.web.hosts import site_of
 from crawler.web.robots import MAX_REDIRECTS, RobotsRules
+from crawler.worker.archive import Archive
 from crawler.worker.processor import Processor
-from crawler.worker.steps.archive import Archive
 
 TIMEOUT_SECONDS = 20
 

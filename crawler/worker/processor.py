@@ -8,7 +8,7 @@ from crawler.fetch.slot import HostSlot
 from crawler.frontier.messages import Extra, Lease, Outcome
 from crawler.web.urls import Url
 from crawler.worker.context import JobContext
-from crawler.worker.steps.products import Links
+from crawler.worker.products import Links
 
 Seed = tuple[Url, Extra | None]
 

@@ -4,13 +4,13 @@ import contextlib
 import gzip
 import time
 
-from tests.support.bench import ROOT
 from tests.support.servers import Answer, branching, flat, html, moved, unused_port
 from tests.support.tls import self_signed
 
 
 def test_each_kind_of_failure_has_its_reason(bench):
-    bench.environment |= {"PYTHONPATH": str(ROOT), "SSL_CERT_FILE": str(bench.folder / "good.pem")}
+    bench.make_tests_importable()
+    bench.environment |= {"SSL_CERT_FILE": str(bench.folder / "good.pem")}
     trusted = bench.site(
         {"/tls-ok": html()}, "127.0.0.8", tls=self_signed(bench.folder / "good.pem", "127.0.0.8")
     )

@@ -9,7 +9,7 @@ import redis
 import scrapy
 
 from crawler.redis_io.private import PrivateRedis
-from tests.support.bench import BIN, ONE_AT_A_TIME, ROOT, wait_for_renewal
+from tests.support.bench import BIN, ONE_AT_A_TIME, wait_for_renewal
 from tests.support.servers import Answer, branching, html, moved, text, wait_until, web_of
 
 SETTINGS = """
@@ -33,7 +33,7 @@ def start(bench):
         return bench.start(command=(BIN / "scrapy", "crawl", spider), **options)
 
     (bench.folder / "scrapy.cfg").write_text("[settings]\ndefault = theirs\n")
-    bench.environment["PYTHONPATH"] = str(ROOT)
+    bench.make_tests_importable()
     return start
 
 

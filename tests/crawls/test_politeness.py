@@ -5,7 +5,6 @@ import threading
 import time
 from email.utils import formatdate
 
-from tests.support.bench import ROOT
 from tests.support.servers import (
     Answer,
     branching,
@@ -96,7 +95,7 @@ def test_retry_after_as_a_date_rests_the_host(bench):
 
 
 def test_subdomains_and_hosts_on_one_address_share_a_cap(bench):
-    bench.environment["PYTHONPATH"] = str(ROOT)
+    bench.make_tests_importable()
     shared, apart = (
         bench.site(branching(3, wait=0.15)),
         [bench.site(branching(3, wait=0.15)) for _ in range(5)],

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.bench import BIN, ROOT
+from tests.support.bench import BIN
 from tests.support.servers import Answer, branching, html, moved, text, web_of
 
 # It names no add-on.
@@ -19,7 +19,7 @@ TELNETCONSOLE_ENABLED = REMOTE_CONTROL_ENABLED = False
 def start(bench):
     (bench.folder / "theirs.py").write_text(SETTINGS)
     (bench.folder / "scrapy.cfg").write_text("[settings]\ndefault = theirs\n")
-    bench.environment["PYTHONPATH"] = str(ROOT)
+    bench.make_tests_importable()
     return lambda spider, **options: bench.start(
         command=(BIN / "scrapy", "crawl", spider), **options
     )
@@ -36,7 +36,9 @@ def test_it_has_start_urls_selectors_arguments_and_requests_of_its_own(bench, st
 
 
 def test_a_callback_that_raises_fails_its_page_and_loses_no_link(bench, start):
-    site = bench.site(web_of({"/1": [], "/2": [], "/unlinked": []}) | {"/": html("/2", text="raise")})
+    site = bench.site(
+        web_of({"/1": [], "/2": [], "/unlinked": []}) | {"/": html("/2", text="raise")}
+    )
     worker = start("titles", site=site.url)
     assert worker.popen.wait() == 0 and "KeyError: 'the_missing_key'" in worker.log
     assert bench.reasons() == {"/": "callback raised KeyError"}
@@ -72,7 +74,7 @@ def test_allowed_domains_narrow_its_scope(bench, start):
 
 
 def test_generic_goes_through_middlewares_pipelines_feeds_signals_and_stats(bench):
-    bench.environment["PYTHONPATH"] = str(ROOT)
+    bench.make_tests_importable()
     site = bench.site(web_of({"/": ["/dropped", "/bad-item", "/bad-feed"], "/bad-item": ["/on"]}))
     worker = bench.start(
         site.url,
@@ -101,7 +103,7 @@ def test_generic_goes_through_middlewares_pipelines_feeds_signals_and_stats(benc
 
 
 def test_a_middleware_may_rewrite_a_request_and_the_seeds_password_is_not_stored(bench):
-    bench.environment["PYTHONPATH"] = str(ROOT)
+    bench.make_tests_importable()
     site = bench.site(lambda asked: html())
     rewriting = '{"tests.support.spiders.SlowRewritingMiddleware": 543}'
     seed = site.url.replace("//", "//ann:hunter2@") + "a"

@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 
-from tests.support.bench import ONE_AT_A_TIME, ROOT
+from tests.support.bench import ONE_AT_A_TIME
 from tests.support.servers import Answer, branching, html, moved, prose, text, web_of
 
 
@@ -192,7 +192,7 @@ def test_assets_come_from_any_host_and_cost_no_budget(bench):
 
 def test_seeds_on_two_networks_admit_neither_until_one_is_allowed(bench):
     """The other seed's name leads nowhere, so it counts as public and is never connected to."""
-    bench.environment["PYTHONPATH"] = str(ROOT)
+    bench.make_tests_importable()
     site, options = (
         bench.site(branching(2)),
         {"HOST_RESOLVER": "tests.support.resolver.PrefixResolver", "HOST_GIVE_UP_SECONDS": 0},

@@ -4,8 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from crawler.pages.document import Document
 from crawler.pages.page import Page
-from crawler.pages.reader import Document, PageReader
+from crawler.pages.reader import PageReader
 from crawler.strategies import Options, Parent, load_strategy
 from crawler.strategies.forum.patterns import Patterns, readable
 from crawler.strategies.steps import next_refresh, rescore, score_page

@@ -14,7 +14,7 @@ from crawler.deepweb.rendering.policy import may_send
 from crawler.deepweb.rendering.shells import is_shell
 from crawler.errors import CrawlError
 from crawler.fetch.redirects import Hop
-from crawler.pages.reader import Document
+from crawler.pages.document import Document
 from crawler.web.urls import parse_url
 from tests.support.servers import prose
 

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from crawler.errors import CrawlError
+from crawler.pages.document import Document
 from crawler.pages.extraction import extract, read_rules
-from crawler.pages.reader import Document
 from crawler.web.urls import parse_url
 from tests.support.bench import ROOT
 from tests.support.servers import Answer, html

@@ -2,10 +2,11 @@ import random
 
 import pytest
 
+from crawler.pages.document import Document
 from crawler.pages.embedded import Embedding
 from crawler.pages.links import MAX_LINKS
 from crawler.pages.nesting import TooDeep
-from crawler.pages.reader import Document, PageReader
+from crawler.pages.reader import PageReader
 from crawler.web.urls import parse_url
 
 URL = parse_url("http://example.org/a/b")

@@ -5,10 +5,11 @@ import signal
 import pytest
 
 from crawler.pages import pool
+from crawler.pages.document import Document
 from crawler.pages.embedded import Embedding
 from crawler.pages.nesting import TooDeep
 from crawler.pages.pool import ReaderPool, read_and_mark
-from crawler.pages.reader import Document, PageReader
+from crawler.pages.reader import PageReader
 from crawler.web.urls import UrlCanonicalizer, parse_url
 from tests.support.servers import prose
 

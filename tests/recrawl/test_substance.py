@@ -5,7 +5,7 @@ import pytest
 
 from crawler.errors import CrawlError
 from crawler.pages.clocks import without_clocks
-from crawler.pages.reader import Document
+from crawler.pages.document import Document
 from crawler.pages.substance import substance_of
 from crawler.recrawl.page_state import PageState
 from crawler.recrawl.query_log import read_query_log

@@ -7,7 +7,7 @@ import unicodedata
 import pytest
 
 from crawler.errors import CrawlError
-from crawler.pages.reader import Document
+from crawler.pages.document import Document
 from crawler.results.exports.mirror.contents import Linker, assets_of, contents_of
 from crawler.results.exports.mirror.folder import LIST, open_folder
 from crawler.results.exports.mirror.names import Names, Stored, ending_for

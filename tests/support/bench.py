@@ -103,6 +103,11 @@ class Bench:
         for site in self._sites:
             site.stop()
 
+    def make_tests_importable(self):
+        """For its processes, which may then use the spiders and components in tests.support."""
+        paths = [self.environment.get("PYTHONPATH"), str(ROOT)]
+        self.environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+
     def another_redis(self, *options, **keywords):
         folder = self.folder / f"redis-{len(self._servers)}"
         self._servers.append(RedisServer(folder, *options, **keywords))

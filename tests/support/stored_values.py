@@ -9,10 +9,11 @@ import json
 import msgspec
 
 from crawler.deepweb.forms.words import words_of
+from crawler.pages.document import Document
 from crawler.pages.extraction import Field, extract
 from crawler.pages.marks import marks_of
 from crawler.pages.passages import read_prose
-from crawler.pages.reader import Document, PageReader
+from crawler.pages.reader import PageReader
 from crawler.pages.substance import substance_of
 from crawler.results.search import words as search
 from crawler.strategies import Options, load_strategy

@@ -37,7 +37,9 @@ class Products(generic.GenericSpider):
     def parse(self, response):
         if response.url == self.site:
             for path in ("/product", "/moved", "/missing", "/forbidden"):
-                yield response.follow(path, self.product, errback=self.lost, cb_kwargs={"via": path})
+                yield response.follow(
+                    path, self.product, errback=self.lost, cb_kwargs={"via": path}
+                )
             yield response.follow("/order", self.product, method="POST", body="tea=2")
             yield response.follow(self.elsewhere + "dropped")
             yield response.follow(self.elsewhere + "wanted", self.product, dont_filter=True)
@@ -96,5 +98,9 @@ class Spy:
         replaced = [
             name for part in parts for name in vars(part) if callable(getattr(type(part), name, 0))
         ]
-        report = {"heard": self.heard, "stats": self.crawler.stats.get_stats(), "replaced": replaced}
+        report = {
+            "heard": self.heard,
+            "stats": self.crawler.stats.get_stats(),
+            "replaced": replaced,
+        }
         Path("spy.json").write_text(json.dumps(report, default=str))

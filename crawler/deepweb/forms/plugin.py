@@ -30,7 +30,7 @@ from crawler.web.robots import product_token
 from crawler.web.urls import LinkResolver, Url
 from crawler.worker.context import JobContext
 from crawler.worker.plugin import Plugin
-from crawler.worker.steps.products import Links, Parsed, Verdict
+from crawler.worker.products import Links, Parsed, Verdict
 
 T = TypeVar("T")
 

@@ -30,7 +30,7 @@ from crawler.web.cookies import Cookie, with_new
 from crawler.web.urls import Url, parse_url
 from crawler.worker.context import JobContext
 from crawler.worker.plugin import Plugin
-from crawler.worker.steps.products import Links, Parsed, Verdict
+from crawler.worker.products import Links, Parsed, Verdict
 
 # Before a URL is released during another's login, so that it is not claimed again at once.
 WAIT_SECONDS = 0.1

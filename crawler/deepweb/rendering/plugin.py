@@ -16,7 +16,7 @@ from crawler.pages.document import Document
 from crawler.web.urls import Url
 from crawler.worker.context import JobContext
 from crawler.worker.plugin import Plugin
-from crawler.worker.steps.products import Rendering
+from crawler.worker.products import Rendering
 
 if TYPE_CHECKING:
     from crawler.deepweb.rendering.renderer import Renderer

@@ -15,7 +15,7 @@ from crawler.frontier.not_done import Retry
 from crawler.pages.document import Document
 from crawler.web.urls import Url
 from crawler.worker.context import JobContext
-from crawler.worker.steps.products import Rendering
+from crawler.worker.products import Rendering
 
 # For a page whose site has failed one of its requests.
 MAX_RETRIES = 2

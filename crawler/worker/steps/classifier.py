@@ -8,7 +8,7 @@ from crawler.pages.page import Page
 from crawler.pages.quality import Junk
 from crawler.state.duplicates import Duplicates
 from crawler.topics.topic import Topic
-from crawler.worker.steps.products import Parsed, Verdict
+from crawler.worker.products import Parsed, Verdict
 
 
 class Classifier:

@@ -7,7 +7,7 @@ from crawler.pages.extraction import Field, extract
 from crawler.pages.page import Page
 from crawler.store.page_log import Change
 from crawler.web.media import media_type
-from crawler.worker.steps.products import Item, Parsed, Verdict
+from crawler.worker.products import Item, Parsed, Verdict
 
 
 def item_of(

@@ -18,8 +18,8 @@ from crawler.web.sitemaps import Sitemap, latest_time_of
 from crawler.web.traps import repeats_itself
 from crawler.web.urls import LinkResolver, Url, make_key
 from crawler.worker.context import JobContext
-from crawler.worker.steps.output import Yielded
-from crawler.worker.steps.products import Links, Parsed, Verdict
+from crawler.worker.output import Yielded
+from crawler.worker.products import Links, Parsed, Verdict
 from crawler.worker.steps.seed_moves import (
     KEY_BYTES,
     SeedMoves,

@@ -24,7 +24,7 @@ from crawler.web.media import PAGES, PDF, MediaRules, media_type
 from crawler.web.robots import product_token
 from crawler.web.sitemaps import read_sitemap
 from crawler.worker.context import JobContext
-from crawler.worker.steps.products import Parsed, Rendering, Version
+from crawler.worker.products import Parsed, Rendering, Version
 from crawler.worker.steps.seed_moves import is_seed
 
 _EMBEDDED_FAMILIES = {

@@ -12,9 +12,9 @@ from crawler.state.schedule import Schedule
 from crawler.store.page_log import Change
 from crawler.store.warc import milliseconds_of, sha1_of
 from crawler.worker.context import JobContext
+from crawler.worker.products import Item, Links, Rendering, Version
 from crawler.worker.steps.items import item_of_gone
 from crawler.worker.steps.page_states import PageStates
-from crawler.worker.steps.products import Item, Links, Rendering, Version
 
 
 class Revisits:

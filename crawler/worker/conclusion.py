@@ -9,8 +9,8 @@ from crawler.pages.page import Page
 from crawler.strategies import Merge, Parent, Strategy
 from crawler.strategies.opic import DAMPING
 from crawler.strategies.steps import Scored, score_page
-from crawler.worker.steps.archive import Archive
-from crawler.worker.steps.products import PageResult
+from crawler.worker.archive import Archive
+from crawler.worker.products import PageResult
 
 logger = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ from crawler.store.warc import (
 )
 from crawler.store.writer import Store
 from crawler.web.media import media_type
-from crawler.worker.steps.products import PageResult
+from crawler.worker.products import PageResult
 
 
 class Archive:

@@ -42,7 +42,8 @@ def progress_of(frontier: Frontier, workers: int) -> Progress:
     counts, statuses = frontier.counts, [each.status for each in frontier.partitions]
     to_fetch = counts.waiting + counts.processing
     if (budget := statuses[0].max_pages) is not None:
-        to_fetch = min(to_fetch, max(budget - sum(s.paid - s.owed for s in statuses), 0))
+        ended = sum(s.budget_used - s.budget_pending for s in statuses)
+        to_fetch = min(to_fetch, max(budget - ended, 0))
     return Progress(counts, to_fetch, workers)
 
 

@@ -59,7 +59,7 @@ async def set_delay(frontier: Frontier, host: Url, seconds: float | None) -> Non
 
     before = frontier.job.host_delays.get(host.host, frontier.job.politeness.delay)
     await change_job(frontier, change)
-    await frontier.partition_of(host.key).run("retime", host=host.host, delay_before=before)
+    await frontier.retime(host, before)
 
 
 async def block(frontier: Frontier, blocks: Sequence[Block]) -> None:

@@ -1,38 +1,65 @@
 """Shares `max_pages` among the partitions, in portions, so that it is exact for the whole job."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 
-from crawler.frontier.partition import Partition
+from msgspec import Struct
+
+from crawler.frontier.partition import Partition, ScriptWithStatus
+from crawler.redis_io.scripts import Script
+
+
+class BudgetAccount(Struct, frozen=True):
+    """One partition's, as its last status had it."""
+
+    used: int
+    released: int
+    wants_more: bool
+
+
+class GrantScript(Script[list[int]], frozen=True):
+    """Its key: the job's ledger."""
+
+    file = "frontier/lua/grant.lua"
+
+    max_pages: int
+    accounts: Sequence[BudgetAccount]
+
+
+class AllowScript(ScriptWithStatus[None], frozen=True):
+    file = "frontier/lua/allow.lua"
+
+    granted: int = 0
+    releases_unused: bool = False
 
 
 async def share_budget(
-    ledger: str, partitions: Sequence[Partition], has_work: Callable[[Partition], bool]
+    ledger: str, partitions: Sequence[Partition], lanes: Collection[str]
 ) -> bool:
-    """Feed the partitions that have work for us and have run out. Returns whether any got more."""
+    """Feed those that have work in `lanes` and have run out. Returns whether any got more."""
     max_pages = partitions[0].status.max_pages
-    if max_pages is None or sum(each.status.paid for each in partitions) >= max_pages:
+    if max_pages is None or sum(each.status.budget_used for each in partitions) >= max_pages:
         return False
-    hungry = [p for p in partitions if has_work(p) and p.status.allowance <= 0]
+    hungry = [p for p in partitions if p.status.has_work_in(lanes) and p.status.budget_left <= 0]
     if not hungry:
         return False
     if not await _grant(ledger, partitions, hungry, max_pages):
         for each in partitions:
-            if not has_work(each):
-                await each.run("allow", granted=0, give_back=True, durably=True)
+            if not each.status.has_work_in(lanes):
+                await each.run(AllowScript(releases_unused=True), durably=True)
         await _grant(ledger, partitions, hungry, max_pages)
-    return any(each.status.allowance > 0 for each in hungry)
+    return any(each.status.budget_left > 0 for each in hungry)
 
 
 async def _grant(
     ledger: str, partitions: Sequence[Partition], hungry: Sequence[Partition], max_pages: int
 ) -> bool:
     accounts = [
-        {"returned": each.status.returned, "paid": each.status.paid, "wants": each in hungry}
+        BudgetAccount(each.status.budget_used, each.status.budget_released, each in hungry)
         for each in partitions
     ]
-    run = partitions[0].connection.run
-    totals = await run("grant", [ledger], durably=True, max_pages=max_pages, accounts=accounts)
+    connection = partitions[0].connection
+    totals = await connection.run(GrantScript(max_pages, accounts), [ledger], durably=True)
     for each, total in zip(partitions, totals, strict=True):
-        if total > each.status.granted:
-            await each.run("allow", granted=total)
-    return all(each.status.allowance > 0 for each in hungry)
+        if total > each.status.budget_granted:
+            await each.run(AllowScript(granted=total))
+    return all(each.status.budget_left > 0 for each in hungry)

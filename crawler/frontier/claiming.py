@@ -10,21 +10,21 @@ import math
 import random
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from crawler.frontier import outbox
 from crawler.frontier.affinity import owner_of
 from crawler.frontier.job import Job
-from crawler.frontier.messages import Lease, Outcome, RequestSent
+from crawler.frontier.messages import ANYONE, Lease, Outcome, RequestSent
 from crawler.frontier.partition import Partition, together
+from crawler.frontier.scripts import ClaimScript, RecrawlTotals
 
 LEASES_PER_SCRIPT = 256
 # Asking one more partition is worth it for this many URLs.
 LEAST_SHARE = 4
-# What a URL that has been paid for ranks at. Only revisits rank higher.
-PAID_SCORE = 1e300
+# The score of a URL that has its share of the budget already. Only revisits have more.
+BUDGETED_SCORE = 1e300
 UNTENDED_SECONDS = 1.0
-ANYONE = ""
 
 
 class Report(NamedTuple):
@@ -37,7 +37,9 @@ class Report(NamedTuple):
 NO_REPORT = Report()
 
 
-class Offer(NamedTuple):
+class Candidate(NamedTuple):
+    """A partition that has URLs for us: in which lanes, and the best score among them."""
+
     partition: Partition
     lanes: list[str]
     best: float
@@ -45,6 +47,8 @@ class Offer(NamedTuple):
 
 
 class Claimant(Protocol):
+    """What a Claimer needs of its Frontier."""
+
     job: Job
     worker: str
     lease_seconds: float
@@ -54,6 +58,12 @@ class Claimant(Protocol):
 
 
 class Claimer:
+    """Claims for one worker from the partitions with the best URLs, and delivers their outboxes.
+
+    It goes by each partition's last status, which it renews after `lag` seconds. It never takes
+    from a lane with another label than its own, and never gives out two suspects in one claim.
+    """
+
     def __init__(self, frontier: Claimant) -> None:
         self.label = ANYONE
         self.lag = 0.0
@@ -62,33 +72,36 @@ class Claimer:
         self._foreign: set[tuple[int, str]] = set()
         self._members: Mapping[str, str] = {}
         self._serials = itertools.count()
-        self._asked_at = [-math.inf] * len(self._partitions)
+        self._claimed_at = [-math.inf] * len(self._partitions)
         self._delivered_at = -math.inf
-        self._has_room, self._took_revisit = True, False
+        self._has_room = True
+        self._took_revisit = False
 
     def divide_among(self, members: Mapping[str, str]) -> None:
         """`members` are the living workers, each with its label."""
         worker = self._frontier.worker
-        if (members := {**members, worker: self.label}) != self._members:
-            peers = {ANYONE: [*members]}
-            peers |= {
-                self.label: [each for each in members if self.label in (ANYONE, members[each])]
-            }
-            self._members = members
-            self._foreign = {
-                (number, lane)
-                for number in range(len(self._partitions))
-                for lane in self._lanes
-                if owner_of(number, peers[lane]) != worker
-            }
+        members = {**members, worker: self.label}
+        if members == self._members:
+            return
+        self._members = members
+        peers = {ANYONE: [*members]}
+        if self.label:
+            peers[self.label] = [each for each, label in members.items() if label == self.label]
+        self._foreign = {
+            (number, lane)
+            for number in range(len(self._partitions))
+            for lane in self.lanes
+            if owner_of(number, peers[lane]) != worker
+        }
 
     @property
     def has_no_choice(self) -> bool:
         return len(self._partitions) == 1 and not self._frontier.job.affinity
 
-    def has_work_in(self, partition: Partition) -> bool:
-        lanes = partition.status.lanes or [(ANYONE, 0.0, 0.0)]
-        return partition.status.best is not None and any(each[0] in self._lanes for each in lanes)
+    @property
+    def lanes(self) -> list[str]:
+        """Those that the worker may take from."""
+        return [ANYONE, self.label] if self.label else [ANYONE]
 
     async def claim(
         self, count: int, takes_suspect: bool, after: Report = NO_REPORT
@@ -99,17 +112,17 @@ class Claimer:
             await outbox.deliver(self._senders(), self._partitions)
         if self.has_no_choice:
             [only] = self._partitions
-            return await self._ask(only, self._lanes, count, takes_suspect, after=after)
+            return await self._claim_from(only, self.lanes, count, takes_suspect, after=after)
         # A claim of nothing wakes what is due, and so reveals a partition's best score.
         await together(
-            self._ask(each, [], 0) for each in self._partitions if self._news_in(each) <= 0
+            self._claim_from(each, [], 0) for each in self._partitions if self._news_in(each) <= 0
         )
         leases: list[Lease] = []
         for _ in self._partitions:
-            if len(leases) >= count or not (offers := self._offers()):
+            if len(leases) >= count or not (candidates := self._candidates()):
                 break
             is_free = takes_suspect and not any(lease.suspect for lease in leases)
-            if not (more := await self._take(offers, count - len(leases), is_free)):
+            if not (more := await self._take(candidates, count - len(leases), is_free)):
                 break
             leases += more
             self._took_revisit = more[0].page_state is not None
@@ -122,43 +135,45 @@ class Claimer:
         if self._frontier.job.paused:
             return math.inf
         own = (each.due_in for each in self._partitions if self._own_lanes(each))
-        return 0 if self._offers() else max(min([self._delivery_in(), *own]), 0)
+        return 0 if self._candidates() else max(min([self._delivery_in(), *own]), 0)
 
-    async def _take(self, offers: list[Offer], count: int, takes_suspect: bool) -> list[Lease]:
+    async def _take(
+        self, candidates: list[Candidate], count: int, takes_suspect: bool
+    ) -> list[Lease]:
         """From the few best partitions at once, but nothing worse than the next best has."""
-        own = [offer for offer in offers if offer.is_own] or offers
-        asked = own[: math.ceil(count / LEAST_SHARE)]
-        floor = own[len(asked)].best if len(own) > len(asked) else None
-        shares = [(count + n) // len(asked) for n in reversed(range(len(asked)))]
+        own = [candidate for candidate in candidates if candidate.is_own] or candidates
+        chosen = own[: math.ceil(count / LEAST_SHARE)]
+        floor = own[len(chosen)].best if len(own) > len(chosen) else None
+        shares = [(count + n) // len(chosen) for n in reversed(range(len(chosen)))]
         # Only one may hand out a suspect. Each has its turn to be that one.
-        lucky = random.randrange(len(asked)) if takes_suspect else None
+        lucky = random.randrange(len(chosen)) if takes_suspect else None
         replies = await together(
-            self._ask(offer.partition, offer.lanes, shares[n], n == lucky, floor)
-            for n, offer in enumerate(asked)
+            self._claim_from(candidate.partition, candidate.lanes, shares[n], n == lucky, floor)
+            for n, candidate in enumerate(chosen)
         )
         return [lease for leases in replies for lease in leases]
 
-    def _offers(self) -> list[Offer]:
-        offers = []
+    def _candidates(self) -> list[Candidate]:
+        if self._frontier.job.paused:
+            return []
+        candidates = []
         for partition in self._partitions:
             status = partition.status
-            if status.best is None or self._frontier.job.paused:
-                continue
             own = self._own_lanes(partition)
             bests = {
                 lane: best
-                for lane, best, untended in status.lanes or [(ANYONE, status.best, 0.0)]
-                if lane in own or (lane in self._lanes and untended > UNTENDED_SECONDS)
+                for lane, best, untended in status.ready_lanes
+                if lane in own or (lane in self.lanes and untended > UNTENDED_SECONDS)
             }
-            is_affordable = status.max_pages is None or status.allowance > 0
-            if bests and (is_affordable or max(bests.values()) >= PAID_SCORE):
+            is_affordable = status.max_pages is None or status.budget_left > 0
+            if bests and (is_affordable or max(bests.values()) >= BUDGETED_SCORE):
                 is_own = not bests.keys().isdisjoint(own)
-                offers.append(Offer(partition, [*bests], max(bests.values()), is_own))
+                candidates.append(Candidate(partition, [*bests], max(bests.values()), is_own))
         # As within a partition, revisits and discovery take turns.
-        offers.sort(key=lambda o: (self._took_revisit and o.best > PAID_SCORE, -o.best))
-        return offers
+        candidates.sort(key=lambda c: (self._took_revisit and c.best > BUDGETED_SCORE, -c.best))
+        return candidates
 
-    async def _ask(
+    async def _claim_from(
         self,
         partition: Partition,
         lanes: list[str],
@@ -168,9 +183,11 @@ class Claimer:
         after: Report = NO_REPORT,
     ) -> list[Lease]:
         frontier = self._frontier
-        self._asked_at[partition.number] = time.monotonic()
-        reply: list[Any] = await partition.run(
-            "claim",
+        self._claimed_at[partition.number] = time.monotonic()
+        totals = None
+        if frontier.job.recrawl.policy:
+            totals = RecrawlTotals(frontier.total("watched"), frontier.total("demand"))
+        script = ClaimScript(
             worker=frontier.worker,
             token=f"{frontier.worker}:{next(self._serials)}",
             count=min(count, LEASES_PER_SCRIPT),
@@ -179,22 +196,19 @@ class Claimer:
             tends=self._own_lanes(partition) if self._has_room and frontier.job.affinity else (),
             lease_seconds=frontier.lease_seconds,
             takes_suspect=takes_suspect,
-            totals=frontier.job.recrawl.policy and [*map(frontier.total, ("watched", "demand"))],
+            totals=totals,
             random=random.getrandbits(31),
-            **after._asdict(),
+            outcomes=after.outcomes,
+            requests_sent=after.sightings,
         )
-        return [Lease.from_reply(fields) for fields in reply]
-
-    @property
-    def _lanes(self) -> list[str]:
-        return [ANYONE, self.label] if self.label else [ANYONE]
+        return await partition.run(script)
 
     def _own_lanes(self, partition: Partition) -> list[str]:
         foreign = self._foreign if self._frontier.job.affinity else ()
-        return [lane for lane in self._lanes if (partition.number, lane) not in foreign]
+        return [lane for lane in self.lanes if (partition.number, lane) not in foreign]
 
     def _news_in(self, partition: Partition) -> float:
-        age = time.monotonic() - self._asked_at[partition.number]
+        age = time.monotonic() - self._claimed_at[partition.number]
         if not self._own_lanes(partition):
             return 5 * self.lag - age
         return min(self.lag - age, partition.due_in)
@@ -211,5 +225,5 @@ class Claimer:
     def _delivery_in(self) -> float:
         if not (senders := self._senders()):
             return math.inf
-        is_full = any(each.status.outbox >= outbox.LETTERS_AT_A_TIME for each in senders)
+        is_full = any(each.status.outbox >= outbox.MESSAGES_AT_A_TIME for each in senders)
         return 0 if is_full else self._delivered_at + self.lag - time.monotonic()

@@ -5,7 +5,7 @@ import random
 import secrets
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from crawler.frontier.budget import share_budget
 from crawler.frontier.claiming import NO_REPORT, Claimer, Report
@@ -15,11 +15,21 @@ from crawler.frontier.keys import Keys
 from crawler.frontier.messages import Counts, Ending, Extra, Lease, Outcome, RequestSent
 from crawler.frontier.partition import Partition, together
 from crawler.frontier.roster import Roster
+from crawler.frontier.scripts import (
+    CommitScript,
+    RenewScript,
+    RetimeScript,
+    ReviveScript,
+    SeedScript,
+    SetAside,
+    StatusScript,
+    TouchScopeScript,
+    WidenScript,
+)
 from crawler.redis_io.connection import Connection
 from crawler.web.urls import Url
 
 T = TypeVar("T")
-SetAside = Literal["failed", "blocked"]
 
 # The most that one script is given, so that none runs for long.
 URLS_PER_SCRIPT = 1000
@@ -33,6 +43,16 @@ def in_slices(items: Iterable[T], size: int = URLS_PER_SCRIPT) -> Iterator[list[
 
 
 class Frontier:
+    """What a worker asks for URLs, and tells what became of them.
+
+    `claim` gives out leases, best URL first and within the job's limits and each host's delay.
+    `commit` ends them and adds their links, and `renew` keeps them meanwhile. A URL is leased to
+    one worker at a time, and comes back if that one dies. Every call is safe to repeat.
+
+    `counts`, `total` and `out_of_time` cost nothing: they read the statuses that came with the last
+    replies. Call `look` before the first use, and when they must be fresh.
+    """
+
     def __init__(self, connection: Connection, job: Job, lease_seconds: float = 30) -> None:
         self.job = job
         self.keys = Keys(job.name, job.id)
@@ -47,7 +67,7 @@ class Frontier:
 
     async def look(self) -> None:
         """Bring the status of all partitions up to date."""
-        await together(partition.run("status") for partition in self.partitions)
+        await together(partition.run(StatusScript()) for partition in self.partitions)
 
     async def seed(
         self, urls: Sequence[Url], score: float, extras: Mapping[bytes, Extra] | None = None
@@ -57,9 +77,7 @@ class Frontier:
         for partition, own in self.by_partition(urls, lambda url: url.key).items():
             for batch in in_slices(own):
                 carried = {n: extras[url.key] for n, url in enumerate(batch) if url.key in extras}
-                added += await partition.run(
-                    "seed", durably=True, urls=batch, extras=carried, score=score
-                )
+                added += await partition.run(SeedScript(batch, carried, score), durably=True)
         return added
 
     async def claim(
@@ -73,7 +91,7 @@ class Frontier:
             after = NO_REPORT
         leases = await self.claimer.claim(count, takes_suspect, after)
         ledger = self.keys.shared("ledger")
-        if await share_budget(ledger, self.partitions, self.claimer.has_work_in) and not leases:
+        if await share_budget(ledger, self.partitions, self.claimer.lanes) and not leases:
             leases = await self.claimer.claim(count, takes_suspect)
         return leases
 
@@ -82,24 +100,21 @@ class Frontier:
     ) -> int:
         """End the outcomes' leases, and return how many of them were still held."""
         ended = self.by_partition(outcomes, lambda each: each.key)
-        sighted = self.by_partition(sightings, lambda each: each.key)
+        sent = self.by_partition(sightings, lambda each: each.key)
 
         async def commit_to(partition: Partition) -> int:
             accepted = 0
             for batch in _by_weight(ended[partition]):
-                seen, dice = sighted.pop(partition, ()), random.getrandbits(31)
-                accepted += await partition.run(
-                    "commit", outcomes=batch, sightings=seen, random=dice
-                )
+                script = CommitScript(batch, sent.pop(partition, ()), random.getrandbits(31))
+                accepted += await partition.run(script)
             return accepted
 
-        return sum(await together(map(commit_to, {*ended, *sighted})))
+        return sum(await together(map(commit_to, {*ended, *sent})))
 
     async def renew(self, leases: Sequence[Lease]) -> None:
         held = self.by_partition(((each.key, each.token) for each in leases), lambda pair: pair[0])
         await together(
-            partition.run("renew", leases=own, lease_seconds=self.lease_seconds)
-            for partition, own in held.items()
+            partition.run(RenewScript(own, self.lease_seconds)) for partition, own in held.items()
         )
 
     async def set_aside(self, among: SetAside, reason: str = "") -> AsyncIterator[list[bytes]]:
@@ -110,11 +125,15 @@ class Frontier:
 
     async def revive(self, keys: Sequence[bytes], among: SetAside) -> int:
         groups = self.by_partition(keys, lambda key: key).items()
-        revivals = (each.run("revive", durably=True, urls=own, among=among) for each, own in groups)
+        revivals = (each.run(ReviveScript(own, among), durably=True) for each, own in groups)
         return sum(await together(revivals))
 
     async def revive_all(self, among: SetAside, reason: str = "") -> int:
         return sum([await self.revive(keys, among) async for keys in self.set_aside(among, reason)])
+
+    async def retime(self, host: Url, delay_before: float) -> None:
+        """Call after a host's delay has been changed, to move the end of its present rest."""
+        await self.partition_of(host.key).run(RetimeScript(host.host, delay_before))
 
     async def follow_job(self) -> None:
         """Take up changes to the job's record. Costs nothing unless there are some."""
@@ -123,26 +142,24 @@ class Frontier:
 
     async def widen_scope(self, areas: Sequence[str]) -> None:
         for batch in in_slices(areas):
-            await self.connection.run(
-                "widen", [self.keys.shared("scope")], durably=True, areas=batch
-            )
-        await together(each.run("touch_scope", durably=True) for each in self.partitions)
+            await self.connection.run(WidenScript(batch), [self.keys.shared("scope")], durably=True)
+        await together(each.run(TouchScopeScript(), durably=True) for each in self.partitions)
 
     async def new_scope_areas(self) -> list[str]:
-        """The areas added since the last call. Costs nothing unless there are some."""
+        """The scope prefixes added since the last call. Costs nothing unless there are some."""
         version = sum(each.status.scope_version for each in self.partitions)
         if version == self._scope_version:
             return []
         if version < (self._scope_version or 0):  # Redis has gone back to an earlier state.
             self._scope_read = 0
-        areas: list[str] = []
+        prefixes: list[str] = []
         while batch := await self.partitions[0].command(
             "ZRANGE", "job:scope", self._scope_read, self._scope_read + 10 * URLS_PER_SCRIPT
         ):
-            areas += [area.decode() for area in batch]
+            prefixes += [prefix.decode() for prefix in batch]
             self._scope_read += len(batch)
         self._scope_version = version
-        return areas
+        return prefixes
 
     async def robots_text(self, lease: Lease) -> str:
         text = await self.partition_of(lease.key).command("HGET", "robots", lease.url.origin)
@@ -187,10 +204,6 @@ class Frontier:
             total.update({reason.decode(): int(count) for reason, count in counts.items()})
         return total
 
-    def side_partitions(self) -> list[Partition]:
-        """For work beside the worker's round, whose replies must not pass for its latest status."""
-        return [Partition(self.connection, self.keys, each.number) for each in self.partitions]
-
     def partition_of(self, key: bytes) -> Partition:
         return self.partitions[key[0] % len(self.partitions)]
 
@@ -212,9 +225,8 @@ class Frontier:
             return None
         budget = statuses[0].max_pages
         if any(status.has_work for status in statuses):
-            spent = budget is not None and sum(status.paid for status in statuses) >= budget
-            owed = any(status.owed for status in statuses)
-            return Ending.MAX_PAGES if spent and not owed else None
+            is_used_up = budget is not None and self.total("budget_used") >= budget
+            return Ending.MAX_PAGES if is_used_up and not self.total("budget_pending") else None
         if any(status.capped_hosts for status in statuses):
             return Ending.MAX_HOST_PAGES
         if counts.waiting:

@@ -9,18 +9,18 @@ from crawler.frontier.frontier import Frontier
 from crawler.frontier.messages import UrlState
 
 
-class Record(NamedTuple):
+class UrlRecord(NamedTuple):
     """The first fields of what records.lua packs."""
 
     key: bytes
-    place: UrlState
+    state: UrlState
     number: int
     depth: int
     score: float
     history: float = 0.0
 
 
-async def read_records(frontier: Frontier) -> AsyncIterator[Record]:
+async def read_records(frontier: Frontier) -> AsyncIterator[UrlRecord]:
     """Whole only while no worker is running."""
     for partition in frontier.partitions:
         bits, split = await partition.command("HMGET", "state", "records_bits", "records_split")
@@ -28,5 +28,5 @@ async def read_records(frontier: Frontier) -> AsyncIterator[Record]:
             for key, packed in (await partition.command("HGETALL", f"records:{bucket}")).items():
                 unpacker = msgpack.Unpacker()
                 unpacker.feed(packed)
-                place, *rest = list(unpacker)[:5]
-                yield Record(key, UrlState(place), *rest)
+                state, *rest = list(unpacker)[:5]
+                yield UrlRecord(key, UrlState(state), *rest)

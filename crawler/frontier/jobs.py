@@ -1,21 +1,23 @@
 """The jobs on one Redis."""
 
 import itertools
-import re
 from collections.abc import Callable
-from typing import Any
 
 import msgspec
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from crawler.errors import CrawlError
 from crawler.frontier.job import FORMAT, Job
 from crawler.frontier.keys import JOB_NAMES, Keys, record_key
+from crawler.frontier.rules import ConfigureScript, rules_of
+from crawler.frontier.scripts import SwapScript
 from crawler.redis_io.connection import Connection, JobGone
 from crawler.redis_io.topology import slot_of
 
 
 class Jobs:
+    """Reads and writes job records. Of two workers that change one at once, neither is lost."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._as_read: dict[str, bytes] = {}
@@ -41,11 +43,9 @@ class Jobs:
 
     async def put(self, job: Job) -> bool:
         """Store `job` unless another worker has written its record since `get`."""
-        record, expected = msgspec.json.encode(job), self._as_read[job.name]
-        keys = [record_key(job.name)]
-        stored: bool = await self._connection.run(
-            "swap", keys, durably=True, expected=expected, record=record
-        )
+        record = msgspec.json.encode(job)
+        swap = SwapScript(expected=self._as_read[job.name], record=record)
+        stored = await self._connection.run(swap, [record_key(job.name)], durably=True)
         if stored:
             self._as_read[job.name] = record
         return stored
@@ -53,25 +53,14 @@ class Jobs:
     async def publish(self, job: Job) -> Job:
         """Hand the job's rules to its partitions, making them if it is new. Safe to repeat."""
         keys = Keys(job.name, job.id)
-        rules = asdict(job.limits) | asdict(job.politeness)
-        rules |= {"partitions": job.partitions, "merge": job.merge, "paused": job.paused}
-        rules |= {"reads_robots": job.reads_robots, "max_waiting": job.safeguards.max_waiting}
-        rules |= {"host_delays": job.host_delays, "affinity": job.affinity}
-        rules["pins"] = [(_as_lua_pattern(pattern), label) for pattern, label in job.pins]
-        rules["lanes"] = [*dict.fromkeys(["", *(label for _, label in job.pins)])]
-        if job.recrawl.policy:
-            rules["recrawl"] = _given(asdict(job.recrawl) | {"queries": None})
-        rules = _given(rules)
         for partition in range(job.partitions):
-            await self._connection.run(
-                "configure",
-                keys.declared(partition),
-                rules=msgspec.json.encode(rules | {"partition": partition}),
-                durably=True,
+            script = ConfigureScript(
+                rules=msgspec.json.encode(rules_of(job, partition)),
                 revision=job.revision,
                 create=not job.ready,
                 run=job.recrawl.run,
             )
+            await self._connection.run(script, keys.declared(partition), durably=True)
         await self._connection.command("SADD", JOB_NAMES, job.name, durably=True)
         if not job.ready:
             job = replace(job, ready=True)
@@ -105,14 +94,3 @@ class Jobs:
             stale = sorted((key for key in found if not keys.is_current(key)), key=slot_of)
             for _, own in itertools.groupby(stale, slot_of):
                 await self._connection.command("UNLINK", *own)
-
-
-def _given(rules: dict[str, Any]) -> dict[str, Any]:
-    """To Lua, JSON's null would count as true."""
-    return {name: value for name, value in rules.items() if value is not None}
-
-
-def _as_lua_pattern(hosts: str) -> str:
-    """For a dot and a host's name: a domain stands for all under it, and `*` for anything."""
-    escaped = re.sub(r"[^\w*]", r"%\g<0>", hosts.removeprefix("*.").lstrip("."))
-    return f"%.{escaped.replace('*', '.*')}$"

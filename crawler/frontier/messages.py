@@ -1,39 +1,39 @@
-"""What passes between a worker and the frontier's scripts."""
+"""What passes between a worker and the frontier's scripts. Lua uses the same field names."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import IntEnum, StrEnum
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from crawler.redis_io.scripts import as_bytes
 from crawler.web.cookies import Cookie
 from crawler.web.urls import Url
 
-_IN_LUA = {
-    "off_topic_hops": "strays",
-    "redirect_chain": "trail",
-    "page_state": "memory",
-    "link_scores": "offers",
-    "embeds": "asides",
-    "trap_signature": "gist",
-    "fetch_status": "contact",
-}
+ANYONE = ""
+"""The lane of the hosts that are pinned to no label."""
 
 
 class Task(StrEnum):
+    """What a lease is for. After RESOLVE and ROBOTS, the prerequisites, the URL is released."""
+
     FETCH = "fetch"
     RESOLVE = "resolve"
     ROBOTS = "robots"
     REFUSE = "refuse"
+    """Fail it unfetched, for the lease's `reason`."""
 
 
 class Result(StrEnum):
+    """How a lease has ended."""
+
     DONE = "done"
     FAILED = "failed"
     SKIPPED = "skipped"
     RETRY = "retry"
-    RELEASED = "returned"
+    RELEASED = "released"
+    """Back to its queue, with no try counted."""
 
 
 class Role(StrEnum):
@@ -45,7 +45,7 @@ class Role(StrEnum):
 
 
 class UrlState(IntEnum):
-    """Where a URL is: see lua/lib/records.lua."""
+    """Where a URL is: see lua/lib/url_state.lua."""
 
     QUEUED = 1
     LATER = 2
@@ -56,7 +56,14 @@ class UrlState(IntEnum):
     SKIPPED = 7
 
 
-class Lease(Struct, frozen=True, rename=_IN_LUA):
+class Lease(Struct, frozen=True):
+    """One worker's sole right to one URL, with all that it needs to do the `task`.
+
+    It lasts until its Outcome is committed, or until it has not been renewed for the frontier's
+    `lease_seconds`. Then the URL is leased again under another `token`, and nothing that is sent
+    under the old one counts.
+    """
+
     key: bytes
     token: str
     task: Task
@@ -68,6 +75,7 @@ class Lease(Struct, frozen=True, rename=_IN_LUA):
     inherited: float
     off_topic_hops: int
     suspect: bool
+    """Whether its leases have run out twice, so that it may be what kills workers."""
     holds_gate: bool
     """Whether other requests to the host wait for this one to be seen."""
     delay: float = 0.0
@@ -89,8 +97,8 @@ class Lease(Struct, frozen=True, rename=_IN_LUA):
 
     @classmethod
     def from_reply(cls, fields: dict[str, Any]) -> "Lease":
-        for name in fields.keys() & {"key", "payload", "trail", "memory"}:
-            fields[name] = fields[name].encode(errors="surrogateescape")
+        for name in fields.keys() & {"key", "payload", "redirect_chain", "page_state"}:
+            fields[name] = as_bytes(fields[name])
         return msgspec.convert(fields, cls)
 
     @property
@@ -103,7 +111,7 @@ class Lease(Struct, frozen=True, rename=_IN_LUA):
         return Url(self.key, self.host, self.href)
 
 
-class Extra(Struct, frozen=True, rename=_IN_LUA):
+class Extra(Struct, frozen=True):
     """What few URLs carry."""
 
     priority: int = 0
@@ -126,6 +134,8 @@ class FetchStatus(Struct, frozen=True):
 
 
 class RobotsReport(Struct, frozen=True):
+    """What came of a request for robots.txt: its rules, a redirect, or a failure."""
+
     text: str = ""
     crawl_delay: float = 0.0
     redirect: str | None = None
@@ -134,7 +144,7 @@ class RobotsReport(Struct, frozen=True):
     """Whether asking again cannot mend the failure."""
 
 
-class Seen(Struct, rename=_IN_LUA):
+class Seen(Struct):
     """A revisit policy's verdict on a page, `age` seconds after its fetch."""
 
     page_state: bytes
@@ -147,13 +157,20 @@ class Seen(Struct, rename=_IN_LUA):
 
 
 class Enrolment(Struct, frozen=True):
+    """A page that was fetched before the job had a revisit policy, and is to be scheduled."""
+
     url: Url
     seen: Seen
     role: Role | None = None
     row: bytes | None = None
 
 
-class Outcome(Struct, rename=_IN_LUA):
+class Outcome(Struct):
+    """How a lease has ended, and all that was learnt under it: of the URL, its links and its host.
+
+    A commit applies it whole and at most once. If the lease has gone, it changes nothing.
+    """
+
     key: bytes
     token: str
     result: Result
@@ -168,7 +185,7 @@ class Outcome(Struct, rename=_IN_LUA):
     row: bytes | None = None
     shared_extra: Extra | None = None
     embeds: Sequence[tuple[Url, Extra]] = ()
-    """Assets and sitemaps, which get no offer and are no part of the link graph."""
+    """Assets and sitemaps, which get no link score and are no part of the link graph."""
     is_redirect: bool = False
     is_sitemap: bool = False
     cookies: Sequence[Cookie] = ()
@@ -191,6 +208,8 @@ class Outcome(Struct, rename=_IN_LUA):
 
 
 class RequestSent(Struct, frozen=True):
+    """The server has a lease's request, so the next need not wait for its outcome."""
+
     key: bytes
     token: str
     seen_ago: float
@@ -198,6 +217,8 @@ class RequestSent(Struct, frozen=True):
 
 
 class PartitionStatus(Struct, frozen=True):
+    """How one partition stood when a script ended."""
+
     waiting: int
     held: int
     leased: int
@@ -208,13 +229,15 @@ class PartitionStatus(Struct, frozen=True):
     judged: int
     on_topic: int
     seeds: int
-    paid: int
+    budget_used: int
     """URLs that have taken their share of `max_pages`."""
-    owed: int
+    budget_pending: int
     """Those of them that have not ended yet."""
-    granted: int
-    returned: int
+    budget_granted: int
+    """Running totals: what the job's ledger has given it, and what it has given back."""
+    budget_released: int
     changes: int
+    """Grows whenever a URL moves or an outbox message does."""
     scope_version: int
     elapsed: float
     outbox: int
@@ -247,11 +270,23 @@ class PartitionStatus(Struct, frozen=True):
         return self.best is not None or self.wake_in is not None
 
     @property
-    def allowance(self) -> int:
-        return self.granted - self.returned - self.paid
+    def budget_left(self) -> int:
+        return self.budget_granted - self.budget_released - self.budget_used
+
+    @property
+    def ready_lanes(self) -> list[tuple[str, float, float]]:
+        """Those of `lanes` that have a ready host, also where there is only the one for anyone."""
+        if self.best is None:
+            return []
+        return self.lanes or [(ANYONE, self.best, 0.0)]
+
+    def has_work_in(self, lanes: Collection[str]) -> bool:
+        return any(lane in lanes for lane, _, _ in self.ready_lanes)
 
 
 class Counts(Struct, frozen=True):
+    """The URLs of a whole job."""
+
     waiting: int = 0
     processing: int = 0
     done: int = 0
@@ -267,6 +302,8 @@ class Counts(Struct, frozen=True):
 
 
 class Ending(StrEnum):
+    """Why a job is over."""
+
     COMPLETE = "complete"
     MAX_PAGES = "max_pages"
     MAX_HOST_PAGES = "max_host_pages"

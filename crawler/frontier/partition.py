@@ -12,11 +12,26 @@ import msgspec
 from crawler.frontier.keys import Keys
 from crawler.frontier.messages import PartitionStatus
 from crawler.redis_io.connection import Connection
+from crawler.redis_io.scripts import Script
 
 T = TypeVar("T")
 
 
+class ScriptWithStatus(Script[T], frozen=True):
+    """A script whose reply also brings the partition's status: see lua/lib/replies.lua.
+
+    A script that runs beside the worker's loop of claims is a plain Script, so that a late reply
+    cannot pass for the latest status.
+    """
+
+
 class Partition:
+    """The keys of a job that share one hash tag, and so one server. A site lives in one.
+
+    A script runs on one partition, and is atomic there. `status` is what the last ScriptWithStatus
+    reported, and is missing until one has run.
+    """
+
     status: PartitionStatus
 
     def __init__(self, connection: Connection, keys: Keys, number: int) -> None:
@@ -26,16 +41,12 @@ class Partition:
         self._declared = keys.declared(number)
         self._due_at = 0.0
 
-    async def run(self, script: str, durably: bool = False, **arguments: object) -> Any:
-        reply = await self.connection.run(script, self._declared, durably, **arguments)
-        self.status = status = msgspec.convert(reply["status"], PartitionStatus)
-        waits = (each for each in (status.wake_in, status.revisit_in) if each is not None)
-        self._due_at = time.monotonic() + min(waits, default=math.inf)
-        return reply.get("result")
-
-    async def ask(self, script: str, **arguments: object) -> Any:
-        """For a script that reports no status."""
-        return await self.connection.run(script, self._declared, False, **arguments)
+    async def run(self, script: Script[T], durably: bool = False) -> T:
+        reply = await self.connection.evaluate(script, self._declared, durably)
+        if isinstance(script, ScriptWithStatus):
+            self._take_status(reply["status"])
+            reply = reply.get("result")
+        return script.decode(reply)
 
     @property
     def due_in(self) -> float:
@@ -51,6 +62,11 @@ class Partition:
         while cursor != 0:
             cursor, fields = await self.command("HSCAN", key, cursor or 0, "COUNT", 500)
             yield fields
+
+    def _take_status(self, fields: dict[str, Any]) -> None:
+        self.status = status = msgspec.convert(fields, PartitionStatus)
+        waits = (each for each in (status.wake_in, status.revisit_in) if each is not None)
+        self._due_at = time.monotonic() + min(waits, default=math.inf)
 
 
 async def together(calls: Iterable[Awaitable[T]]) -> list[T]:

@@ -8,6 +8,7 @@ import msgspec
 
 from crawler.frontier.keys import Keys
 from crawler.redis_io.connection import Connection
+from crawler.redis_io.scripts import Script
 
 _WHERE = f"{socket.gethostname()}, process {os.getpid()}"
 
@@ -20,49 +21,85 @@ class Presence(msgspec.Struct, frozen=True):
     """Sources of seeds whose loader has gone."""
 
 
+class WorkerView(msgspec.Struct, frozen=True):
+    worker: str
+    where: str
+    label: str
+    seconds_ago: float
+
+
+class PresenceScript(Script[Presence], frozen=True):
+    """Its keys: workers, members, loaders, the refresh lock."""
+
+    file = "frontier/lua/presence.lua"
+
+    worker: str | None = None
+    seconds: float = 0
+    """Until it counts as dead."""
+    loading: str | None = None
+    where: str = ""
+    label: str = ""
+
+
+class ListWorkersScript(Script[list[WorkerView]], frozen=True):
+    """Its keys: workers, members."""
+
+    file = "frontier/lua/list_workers.lua"
+
+
+class LoadScript(Script[bool], frozen=True):
+    """Its keys: loaders, loaded."""
+
+    file = "frontier/lua/load.lua"
+
+    source: str
+    seconds: float = 0
+    is_complete: bool = False
+
+
 class Roster:
+    """A worker is on it, and keeps what it holds, for as long as it goes on signing in."""
+
     def __init__(self, connection: Connection, keys: Keys) -> None:
         self._connection = connection
         self._keys = keys
         self.label = ""
 
     async def look(self) -> Presence:
-        return await self._presence()
+        return await self._presence(PresenceScript())
 
     async def members(self) -> list[dict[str, Any]]:
         """Each living `worker`, its `label`, `where` it runs, and its heartbeat's `seconds_ago`."""
-        return sorted(await self._run_presence(lists_members=True), key=lambda m: m["worker"])
+        views = await self._connection.run(ListWorkersScript(), self._shared("workers", "members"))
+        return [msgspec.structs.asdict(each) for each in sorted(views, key=lambda v: v.worker)]
 
     async def labels(self) -> dict[str, str]:
         return {member["worker"]: member["label"] for member in await self.members()}
 
     async def sign_in(self, worker: str, seconds: float, loading: str | None = None) -> Presence:
-        return await self._presence(
-            worker=worker, seconds=seconds, loading=loading, where=_WHERE, label=self.label
-        )
+        return await self._presence(PresenceScript(worker, seconds, loading, _WHERE, self.label))
 
     async def sign_out(self, worker: str, loading: str | None = None) -> None:
-        await self._presence(worker=worker, seconds=0, loading=loading)
+        await self._presence(PresenceScript(worker, seconds=0, loading=loading))
 
     async def begin_loading(self, source: str, seconds: float) -> bool:
         """Returns False if the source has been loaded already."""
-        return not await self._load(source=source, seconds=seconds)
+        return not await self._load(LoadScript(source, seconds))
 
     async def end_loading(self, source: str) -> None:
-        await self._load(source=source, complete=True)
+        await self._load(LoadScript(source, is_complete=True))
 
     async def note_feed(self, path: str) -> bool:
         """Returns whether the job has written to this file before."""
         key, name = self._keys.shared("feeds"), path.encode(errors="replace")
         return not await self._connection.command("SADD", key, name, durably=True)
 
-    async def _load(self, **arguments: object) -> bool:
-        keys = [self._keys.shared("loaders"), self._keys.shared("loaded")]
-        return bool(await self._connection.run("load", keys, durably=True, **arguments))
+    async def _load(self, script: LoadScript) -> bool:
+        return await self._connection.run(script, self._shared("loaders", "loaded"), durably=True)
 
-    async def _presence(self, **arguments: object) -> Presence:
-        return msgspec.convert(await self._run_presence(**arguments), Presence)
+    async def _presence(self, script: PresenceScript) -> Presence:
+        keys = self._shared("workers", "members", "loaders", "refresh_lock")
+        return await self._connection.run(script, keys)
 
-    async def _run_presence(self, **arguments: Any) -> Any:
-        names = ("workers", "loaders", "refresh_lock", "members")
-        return await self._connection.run("presence", [*map(self._keys.shared, names)], **arguments)
+    def _shared(self, *names: str) -> list[str]:
+        return [self._keys.shared(name) for name in names]

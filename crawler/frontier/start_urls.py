@@ -3,8 +3,17 @@
 from collections.abc import Sequence
 
 from crawler.redis_io.connection import Connection
+from crawler.redis_io.scripts import Script
 
 BATCH = 200
+
+
+class UnlistScript(Script[None], frozen=True):
+    """Its key: the list."""
+
+    file = "frontier/lua/unlist.lua"
+
+    entries: Sequence[bytes]
 
 
 class StartUrlList:
@@ -18,4 +27,4 @@ class StartUrlList:
 
     async def remove(self, entries: Sequence[bytes]) -> None:
         """Call once they are in the frontier."""
-        await self._connection.run("unlist", [self.key], entries=entries)
+        await self._connection.run(UnlistScript(entries), [self.key])

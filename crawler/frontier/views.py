@@ -1,16 +1,27 @@
 """What people ask about a frontier. Each question costs little, however large the job."""
 
 from collections.abc import AsyncIterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.messages import UrlState
-from crawler.frontier.partition import together
+from crawler.frontier.partition import ScriptWithStatus, together
+from crawler.redis_io.scripts import Script
+
+T = TypeVar("T")
 
 
 class Waiting(NamedTuple):
+    url: str
+    score: float
+    depth: int
+
+
+class RankedUrl(msgspec.Struct, frozen=True):
+    rank: float
+    """The lowest goes first, in any partition."""
     url: str
     score: float
     depth: int
@@ -38,23 +49,42 @@ class UrlView(msgspec.Struct, frozen=True):
     """How many URLs of its host go before it."""
 
 
+class TopScript(ScriptWithStatus[list[RankedUrl]], frozen=True):
+    file = "frontier/lua/top.lua"
+
+    count: int
+
+
+class BacklogsScript(ScriptWithStatus[list[HostView]], frozen=True):
+    file = "frontier/lua/backlogs.lua"
+
+    count: int
+
+
+class LookUpScript(Script[list[UrlView | None]], frozen=True):
+    file = "frontier/lua/look_up.lua"
+
+    keys: Sequence[bytes]
+
+    def decode(self, reply: Any) -> list[UrlView | None]:
+        return [msgspec.convert(row, UrlView) if row else None for row in reply]
+
+
 async def best_waiting(frontier: Frontier, count: int) -> list[Waiting]:
-    rows = await _rows_of(frontier, "top", count)
-    rows.sort(key=lambda row: row[0])
-    return [Waiting(*row[1:]) for row in rows[:count]]
+    ranked = sorted(await _rows_of(frontier, TopScript(count)), key=lambda each: each.rank)
+    return [Waiting(each.url, each.score, each.depth) for each in ranked[:count]]
 
 
 async def top_hosts(frontier: Frontier, count: int) -> list[HostView]:
-    rows = await _rows_of(frontier, "backlogs", count)
-    hosts = msgspec.convert(rows, list[HostView])
+    hosts = await _rows_of(frontier, BacklogsScript(count))
     return sorted(hosts, key=lambda host: (-host.waiting, -host.requested, host.host))[:count]
 
 
 async def look_up(frontier: Frontier, keys: Sequence[bytes]) -> dict[bytes, UrlView]:
     found: dict[bytes, UrlView] = {}
     for partition, own in frontier.by_partition(keys, lambda key: key).items():
-        rows = zip(own, await partition.run("look_up", urls=own), strict=True)
-        found |= {key: msgspec.convert(row, UrlView) for key, row in rows if row}
+        views = zip(own, await partition.run(LookUpScript(own)), strict=True)
+        found |= {key: view for key, view in views if view}
     return found
 
 
@@ -71,6 +101,6 @@ async def knows_host(frontier: Frontier, host: str, key: bytes) -> bool:
     return bool(await frontier.partition_of(key).command("HEXISTS", "hosts", host))
 
 
-async def _rows_of(frontier: Frontier, script: str, count: int) -> list[Any]:
-    replies = await together(each.run(script, count=count) for each in frontier.partitions)
+async def _rows_of(frontier: Frontier, script: Script[list[T]]) -> list[T]:
+    replies = await together(each.run(script) for each in frontier.partitions)
     return [row for rows in replies for row in rows]

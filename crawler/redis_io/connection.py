@@ -7,14 +7,13 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-import msgpack
-import msgspec
 from redis import exceptions
 from redis.asyncio import Redis
 
 from crawler.errors import CrawlError
+from crawler.redis_io import lua_modules
 from crawler.redis_io.address import RedisAddress
-from crawler.redis_io.scripts import load_script
+from crawler.redis_io.scripts import Script, unpack_reply
 from crawler.redis_io.topology import topology_of
 
 logger = logging.getLogger(__name__)
@@ -46,8 +45,16 @@ class RedisAway(CrawlError):
     pass
 
 
+class CommandRefused(CrawlError):
+    pass
+
+
 class Connection:
-    """Whatever is sent may be sent again, and must be safe to repeat."""
+    """Sends commands and scripts to whichever server has their key.
+
+    An outage or a failover is waited out for `outage_seconds`, and then raises RedisAway. So
+    whatever is sent may be sent again, and must be safe to repeat.
+    """
 
     def __init__(self, address: RedisAddress, outage_seconds: float, quiet: bool = False) -> None:
         self.address = address
@@ -110,24 +117,24 @@ class Connection:
         """With `durably`, it returns once the server's replicas have all that it has written."""
         return await self._call(partial(self._send, key, (name, key, *arguments), durably))
 
-    async def run(
-        self, name: str, keys: Sequence[str], durably: bool = False, **arguments: object
-    ) -> Any:
-        """Run a script with named arguments, and return what it packed."""
-        script = load_script(name)
-        # Lua's MessagePack has one type for text and bytes.
-        packed = msgpack.packb(
-            arguments, use_bin_type=False, default=_fields_of, unicode_errors="replace"
-        )
-        rest = (len(keys), *keys, packed)
+    async def run(self, script: Script[T], keys: Sequence[str], durably: bool = False) -> T:
+        return script.decode(await self.evaluate(script, keys, durably))
 
-        async def evaluate() -> Any:
+    async def evaluate(self, script: Script[Any], keys: Sequence[str], durably: bool) -> Any:
+        """Run a script, and return its reply as plain data."""
+        linked = lua_modules.load(script.file)
+        rest = (len(keys), *keys, script.pack())
+
+        async def send() -> Any:
             try:
-                return await self._send(keys[0], ("EVALSHA", script.sha, *rest), durably)
+                return await self._send(keys[0], ("EVALSHA", linked.sha, *rest), durably)
             except exceptions.NoScriptError:
-                return await self._send(keys[0], ("EVAL", script.source, *rest), durably)
+                return await self._send(keys[0], ("EVAL", linked.source, *rest), durably)
 
-        return msgpack.unpackb(await self._call(evaluate), unicode_errors="surrogateescape")
+        try:
+            return unpack_reply(await self._call(send))
+        except CommandRefused as error:
+            raise CommandRefused(linked.locate(str(error))) from None
 
     async def scan(self, pattern: str) -> AsyncIterator[list[bytes]]:
         """The keys that match, in slices. One that moves meanwhile may be missed."""
@@ -208,7 +215,7 @@ class Connection:
         passing = isinstance(error, _PASSING)
         passing |= message.startswith(("BUSY", "NOREPLICAS", "UNBLOCKED"))
         if not passing or isinstance(error, exceptions.AuthenticationError):
-            raise CrawlError(f"Redis at {self.address} refused a command: {message}") from None
+            raise CommandRefused(f"Redis at {self.address} refused a command: {message}") from None
         if seconds >= self.outage_seconds and self._is_quiet:
             raise RedisAway(f"Redis at {self.address} does not answer.") from None
         if seconds >= self.outage_seconds:
@@ -220,11 +227,6 @@ class Connection:
             self._has_warned = True
             text = "Redis is away (%s). Waiting up to %g s for it."
             logger.warning(text, message.rstrip("."), self.outage_seconds)
-
-
-def _fields_of(message: msgspec.Struct) -> dict[str, Any]:
-    names = message.__struct_encode_fields__
-    return dict(zip(names, msgspec.structs.astuple(message), strict=True))
 
 
 def _tag_of(key: str | bytes) -> str:

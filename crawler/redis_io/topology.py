@@ -52,7 +52,7 @@ class Topology:
         return self._clients[node]
 
 
-class Cluster(Topology):
+class ClusterTopology(Topology):
     def __init__(self, address: RedisAddress) -> None:
         super().__init__(address)
         self._known = address.nodes
@@ -114,7 +114,7 @@ class Cluster(Topology):
         self._owners, self._is_sure = owners, True
 
 
-class Sentinels(Topology):
+class SentinelTopology(Topology):
     def __init__(self, address: RedisAddress) -> None:
         super().__init__(address)
         self._service = address.service
@@ -125,9 +125,13 @@ class Sentinels(Topology):
     async def server_of(self, key: str | bytes) -> Redis:
         if not self._primary or time.monotonic() > self._check_at:
             self._check_at = time.monotonic() + SENTINEL_CHECK_SECONDS
-            # While no Sentinel answers, none can have changed the primary either.
-            with contextlib.suppress(*[exceptions.ConnectionError] * bool(self._primary)):
+            had_primary = self._primary is not None
+            try:
                 await self._discover()
+            except exceptions.ConnectionError:
+                # While no Sentinel answers, none can have changed the primary either.
+                if not had_primary:
+                    raise
         return self._client(self._primary)
 
     def doubt(self) -> None:
@@ -140,7 +144,8 @@ class Sentinels(Topology):
 
     async def _discover(self) -> None:
         """A Sentinel may be behind the news, so a new or doubted primary must own to being one."""
-        trusted, self._is_doubted = None if self._is_doubted else self._primary, False
+        trusted = None if self._is_doubted else self._primary
+        self._is_doubted = False
         disowned: list[Node] = []
         silence, refusal = None, None
         for sentinel in list(self._sentinels):
@@ -187,7 +192,8 @@ class Sentinels(Topology):
 
 
 def topology_of(address: RedisAddress) -> Topology:
-    return {None: Topology, "cluster": Cluster, "sentinel": Sentinels}[address.kind](address)
+    kinds = {None: Topology, "cluster": ClusterTopology, "sentinel": SentinelTopology}
+    return kinds[address.kind](address)
 
 
 @lru_cache(maxsize=4096)

@@ -1,11 +1,13 @@
 """A job's progress over time."""
 
 import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgpack
 
 from crawler.frontier.frontier import Frontier
+from crawler.redis_io.scripts import Script
 
 _COUNTS = ("ended", "failures", "judged", "on_topic")
 
@@ -18,9 +20,17 @@ class Point(NamedTuple):
     harvest: float | None
 
 
+class ChartScript(Script[None], frozen=True):
+    """Its keys: the samples, their clock."""
+
+    file = "state/lua/chart.lua"
+
+    counts: Sequence[float]
+
+
 async def note_progress(frontier: Frontier) -> None:
     keys = [frontier.keys.shared(name) for name in ("chart", "chart_clock")]
-    await frontier.connection.run("chart", keys, counts=list(map(frontier.total, _COUNTS)))
+    await frontier.connection.run(ChartScript([*map(frontier.total, _COUNTS)]), keys)
 
 
 async def read_chart(frontier: Frontier) -> list[Point]:

@@ -1,18 +1,36 @@
 """The index of pages seen, which all workers share."""
 
 import asyncio
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
 
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.partition import Partition
 from crawler.pages.fingerprint import Fingerprint
+from crawler.redis_io.scripts import Script
 
 _Page = tuple[str, Fingerprint]
 
 
-class Original(NamedTuple):
+class OriginalPage(msgspec.Struct, frozen=True):
+    """The page that another is a copy of."""
+
     url: str
     is_exact: bool
+
+
+_Matches = list[OriginalPage | None]
+
+
+class MatchScript(Script[_Matches], frozen=True):
+    file = "state/lua/match.lua"
+
+    pages: Sequence[_Page]
+
+    def decode(self, reply: Any) -> _Matches:
+        return [msgspec.convert(each, OriginalPage) if each else None for each in reply]
 
 
 class Duplicates:
@@ -20,18 +38,17 @@ class Duplicates:
 
     def __init__(self, frontier: Frontier) -> None:
         self._partitions = frontier.partitions
-        self._batches: dict[Partition, tuple[list[_Page], asyncio.Task[list[Any]]]] = {}
+        self._batches: dict[Partition, tuple[list[_Page], asyncio.Task[_Matches]]] = {}
 
-    async def original_of(self, url: str, fingerprint: Fingerprint) -> Original | None:
+    async def original_of(self, url: str, fingerprint: Fingerprint) -> OriginalPage | None:
         partition = self._partitions[fingerprint.shard % len(self._partitions)]
         if partition not in self._batches or self._batches[partition][1].done():  # Cancelled.
             self._batches[partition] = [], asyncio.create_task(self._send(partition))
         pages, sending = self._batches[partition]
-        place = len(pages)
+        index = len(pages)
         pages.append((url, fingerprint))
-        match = (await sending)[place]
-        return Original(*match) if match else None
+        return (await sending)[index]
 
-    async def _send(self, partition: Partition) -> list[Any]:
-        matches: list[Any] = await partition.ask("match", pages=self._batches.pop(partition)[0])
-        return matches
+    async def _send(self, partition: Partition) -> _Matches:
+        pages, _ = self._batches.pop(partition)
+        return await partition.run(MatchScript(pages))

@@ -4,10 +4,14 @@ What is searched for and what was found are bytes here: crawler/deepweb/forms gi
 """
 
 from collections.abc import AsyncIterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from crawler.frontier.frontier import Frontier
+from crawler.frontier.views import LookUpScript
+from crawler.redis_io.scripts import Script, as_bytes
 from crawler.web.urls import Url
+
+T = TypeVar("T")
 
 DEFAULT_QUERIES = 1000
 MAX_FORMS_PER_HOST = 50
@@ -39,10 +43,69 @@ class Standing(NamedTuple):
     found: int
 
 
+class FormAddScript(Script[bool], frozen=True):
+    file = "state/lua/form_add.lua"
+
+    form: str
+    host: str
+    depth: int
+    description: bytes
+    search: bytes
+    most_per_host: int
+
+
+class FormTextScript(Script[None], frozen=True):
+    file = "state/lua/form_text.lua"
+
+    form: str
+    page: bytes
+    words: str
+
+
+class FormAnswerScript(Script[None], frozen=True):
+    file = "state/lua/form_answer.lua"
+
+    form: str
+    query: bytes
+    answer: bytes
+    found: Sequence[bytes]
+    moved_to: bytes | None
+
+
+class FormRoundScript(Script[Round | None], frozen=True):
+    file = "state/lua/form_round.lua"
+
+    form: str
+    limit: int
+
+    def decode(self, reply: Any) -> Round | None:
+        if reply is None:
+            return None
+        flat = [*map(as_bytes, reply["answers"])]
+        answers = dict(zip(flat[::2], flat[1::2], strict=True))
+        return Round(**reply)._replace(search=as_bytes(reply["search"]), answers=answers)
+
+
+class FormQueriesScript(Script[int | None], frozen=True):
+    file = "state/lua/form_queries.lua"
+
+    form: str
+    round: int
+    """The one that has ended."""
+    spent: int
+    search: bytes
+    kept: str
+    urls: Sequence[Url]
+    link_scores: Sequence[float]
+    is_done: bool
+
+
 class FormStore:
+    """Keeps each form's search, so that any worker can plan its next round, and only one does."""
+
     def __init__(self, frontier: Frontier) -> None:
         self._frontier = frontier
-        self._partitions = frontier.side_partitions()
+        self._partitions = frontier.partitions
 
     @property
     def limit(self) -> int:
@@ -55,8 +118,8 @@ class FormStore:
         self, name: FormName, host: str, depth: int, description: bytes, search: bytes
     ) -> bool:
         """Returns whether the job has the form now."""
-        details = {"host": host, "depth": depth, "description": description, "search": search}
-        return bool(await self._run("form_add", name, most=MAX_FORMS_PER_HOST, **details))
+        script = FormAddScript(name.id, host, depth, description, search, MAX_FORMS_PER_HOST)
+        return await self._run(name, script)
 
     async def form_of(self, query: bytes) -> FormName | None:
         return await self._owner("form_queries", query)
@@ -65,7 +128,7 @@ class FormStore:
         return await self._owner("form_finds", page)
 
     async def add_text(self, name: FormName, page: bytes, words: str) -> None:
-        await self._run("form_text", name, page=page, words=words)
+        await self._run(name, FormTextScript(name.id, page, words))
 
     async def description_of(self, name: FormName) -> bytes | None:
         partition = self._partitions[name.partition]
@@ -78,20 +141,13 @@ class FormStore:
         """Those of `links` that the job does not know yet count as found by the form."""
         found = []
         for partition, keys in self._frontier.by_partition((u.key for u in links), bytes).items():
-            known = await self._partitions[partition.number].run("look_up", urls=keys)
+            known = await partition.run(LookUpScript(keys))
             found += [key for key, record in zip(keys, known, strict=True) if not record]
         moved_to = links[0].key if moved else None
-        await self._run(
-            "form_answer", name, query=query, answer=answer, found=found, moved_to=moved_to
-        )
+        await self._run(name, FormAnswerScript(name.id, query, answer, found, moved_to))
 
     async def ended_round(self, name: FormName) -> Round | None:
-        if not (reply := await self._run("form_round", name, limit=self.limit)):
-            return None
-        number, spent, depth, search, answers, texts = reply
-        flat = list(map(_as_bytes, answers))
-        by_key = dict(zip(flat[::2], flat[1::2], strict=True))
-        return Round(number, spent, depth, _as_bytes(search), by_key, texts)
+        return await self._run(name, FormRoundScript(name.id, self.limit))
 
     async def ask(
         self,
@@ -103,18 +159,17 @@ class FormStore:
         is_done: bool,
     ) -> int | None:
         """How many of the queries are waited for; None if this round has been planned before."""
-        asked = await self._run(
-            "form_ask",
-            name,
+        script = FormQueriesScript(
+            form=name.id,
             round=after.number,
             spent=after.spent,
             search=search,
             kept=kept,
             urls=list(queries),
-            offers=list(queries.values()),
+            link_scores=list(queries.values()),
             is_done=is_done,
         )
-        return None if asked is False else int(asked)
+        return await self._run(name, script)
 
     async def unfinished(self) -> list[FormName]:
         """Those that may have more to ask, even if the job has no URL waiting."""
@@ -138,13 +193,9 @@ class FormStore:
             for form_id in await partition.command("ZRANGEBYSCORE", "forms", "-inf", below)
         ]
 
-    async def _run(self, script: str, name: FormName, **arguments: Any) -> Any:
-        return await self._partitions[name.partition].run(script, form=name.id, **arguments)
+    async def _run(self, name: FormName, script: Script[T]) -> T:
+        return await self._partitions[name.partition].run(script)
 
 
 def _key(name: FormName) -> str:
     return f"form:{name.id}"
-
-
-def _as_bytes(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")

@@ -6,6 +6,7 @@ from enum import IntEnum
 import msgspec
 
 from crawler.frontier.frontier import Frontier
+from crawler.frontier.scripts import SwapScript
 from crawler.web.cookies import Cookie
 
 
@@ -21,23 +22,25 @@ class Look(IntEnum):
 
 
 class Session(msgspec.Struct):
+    """Stored as JSON, under these names."""
+
     generation: int = 0
     """How often the job has logged in."""
     cookies: list[Cookie] = []
     source: str = ""
     """A digest of the file that the cookies came from."""
     keeper: str | None = None
-    """The worker that is logging in just now."""
+    """The login lock: the worker that is logging in just now."""
     entrances: list[str] = []
     """URLs that have been found to stand for the login page."""
     has_opened: bool = False
     """Whether any page of the crawl has."""
     samples: dict[str, Look] = {}
-    """Some pages that have opened, of which one may become the witness."""
+    """Some pages that have opened, of which one may become the session check URL."""
     usual: Look = Look.CLOSED
     """The best that any page has had."""
     witness: tuple[str, Look] | None = None
-    """A page that can tell whether the session holds, and how it looks to a stranger."""
+    """The session check URL, which tells whether the session holds; and how a stranger sees it."""
     futile: dict[int, float] = {}
     """By HTTP status: when such an answer was last looked into, and nothing could be told."""
     outages: int = 0
@@ -48,6 +51,8 @@ class Session(msgspec.Struct):
 
 
 class SharedSession:
+    """The job's Session in Redis. Of two workers that change it at once, neither is lost."""
+
     def __init__(self, frontier: Frontier) -> None:
         self._frontier, self._partition = frontier, frontier.partitions[0]
 
@@ -61,7 +66,7 @@ class SharedSession:
             stored = await self._partition.command("GET", "job:session") or b""
             change(session := _decoded(stored))
             record = msgspec.json.encode(session)
-            if record == stored or await run("swap", keys, expected=stored, record=record):
+            if record == stored or await run(SwapScript(stored, record), keys):
                 return session
 
     async def is_present(self, worker: str | None) -> bool:

@@ -1,4 +1,4 @@
-"""A job's schedule of revisits: see lua/lib/revisits.lua."""
+"""A job's schedule of revisits: see frontier/lua/lib/revisits.lua."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,12 +8,39 @@ import msgpack
 
 from crawler.frontier.frontier import Frontier, in_slices
 from crawler.frontier.messages import Enrolment
-from crawler.frontier.partition import Partition
+from crawler.frontier.partition import Partition, ScriptWithStatus
 from crawler.recrawl.base import Budget
 from crawler.web.urls import Url
 
 
+class EnrolScript(ScriptWithStatus[None], frozen=True):
+    file = "state/lua/enrol.lua"
+
+    pages: Sequence[Enrolment]
+    pace: float
+    """The seconds between two visits to a page whose share is 1."""
+
+
+class EnrolFailedScript(ScriptWithStatus[None], frozen=True):
+    file = "state/lua/enrol_failed.lua"
+
+    keys: Sequence[bytes]
+
+
+class WeighScript(ScriptWithStatus[None], frozen=True):
+    file = "state/lua/weigh.lua"
+
+    keys: Sequence[bytes]
+    weights: Sequence[float]
+
+
+class FreshnessScript(ScriptWithStatus[list[tuple[int, float]]], frozen=True):
+    file = "state/lua/freshness.lua"
+
+
 class Schedule:
+    """Enrols and weighs pages, and tells how revisits stand. Claims and commits take the turns."""
+
     def __init__(self, frontier: Frontier) -> None:
         self._frontier = frontier
 
@@ -31,18 +58,18 @@ class Schedule:
 
     async def enrol(self, pages: Sequence[Enrolment], pace: float) -> None:
         for partition, own in self._frontier.by_partition(pages, lambda p: p.url.key).items():
-            await partition.run("enrol", pages=own, pace=pace)
+            await partition.run(EnrolScript(own, pace))
 
     async def enrol_failed(self) -> None:
         async for keys in self._frontier.set_aside("failed"):
             for partition, own in self._frontier.by_partition(keys, lambda key: key).items():
-                await partition.run("enrol", failed=own)
+                await partition.run(EnrolFailedScript(own))
 
     async def weigh(self, weights: Sequence[tuple[bytes, float]]) -> None:
         for partition, own in self._frontier.by_partition(weights, lambda pair: pair[0]).items():
             for batch in in_slices(own, 500):
                 keys, values = zip(*batch, strict=True)
-                await partition.run("weigh", urls=keys, weights=values)
+                await partition.run(WeighScript(keys, values))
 
     async def failures(self) -> Counter[str]:
         """Of this run's revisits, by reason."""
@@ -66,7 +93,7 @@ class Schedule:
             return None
         pages, fresh = 0, 0.0
         for partition in frontier.partitions:
-            for count, expected in await partition.run("freshness"):
+            for count, expected in await partition.run(FreshnessScript()):
                 pages, fresh = pages + count, fresh + expected
         return {
             "policy": recrawl.policy,

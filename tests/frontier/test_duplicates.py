@@ -3,7 +3,7 @@ import random
 
 from crawler.pages.fingerprint import fingerprint_of, shingles_of
 from crawler.pages.page import Page
-from crawler.state.duplicates import Duplicates, Original
+from crawler.state.duplicates import Duplicates, OriginalPage
 from tests.support.servers import prose
 
 
@@ -26,8 +26,8 @@ async def test_copies_are_found_across_workers_and_other_pages_are_not(new_job):
     assert not any(await asyncio.gather(*(look_up(ours, f"/{n}", t) for n, t in enumerate(texts))))
     for n, text in enumerate(texts):
         assert await look_up(theirs, f"/{n}", text) is None
-        assert await look_up(theirs, "/copy", text) == Original(f"/{n}", is_exact=True)
-        assert await look_up(theirs, "/near", edited(text, n, 2)) == Original(f"/{n}", False)
+        assert await look_up(theirs, "/copy", text) == OriginalPage(f"/{n}", is_exact=True)
+        assert await look_up(theirs, "/near", edited(text, n, 2)) == OriginalPage(f"/{n}", False)
         assert await look_up(theirs, "/far", edited(text, n, len(text) // 50)) is None
 
 
@@ -35,7 +35,7 @@ async def test_chinese_near_copies(new_job):
     index, rng = Duplicates((await new_job()).frontier), random.Random(0)
     text = "".join(chr(rng.randrange(0x4E00, 0x5A00)) for _ in range(600))
     assert await look_up(index, "/a", text) is None
-    assert await look_up(index, "/b", text[:300] + "改" + text[300:]) == Original("/a", False)
+    assert await look_up(index, "/b", text[:300] + "改" + text[300:]) == OriginalPage("/a", False)
 
 
 async def test_products_that_share_a_long_template_are_not_copies(new_job):

@@ -8,6 +8,7 @@ import pytest
 from crawler.errors import CrawlError
 from crawler.frontier import outbox
 from crawler.frontier.keys import Keys
+from crawler.frontier.scripts import StatusScript
 from crawler.redis_io.address import RedisAddress
 from crawler.redis_io.connection import Connection, RedisAway
 from crawler.redis_io.topology import slot_of
@@ -37,7 +38,7 @@ async def test_a_crawl_goes_on_while_its_slots_move_to_a_new_node(bench):
         async def ask():
             impatient = Connection(RedisAddress(cluster.url), 0)
             with pytest.raises(RedisAway) as refusal:
-                await impatient.run("status", keys)
+                await impatient.run(StatusScript(), keys)
             refusals.append(refusal)
             await impatient.close()
 

@@ -7,6 +7,7 @@ import pytest
 from crawler.frontier import outbox
 from crawler.frontier.inspection import read_records
 from crawler.frontier.messages import Ending, Outcome, Result, Task, UrlState
+from crawler.frontier.scripts import ClaimScript
 from crawler.redis_io.connection import JobGone
 from tests.support.cash import total_cash
 from tests.support.driver import Driver, distances, node_of, node_url, random_graph
@@ -44,7 +45,7 @@ async def test_cash_is_conserved_and_no_url_is_lost_whatever_workers_do(new_job,
 
     reachable = distances(graph | {0: [*graph[0], 1, 2]})
     records = [record async for record in read_records(driver.frontier)]
-    assert {r.key for r in records if r.place is UrlState.DONE} == {
+    assert {r.key for r in records if r.state is UrlState.DONE} == {
         node_url(n, 9).key for n in reachable
     }
     assert accepted == len(reachable) == driver.frontier.counts.done
@@ -77,10 +78,9 @@ async def test_a_repeated_claim_gets_the_same_leases(new_job):
     await driver.seed(*range(10))
     await driver.claim()
     partition = driver.frontier.partition_of(node_url(0).key)
-    request = {"worker": "w", "token": "w:1", "count": 3, "lease_seconds": 30, "random": 1}
-    request |= {"lanes": [""], "tends": [], "outcomes": [], "sightings": []}
-    first = await partition.run("claim", **request)
-    assert await partition.run("claim", **request) == first
+    script = ClaimScript(worker="w", token="w:1", count=3, lanes=[""], lease_seconds=30, random=1)
+    first = await partition.run(script)
+    assert await partition.run(script) == first
     assert (len(first), partition.status.leased) == (3, 4)
 
 
@@ -102,19 +102,18 @@ async def test_a_url_that_kills_workers_is_refused_and_its_neighbours_are_not(ne
     assert deaths == 3
 
 
-async def test_letters_that_are_delivered_twice_pay_once(connection):
+async def test_outbox_messages_that_are_delivered_twice_pay_once(connection):
     driver = await Driver.create(connection, 4, "opic", hosts=20)
     await driver.seed(0)
     (lease,) = await driver.claim()
     await driver.frontier.commit([driver.done(lease, range(1, 20))])
     sender = driver.frontier.partition_of(lease.key)
-    letters = await sender.command("LRANGE", "outbox", 0, -1)
-    assert len(letters) == 3 and not await driver.frontier.ending()
+    envelopes = await sender.command("LRANGE", "outbox", 0, -1)
+    assert len(envelopes) == 3 and not await driver.frontier.ending()
     # A worker delivers some and dies before it clears the outbox.
-    for letter in letters[:2]:
-        await driver.frontier.partitions[letter[6]].run(
-            "deliver", letters=[(sender.number, letter)]
-        )
+    for envelope in envelopes[:2]:
+        message = outbox.OutboxMessage(sender.number, envelope)
+        await driver.frontier.partitions[message.receiver].run(outbox.DeliverScript([message]))
     await outbox.deliver([sender], driver.frontier.partitions)
     assert sender.status.outbox == 0
     assert [lease.score for lease in await driver.claim(30)] == [1 / 19] * 19

@@ -89,7 +89,7 @@ async def test_a_refresh_gives_waiting_urls_their_pagerank(new_job):
     ranks = np.linalg.matrix_power(moves, 300)[0] * len(nodes)
     expected = {node_url(n, 7).key: ranks[nodes.index(n)] for n in nodes if n not in fetched}
     records = [record async for record in read_records(driver.frontier)]
-    waiting = {record.key: record.score for record in records if record.place is UrlState.QUEUED}
+    waiting = {record.key: record.score for record in records if record.state is UrlState.QUEUED}
     assert waiting == pytest.approx(expected, rel=1e-4)
 
 

@@ -65,7 +65,7 @@ async def test_visits_follow_the_shares_even_where_the_host_is_the_limit(new_job
     while visits.total() < 550:
         visits.update(map(node_of, await visit(driver, share=share)))
     assert [visits[node] for node in range(20)] == pytest.approx([80] * 5 + [10] * 15, abs=2)
-    assert (await driver.frontier.ending(), driver.frontier.total("paid")) == (None, 20)
+    assert (await driver.frontier.ending(), driver.frontier.total("budget_used")) == (None, 20)
 
 
 async def test_the_budget_is_for_all_and_a_pause_saves_none_of_it_up(new_job):

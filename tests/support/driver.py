@@ -87,15 +87,15 @@ class Driver:
         frontier, pages = frontier or self.frontier, []
         while True:
             leases = await frontier.claim(count - len(pages), **options)
-            errands = [lease for lease in leases if lease.task is Task.RESOLVE]
-            pages += [lease for lease in leases if lease not in errands]
+            prerequisites = [lease for lease in leases if lease.task is Task.RESOLVE]
+            pages += [lease for lease in leases if lease not in prerequisites]
             await frontier.commit(
-                [Outcome(e.key, e.token, Result.RELEASED, groups=[e.host]) for e in errands]
+                [Outcome(e.key, e.token, Result.RELEASED, groups=[e.host]) for e in prerequisites]
             )
             if (
                 len(pages) == count
                 or frontier.out_of_time
-                or not (errands or frontier.claimer.wake_in == 0)
+                or not (prerequisites or frontier.claimer.wake_in == 0)
             ):
                 return pages
 
@@ -103,8 +103,8 @@ class Driver:
         links = [node_url(node, self.hosts) for node in targets]
         parent = Parent(lease.href, lease.depth, lease.score)
         row_time = time.time() if self.job.keep_graph else None
-        offers, _, row = score_page(self.strategy, parent, links, False, row_time)
-        details |= {"links": links, "link_scores": offers, "row": row}
+        link_scores, _, row = score_page(self.strategy, parent, links, False, row_time)
+        details |= {"links": links, "link_scores": link_scores, "row": row}
         return Outcome(lease.key, lease.token, Result.DONE, **details)
 
     async def crawl(self, graph, at_a_time=1):

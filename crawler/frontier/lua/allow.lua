@@ -1,10 +1,15 @@
---! use partition
--- Takes in the partition's share of max_pages, or gives back what it has not used.
+-- Takes in the partition's share of max_pages, or releases what it has not used.
 -- Both are running totals, so a repeat or a lost reply changes nothing.
--- args: granted, give_back
+-- Arguments: AllowScript in budget.py.
 
-state.granted = math.max(state.granted, args.granted)
-if args.give_back then
-  state.returned = state.returned + math.max(state.granted - state.returned - state.paid, 0)
+local budget = require('frontier.budget')
+local partition = require('frontier.partition')
+local replies = require('frontier.replies')
+
+local args = cmsgpack.unpack(ARGV[1])
+
+partition.counters.granted = math.max(partition.counters.granted, args.granted)
+if args.releases_unused then
+  budget.release_unused()
 end
-return reply()
+return replies.save_with_status()

@@ -1,17 +1,37 @@
---! use partition buckets records hosts
 --! flags no-writes
 -- The hosts with the most waiting URLs, then those with the most pages, and what each is doing.
--- args: count
+-- Arguments: BacklogsScript in views.py.
 
+local budget = require('frontier.budget')
+local hosts = require('frontier.hosts')
+local lanes = require('frontier.lanes')
+local partition = require('frontier.partition')
+local replies = require('frontier.replies')
+
+local args = cmsgpack.unpack(ARGV[1])
+local now = partition.now
+
+local function reason_to_rest(host)
+  if host.strikes > 0 then
+    return 'asked us to slow down'
+  elseif host.strain then
+    return 'answering slowly'
+  end
+  for _, origin in pairs(host.origins) do
+    if (origin.crawl_delay or 0) > partition.rules.delay then
+      return 'Crawl-delay'
+    end
+  end
+  return 'delay'
+end
+
+-- In words; and until when, if that is known.
 local function activity_of(host, waiting)
-  local rests_until, reason = host.rest_until, 'delay'
   for _, origin in pairs(host.origins) do
     if origin.dead_until > now then
       return 'given up: ' .. origin.reason
     elseif origin.down_since then
       return 'not answering', origin.retry_at
-    elseif (origin.crawl_delay or 0) > rules.delay then
-      reason = 'Crawl-delay'
     end
   end
   if host.active > 0 then
@@ -20,21 +40,29 @@ local function activity_of(host, waiting)
     return 'nothing waiting'
   elseif host.set == 'capped' then
     return 'max_host_pages'
-  elseif rests_until > now then
-    return host.strikes > 0 and 'asked us to slow down' or host.strain and 'answering slowly' or reason, rests_until
+  elseif host.rest_until > now then
+    return reason_to_rest(host), host.rest_until
+  elseif (host.parked_until or 0) > now then
+    return 'its site is busy'
   end
-  local lane = lane_of(host)
-  return (host.parked_until or 0) > now and 'its site is busy'
-    or lane == '' and 'ready' or 'ready for a worker labelled ' .. lane
+  local lane = lanes.of(host)
+  return lane == lanes.ANYONE and 'ready' or 'ready for a worker labelled ' .. lane
 end
 
-local found = {}
-for i, name in ipairs(redis.call('ZRANGE', prefix .. 'backlogs', 0, args.count - 1, 'REV')) do
-  local host, waiting = load_host(name), redis.call('ZCARD', queue_of(name))
+local names = redis.call('ZRANGE', partition.prefix .. 'backlogs', 0, args.count - 1, 'REV')
+local views = {}
+for i, name in ipairs(names) do
+  local host = hosts.load(name)
+  local waiting = redis.call('ZCARD', hosts.queue_of(name))
   local activity, until_time = activity_of(host, waiting)
-  found[i] = {
-    host = name, waiting = waiting, requested = host.paid, delay = delay_of(host),
-    activity = activity, rests_for = math.max((until_time or now) - now, 0),
+  local host_view = {
+    host = name,
+    waiting = waiting,
+    requested = budget.used_by(host),
+    delay = hosts.delay_of(host),
+    activity = activity,
+    rests_for = math.max((until_time or now) - now, 0),
   }
+  views[i] = host_view
 end
-return report(found)
+return replies.with_status(views)

@@ -1,203 +1,261 @@
---! use partition buckets records hosts revisits links politeness leases traps cookies outcomes turns
--- Leases the best URLs that may be fetched now.
--- args: worker, token, count, lanes (to take from), floor (the least score after the first),
--- tends (the lanes that the worker owns and has room for), lease_seconds, takes_suspect, random, totals,
--- outcomes and sightings (to commit first, which saves a round trip)
+-- Commits what a worker has finished, then leases it the best URLs that may be fetched now.
+-- Arguments: ClaimScript in scripts.py.
+
+local UrlState = require('frontier.url_state')
+local budget = require('frontier.budget')
+local entries = require('frontier.entries')
+local hosts = require('frontier.hosts')
+local job_clock = require('frontier.job_clock')
+local lanes = require('frontier.lanes')
+local leases = require('frontier.leases')
+local members = require('frontier.members')
+local outcomes = require('frontier.outcomes')
+local partition = require('frontier.partition')
+local politeness = require('frontier.politeness')
+local queues = require('frontier.queues')
+local ranks = require('frontier.ranks')
+local receipts = require('frontier.receipts')
+local records = require('frontier.records')
+local replies = require('frontier.replies')
+local slots = require('frontier.slots')
+local traps = require('frontier.traps')
+local turns = require('frontier.turns')
+local upkeep = require('frontier.upkeep')
+
+local args = cmsgpack.unpack(ARGV[1])
+local counters, rules, now = partition.counters, partition.rules, partition.now
 
 -- A URL whose lease has run out twice is a suspect. A worker holds one suspect at a time, so
 -- the third time convicts the right URL.
 local SUSPECT, CONVICTED = 2, 3
 
--- A client that missed the reply asks again with the same token, and gets the same leases.
-local receipt_key = prefix .. 'receipt:' .. args.worker
-local receipt = redis.call('GET', receipt_key)
-receipt = receipt and cmsgpack.unpack(receipt)
-if receipt and receipt.token == args.token then
-  local still_held = {}
-  for _, lease in ipairs(receipt.leases) do
-    if find_lease(lease.key, args.token) then
-      redis.call('ZADD', prefix .. 'expiries', now + args.lease_seconds, lease.key)
-      still_held[#still_held + 1] = lease
-    end
+-- The reply: each `claimed` in it is a Lease (see messages.py).
+local batch = {}
+local takes_suspect = args.takes_suspect
+
+-- Enters a lease in the books. `delay` is the host's, if the task is to send a request.
+local function open_lease(host, record, entry, task, delay)
+  local recrawl_entry = entry.recrawl_entry
+  local lease = {
+    token = args.token,
+    task = task,
+    host = host.name,
+    origin = politeness.origin_name(entry.href),
+    score = record.score,
+    trap = entry.trap,
+    is_free = entry.role == 'asset' or recrawl_entry ~= nil,
+    is_revisit = recrawl_entry and recrawl_entry.seen_at ~= nil,
+  }
+  if delay then
+    leases.take_slot(lease, host, record.tier)
   end
-  return reply(still_held)
-end
-
-math.randomseed(args.random)
-commit(args.outcomes, args.sightings)
-wind_clock()
-for _, lane in ipairs(args.tends) do
-  state['tended:' .. lane] = now
-end
-
-for _, key in ipairs(due_in('expiries', now)) do
-  local lease, record = find_lease(key), find_record(key)
-  local host = end_lease(key, lease)
-  if lease.groups then
-    mark_seen(host, 0)
+  if task == 'resolve' or task == 'robots' or (task == 'fetch' and delay > 0) then
+    host.gate = record.key
   end
-  record.crashes = record.crashes + 1
-  enqueue(record, host.name)
-end
-
-spread_depths()
-for set, limit in pairs({ later = now, held = rules.max_depth or '+inf' }) do
-  for _, key in ipairs(due_in(set, limit)) do
-    local record = find_record(key)
-    redis.call('ZREM', prefix .. set, key)
-    enqueue(record, read_entry(record).host)
+  if task == 'fetch' and not record.is_budgeted then
+    budget.use(record, host)
   end
+  if rules.recrawl then
+    host.revisited = recrawl_entry and true
+    counters.revisited = recrawl_entry and 1 or 0
+  end
+  records.move(record, UrlState.LEASED)
+  leases.save(record.key, lease)
+  leases.extend(record.key, args.lease_seconds)
 end
-for _, name in ipairs(due_in('resting', now)) do
-  redis.call('ZREM', prefix .. 'resting', name)
-  load_host(name)
-end
-local is_halted = rules.paused or (rules.max_time and elapsed() >= rules.max_time)
-if recrawl and args.totals and not is_halted then
-  take_turns(unpack(args.totals))
-end
-save_hosts()
-
-local leases = {}
 
 -- `task` is what the worker must do: 'fetch' the URL; or first 'resolve' its host or get its
 -- 'robots'; or only 'refuse' it, so that the failure is logged and reaches an errback.
-local function lease_out(host, record, entry, task, details)
-  local lease = { token = args.token, host = host.name, origin = origin_name(entry.href), task = task }
-  if task == 'fetch' or task == 'robots' then
-    lease.groups = take_slot(host)
-    lease.tier = record.tier
-    host.tiers[lease.tier + 1] = host.tiers[lease.tier + 1] + 1
-    details.cookies, details.delay = host.cookies, delay_of(host)
+-- Returns what the worker is told, for the caller to add to.
+local function lease_out(host, record, entry, task)
+  local sends_request = task == 'fetch' or task == 'robots'
+  local delay = sends_request and hosts.delay_of(host) or nil
+  open_lease(host, record, entry, task, delay)
+  local claimed = {
+    key = record.key,
+    token = args.token,
+    task = task,
+    host = host.name,
+    href = entry.href,
+    payload = entry.payload,
+    role = entry.role,
+    redirect_chain = entry.redirect_chain,
+    score = record.score,
+    depth = record.depth,
+    tries = record.tries,
+    inherited = record.history,
+    off_topic_hops = record.off_topic_hops,
+    suspect = record.crashes >= SUSPECT,
+    holds_gate = host.gate == record.key and hosts.concurrency_of(host) > 1,
+    delay = delay,
+    cookies = sends_request and host.cookies or nil,
+  }
+  local recrawl_entry = entry.recrawl_entry
+  if recrawl_entry then
+    claimed.page_state = recrawl_entry.page_state
+    claimed.weight = recrawl_entry.weight
+    claimed.age = now - (recrawl_entry.seen_at or now)
   end
-  if task == 'resolve' or task == 'robots' or (task == 'fetch' and delay_of(host) > 0) then
-    host.gate = record.key
+  if claimed.suspect then
+    takes_suspect = false
   end
-  if task == 'fetch' and not record.paid then
-    record.paid, host.paid = true, host.paid + 1
-    count('paid')
-    count('owed')
-  end
-  lease.score, lease.trap, lease.is_free = record.score, entry.trap, entry.role == 'asset' or entry.watch ~= nil
-  local watch = entry.watch
-  if watch then
-    lease.is_revisit = watch.seen_at ~= nil
-    details.memory, details.weight, details.age = watch.memory, watch.weight, now - (watch.seen_at or now)
-  end
-  if recrawl then
-    host.revisited, state.revisited = watch and true, watch and 1 or 0
-  end
-  move_record(record, LEASED)
-  save_lease(record.key, lease)
-  redis.call('ZADD', prefix .. 'expiries', now + args.lease_seconds, record.key)
-
-  details.key, details.token, details.task = record.key, args.token, task
-  details.host, details.href, details.payload = host.name, entry.href, entry.payload
-  details.trail, details.role = entry.trail, entry.role
-  details.score, details.depth, details.tries = record.score, record.depth, record.tries
-  details.inherited, details.strays = record.history, record.strays
-  details.suspect = record.crashes >= SUSPECT
-  details.holds_gate = host.gate == record.key and concurrency_of(host) > 1
-  args.takes_suspect = args.takes_suspect and not details.suspect
-  leases[#leases + 1] = details
+  batch[#batch + 1] = claimed
+  return claimed
 end
 
--- Revisits rank first, but they take turns with discovery: on a host, and among the hosts.
-local function first_discovery(set, may_pay)
-  local most = may_pay and '+inf' or PAID_RANK
-  local found = redis.call('ZRANGE', prefix .. set, PAID_RANK, most, 'BYSCORE', 'LIMIT', 0, 1, 'WITHSCORES')
-  if found[1] and worth_fetching(tonumber(found[2])) then
-    return found[1], tonumber(found[2])
+local function refuse(host, record, entry, reason)
+  local claimed = lease_out(host, record, entry, 'refuse')
+  claimed.reason = reason
+end
+
+-- Decides what becomes of a URL that has been taken from its host's queue.
+local function dispatch(host, record)
+  local entry = entries.read(record)
+  local origin = politeness.origin_of(host, politeness.origin_name(entry.href))
+  if queues.is_too_deep(record) then
+    queues.hold(record)
+  elseif traps.is_cut_off(record, entry) then
+    records.forget(record, 'trap')
+  elseif record.crashes >= CONVICTED then
+    refuse(host, record, entry, 'its worker died ' .. CONVICTED .. ' times')
+  elseif record.crashes >= SUSPECT and not takes_suspect then
+    queues.defer(record, now + 0.1)
+  elseif not origin then
+    lease_out(host, record, entry, 'fetch')
+  elseif origin.dead_until > now then
+    refuse(host, record, entry, origin.reason)
+  elseif origin.retry_at > now then
+    queues.defer(record, origin.retry_at)
+  elseif not host.groups then
+    lease_out(host, record, entry, 'resolve')
+  elseif origin.down_since or (rules.reads_robots and origin.robots_until <= now) then
+    local claimed = lease_out(host, record, entry, 'robots')
+    claimed.known = origin.known
+    claimed.robots_url = origin.robots_url
+    claimed.robots_hops = origin.robots_hops
+  else
+    local claimed = lease_out(host, record, entry, 'fetch')
+    claimed.known = origin.known
+    claimed.robots_version = rules.obey_robots and origin.robots_until or nil
   end
 end
 
--- A host that keeps refusing is asked for a URL at random: it may be only the best few that fail.
-local function next_member(host)
-  local may_pay = allowance() > 0 and host.paid < (rules.max_host_pages or math.huge)
-  if host.strikes >= 2 and may_pay then
-    local any = redis.call('ZRANDMEMBER', queue_of(host.name), 1, 'WITHSCORES')
-    if worth_fetching(tonumber(any[2])) then
-      return any[1]
+-- The first member of a sorted set that is no revisit, and its rank. Revisits rank first, but they
+-- take turns with discovery: on a host, and among the hosts.
+local function first_discovery(set, has_budget)
+  local worst = has_budget and '+inf' or ranks.BUDGETED
+  local member, rank = unpack(redis.call(
+    'ZRANGE', partition.prefix .. set, ranks.BUDGETED, worst,
+    'BYSCORE', 'LIMIT', '0', '1', 'WITHSCORES'
+  ))
+  if member and ranks.is_worth_fetching(tonumber(rank)) then
+    return member, tonumber(rank)
+  end
+  return nil
+end
+
+local function next_url_of(host)
+  local has_budget = budget.has_room() and not budget.is_capped(host)
+  if host.strikes >= 2 and has_budget then
+    -- A host that keeps refusing is asked for a URL at random: only the best few may be failing.
+    local any, rank = unpack(redis.call('ZRANDMEMBER', hosts.queue_of(host.name), 1, 'WITHSCORES'))
+    if ranks.is_worth_fetching(tonumber(rank)) then
+      return any
     end
   end
   local queue = 'queue:' .. host.name
-  return host.revisited and first_discovery(queue, may_pay) or first_of(queue)
+  local discovery = host.revisited and first_discovery(queue, has_budget)
+  return discovery or partition.first_of(queue)
 end
 
 local function take_from(host)
-  local group = full_group(host)
-  if group then
-    return park(host, group)
+  local full_group = slots.full_group_of(host)
+  if full_group then
+    slots.park(host, full_group)
+    return
   end
-  local member = next_member(host)
-  redis.call('ZREM', queue_of(host.name), member)
-  local record = find_record(member:sub(NUMBER_BYTES + 1))
-  local entry = read_entry(record)
-  local origin = origin_of(host, origin_name(entry.href))
-  if too_deep(record) then
-    hold(record)
-  elseif is_cut_off(record, entry) then
-    forget_record(record, 'trap')
-  elseif record.crashes >= CONVICTED then
-    lease_out(host, record, entry, 'refuse', { reason = 'its worker died ' .. CONVICTED .. ' times' })
-  elseif record.crashes >= SUSPECT and not args.takes_suspect then
-    defer(record, now + 0.1)
-  elseif not origin then
-    lease_out(host, record, entry, 'fetch', {})
-  elseif origin.dead_until > now then
-    lease_out(host, record, entry, 'refuse', { reason = origin.reason })
-  elseif origin.retry_at > now then
-    defer(record, origin.retry_at)
-  elseif not host.groups then
-    lease_out(host, record, entry, 'resolve', {})
-  elseif origin.down_since or (rules.reads_robots and origin.robots_until <= now) then
-    lease_out(host, record, entry, 'robots', {
-      known = origin.known, robots_url = origin.robots_url, robots_hops = origin.robots_hops,
-    })
-  else
-    lease_out(host, record, entry, 'fetch', {
-      known = origin.known, robots_version = rules.obey_robots and origin.robots_until or nil,
-    })
-  end
+  local member = next_url_of(host)
+  redis.call('ZREM', hosts.queue_of(host.name), member)
+  dispatch(host, records.find(members.name_in(member)))
 end
 
+-- Of the hosts that `first_in` finds in the worker's lanes: the best, its rank, and its set.
 local function best_host(first_in)
-  local member, rank, set
+  local best, best_rank, best_set
   for _, lane in ipairs(args.lanes) do
-    local its_member, its_rank = first_in(ready_set(lane), allowance() > 0)
-    if its_member and (not rank or its_rank < rank) then
-      member, rank, set = its_member, its_rank, ready_set(lane)
+    local set = lanes.ready_set(lane)
+    local member, rank = first_in(set, budget.has_room())
+    if member and (not best or rank < best_rank) then
+      best, best_rank, best_set = member, rank, set
     end
   end
-  return member, rank, set
+  return best, best_rank, best_set
 end
 
 local function next_host()
-  if state.revisited == 1 then
+  if counters.revisited == 1 then
     local member, rank, set = best_host(first_discovery)
     if member then
       return member, rank, set
     end
   end
-  return best_host(first_of)
+  return best_host(partition.first_of)
 end
 
-for _ = 1, is_halted and 0 or args.count + SLICE do
-  local member, rank, set = next_host()
-  if #leases >= args.count or not member or not worth_fetching(rank)
-    or (allowance() <= 0 and rank > PAID_RANK) or (#leases > 0 and args.floor and -rank < args.floor) then
-    break
-  end
-  local host = load_host(member:sub(NUMBER_BYTES + 1))
-  -- The rules may have changed since the host was filed.
-  place_host(host)
-  if host.set == set then
-    take_from(host)
-    place_host(host)
+local function is_wanted(rank)
+  local is_affordable = rank <= ranks.BUDGETED or budget.has_room()
+  local is_below_floor = #batch > 0 and args.floor and -rank < args.floor
+  return ranks.is_worth_fetching(rank) and is_affordable and not is_below_floor
+end
+
+local function fill_batch()
+  for _ = 1, args.count + partition.SLICE do
+    if #batch >= args.count then
+      return
+    end
+    local member, rank, set = next_host()
+    if not member or not is_wanted(rank) then
+      return
+    end
+    local host = hosts.load(members.name_in(member))
+    -- The rules may have changed since the host was filed.
+    hosts.file(host)
+    if host.set == set then
+      take_from(host)
+      hosts.file(host)
+    end
   end
 end
 
-if #leases > 0 then
-  redis.call('SET', receipt_key, cmsgpack.pack({ token = args.token, leases = leases }), 'EX', 3600)
+local claimed_before = receipts.find(args.worker, args.token)
+if claimed_before then
+  for _, claimed in ipairs(claimed_before) do
+    if leases.find(claimed.key, args.token) then
+      leases.extend(claimed.key, args.lease_seconds)
+      batch[#batch + 1] = claimed
+    end
+  end
+  return replies.save_with_status(batch)
 end
-return reply(leases)
+
+math.randomseed(args.random)
+outcomes.commit(args.outcomes, args.requests_sent)
+job_clock.wind()
+for _, lane in ipairs(args.tends) do
+  counters['tended:' .. lane] = now
+end
+upkeep.run()
+
+local is_running = not rules.paused and not job_clock.is_time_up()
+if is_running and rules.recrawl and args.totals then
+  turns.take_due(args.totals)
+end
+-- The sets of ready hosts must show all of the above before any is chosen.
+hosts.save()
+if is_running then
+  fill_batch()
+end
+if #batch > 0 then
+  receipts.write(args.worker, args.token, batch)
+end
+return replies.save_with_status(batch)

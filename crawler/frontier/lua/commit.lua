@@ -1,6 +1,10 @@
---! use partition buckets records hosts revisits links politeness leases traps cookies outcomes
 -- Ends leases, and returns how many of them were still held.
--- args: outcomes, sightings, random
+-- Arguments: CommitScript in scripts.py.
+
+local outcomes = require('frontier.outcomes')
+local replies = require('frontier.replies')
+
+local args = cmsgpack.unpack(ARGV[1])
 
 math.randomseed(args.random)
-return reply(commit(args.outcomes, args.sightings))
+return replies.save_with_status(outcomes.commit(args.outcomes, args.requests_sent))

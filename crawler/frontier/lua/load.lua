@@ -1,14 +1,16 @@
 -- Marks a source of seeds as loading, which keeps the job from finishing, or as loaded.
--- KEYS: loaders, loaded. args: source, seconds, complete
 -- Returns whether the source has been loaded whole, by any worker.
+-- Arguments: LoadScript in roster.py.
 
 local args = cmsgpack.unpack(ARGV[1])
-if args.complete then
-  redis.call('SADD', KEYS[2], args.source)
-  redis.call('ZREM', KEYS[1], args.source)
+local loaders_key, loaded_key = KEYS[1], KEYS[2]
+
+if args.is_complete then
+  redis.call('SADD', loaded_key, args.source)
+  redis.call('ZREM', loaders_key, args.source)
 end
-local loaded = redis.call('SISMEMBER', KEYS[2], args.source) == 1
-if not loaded then
-  redis.call('ZADD', KEYS[1], redis.call('TIME')[1] + 1 + args.seconds, args.source)
+local is_loaded = redis.call('SISMEMBER', loaded_key, args.source) == 1
+if not is_loaded then
+  redis.call('ZADD', loaders_key, redis.call('TIME')[1] + 1 + args.seconds, args.source)
 end
-return cmsgpack.pack(loaded)
+return cmsgpack.pack(is_loaded)

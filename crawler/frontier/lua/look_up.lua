@@ -1,20 +1,37 @@
---! use partition buckets records
 --! flags no-writes
 -- What is known of some URLs: false for one that is not.
--- args: urls (their keys)
+-- Arguments: LookUpScript in views.py.
 
-local found = {}
-for i, key in ipairs(args.urls) do
-  local record = find_record(key)
-  found[i] = false
-  if record then
-    local entry = read_entry(record)
-    found[i] = {
-      place = record.place, depth = record.depth, tries = record.tries, href = entry.href,
-      score = record.score + (rules.merge == 'cash' and record.history or 0),
-      reason = redis.call('HGET', prefix .. 'failed', key) or redis.call('HGET', prefix .. 'blocked', key) or nil,
-      ahead = redis.call('ZRANK', prefix .. 'queue:' .. entry.host, member_of(record)) or nil,
-    }
+local entries = require('frontier.entries')
+local members = require('frontier.members')
+local partition = require('frontier.partition')
+local records = require('frontier.records')
+
+local args = cmsgpack.unpack(ARGV[1])
+local prefix = partition.prefix
+
+local function view_of(record)
+  local entry = entries.read(record)
+  local url_view = {
+    place = record.state,
+    href = entry.href,
+    score = record.score,
+    depth = record.depth,
+    tries = record.tries,
+    reason = redis.call('HGET', prefix .. 'failed', record.key)
+      or redis.call('HGET', prefix .. 'blocked', record.key)
+      or nil,
+    ahead = redis.call('ZRANK', prefix .. 'queue:' .. entry.host, members.of_url(record)) or nil,
+  }
+  if partition.rules.merge == 'cash' then
+    url_view.score = record.score + record.history
   end
+  return url_view
 end
-return report(found)
+
+local views = {}
+for i, key in ipairs(args.keys) do
+  local record = records.find(key)
+  views[i] = record and view_of(record) or false
+end
+return cmsgpack.pack(views)

@@ -1,12 +1,20 @@
---! use partition
--- Extends the leases that a living worker still holds.
--- args: leases (pairs of key and token), lease_seconds
+-- Extends the leases that a living worker still holds. It leaves out lib/leases.lua, which would
+-- bring hosts and records along with every heartbeat.
+-- Arguments: RenewScript in scripts.py.
 
-wind_clock()
+local job_clock = require('frontier.job_clock')
+local partition = require('frontier.partition')
+local replies = require('frontier.replies')
+
+local args = cmsgpack.unpack(ARGV[1])
+local prefix = partition.prefix
+
+job_clock.wind()
 for _, held in ipairs(args.leases) do
-  local packed = redis.call('HGET', prefix .. 'leases', held[1])
-  if packed and cmsgpack.unpack(packed).token == held[2] then
-    redis.call('ZADD', prefix .. 'expiries', now + args.lease_seconds, held[1])
+  local key, token = held[1], held[2]
+  local packed = redis.call('HGET', prefix .. 'leases', key)
+  if packed and cmsgpack.unpack(packed).token == token then
+    redis.call('ZADD', prefix .. 'expiries', partition.now + args.lease_seconds, key)
   end
 end
-return reply()
+return replies.save_with_status()

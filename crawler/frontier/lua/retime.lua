@@ -1,11 +1,17 @@
---! use partition buckets records hosts
 -- Moves the end of a host's rest after its delay has been changed.
--- args: host, delay_before
+-- Arguments: RetimeScript in scripts.py.
 
-if redis.call('HEXISTS', prefix .. 'hosts', args.host) == 1 then
-  local host = load_host(args.host)
+local hosts = require('frontier.hosts')
+local partition = require('frontier.partition')
+local replies = require('frontier.replies')
+
+local args = cmsgpack.unpack(ARGV[1])
+
+if redis.call('HEXISTS', partition.prefix .. 'hosts', args.host) == 1 then
+  local host = hosts.load(args.host)
   if host.strikes == 0 then
-    host.rest_until = host.rest_until - delay_of(host, args.delay_before) + delay_of(host)
+    local rests_since = host.rest_until - hosts.delay_of(host, args.delay_before)
+    host.rest_until = rests_since + hosts.delay_of(host)
   end
 end
-return reply()
+return replies.save_with_status()

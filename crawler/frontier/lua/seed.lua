@@ -1,21 +1,33 @@
---! use partition buckets records hosts revisits links
--- Adds URLs that have no parent. A known URL gets no second helping of the seed's score.
--- args: urls, extras, score
+-- Adds URLs that have no parent, and returns how many were new. A known URL gets no second helping
+-- of the seed's score.
+-- Arguments: SeedScript in scripts.py.
+
+local UrlState = require('frontier.url_state')
+local graph = require('frontier.graph')
+local links = require('frontier.links')
+local partition = require('frontier.partition')
+local queues = require('frontier.queues')
+local ranks = require('frontier.ranks')
+local records = require('frontier.records')
+local replies = require('frontier.replies')
+
+local args = cmsgpack.unpack(ARGV[1])
 
 local added = 0
 for i, url in ipairs(args.urls) do
-  local record = find_record(url[1])
+  local key, host = url[1], url[2]
+  local record = records.find(key)
   if not record then
-    add_url(url, args.score, 0, args.extras[i - 1])
+    links.add(url, args.score, 0, args.extras[i - 1])
     added = added + 1
   else
-    lower_depth(record, 0)
-    if record.tier > LINKED and record.place == QUEUED then
-      record.tier = LINKED
-      touch_record(record)
-      enqueue(record, url[2])
+    graph.lower_depth(record, 0)
+    if record.tier > ranks.LINKED and record.state == UrlState.QUEUED then
+      record.tier = ranks.LINKED
+      records.touch(record)
+      queues.enqueue(record, host)
     end
   end
 end
-count('seeds', added)
-return reply(added)
+partition.count('seeds', added)
+return replies.save_with_status(added)

@@ -1,5 +1,7 @@
---! use partition
 --! flags allow-oom
--- Only reports.
+-- Only reports the status.
+-- Arguments: StatusScript in scripts.py.
 
-return reply()
+local replies = require('frontier.replies')
+
+return replies.save_with_status()

@@ -1,5 +1,8 @@
---! use partition
 -- Tells the workers, through the reply to their next claim, that the scope has grown.
+-- Arguments: TouchScopeScript in scripts.py.
 
-count('scope_version')
-return reply()
+local partition = require('frontier.partition')
+local replies = require('frontier.replies')
+
+partition.count('scope_version')
+return replies.save_with_status()

@@ -1,7 +1,9 @@
 -- Takes entries off the end of a list.
--- KEYS: list. args: entries
+-- Arguments: UnlistScript in start_urls.py.
 
-for _, entry in ipairs(cmsgpack.unpack(ARGV[1]).entries) do
+local args = cmsgpack.unpack(ARGV[1])
+
+for _, entry in ipairs(args.entries) do
   redis.call('LREM', KEYS[1], -1, entry)
 end
-return cmsgpack.pack(true)
+return cmsgpack.pack(nil)

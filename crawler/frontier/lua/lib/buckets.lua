@@ -2,62 +2,83 @@
 -- they average PER_BUCKET fields (linear hashing), so none outgrows the packed form.
 -- Bytes 2 to 5 of a field must be random.
 
+local partition = require('frontier.partition')
+
+local counters, count = partition.counters, partition.count
+
 local PER_BUCKET = 40
 
-local function bucket_table(name)
+local function open(name)
   local bits, split, size = name .. '_bits', name .. '_split', name .. '_size'
-
+  local stem = partition.prefix .. name .. ':'
+  local span = 2 ^ counters[bits]
+  local next_to_split = counters[split]
   -- Every link comes this way, and making a name from a number is slow.
-  local stem, names, span = prefix .. name .. ':', {}, 2 ^ state[bits]
+  local keys = {}
 
-  local function bucket_of(field)
+  local function key_of(field)
     local hash = struct.unpack('>I4', field, 2)
     local bucket = hash % span
-    if bucket < state[split] then
+    if bucket < next_to_split then
       bucket = hash % (2 * span)
     end
-    names[bucket] = names[bucket] or stem .. string.format('%d', bucket)
-    return names[bucket]
+    local key = keys[bucket]
+    if not key then
+      key = stem .. string.format('%d', bucket)
+      keys[bucket] = key
+    end
+    return key
   end
 
   local function split_one()
-    local old = stem .. state[split]
-    local stored_fields, new, moved, fields = redis.call('HGETALL', old), nil, {}, {}
-    count(split)
-    for i = 1, #stored_fields, 2 do
-      local bucket = bucket_of(stored_fields[i])
-      if bucket ~= old then
-        new, fields[#fields + 1] = bucket, stored_fields[i]
-        moved[#moved + 1] = stored_fields[i]
-        moved[#moved + 1] = stored_fields[i + 1]
+    local old_key = stem .. next_to_split
+    local contents = redis.call('HGETALL', old_key)
+    next_to_split = next_to_split + 1
+    local new_key
+    local moved_fields, moved_contents = {}, {}
+    for i = 1, #contents, 2 do
+      local field, value = contents[i], contents[i + 1]
+      local key = key_of(field)
+      if key ~= old_key then
+        new_key = key
+        moved_fields[#moved_fields + 1] = field
+        moved_contents[#moved_contents + 1] = field
+        moved_contents[#moved_contents + 1] = value
       end
     end
-    if new then
-      redis.call('HSET', new, unpack(moved))
-      redis.call('HDEL', old, unpack(fields))
+    if new_key then
+      redis.call('HSET', new_key, unpack(moved_contents))
+      redis.call('HDEL', old_key, unpack(moved_fields))
     end
-    if state[split] == span then
-      state[bits], state[split], span = state[bits] + 1, 0, 2 * span
+    if next_to_split == span then
+      count(bits)
+      span = 2 * span
+      next_to_split = 0
     end
+    counters[split] = next_to_split
   end
 
-  return {
-    get = function(field)
-      return redis.call('HGET', bucket_of(field), field)
-    end,
-    -- Returns whether the field is new.
-    set = function(field, value)
-      local is_new = redis.call('HSET', bucket_of(field), field, value) == 1
-      if is_new then
-        count(size)
-        if state[size] > PER_BUCKET * (span + state[split]) then
-          split_one()
-        end
+  local function get(field)
+    return redis.call('HGET', key_of(field), field)
+  end
+
+  -- Returns whether the field is new.
+  local function set(field, value)
+    local is_new = redis.call('HSET', key_of(field), field, value) == 1
+    if is_new then
+      count(size)
+      if counters[size] > PER_BUCKET * (span + next_to_split) then
+        split_one()
       end
-      return is_new
-    end,
-    delete = function(field)
-      count(size, -redis.call('HDEL', bucket_of(field), field))
-    end,
-  }
+    end
+    return is_new
+  end
+
+  local function delete(field)
+    count(size, -redis.call('HDEL', key_of(field), field))
+  end
+
+  return { get = get, set = set, delete = delete }
 end
+
+return { open = open }

@@ -1,16 +1,23 @@
--- A small cookie jar for each host. A cookie is {host, jar, path, name, value, secure, expires}.
+-- A small cookie jar for each host. A cookie is a list: see Cookie in web/cookies.py.
 
-local MAX_COOKIE_BYTES = 16000
+local hosts = require('frontier.hosts')
 
-local function keep_cookie(cookie)
-  local host = load_host(cookie[1])
-  local kept, size = { cookie }, #cmsgpack.pack(cookie)
-  for _, old in ipairs(host.cookies or {}) do
+local MAX_BYTES = 16000
+
+-- The newest comes first, and the oldest make room.
+local function keep(cookie)
+  local host, jar, path, name = unpack(cookie)
+  local owner = hosts.load(host)
+  local kept = { cookie }
+  local size = #cmsgpack.pack(cookie)
+  for _, old in ipairs(owner.cookies or {}) do
     size = size + #cmsgpack.pack(old)
-    local is_replaced = old[2] == cookie[2] and old[3] == cookie[3] and old[4] == cookie[4]
-    if not is_replaced and size <= MAX_COOKIE_BYTES then
+    local is_replaced = old[2] == jar and old[3] == path and old[4] == name
+    if not is_replaced and size <= MAX_BYTES then
       kept[#kept + 1] = old
     end
   end
-  host.cookies = kept
+  owner.cookies = kept
 end
+
+return { keep = keep }

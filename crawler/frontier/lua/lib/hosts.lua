@@ -1,19 +1,45 @@
--- Each host's queue of URLs, and its place among the ready, the resting and the capped hosts.
+-- Each host's state, and which of the ready, the resting and the capped hosts it is among.
+-- A host that has been loaded is filed again and saved when the script ends. Its fields are stored
+-- by name:
+--
+--   active, tiers        its requests under way; its leases, by tier
+--   gate                 the key of the lease that all others wait for
+--   rest_until           when it may be asked again
+--   paid                 see budget.lua
+--   origins, strikes, struck_since, struck_until, usual, slow, strain   see politeness.lua
+--   groups, parked_until see slots.lua
+--   lag, revisiting      see revisits.lua
+--   revisited            whether its last lease was a revisit
+--   cookies
+--   set, member, tail    where it is filed
 
--- One step of a request's `priority` outweighs any score.
-local PRIORITY_STEP = 2 ^ 20
+local budget = require('frontier.budget')
+local lanes = require('frontier.lanes')
+local members = require('frontier.members')
+local partition = require('frontier.partition')
+local ranks = require('frontier.ranks')
+local records = require('frontier.records')
 
-local hosts = {}
+local prefix, rules = partition.prefix, partition.rules
 
-local function load_host(name)
-  local host = hosts[name]
-  if not host then
-    local packed = redis.call('HGET', prefix .. 'hosts', name)
-    host = packed and cmsgpack.unpack(packed)
-      or { active = 0, tiers = { 0, 0, 0, 0 }, paid = 0, rest_until = 0, strikes = 0, slow = 0, origins = {} }
-    host.name = name
-    hosts[name] = host
+local loaded = {}
+
+local function load(name)
+  local host = loaded[name]
+  if host then
+    return host
   end
+  local packed = redis.call('HGET', prefix .. 'hosts', name)
+  if packed then
+    host = cmsgpack.unpack(packed)
+  else
+    host = {
+      active = 0, tiers = { 0, 0, 0, 0 }, paid = 0, rest_until = 0, strikes = 0, slow = 0,
+      origins = {},
+    }
+  end
+  host.name = name
+  loaded[name] = host
   return host
 end
 
@@ -21,33 +47,9 @@ local function queue_of(name)
   return prefix .. 'queue:' .. name
 end
 
-local function enqueue(record, host_name)
-  local rank = record.ticket and PAID_RANK * (2 - record.ticket / 2 ^ 48)
-    or record.paid and PAID_RANK or record.tier > LINKED and record.tier * TIER_STEP
-    or -(record.score + record.priority * PRIORITY_STEP)
-  if record.place ~= QUEUED then
-    move_record(record, QUEUED)
-  end
-  redis.call('ZADD', queue_of(host_name), rank, member_of(record))
-  load_host(host_name)
-end
-
-local function defer(record, until_time)
-  move_record(record, LATER)
-  redis.call('ZADD', prefix .. 'later', until_time, record.key)
-end
-
-local function hold(record)
-  move_record(record, HELD)
-  redis.call('ZADD', prefix .. 'held', record.depth, record.key)
-end
-
-local function too_deep(record)
-  return rules.max_depth and record.depth > rules.max_depth and not record.paid
-end
-
-local function delay_of(host, set_by_user)
-  local delay = math.max(set_by_user or rules.host_delays[host.name] or rules.delay, host.strain or 0)
+-- `chosen` stands in for the delay that the user has set.
+local function delay_of(host, chosen)
+  local delay = math.max(chosen or rules.host_delays[host.name] or rules.delay, host.strain or 0)
   for _, origin in pairs(host.origins) do
     delay = math.max(delay, origin.crawl_delay or 0)
   end
@@ -55,11 +57,15 @@ local function delay_of(host, set_by_user)
 end
 
 local function concurrency_of(host)
-  local one_by_one = host.strain or host.strikes > 0
-  for _, origin in pairs(host.origins) do
-    one_by_one = one_by_one or origin.crawl_delay
+  if host.strain or host.strikes > 0 then
+    return 1
   end
-  return one_by_one and 1 or rules.concurrency
+  for _, origin in pairs(host.origins) do
+    if origin.crawl_delay then
+      return 1
+    end
+  end
+  return rules.concurrency
 end
 
 -- Pages that are still being read count too, or their links would come too late for the order.
@@ -70,24 +76,25 @@ end
 
 -- A page that is under way may bring links that go before a lower tier.
 local function waits_for_better(host, rank)
-  for tier = LINKED, math.min(math.floor(rank / TIER_STEP), DOUBTFUL) - 1 do
+  if rank < ranks.TIER_STEP then
+    return false
+  end
+  local its_tier = math.min(math.floor(rank / ranks.TIER_STEP), ranks.DOUBTFUL)
+  for tier = ranks.LINKED, its_tier - 1 do
     if host.tiers[tier + 1] > 0 then
       return true
     end
   end
+  return false
 end
 
-local function lane_of(host)
-  for _, pin in ipairs(rules.pins) do
-    if ('.' .. host.name):find(pin[1]) then
-      return pin[2]
-    end
-  end
-  return ''
+local function put_in(host, set, member, score)
+  host.set, host.member = set, member
+  redis.call('ZADD', prefix .. set, score, member)
 end
 
 -- Files the host under the set that fits it now. A busy or empty host is in none.
-local function place_host(host)
+local function file(host)
   if host.set then
     redis.call('ZREM', prefix .. host.set, host.member)
     host.set, host.member = nil, nil
@@ -95,72 +102,94 @@ local function place_host(host)
   if host.gate or is_busy(host) then
     return
   end
-  local head, rank = first_of('queue:' .. host.name)
-  if not head or (rank >= TIER_STEP and waits_for_better(host, rank)) then
+  local head, rank = partition.first_of('queue:' .. host.name)
+  if not head or waits_for_better(host, rank) then
     return
   end
   local wake_at = math.max(host.rest_until, host.parked_until or 0)
-  if rules.max_host_pages and host.paid >= rules.max_host_pages and rank > PAID_RANK then
-    host.set, host.member, rank = 'capped', host.name, 0
-  elseif wake_at > now and worth_fetching(rank) then
-    host.set, host.member, rank = 'resting', host.name, wake_at
+  if budget.is_capped(host) and rank > ranks.BUDGETED then
+    put_in(host, 'capped', host.name, 0)
+  elseif wake_at > partition.now and ranks.is_worth_fetching(rank) then
+    put_in(host, 'resting', host.name, wake_at)
   else
-    host.set, host.member = ready_set(lane_of(host)), head:sub(1, NUMBER_BYTES) .. host.name
+    put_in(host, lanes.ready_set(lanes.of(host)), members.of_host(host.name, head), rank)
   end
-  redis.call('ZADD', prefix .. host.set, rank, host.member)
 end
 
 -- Hosts are also indexed by their worst URL, for shedding.
 local function note_tail(host)
-  local tail = redis.call('ZRANGE', queue_of(host.name), -1, -1, 'WITHSCORES')[2]
-  if tail ~= host.tail then
-    host.tail = tail
-    if tail then
-      redis.call('ZADD', prefix .. 'tails', tail, host.name)
-    else
-      redis.call('ZREM', prefix .. 'tails', host.name)
-    end
+  local tail = redis.call('ZRANGE', queue_of(host.name), '-1', '-1', 'WITHSCORES')[2]
+  if tail == host.tail then
+    return
+  end
+  host.tail = tail
+  if tail then
+    redis.call('ZADD', prefix .. 'tails', tail, host.name)
+  else
+    redis.call('ZREM', prefix .. 'tails', host.name)
   end
 end
 
 -- And by their waiting URLs, then their pages, for the status.
 local function note_backlog(host)
-  local backlog = redis.call('ZCARD', queue_of(host.name)) + host.paid / (host.paid + 1)
+  local pages = budget.used_by(host)
+  local backlog = redis.call('ZCARD', queue_of(host.name)) + pages / (pages + 1)
   redis.call('ZADD', prefix .. 'backlogs', backlog, host.name)
+end
+
+-- Takes out the deepest held URL, or else the worst queued one that is not budgeted.
+local function pop_worst()
+  local held = redis.call('ZPOPMAX', prefix .. 'held')[1]
+  if held then
+    return held
+  end
+  local name, rank = unpack(redis.call('ZRANGE', prefix .. 'tails', '-1', '-1', 'WITHSCORES'))
+  if not name or tonumber(rank) <= ranks.BUDGETED then
+    return nil
+  end
+  local member = redis.call('ZPOPMAX', queue_of(name))[1]
+  note_tail(load(name))
+  return members.name_in(member)
 end
 
 local function shed_surplus()
   local limit = math.ceil(rules.max_waiting / rules.partitions)
-  if state.waiting + state.held <= limit then
+  local surplus = partition.counters.waiting + partition.counters.held - limit
+  if surplus <= 0 then
     return
   end
-  for _, host in pairs(hosts) do
+  for _, host in pairs(loaded) do
     note_tail(host)
   end
-  for _ = 1, math.min(state.waiting + state.held - limit, 25 * SLICE) do
-    local key = redis.call('ZPOPMAX', prefix .. 'held')[1]
+  for _ = 1, math.min(surplus, 25 * partition.SLICE) do
+    local key = pop_worst()
     if not key then
-      local worst = redis.call('ZRANGE', prefix .. 'tails', -1, -1, 'WITHSCORES')
-      if not worst[1] or tonumber(worst[2]) <= PAID_RANK then
-        return
-      end
-      key = redis.call('ZPOPMAX', queue_of(worst[1]))[1]:sub(NUMBER_BYTES + 1)
-      note_tail(load_host(worst[1]))
+      return
     end
-    forget_record(find_record(key), 'frontier full')
+    records.forget(records.find(key), 'frontier full')
   end
 end
 
-local function save_hosts()
+-- Files and writes the loaded hosts. Whoever wants one after that must load it again.
+local function save()
   shed_surplus()
-  for name, host in pairs(hosts) do
-    place_host(host)
+  for name, host in pairs(loaded) do
+    file(host)
     note_tail(host)
     note_backlog(host)
     host.name = nil
     redis.call('HSET', prefix .. 'hosts', name, cmsgpack.pack(host))
   end
-  hosts = {}
+  loaded = {}
 end
 
-before_reply[#before_reply + 1] = save_hosts
+partition.on_save(save)
+
+return {
+  load = load,
+  queue_of = queue_of,
+  delay_of = delay_of,
+  concurrency_of = concurrency_of,
+  file = file,
+  save = save,
+}

@@ -1,32 +1,63 @@
--- A lease gives one URL to one worker, with a slot of its host if a request is to be sent.
+-- A lease gives one URL to one worker, with a slot of its host if a request is to be sent. This is
+-- the frontier's side of it, whose fields are stored by name:
+--
+--   token, task, host, origin
+--   groups, tier  only if it has taken a slot; `is_answered` once it has freed that early
+--   score, trap   the URL's, when it was leased
+--   is_free       whether it took no share of max_pages: an asset, or a scheduled URL
+--   is_revisit    whether the URL has been fetched with success before
 
-local function find_lease(key, token)
-  local packed = redis.call('HGET', prefix .. 'leases', key)
-  local lease = packed and cmsgpack.unpack(packed)
-  return lease and (not token or lease.token == token) and lease or nil
+local hosts = require('frontier.hosts')
+local partition = require('frontier.partition')
+local slots = require('frontier.slots')
+
+local leases_key, expiries_key = partition.prefix .. 'leases', partition.prefix .. 'expiries'
+
+-- With a token, only the lease that was given out under it.
+local function find(key, token)
+  local packed = redis.call('HGET', leases_key, key)
+  if not packed then
+    return nil
+  end
+  local lease = cmsgpack.unpack(packed)
+  if token and lease.token ~= token then
+    return nil
+  end
+  return lease
 end
 
-local function save_lease(key, lease)
-  redis.call('HSET', prefix .. 'leases', key, cmsgpack.pack(lease))
+local function extend(key, seconds)
+  redis.call('ZADD', expiries_key, partition.now + seconds, key)
+end
+
+local function take_slot(lease, host, tier)
+  lease.groups = slots.take(host)
+  lease.tier = tier
+  host.tiers[tier + 1] = host.tiers[tier + 1] + 1
+end
+
+local function save(key, lease)
+  redis.call('HSET', leases_key, key, cmsgpack.pack(lease))
 end
 
 -- A server that has answered can take another request while the worker still reads the page.
 -- One that gets one at a time waits for the commit, which keeps its order exact.
-local function give_up_slot(key, lease, host)
-  if lease.groups and not lease.is_answered and concurrency_of(host) > 1 then
-    free_slot(host, lease.groups)
+local function note_answer(key, lease, host)
+  if lease.groups and not lease.is_answered and hosts.concurrency_of(host) > 1 then
+    slots.free(host, lease.groups)
     lease.is_answered = true
-    save_lease(key, lease)
+    save(key, lease)
   end
 end
 
-local function end_lease(key, lease)
-  redis.call('HDEL', prefix .. 'leases', key)
-  redis.call('ZREM', prefix .. 'expiries', key)
-  local host = load_host(lease.host)
+-- Returns its host.
+local function close(key, lease)
+  redis.call('HDEL', leases_key, key)
+  redis.call('ZREM', expiries_key, key)
+  local host = hosts.load(lease.host)
   if lease.groups then
     if not lease.is_answered then
-      free_slot(host, lease.groups)
+      slots.free(host, lease.groups)
     end
     host.tiers[lease.tier + 1] = host.tiers[lease.tier + 1] - 1
   end
@@ -35,3 +66,12 @@ local function end_lease(key, lease)
   end
   return host
 end
+
+return {
+  find = find,
+  extend = extend,
+  take_slot = take_slot,
+  save = save,
+  note_answer = note_answer,
+  close = close,
+}

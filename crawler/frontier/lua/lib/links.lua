@@ -1,180 +1,161 @@
--- Adding and re-scoring URLs, their depths, and the outbox for those of other partitions.
+-- Adds URLs, and re-scores those that are known.
+--
+-- A `url` is {key, host, href}. An `extra` is an Extra (see messages.py), to which outcomes.lua
+-- adds what all links of a page have in common.
 
--- Cash below 2^-900 is written as its logarithm: see crawler/strategies/opic.py.
-local function add_cash(a, b)
-  if a >= 0 and b >= 0 or a == 0 or b == 0 then
-    return a + b
-  end
-  local high, low = math.max(a, b), math.min(a, b)
-  if high > 0 then
-    return high + 2 ^ low
-  end
-  local exponent = high + math.log(1 + 2 ^ (low - high)) / math.log(2)
-  return exponent < -900 and exponent or 2 ^ exponent
-end
+local UrlState = require('frontier.url_state')
+local budget = require('frontier.budget')
+local cash = require('frontier.cash')
+local entries = require('frontier.entries')
+local graph = require('frontier.graph')
+local outbox = require('frontier.outbox')
+local partition = require('frontier.partition')
+local queues = require('frontier.queues')
+local ranks = require('frontier.ranks')
+local records = require('frontier.records')
+local revisits = require('frontier.revisits')
 
-local merge = ({ max = math.max, sum = function(a, b) return a + b end, cash = add_cash })[rules.merge]
+local rules = partition.rules
+local LEASED, DONE = UrlState.LEASED, UrlState.DONE
 
-local function partition_of(key)
-  return key:byte(1) % rules.partitions
-end
-
-local function lower_depth(record, depth)
-  if not record or depth >= record.depth then
-    return
-  end
-  record.depth = depth
-  touch_record(record)
-  if record.place == HELD then
-    redis.call('ZADD', prefix .. 'held', depth, record.key)
-  elseif record.place >= DONE and rules.max_depth then
-    redis.call('RPUSH', prefix .. 'lowered', record.key)
-  end
-end
-
-local TIER_OF = { listed = LISTED, sitemap = SITEMAP }
+local MERGES = { max = math.max, sum = function(a, b) return a + b end, cash = cash.add }
+local TIER_OF_ROLE = { listed = ranks.LISTED, sitemap = ranks.SITEMAP }
 local NO_EXTRA = {}
+-- A URL that is fetched twice has a second key, whose last byte differs in one of these bits.
+local AS_SITEMAP, SECOND_VISIT = 1, 2
 
-local function add_new(url, offer, depth, extra, tier)
+local merge = MERGES[rules.merge]
+
+local function twin_of(url, bit_to_flip)
+  local key, host, href = unpack(url)
+  return { key:sub(1, -2) .. string.char(bit.bxor(key:byte(-1), bit_to_flip)), host, href }
+end
+
+local function add_new(url, link_score, depth, extra, tier)
+  local key, host, href = unpack(url)
   local entry = {
-    host = url[2], href = url[3], trail = extra.trail, payload = extra.payload, trap = extra.trap,
+    host = host,
+    href = href,
+    redirect_chain = extra.redirect_chain,
+    payload = extra.payload,
+    trap = extra.trap,
     role = extra.role ~= 'listed' and extra.role or nil,
   }
-  local record = new_record(url[1], entry, depth, offer)
-  record.tier, record.priority = tier, extra.priority or 0
-  record.history, record.strays = extra.handed_down or 0, extra.strays or 0
+  local record = records.create(key, entry, depth, link_score)
+  record.tier = tier
+  record.priority = extra.priority or 0
+  record.history = extra.handed_down or 0
+  record.off_topic_hops = extra.off_topic_hops or 0
   if extra.role == 'asset' then
-    -- Its page has paid for it.
-    record.paid = true
-    count('owed')
+    budget.admit(record) -- Its page's share covers it.
   end
-  if too_deep(record) then
-    hold(record)
+  if queues.is_too_deep(record) then
+    queues.hold(record)
   else
-    enqueue(record, url[2])
+    queues.enqueue(record, host)
   end
 end
 
--- `url` is {key, host, href}; `extra` is an Extra (see messages.py), with what commit.lua adds.
-local function add_url(url, offer, depth, extra)
+local function rerank(record, host_name, score, tier)
+  record.score, record.tier = score, tier
+  records.touch(record)
+  if record.state == UrlState.QUEUED then
+    queues.enqueue(record, host_name or entries.read(record).host)
+  end
+end
+
+-- A waiting URL keeps the best that any of its parents hands down.
+local function inherit(record, extra)
+  local history = math.max(record.history, extra.handed_down or 0)
+  local hops = math.min(record.off_topic_hops, extra.off_topic_hops or 0)
+  if history ~= record.history or hops ~= record.off_topic_hops then
+    record.history = history
+    record.off_topic_hops = hops
+    records.touch(record)
+  end
+end
+
+local function link_to_known(record, host_name, link_score, depth, extra, tier)
+  local score = record.score
+  local is_waiting = record.state < LEASED
+  local is_promoted = is_waiting and tier < record.tier
+  if is_promoted and record.tier == ranks.LISTED then
+    -- Its score and depth were only a sitemap's.
+    if rules.merge == 'max' then
+      score = link_score
+    end
+    if not rules.max_depth then
+      record.depth = depth
+    end
+  end
+  if rules.merge == 'cash' or (record.state < DONE and not extra.is_repeated) then
+    score = merge(score, link_score)
+  end
+  graph.lower_depth(record, depth)
+  if is_waiting then
+    inherit(record, extra)
+  end
+  if is_promoted then
+    rerank(record, host_name, score, tier)
+  elseif score ~= record.score then
+    rerank(record, host_name, score, record.tier)
+  end
+end
+
+-- What is no link says little about a known URL, but cash must not vanish.
+local function mention_known(record, host_name, link_score, depth, extra)
+  if extra.role == 'listed' and rules.max_depth then
+    graph.lower_depth(record, depth)
+  end
+  if rules.merge == 'cash' then
+    local score = merge(record.score, link_score)
+    if score ~= record.score then
+      rerank(record, host_name, score, record.tier)
+    end
+  end
+end
+
+-- For a URL of this partition. With the role 'cash', it is only a key, and is never added.
+local function add(url, link_score, depth, extra)
   extra = extra or NO_EXTRA
-  local record, tier = find_record(url[1]), extra.tier or TIER_OF[extra.role] or LINKED
-  -- A sitemap may also be linked as a page. Only a seed is read as either.
-  local twin = extra.role == 'sitemap' and not (record and record.depth == 0) and 1
-    or extra.again and record and record.place >= LEASED and 2
-  if twin then
-    url = { url[1]:sub(1, -2) .. string.char(bit.bxor(url[1]:byte(-1), twin)), url[2], url[3] }
-    record = find_record(url[1])
+  local record = records.find(url[1])
+  if extra.role == 'sitemap' and not (record and record.depth == 0) then
+    -- A sitemap may also be linked as a page. Only a seed is read as either.
+    url = twin_of(url, AS_SITEMAP)
+    record = records.find(url[1])
+  elseif extra.again and record and record.state >= LEASED then
+    url = twin_of(url, SECOND_VISIT)
+    record = records.find(url[1])
   end
-  if not record and extra.role == 'cash' then
-    return count('virtual_cash', offer)
-  elseif not record then
-    return add_new(url, offer, depth, extra, tier)
-  end
-  if extra.lastmod and record.place >= DONE then
-    take_hint(record, extra.lastmod)
-  end
-  -- Only a link says anything about a known URL, but cash must not vanish.
-  local is_link, score = not extra.role, record.score
-  local promoted = is_link and tier < record.tier and record.place < LEASED
-  if promoted and record.tier == LISTED then
-    score = rules.merge == 'max' and offer or score
-    record.depth = rules.max_depth and record.depth or depth
-  end
-  if rules.merge == 'cash' or (is_link and record.place < DONE and not extra.is_repeated) then
-    score = merge(score, offer)
-  end
-  if is_link or (extra.role == 'listed' and rules.max_depth) then
-    lower_depth(record, depth)
-  end
-  if is_link and record.place < LEASED then
-    local inherited = math.max(record.history, extra.handed_down or 0)
-    local strays = math.min(record.strays, extra.strays or 0)
-    if inherited ~= record.history or strays ~= record.strays then
-      record.history, record.strays = inherited, strays
-      touch_record(record)
+
+  local tier = extra.tier or TIER_OF_ROLE[extra.role] or ranks.LINKED
+  if record then
+    if extra.lastmod and record.state >= DONE then
+      revisits.take_hint(record, extra.lastmod)
     end
-  end
-  if promoted or score ~= record.score then
-    record.score, record.tier = score, promoted and tier or record.tier
-    touch_record(record)
-    if record.place == QUEUED then
-      enqueue(record, url[2] or read_entry(record).host)
+    if extra.role then
+      mention_known(record, url[2], link_score, depth, extra)
+    else
+      link_to_known(record, url[2], link_score, depth, extra, tier)
     end
-  end
-end
-
-local ITEMS_PER_LETTER = 1000
-local outgoing = {}
-
-local function post(to)
-  state.letters = math.max(state.letters + 1, math.floor(now * LETTERS_PER_SECOND))
-  count('changes')
-  local envelope = struct.pack('>I6B', state.letters, to)
-  redis.call('RPUSH', prefix .. 'outbox', envelope .. cmsgpack.pack(outgoing[to]))
-  outgoing[to] = nil
-end
-
-local function send(key, kind, item)
-  local to = partition_of(key)
-  outgoing[to] = outgoing[to] or { urls = {}, depths = {} }
-  table.insert(outgoing[to][kind], item)
-  if #outgoing[to][kind] == ITEMS_PER_LETTER then
-    post(to)
-  end
-end
-
-before_reply[#before_reply + 1] = function()
-  for to in pairs(outgoing) do
-    post(to)
-  end
-end
-
--- Past this many, a partition writes letters to itself, so that a huge page is taken in slices.
-local direct_offers = 5000
-
-local function offer_url(url, offer, depth, extra)
-  if partition_of(url[1]) == rules.partition and direct_offers > 0 then
-    direct_offers = direct_offers - 1
-    add_url(url, offer, depth, extra)
+  elseif extra.role == 'cash' then
+    partition.count('virtual_cash', link_score)
   else
-    send(url[1], 'urls', { url, offer, depth, extra or false })
+    add_new(url, link_score, depth, extra, tier)
   end
 end
 
--- See crawler/strategies/rows.py.
-local ROW_HEADER_BYTES = 25
+-- Past this many, a partition sends messages to itself, so that a huge page is taken in slices.
+local direct_adds_left = 5000
 
--- The keys that a fetched page links to, and the depth that those links add.
-local function read_row(key)
-  local row, targets = redis.call('HGET', prefix .. 'graph', key) or '\1\0\0\0\0', {}
-  local step, link_count = struct.unpack('<BI4', row)
-  for i = 1, link_count do
-    local last = ROW_HEADER_BYTES + i * KEY_BYTES
-    targets[i] = row:sub(last - KEY_BYTES + 1, last)
-  end
-  return targets, step
-end
-
--- Fetched pages that were found again by a shorter path pass their new depth on.
-local function spread_depths()
-  local links = 0
-  while links < 10 * SLICE do
-    local key = redis.call('LPOP', prefix .. 'lowered')
-    if not key then
-      return
-    end
-    local targets, step = read_row(key)
-    local depth = find_record(key).depth + step
-    for _, target in ipairs(targets) do
-      local record = partition_of(target) == rules.partition and find_record(target)
-      if record then
-        lower_depth(record, depth)
-      else
-        send(target, 'depths', { target, depth })
-      end
-    end
-    links = links + #targets + 1
-    count('changes')
+-- For a URL of any partition.
+local function route(url, link_score, depth, extra)
+  if direct_adds_left > 0 and outbox.is_own(url[1]) then
+    direct_adds_left = direct_adds_left - 1
+    add(url, link_score, depth, extra)
+  else
+    outbox.send_url(url, link_score, depth, extra)
   end
 end
+
+return { add = add, route = route }

@@ -1,158 +1,254 @@
 -- Ends leases: records each outcome and adds or re-scores its links. An outcome whose lease has
 -- gone, to an earlier try of this script or to another worker, changes nothing.
 
-local function pass_on(record, lease, outcome)
-  local step, urls, extras = outcome.is_redirect and 0 or 1, outcome.links, outcome.extras
-  local passed, trap, tier = 0, judge_page(outcome, lease.trap, lease.tier)
-  for i, url in ipairs(urls) do
-    local extra = extras[i - 1] or outcome.shared_extra
-    if trap or outcome.handed_down or outcome.strays or lease.is_revisit then
+local UrlState = require('frontier.url_state')
+local barred = require('frontier.barred')
+local budget = require('frontier.budget')
+local cash = require('frontier.cash')
+local cookies = require('frontier.cookies')
+local entries = require('frontier.entries')
+local graph = require('frontier.graph')
+local hosts = require('frontier.hosts')
+local leases = require('frontier.leases')
+local links = require('frontier.links')
+local partition = require('frontier.partition')
+local politeness = require('frontier.politeness')
+local queues = require('frontier.queues')
+local ranks = require('frontier.ranks')
+local records = require('frontier.records')
+local revisits = require('frontier.revisits')
+local traps = require('frontier.traps')
+
+local prefix, rules, count = partition.prefix, partition.rules, partition.count
+
+-- Returns the sum of the link scores that it has passed on.
+local function route_links(record, lease, outcome)
+  local trap, tier = traps.judge(outcome, lease)
+  local hands_down = trap or outcome.handed_down or outcome.off_topic_hops or lease.is_revisit
+
+  local function completed(extra)
+    if hands_down then
       extra = extra or {}
+      extra.trap = trap
+      extra.tier = tier
+      extra.handed_down = outcome.handed_down
+      extra.off_topic_hops = outcome.off_topic_hops
       extra.is_repeated = lease.is_revisit
-      extra.trap, extra.tier = trap, tier
-      extra.handed_down, extra.strays = outcome.handed_down, outcome.strays
     end
-    offer_url(url, outcome.offers[i], record.depth + step, extra)
-    passed = passed + math.max(outcome.offers[i], 0)
+    return extra
   end
+
+  local shared_extra = completed(outcome.shared_extra)
+  local step = outcome.is_redirect and 0 or 1
+  local passed = 0
+  for i, url in ipairs(outcome.links) do
+    local own_extra, link_score = outcome.extras[i - 1], outcome.link_scores[i]
+    local extra = own_extra and completed(own_extra) or shared_extra
+    links.route(url, link_score, record.depth + step, extra)
+    if link_score > 0 then
+      passed = passed + link_score
+    end
+  end
+  return passed
+end
+
+-- The page spends what it had when it was leased. What has arrived since then stays with it.
+local function spend_cash(record, lease, outcome, passed)
+  local spent = math.max(lease.score, 0)
+  if outcome.is_unchanged and not outcome.is_redirect then
+    -- It has not been read, so its links are those in the graph.
+    local targets = graph.targets_of(record.key)
+    local share, extra = cash.DAMPING * spent / #targets, { role = 'cash' }
+    for _, key in ipairs(targets) do
+      links.route({ key }, share, 0, extra)
+      passed = passed + share
+    end
+  end
+  record.score = math.max(record.score - spent, 0)
+  record.history = record.history + spent
+  count('virtual_cash', spent - passed)
+end
+
+local function pass_on(record, lease, outcome)
+  local passed = route_links(record, lease, outcome)
   if outcome.row then
-    redis.call('HSET', prefix .. 'graph', record.key, outcome.row)
+    graph.write_row(record.key, outcome.row)
   end
   if rules.merge == 'cash' then
-    -- What arrived during the fetch stays with the page.
-    local spent = math.max(lease.score, 0)
-    local targets = outcome.is_unchanged and not outcome.is_redirect and read_row(record.key) or {}
-    for _, key in ipairs(targets) do
-      offer_url({ key }, DAMPING * spent / #targets, 0, { role = 'cash' })
-      passed = passed + DAMPING * spent / #targets
-    end
-    record.score, record.history = math.max(record.score - spent, 0), record.history + spent
-    count('virtual_cash', spent - passed)
+    spend_cash(record, lease, outcome, passed)
   end
 end
 
-local function finish(record, host, lease, outcome)
-  if record.paid then
-    count('owed', -1)
-    -- Skipped, or rewritten by a middleware, before any request was sent.
-    local unsent = (outcome.result == 'skipped' or outcome.is_redirect) and not outcome.seen_ago
-    if unsent and record.tries == 0 and not lease.is_free then
-      count('paid', -1)
-      host.paid = host.paid - 1
-    end
+local function settle_budget(record, host, lease, outcome)
+  budget.end_pending()
+  -- Skipped, or rewritten by a middleware, before any request was sent.
+  local is_unsent = (outcome.result == 'skipped' or outcome.is_redirect) and not outcome.seen_ago
+  if is_unsent and record.tries == 0 and not lease.is_free then
+    budget.refund(host)
+  end
+end
+
+-- The URL's entry, if it is or is to be scheduled for revisits.
+local function entry_to_schedule(record, lease, outcome)
+  if outcome.seen or (rules.recrawl and outcome.result == 'failed') then
+    return entries.read(record)
+  elseif lease.is_free then
+    local entry = entries.read(record)
+    return entry.recrawl_entry and entry
+  end
+  return nil
+end
+
+local function mark_done(record, outcome, is_scheduled)
+  records.move(record, UrlState.DONE)
+  if not is_scheduled then
+    entries.erase(record)
+    count('unwatched', outcome.is_second_visit and 0 or 1)
+  end
+  count('signposts', (outcome.is_redirect or outcome.is_sitemap) and 1 or 0)
+  if outcome.is_on_topic ~= nil then
+    count('judged')
+    count('on_topic', outcome.is_on_topic and 1 or 0)
+  end
+  if outcome.junk then
+    redis.call('HINCRBY', prefix .. 'junk', outcome.junk, 1)
+  end
+end
+
+local function mark_skipped(record, origin, outcome, is_scheduled)
+  records.move(record, UrlState.SKIPPED)
+  redis.call('HINCRBY', prefix .. 'drops', outcome.reason, 1)
+  if outcome.reason == 'blocked' then
+    redis.call('HSET', prefix .. 'blocked', record.key, outcome.reason)
+  elseif outcome.reason == barred.REASON and not is_scheduled then
+    barred.add(record, origin and origin.robots_until or partition.now)
+  end
+end
+
+local function mark_failed(record, outcome)
+  records.move(record, UrlState.FAILED)
+  redis.call('HSET', prefix .. 'failed', record.key, outcome.reason)
+  redis.call('HINCRBY', prefix .. 'failures', outcome.reason, 1)
+end
+
+-- For a URL that is done, failed or skipped.
+local function finish(record, host, origin, lease, outcome)
+  if record.is_budgeted then
+    settle_budget(record, host, lease, outcome)
   end
   count('failures', outcome.result == 'failed' and 1 or 0)
   count('ended', outcome.result == 'skipped' and 0 or 1)
   if record.ticket then
-    pay_income(record, record.ticket / 1000)
+    cash.pay_income(record, record.ticket / 1000)
+    record.ticket = nil
   end
-  record.tier, record.priority, record.tries, record.crashes, record.ticket = LINKED, 0, 0, 0, nil
-  local entry = (lease.is_free or outcome.seen or (recrawl and outcome.result == 'failed')) and read_entry(record)
-  local is_watched = entry and (entry.watch or outcome.seen or (recrawl and outcome.result == 'failed'))
-  if is_watched then
-    reschedule(record, entry, host, outcome)
+  record.tier = ranks.LINKED
+  record.priority, record.tries, record.crashes = 0, 0, 0
+
+  local entry = entry_to_schedule(record, lease, outcome)
+  local is_scheduled = entry ~= nil
+  if is_scheduled then
+    revisits.reschedule(record, entry, host, outcome)
   end
   -- A page that was there before stands, unless its server says that it has gone.
-  local stands = lease.is_revisit and entry.watch.rate
-  record.paid = record.paid and outcome.result == 'failed' and not stands
+  local stands = lease.is_revisit and entry.recrawl_entry.rate
+  -- A failed URL keeps its share, for when it is revived.
+  record.is_budgeted = record.is_budgeted and outcome.result == 'failed' and not stands
   if stands then
-    move_record(record, DONE)
+    records.move(record, UrlState.DONE)
   elseif outcome.result == 'done' then
-    move_record(record, DONE)
-    if not is_watched then
-      write_entry(record, nil)
-      count('unwatched', outcome.is_second_visit and 0 or 1)
-    end
-    count('signposts', (outcome.is_redirect or outcome.is_sitemap) and 1 or 0)
-    if outcome.is_on_topic ~= nil then
-      count('judged')
-      count('on_topic', outcome.is_on_topic and 1 or 0)
-    end
-    if outcome.junk then
-      redis.call('HINCRBY', prefix .. 'junk', outcome.junk, 1)
-    end
+    mark_done(record, outcome, is_scheduled)
   elseif outcome.result == 'skipped' then
-    move_record(record, SKIPPED)
-    redis.call('HINCRBY', prefix .. 'drops', outcome.reason, 1)
-    if outcome.reason == 'blocked' then
-      redis.call('HSET', prefix .. 'blocked', record.key, outcome.reason)
-    elseif outcome.reason == BARRED and not is_watched then
-      local origin = origin_of(host, lease.origin)
-      redis.call('ZADD', prefix .. 'barred', origin and origin.robots_until or now, record.key)
-    end
+    mark_skipped(record, origin, outcome, is_scheduled)
   else
-    move_record(record, FAILED)
-    redis.call('HSET', prefix .. 'failed', record.key, outcome.reason)
-    redis.call('HINCRBY', prefix .. 'failures', outcome.reason, 1)
+    mark_failed(record, outcome)
+  end
+end
+
+local function retry(record, outcome)
+  if outcome.payload then
+    local entry = entries.read(record)
+    entry.payload = outcome.payload
+    entries.write(record, entry)
+  end
+  record.tries = record.tries + 1
+  queues.defer(record, partition.now + politeness.back_off(record.tries))
+end
+
+local function learn_about_host(host, origin, lease, outcome)
+  host.groups = outcome.groups or host.groups
+  if origin and outcome.fetch_status then
+    politeness.note_fetch(host, origin, outcome.fetch_status, lease.task == 'fetch')
+  end
+  if outcome.robots then
+    politeness.note_robots(origin, lease.origin, outcome.robots)
+  end
+  if outcome.seen_ago then
+    politeness.note_request(host, outcome.seen_ago)
+  end
+  for _, cookie in ipairs(outcome.cookies) do
+    cookies.keep(cookie)
   end
 end
 
 local function apply(outcome, lease)
-  local record, host = find_record(outcome.key), end_lease(outcome.key, lease)
-  local origin = origin_of(host, lease.origin)
-  host.groups = outcome.groups or host.groups
-  if origin and outcome.contact then
-    note_contact(host, origin, outcome.contact, lease.task == 'fetch')
-  end
-  if outcome.robots then
-    note_robots(origin, lease.origin, outcome.robots)
-  end
-  if outcome.seen_ago then
-    mark_seen(host, outcome.seen_ago)
-  end
-
-  for _, cookie in ipairs(outcome.cookies) do
-    keep_cookie(cookie)
-  end
-  for _, aside in ipairs(outcome.asides) do
-    offer_url(aside[1], 0, record.depth, aside[2])
+  local record = records.find(outcome.key)
+  local host = leases.close(outcome.key, lease)
+  local origin = politeness.origin_of(host, lease.origin)
+  learn_about_host(host, origin, lease, outcome)
+  for _, embed in ipairs(outcome.embeds) do
+    local url, extra = embed[1], embed[2]
+    links.route(url, 0, record.depth, extra)
   end
   for rule, dropped in pairs(outcome.drops) do
     redis.call('HINCRBY', prefix .. 'drops', rule, dropped)
   end
 
-  if outcome.result == 'returned' then
-    enqueue(record, host.name)
+  if outcome.result == 'released' then
+    queues.enqueue(record, host.name)
   elseif outcome.result == 'retry' then
-    if outcome.payload then
-      local entry = read_entry(record)
-      entry.payload = outcome.payload
-      write_entry(record, entry)
-    end
-    record.tries = record.tries + 1
-    defer(record, now + back_off(record.tries))
+    retry(record, outcome)
   else
-    finish(record, host, lease, outcome)
+    finish(record, host, origin, lease, outcome)
     if outcome.result == 'done' or #outcome.links > 0 then
       pass_on(record, lease, outcome)
     end
   end
 end
 
--- A sighting says that the server has a request, so that the next may follow before it answers.
-local function commit(outcomes, sightings)
-  for _, sighting in ipairs(sightings) do
-    local lease = find_lease(sighting.key, sighting.token)
-    local host = lease and load_host(lease.host)
-    if host and host.gate == sighting.key then
-      host.gate = nil
-      mark_seen(host, sighting.seen_ago)
-    end
-    if host and sighting.is_answered then
-      give_up_slot(sighting.key, lease, host)
+-- The server has the request, so the next may follow before it answers.
+local function note_sent(request_sent, lease)
+  local host = hosts.load(lease.host)
+  if host.gate == request_sent.key then
+    host.gate = nil
+    politeness.note_request(host, request_sent.seen_ago)
+  end
+  if request_sent.is_answered then
+    leases.note_answer(request_sent.key, lease, host)
+  end
+end
+
+-- Returns how many of the outcomes' leases were still held.
+local function commit(outcomes, requests_sent)
+  for _, request_sent in ipairs(requests_sent) do
+    local lease = leases.find(request_sent.key, request_sent.token)
+    if lease then
+      note_sent(request_sent, lease)
     end
   end
   local accepted = 0
   for _, outcome in ipairs(outcomes) do
-    local lease = find_lease(outcome.key, outcome.token)
+    local lease = leases.find(outcome.key, outcome.token)
     if lease then
       apply(outcome, lease)
       accepted = accepted + 1
     end
   end
   -- Here too, so that a single pass cannot end between two slices of them.
-  if recrawl and accepted > 0 then
-    retry_barred()
+  if rules.recrawl and accepted > 0 then
+    barred.retry_due()
   end
   return accepted
 end
+
+return { commit = commit }

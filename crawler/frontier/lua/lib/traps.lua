@@ -1,34 +1,48 @@
 -- Traps, judged from the pages fetched. A page is barren if an earlier page of its host had the
--- same gist. Its links carry the name of a suspected trap, which counts the barren pages that they
--- lead to; one page with something new clears the count. A link from any other page is never cut.
+-- same trap signature. Its links carry the name of a suspected trap, which counts the barren pages
+-- that they lead to; one page with something new clears the count. A link from any other page is
+-- never cut.
+
+local buckets = require('frontier.buckets')
+local partition = require('frontier.partition')
+local ranks = require('frontier.ranks')
+
+local traps_key = partition.prefix .. 'traps'
 
 local BARREN_UNTIL_DOUBTED, BARREN_UNTIL_CUT = 10, 100
 
-local gists = bucket_table('gists')
+-- Opened when it is first needed, since many claims bring no page. Stored as `gists`.
+local signatures
 
 local function is_cut_off(record, entry)
-  return record.tier == DOUBTFUL and not record.paid and entry.trap
-    and (tonumber(redis.call('HGET', prefix .. 'traps', entry.trap)) or 0) >= BARREN_UNTIL_CUT
+  if record.tier ~= ranks.DOUBTFUL or record.is_budgeted or not entry.trap then
+    return false
+  end
+  return (tonumber(redis.call('HGET', traps_key, entry.trap)) or 0) >= BARREN_UNTIL_CUT
 end
 
--- Returns the trap that the page's links belong to, if any, and their tier.
-local function judge_page(outcome, trap, tier)
+-- Returns the trap that the page's links belong to, if any, and their tier if they are doubtful.
+local function judge(outcome, lease)
   if outcome.is_redirect then
-    return trap, tier == DOUBTFUL and tier or nil
+    return lease.trap, lease.tier == ranks.DOUBTFUL and ranks.DOUBTFUL or nil
   end
-  if not outcome.gist then
-    return
+  if not outcome.trap_signature then
+    return nil
   end
-  if gists.set(outcome.gist, '') then
-    if trap then
-      redis.call('HDEL', prefix .. 'traps', trap)
+  signatures = signatures or buckets.open('gists')
+  local is_new = signatures.set(outcome.trap_signature, '')
+  if is_new then
+    if lease.trap then
+      redis.call('HDEL', traps_key, lease.trap)
     end
-    return
+    return nil
   end
-  if not trap then
+  if not lease.trap then
     return outcome.pattern
   end
   -- Doubtful links go in the order of discovery, so that all kinds get a trial before the cut.
-  local barren = redis.call('HINCRBY', prefix .. 'traps', trap, 1)
-  return trap, barren >= BARREN_UNTIL_DOUBTED and DOUBTFUL or nil
+  local barren = redis.call('HINCRBY', traps_key, lease.trap, 1)
+  return lease.trap, barren >= BARREN_UNTIL_DOUBTED and ranks.DOUBTFUL or nil
 end
+
+return { is_cut_off = is_cut_off, judge = judge }

@@ -1,0 +1,109 @@
+-- A URL's entry, found by its record's discovery number: the `host` and the `href` as it is sent,
+-- and what few URLs have: a `role`, `redirect_chain`, `payload`, `trap` or `recrawl_entry`.
+
+local partition = require('frontier.partition')
+
+local stem = partition.prefix .. 'entries:'
+
+local PER_LIST = 512
+local NOTHING_RARE = {}
+
+-- A recrawl entry is what the schedule of revisits keeps of a URL. It is stored in this order.
+local RECRAWL_FIELDS = {
+  'share', -- Of the budget of revisits.
+  'page_state', -- What the worker needs to tell a change.
+  'seen_at',
+  'rate', -- Of change, in half octaves. None if the page has gone, or never was.
+  'weight',
+  'lastmod',
+  'failed_at',
+  'turn', -- While that is being taken.
+  'is_hinted', -- Whether a sitemap has brought its turn forward.
+  'misled', -- How often in a row such a hint was wrong.
+}
+
+local function pack_recrawl_entry(recrawl_entry)
+  local values, last_given = {}, 0
+  for i, name in ipairs(RECRAWL_FIELDS) do
+    values[i] = recrawl_entry[name] or false
+    if values[i] then
+      last_given = i
+    end
+  end
+  return { unpack(values, 1, last_given) }
+end
+
+local function unpack_recrawl_entry(values)
+  local recrawl_entry = {}
+  for i, name in ipairs(RECRAWL_FIELDS) do
+    recrawl_entry[name] = values[i] or nil
+  end
+  return recrawl_entry
+end
+
+-- The URL is stored with a zero byte where it has its host.
+local function pack(entry)
+  local short = entry.href
+  local from, to = short:find(entry.host, 1, true)
+  if from then
+    short = short:sub(1, from - 1) .. '\0' .. short:sub(to + 1)
+  end
+  local rare = {
+    trail = entry.redirect_chain, payload = entry.payload, role = entry.role, trap = entry.trap,
+  }
+  if entry.recrawl_entry then
+    return cmsgpack.pack(entry.host, short, rare, pack_recrawl_entry(entry.recrawl_entry))
+  elseif next(rare) then
+    return cmsgpack.pack(entry.host, short, rare)
+  end
+  return cmsgpack.pack(entry.host, short)
+end
+
+-- The key of its list, and its index there.
+local function slot_of(record)
+  local number = record.number
+  return stem .. string.format('%d', math.floor(number / PER_LIST)), number % PER_LIST
+end
+
+-- A damaged entry reads as an empty URL, which the worker fails.
+local function read(record)
+  local packed = redis.call('LINDEX', slot_of(record))
+  local ok, host, href, rare, recrawl_values = pcall(cmsgpack.unpack, packed)
+  if not ok or type(host) ~= 'string' or type(href) ~= 'string' then
+    return { host = '', href = '' }
+  end
+  local host_at = href:find('\0', 1, true)
+  if host_at then
+    href = href:sub(1, host_at - 1) .. host .. href:sub(host_at + 1)
+  end
+  if type(rare) ~= 'table' then
+    rare = NOTHING_RARE
+  end
+  return {
+    host = host,
+    href = href,
+    redirect_chain = rare.trail,
+    payload = rare.payload,
+    role = rare.role,
+    trap = rare.trap,
+    recrawl_entry = type(recrawl_values) == 'table' and unpack_recrawl_entry(recrawl_values) or nil,
+  }
+end
+
+-- For the record with the newest number.
+local function append(record, entry)
+  local list = slot_of(record)
+  redis.call('RPUSH', list, pack(entry))
+end
+
+local function write(record, entry)
+  local list, index = slot_of(record)
+  redis.call('LSET', list, index, pack(entry))
+end
+
+local function erase(record)
+  local list, index = slot_of(record)
+  redis.call('LSET', list, index, '')
+end
+
+return { read = read, append = append, write = write, erase = erase }

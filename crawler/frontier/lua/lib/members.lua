@@ -1,0 +1,24 @@
+-- The members of a host's queue and of a set of ready hosts. Redis breaks ties by bytes, so each
+-- begins with a URL's discovery number.
+
+local NUMBER, NUMBER_BYTES = '>I5', 5
+
+local function of_url(record)
+  return struct.pack(NUMBER, record.number) .. record.key
+end
+
+-- `head` is the first member of its queue.
+local function of_host(name, head)
+  return head:sub(1, NUMBER_BYTES) .. name
+end
+
+local function number_in(member)
+  return (struct.unpack(NUMBER, member))
+end
+
+-- The URL's key, or the host's name.
+local function name_in(member)
+  return member:sub(NUMBER_BYTES + 1)
+end
+
+return { of_url = of_url, of_host = of_host, number_in = number_in, name_in = name_in }

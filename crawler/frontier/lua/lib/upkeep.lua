@@ -1,0 +1,50 @@
+-- What time alone brings about. Each claim does a slice of it before it chooses.
+
+local entries = require('frontier.entries')
+local graph = require('frontier.graph')
+local hosts = require('frontier.hosts')
+local leases = require('frontier.leases')
+local partition = require('frontier.partition')
+local politeness = require('frontier.politeness')
+local queues = require('frontier.queues')
+local records = require('frontier.records')
+
+local prefix, now, due_in = partition.prefix, partition.now, partition.due_in
+
+local function expire_leases()
+  for _, key in ipairs(due_in('expiries', now)) do
+    local lease, record = leases.find(key), records.find(key)
+    local host = leases.close(key, lease)
+    if lease.groups then
+      -- For all we know, its worker sent the request just now.
+      politeness.note_request(host, 0)
+    end
+    record.crashes = record.crashes + 1
+    queues.enqueue(record, host.name)
+  end
+end
+
+local function enqueue_due(set, limit)
+  for _, key in ipairs(due_in(set, limit)) do
+    local record = records.find(key)
+    redis.call('ZREM', prefix .. set, key)
+    queues.enqueue(record, entries.read(record).host)
+  end
+end
+
+local function wake_hosts()
+  for _, name in ipairs(due_in('resting', now)) do
+    redis.call('ZREM', prefix .. 'resting', name)
+    hosts.load(name) -- So that it is filed again.
+  end
+end
+
+local function run()
+  expire_leases()
+  graph.spread_depths()
+  enqueue_due('later', now)
+  enqueue_due('held', partition.rules.max_depth or '+inf')
+  wake_hosts()
+end
+
+return { run = run }

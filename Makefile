@@ -8,7 +8,7 @@ override JOB := $(value JOB)
 export SEEDS STRATEGY JOB
 CHOICES := $${STRATEGY:+-a "strategy=$$STRATEGY"} $${JOB:+-a "job=$$JOB"} $(ARGS)
 
-.PHONY: crawl setup validators browser s3 test lint bench peers pins
+.PHONY: crawl setup validators browser s3 luacheck test lint bench peers pins
 
 crawl: setup
 	@if [ -n "$$SEEDS" ]; then exec $(BIN)/scrapy crawl generic -a "seeds=$$SEEDS" $(CHOICES); \
@@ -25,14 +25,18 @@ browser:
 s3: setup
 	@sh scripts/install-s3.sh
 
+luacheck:
+	@sh scripts/install-luacheck.sh
+
 test: setup validators browser s3
 	$(BIN)/pytest -n 3 --dist worksteal
 
-lint: setup
+lint: setup luacheck
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	luacheck --quiet crawler
 
 bench: setup peers
 	$(BIN)/python -m benchmarks.bench $(ARGS)

@@ -8,6 +8,9 @@ local stem = partition.prefix .. 'entries:'
 local PER_LIST = 512
 local NOTHING_RARE = {}
 
+-- By the list's number. New URLs share a list, and making a name from a number is slow.
+local keys = {}
+
 -- A recrawl entry is what the schedule of revisits keeps of a URL. It is stored in this order.
 local RECRAWL_FIELDS = {
   'share', -- Of the budget of revisits.
@@ -61,8 +64,9 @@ end
 
 -- The key of its list, and its index there.
 local function slot_of(record)
-  local number = record.number
-  return stem .. string.format('%d', math.floor(number / PER_LIST)), number % PER_LIST
+  local list = math.floor(record.number / PER_LIST)
+  keys[list] = keys[list] or stem .. string.format('%d', list)
+  return keys[list], record.number % PER_LIST
 end
 
 -- A damaged entry reads as an empty URL, which the worker fails.

@@ -16,7 +16,8 @@ local records = require('frontier.records')
 local revisits = require('frontier.revisits')
 
 local rules = partition.rules
-local LEASED, DONE = UrlState.LEASED, UrlState.DONE
+-- Every link comes this way.
+local LEASED, DONE, LINKED = UrlState.LEASED, UrlState.DONE, ranks.LINKED
 
 local MERGES = { max = math.max, sum = function(a, b) return a + b end, cash = cash.add }
 local TIER_OF_ROLE = { listed = ranks.LISTED, sitemap = ranks.SITEMAP }
@@ -32,7 +33,7 @@ local function twin_of(url, bit_to_flip)
 end
 
 local function add_new(url, link_score, depth, extra, tier)
-  local key, host, href = unpack(url)
+  local key, host, href = url[1], url[2], url[3]
   local entry = {
     host = host,
     href = href,
@@ -128,7 +129,7 @@ local function add(url, link_score, depth, extra)
     record = records.find(url[1])
   end
 
-  local tier = extra.tier or TIER_OF_ROLE[extra.role] or ranks.LINKED
+  local tier = extra.tier or TIER_OF_ROLE[extra.role] or LINKED
   if record then
     if extra.lastmod and record.state >= DONE then
       revisits.take_hint(record, extra.lastmod)

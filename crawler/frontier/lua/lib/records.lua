@@ -15,7 +15,7 @@ local entries = require('frontier.entries')
 local partition = require('frontier.partition')
 local ranks = require('frontier.ranks')
 
-local prefix, count = partition.prefix, partition.count
+local prefix, counters, count = partition.prefix, partition.counters, partition.count
 local LINKED = ranks.LINKED
 
 local KEY_BYTES = 9
@@ -64,7 +64,7 @@ end
 -- It has no state until it is moved to one.
 local function create(key, entry, depth, score)
   local record = {
-    key = key, number = partition.counters.known, depth = depth, score = score,
+    key = key, number = counters.known, depth = depth, score = score,
     history = 0, off_topic_hops = 0,
     tier = LINKED, priority = 0, tries = 0, crashes = 0, is_budgeted = false,
   }
@@ -79,11 +79,12 @@ local function touch(record)
 end
 
 local function move(record, state)
-  if record.state then
-    count(COUNTER_OF[record.state], -1)
+  local from, to = COUNTER_OF[record.state], COUNTER_OF[state]
+  if from then
+    counters[from] = counters[from] - 1
   end
-  count(COUNTER_OF[state])
-  count('changes')
+  counters[to] = counters[to] + 1
+  counters.changes = counters.changes + 1
   record.state = state
   changed[record.key] = record
 end

@@ -12,7 +12,7 @@ OLDEST_SCRAPY := $(shell sed -n 's/.*"scrapy>=\([0-9.]*\),.*/\1/p' pyproject.tom
 SEAM_TESTS := tests/deepweb/test_login.py $(patsubst %,tests/crawls/test_%.py, \
 	failures generic library_versions other_spiders scrapys_ways subclasses)
 
-.PHONY: crawl setup validators browser s3 test test-oldest lint bench peers pins
+.PHONY: crawl setup validators browser s3 luacheck test test-oldest lint bench peers pins
 
 crawl: setup
 	@if [ -n "$$SEEDS" ]; then exec $(BIN)/scrapy crawl generic -a "seeds=$$SEEDS" $(CHOICES); \
@@ -29,6 +29,9 @@ browser:
 s3: setup
 	@sh scripts/install-s3.sh
 
+luacheck:
+	@sh scripts/install-luacheck.sh
+
 test: setup validators browser s3
 	$(BIN)/pytest -n 3 --dist worksteal
 
@@ -36,11 +39,12 @@ test: setup validators browser s3
 test-oldest: setup build/oldest-scrapy/.installed
 	PYTHONPATH=$(CURDIR)/build/oldest-scrapy $(BIN)/pytest -n 3 --dist worksteal $(SEAM_TESTS)
 
-lint: setup
+lint: setup luacheck
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	luacheck --quiet crawler
 
 bench: setup peers
 	$(BIN)/python -m benchmarks.bench $(ARGS)

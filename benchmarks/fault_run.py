@@ -160,7 +160,7 @@ class Storm:
 async def cash_and_counts(url):
     connection = Connection(RedisAddress(url), outage_seconds=0)
     frontier = Frontier(connection, await Jobs(connection).get("storm"))
-    await frontier.look()
+    await frontier.refresh_status()
     cash = await total_cash(frontier)
     await connection.close()
     return cash, frontier.counts

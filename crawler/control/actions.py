@@ -109,7 +109,7 @@ class Actions:
         yield await self._changed("Resumed.", brings_work=True)
 
     async def stop(self) -> Said:
-        workers = (await self.frontier.roster.look()).workers
+        workers = (await self.frontier.roster.presence()).workers
         await steering.stop_workers(self.frontier)
         text = f"Workers told to stop: {workers}. Their command, run again, resumes the job."
         yield await self._changed(text)

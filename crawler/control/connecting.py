@@ -61,5 +61,5 @@ async def open_job(connection: Connection, name: str | None) -> Frontier:
         others = f" Give one of these with --job: {', '.join(names)}." if names else ""
         raise NoSuchJob(f"There is no job{f' {name}' if name else ''} in Redis.{others}")
     frontier = Frontier(connection, job)
-    await frontier.look()
+    await frontier.refresh_status()
     return frontier

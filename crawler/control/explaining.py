@@ -41,7 +41,7 @@ async def explain(frontier: Frontier, facts: dict[str, Any]) -> dict[str, Any]:
     url = read_url(facts["url"])
     found = await views.look_up(frontier, keys_of(frontier, facts["url"]))
     if view := next(iter(found.values()), None):
-        state = _STATES[view.place]
+        state = _STATES[view.state]
         stored_reason = facts.get("reason") if state == facts["state"] else None
         blocks = (f"blocked: {each}" for each in frontier.job.blocks if each.covers(url))
         reason = next(blocks, None) or view.reason or _why_it_waits(frontier, view) or stored_reason
@@ -91,11 +91,11 @@ def _fate(catalog: Catalog, entry: Entry) -> dict[str, Any]:
 
 def _why_it_waits(frontier: Frontier, view: views.UrlView) -> str | None:
     least = frontier.job.limits.min_score
-    if view.place is UrlState.HELD:
+    if view.state is UrlState.HELD:
         return "it is deeper than max_depth"
-    if view.place is UrlState.LATER:
+    if view.state is UrlState.LATER:
         return "to be tried again" if view.tries else "its host is not answering"
-    if view.place is not UrlState.QUEUED:
+    if view.state is not UrlState.QUEUED:
         return None
     if least is not None and view.score < least:
         return "its score is below min_score"

@@ -10,7 +10,7 @@ from crawler.spiders.generic_processor import GenericProcessor
 from crawler.web.addresses import Network
 from crawler.worker.context import JobContext
 from crawler.worker.processor import Processor
-from crawler.worker.products import Parsed, Version
+from crawler.worker.products import PageVersion, Parsed
 from crawler.worker.steps.parser import Parser
 
 
@@ -33,7 +33,7 @@ class _RedirectParser(Parser):
     def body_limit(self, lease: Lease, request: Request, content_type: str) -> int | None:
         return None if self._reads_bodies else 0
 
-    async def parse(self, fetched: Fetched, document: Document, version: Version) -> Parsed:
+    async def parse(self, fetched: Fetched, document: Document, version: PageVersion) -> Parsed:
         if fetched.response and fetched.response.status >= 300:
             return await super().parse(fetched, document, version)
         return Parsed(document)

@@ -13,7 +13,7 @@ from crawler.state.schedule import Schedule
 
 
 async def brief_status(frontier: Frontier) -> dict[str, Any]:
-    job, workers = frontier.job, (await frontier.roster.look()).workers
+    job, workers = frontier.job, (await frontier.roster.presence()).workers
     ending = await frontier.ending()
     counts, statuses = frontier.counts, [each.status for each in frontier.partitions]
     unfinished = "paused" if job.paused else "running" if workers else "stopped"
@@ -57,7 +57,7 @@ async def all_jobs(connection: Connection) -> list[dict[str, Any]]:
         try:
             if (job := await jobs.get(name)) and job.ready:
                 frontier = Frontier(connection, job)
-                await frontier.look()
+                await frontier.refresh_status()
                 found.append(await brief_status(frontier))
         except RedisAway:
             raise

@@ -31,7 +31,7 @@ _SIGNS_OF_A_PATTERN = re.compile(r"[\\^$*|{}]|\(\?|\)[?+]|\](?!=|\[)")
 
 async def change_job(frontier: Frontier, change: Callable[[Job], Job]) -> None:
     frontier.job = await Jobs(frontier.connection).change(frontier.job, change)
-    await frontier.look()
+    await frontier.refresh_status()
 
 
 async def set_paused(frontier: Frontier, paused: bool) -> None:
@@ -105,7 +105,7 @@ async def retry(frontier: Frontier, urls: Sequence[str] = (), reason: str = "") 
     keys = []
     for typed in urls:
         own = await views.look_up(frontier, keys_of(frontier, typed))
-        if not (failed := [key for key, view in own.items() if view.place is UrlState.FAILED]):
+        if not (failed := [key for key, view in own.items() if view.state is UrlState.FAILED]):
             raise CrawlError(f"{typed} is not among the failed URLs.")
         keys += failed
     return await frontier.revive(keys, "failed")
@@ -127,12 +127,12 @@ async def add_seeds(frontier: Frontier, seeds: Seeds, resolver: Resolver) -> int
         loading.cancel()
     added = loading.result()
     await roster.end_loading(source)
-    await frontier.look()
+    await frontier.refresh_status()
     return added
 
 
 async def require_no_workers(frontier: Frontier) -> None:
-    if workers := (await frontier.roster.look()).workers:
+    if workers := (await frontier.roster.presence()).workers:
         raise CrawlError(
             f"Job {frontier.job.name} has {workers} worker{'s' * (workers > 1)}. Stop it first; "
             "a killed worker counts until its LEASE_SECONDS are over."

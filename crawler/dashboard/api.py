@@ -181,7 +181,7 @@ class JobApi:
         if (spider := self._job.identity.spider) != "generic":
             raise CrawlError(f"This job is the spider {spider}'s. Start it from its own project.")
         await self._api.launcher.start_workers(self._job.name, count, {}, {})
-        await self._frontier.look()
+        await self._frontier.refresh_status()
         return {}
 
     async def status(self) -> Data:

@@ -31,7 +31,7 @@ class Report(NamedTuple):
     """What a worker has to commit."""
 
     outcomes: Sequence[Outcome] = ()
-    sightings: Sequence[RequestSent] = ()
+    requests_sent: Sequence[RequestSent] = ()
 
 
 NO_REPORT = Report()
@@ -186,7 +186,7 @@ class Claimer:
         self._claimed_at[partition.number] = time.monotonic()
         totals = None
         if frontier.job.recrawl.policy:
-            totals = RecrawlTotals(frontier.total("watched"), frontier.total("demand"))
+            totals = RecrawlTotals(frontier.total("scheduled"), frontier.total("demand"))
         script = ClaimScript(
             worker=frontier.worker,
             token=f"{frontier.worker}:{next(self._serials)}",
@@ -199,7 +199,7 @@ class Claimer:
             totals=totals,
             random=random.getrandbits(31),
             outcomes=after.outcomes,
-            requests_sent=after.sightings,
+            requests_sent=after.requests_sent,
         )
         return await partition.run(script)
 

@@ -65,7 +65,7 @@ class Frontier:
         self._scope_read = 0
         self._scope_version: int | None = None
 
-    async def look(self) -> None:
+    async def refresh_status(self) -> None:
         """Bring the status of all partitions up to date."""
         await together(partition.run(StatusScript()) for partition in self.partitions)
 
@@ -96,11 +96,11 @@ class Frontier:
         return leases
 
     async def commit(
-        self, outcomes: Sequence[Outcome], sightings: Sequence[RequestSent] = ()
+        self, outcomes: Sequence[Outcome], requests_sent: Sequence[RequestSent] = ()
     ) -> int:
         """End the outcomes' leases, and return how many of them were still held."""
         ended = self.by_partition(outcomes, lambda each: each.key)
-        sent = self.by_partition(sightings, lambda each: each.key)
+        sent = self.by_partition(requests_sent, lambda each: each.key)
 
         async def commit_to(partition: Partition) -> int:
             accepted = 0
@@ -140,12 +140,12 @@ class Frontier:
         if any(each.status.revision > self.job.revision for each in self.partitions):
             self.job = await Jobs(self.connection).current(self.job)
 
-    async def widen_scope(self, areas: Sequence[str]) -> None:
-        for batch in in_slices(areas):
+    async def widen_scope(self, prefixes: Sequence[str]) -> None:
+        for batch in in_slices(prefixes):
             await self.connection.run(WidenScript(batch), [self.keys.shared("scope")], durably=True)
         await together(each.run(TouchScopeScript(), durably=True) for each in self.partitions)
 
-    async def new_scope_areas(self) -> list[str]:
+    async def new_scope_prefixes(self) -> list[str]:
         """The scope prefixes added since the last call. Costs nothing unless there are some."""
         version = sum(each.status.scope_version for each in self.partitions)
         if version == self._scope_version:
@@ -164,7 +164,7 @@ class Frontier:
     async def robots_text(self, lease: Lease) -> str:
         text = await self.partition_of(lease.key).command("HGET", "robots", lease.url.origin)
         if text is None:
-            await self.look()  # Raises if the reason is that the job has gone.
+            await self.refresh_status()  # Raises if the reason is that the job has gone.
         return str((text or b"").decode())
 
     @property
@@ -189,8 +189,8 @@ class Frontier:
         if (ending := self._apparent_ending()) in (None, Ending.MAX_TIME):
             return ending
         before = [each.status.changes for each in self.partitions]
-        loading = (await self.roster.look()).loading
-        await self.look()
+        loading = (await self.roster.presence()).loading
+        await self.refresh_status()
         if loading and ending != Ending.MAX_PAGES:
             return None
         if before != [each.status.changes for each in self.partitions]:
@@ -218,7 +218,7 @@ class Frontier:
     def _apparent_ending(self) -> Ending | None:
         statuses, counts = [each.status for each in self.partitions], self.counts
         is_scheduled = any(status.revisit_in is not None for status in statuses)
-        revisits = is_scheduled and (self.job.recrawl.once or self.total("watched"))
+        revisits = is_scheduled and (self.job.recrawl.once or self.total("scheduled"))
         if self.out_of_time and (counts.waiting or counts.processing or revisits):
             return Ending.MAX_TIME
         if revisits or any(status.leased or status.outbox for status in statuses):

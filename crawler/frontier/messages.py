@@ -248,9 +248,9 @@ class PartitionStatus(Struct, frozen=True):
     rate: float
     revision: int
     """Of the job record whose rules it has."""
-    watched: int
+    scheduled: int
     """Fetched URLs that are scheduled for revisits, and that are not."""
-    unwatched: int
+    unscheduled: int
     demand: float
     """The sum of their shares."""
     revisits: int

@@ -65,7 +65,7 @@ class Roster:
         self._keys = keys
         self.label = ""
 
-    async def look(self) -> Presence:
+    async def presence(self) -> Presence:
         return await self._presence(PresenceScript())
 
     async def members(self) -> list[dict[str, Any]]:

@@ -38,7 +38,7 @@ class HostView(msgspec.Struct, frozen=True):
 
 
 class UrlView(msgspec.Struct, frozen=True):
-    place: UrlState
+    state: UrlState
     href: str
     """Empty once it is done."""
     score: float
@@ -92,7 +92,7 @@ async def failed_urls(frontier: Frontier, reason: str = "") -> AsyncIterator[Url
     """Those whose reason holds `reason`, in any letter case."""
     async for keys in frontier.set_aside("failed", reason):
         for view in (await look_up(frontier, keys)).values():
-            if view.place is UrlState.FAILED:
+            if view.state is UrlState.FAILED:
                 yield view
 
 

@@ -100,7 +100,7 @@ class Finder:
             return False
         frontier = Frontier(self._connection, job)
         try:
-            await frontier.look()
+            await frontier.refresh_status()
             ending = await frontier.ending()
             queries = job.limits.form_queries
             if plan.limits.get("form_queries", queries) != queries:

@@ -117,7 +117,7 @@ class Joiner:
         await self._jobs.publish(job)
         if stored and is_new:
             await self._jobs.sweep(job)
-        await frontier.look()
+        await frontier.refresh_status()
         await self._take_place(frontier)
         return Joined(frontier, plan, is_new, source)
 
@@ -224,7 +224,7 @@ class Joiner:
         return structs.replace(agreed, **(wanted | granted))
 
     async def _workers_on(self, job: Job) -> int:
-        return (await Roster(self._connection, Keys(job.name, job.id)).look()).workers
+        return (await Roster(self._connection, Keys(job.name, job.id)).presence()).workers
 
 
 def _check_layout(job: Job, config: Config) -> None:

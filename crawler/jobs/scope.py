@@ -37,7 +37,7 @@ class CrawlScope:
 
     async def catch_up(self) -> list[str]:
         """Learn what other workers have shared. Returns the new prefixes."""
-        return self._learn(await self._frontier.new_scope_areas())
+        return self._learn(await self._frontier.new_scope_prefixes())
 
     def _learn(self, entries: list[str]) -> list[str]:
         prefixes = [entry for entry in entries if not entry.startswith(_NETWORK_MARK)]

@@ -19,7 +19,7 @@ from crawler.web.robots import product_token
 from crawler.worker.context import JobContext
 from crawler.worker.output import Emitted, Yielded
 from crawler.worker.processor import Processor, Seed
-from crawler.worker.products import Links, PageResult, Verdict
+from crawler.worker.products import Classification, Links, PageResult
 from crawler.worker.steps.classifier import is_relevant
 
 
@@ -44,7 +44,7 @@ class SpiderAdapter(Processor):
         failure = fetched.failure or emitted.failure
         if isinstance(emitted.failure, Released):
             failure = emitted.failure
-        page, verdict = await self._read(fetched)
+        page, classification = await self._read(fetched)
         if self._reader.anchors:
             page = self._with_anchors(page or Page(), emitted.requests)
         urls = [(each.url, each.extra) for each in emitted.requests]
@@ -53,7 +53,7 @@ class SpiderAdapter(Processor):
         if not isinstance(failure, Released):
             links = links.plus(urls)
         return self.context.conclusion.outcome_of(
-            PageResult(fetched, failure, links, page, verdict)
+            PageResult(fetched, failure, links, page, classification)
         )
 
     def seed_for(self, request: Request) -> Seed:
@@ -77,17 +77,17 @@ class SpiderAdapter(Processor):
             return await output.emit(failure, request, to_url)
         return Emitted()
 
-    async def _read(self, fetched: Fetched) -> tuple[Page | None, Verdict]:
+    async def _read(self, fetched: Fetched) -> tuple[Page | None, Classification]:
         """Only if the strategy or the topic goes by the page."""
         response, lease = fetched.response, fetched.lease
         is_needed = self._topic or self._reader.anchors
         if not (is_needed and response and not fetched.failure and lease.href.startswith("http")):
-            return None, Verdict()
+            return None, Classification()
         try:
             page = self._reader.read(document_of(lease.url, response.body, response.headers))
         except TooDeep:
-            return None, Verdict()
-        return page, Verdict(is_on_topic=await is_relevant(page, self._topic))
+            return None, Classification()
+        return page, Classification(is_on_topic=await is_relevant(page, self._topic))
 
     def _with_anchors(self, page: Page, yielded: Sequence[Yielded]) -> Page:
         """A request is known by its fingerprint, and so not by the key of its link in the page."""

@@ -9,7 +9,7 @@ from crawler.deepweb import plugins_for
 from crawler.fetch.dns import CachingResolver
 from crawler.fetch.slot import HostSlot
 from crawler.frontier.messages import Lease, Outcome
-from crawler.frontier.witnesses import draw_witnesses
+from crawler.frontier.probe_hosts import draw_probe_hosts
 from crawler.jobs.finding import start_url_list
 from crawler.spiders.revisits.weighing import keep_weighing, needs_weights, weigh
 from crawler.state.forms import FormStore
@@ -28,7 +28,7 @@ class GenericProcessor(Processor):
         self.capacity = context.config.concurrency_within(frontier.job.limits.max_pages)
         # Neither suits other spiders, whose requests may each name a proxy.
         CachingResolver.of(context.crawler).guard = context.scope.guard
-        context.network.draw_known_hosts = partial(draw_witnesses, frontier)
+        context.network.draw_known_hosts = partial(draw_probe_hosts, frontier)
         self._start_urls = start_url_list(
             frontier.connection, context.config, context.plan, frontier.job.name
         )

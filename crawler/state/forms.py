@@ -149,7 +149,7 @@ class FormStore:
     async def ended_round(self, name: FormName) -> Round | None:
         return await self._run(name, FormRoundScript(name.id, self.limit))
 
-    async def ask(
+    async def add_queries(
         self,
         name: FormName,
         after: Round,

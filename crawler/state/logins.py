@@ -29,7 +29,7 @@ class Session(msgspec.Struct):
     cookies: list[Cookie] = []
     source: str = ""
     """A digest of the file that the cookies came from."""
-    keeper: str | None = None
+    login_lock: str | None = msgspec.field(default=None, name="keeper")
     """The login lock: the worker that is logging in just now."""
     entrances: list[str] = []
     """URLs that have been found to stand for the login page."""
@@ -39,7 +39,7 @@ class Session(msgspec.Struct):
     """Some pages that have opened, of which one may become the session check URL."""
     usual: Look = Look.CLOSED
     """The best that any page has had."""
-    witness: tuple[str, Look] | None = None
+    check_url: tuple[str, Look] | None = msgspec.field(default=None, name="witness")
     """The session check URL, which tells whether the session holds; and how a stranger sees it."""
     futile: dict[int, float] = {}
     """By HTTP status: when such an answer was last looked into, and nothing could be told."""

@@ -46,7 +46,7 @@ class Schedule:
 
     def budget(self, newcomers: int = 0) -> Budget:
         frontier, recrawl = self._frontier, self._frontier.job.recrawl
-        pages = max(frontier.total("watched") + newcomers, 1)
+        pages = max(frontier.total("scheduled") + newcomers, 1)
         rate = recrawl.rate or pages / recrawl.usual_interval
         return Budget(pages / rate, max(frontier.total("demand") + newcomers, 1) / rate)
 

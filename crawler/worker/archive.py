@@ -58,7 +58,12 @@ def _write_record(warc: WarcWriter, capture: Capture, result: PageResult) -> War
 
 
 def page_line(result: PageResult) -> PageLine:
-    fetched, failure, links, verdict = result.fetched, result.failure, result.links, result.verdict
+    fetched, failure, links, classification = (
+        result.fetched,
+        result.failure,
+        result.links,
+        result.classification,
+    )
     lease = fetched.lease
     line = PageLine(
         url=lease.href,
@@ -71,9 +76,9 @@ def page_line(result: PageResult) -> PageLine:
         seconds=fetched.seconds,
         content_type=media_type(fetched.content_type) or None,
         role="sitemap" if links.is_sitemap else lease.role,
-        junk=verdict.junk,
-        duplicate_of=verdict.duplicate_of,
-        off_topic=verdict.is_below_threshold,
+        junk=classification.junk,
+        duplicate_of=classification.duplicate_of,
+        off_topic=classification.is_below_threshold,
         change=result.version.change,
         unrendered=result.rendering.failure,
         links=[url.href for url in links.followed],
@@ -85,6 +90,6 @@ def page_line(result: PageResult) -> PageLine:
         line.status = None  # The page stands, but readers would take it to have moved.
     if page := result.page:
         line.title, line.canonical, line.noindex = page.title, page.canonical, page.noindex
-        if verdict.is_on_topic is not None:
+        if classification.is_on_topic is not None:
             line.relevance, line.category = page.relevance, page.category
     return line

@@ -44,7 +44,7 @@ class Conclusion:
         return outcome
 
     def _add_findings(self, outcome: Outcome, result: PageResult) -> None:
-        links, verdict, version = result.links, result.verdict, result.version
+        links, classification, version = result.links, result.classification, result.version
         outcome.links = links.followed
         outcome.extras = links.extras
         outcome.shared_extra = links.shared_extra
@@ -56,12 +56,12 @@ class Conclusion:
         for rule, urls in links.dropped.items():
             outcome.drops[rule] = outcome.drops.get(rule, 0) + len(urls)
 
-        outcome.junk = verdict.junk
-        outcome.is_on_topic = verdict.is_on_topic
-        outcome.pattern = verdict.url_pattern
+        outcome.junk = classification.junk
+        outcome.is_on_topic = classification.is_on_topic
+        outcome.pattern = classification.url_pattern
         # On a revisit it would find its own signature, and look like a trap.
         if links.may_be_trap and result.fetched.lease.page_state is None:
-            outcome.trap_signature = verdict.trap_signature
+            outcome.trap_signature = classification.trap_signature
 
         outcome.seen = version.next_visit
         outcome.is_unchanged = version.is_unchanged

@@ -17,7 +17,7 @@ from crawler.web.sitemaps import SitemapTooLarge
 from crawler.worker.context import JobContext
 from crawler.worker.output import Emitted
 from crawler.worker.plugin import Plugins
-from crawler.worker.products import Item, Links, PageResult, Version
+from crawler.worker.products import Item, Links, PageResult, PageVersion
 from crawler.worker.steps.classifier import Classifier
 from crawler.worker.steps.items import item_of
 from crawler.worker.steps.link_filter import LinkFilter
@@ -71,7 +71,7 @@ class PageProcessor:
         if emitted.requests:
             links = self.link_filter.with_yielded(links, emitted.requests)
         if emitted.failure:
-            version = Version()  # So that the next visit tells of the change again.
+            version = PageVersion()  # So that the next visit tells of the change again.
         return PageResult(fetched, emitted.failure, links, parsed.page, verdict, version, rendering)
 
     async def _give_up(self, fetched: Fetched, failure: NotDone) -> PageResult:

@@ -7,7 +7,7 @@ from crawler.fetch.slot import HostSlot
 from crawler.frontier.messages import Lease
 from crawler.pages.page import Page
 from crawler.web.urls import Url
-from crawler.worker.products import Links, Parsed, Rendering, Verdict
+from crawler.worker.products import Classification, Links, Parsed, Rendering
 
 
 class Plugin:
@@ -27,7 +27,7 @@ class Plugin:
         return None
 
     async def on_page(
-        self, lease: Lease, parsed: Parsed, page: Page, verdict: Verdict, links: Links
+        self, lease: Lease, parsed: Parsed, page: Page, classification: Classification, links: Links
     ) -> Links:
         """Returns the links that are to be committed with the page."""
         return links
@@ -68,12 +68,14 @@ class Plugins(Plugin):
                 return rendering
         return Rendering()
 
-    async def review(self, lease: Lease, parsed: Parsed, verdict: Verdict, links: Links) -> Links:
+    async def review(
+        self, lease: Lease, parsed: Parsed, classification: Classification, links: Links
+    ) -> Links:
         if not parsed.page:
             await self.on_no_page(lease, links)
             return links
         for plugin in self._plugins:
-            links = await plugin.on_page(lease, parsed, parsed.page, verdict, links)
+            links = await plugin.on_page(lease, parsed, parsed.page, classification, links)
         return links
 
     async def on_no_page(self, lease: Lease, links: Links) -> None:

@@ -29,7 +29,7 @@ class Rendering(Struct, frozen=True):
     failure: str | None = None
 
 
-class Version(Struct, frozen=True):
+class PageVersion(Struct, frozen=True):
     """How a fetch stands to the URL's last version. Empty in a job that does not revisit."""
 
     change: Change | None = None
@@ -56,7 +56,7 @@ class Parsed(Struct, frozen=True):
     """For its own sake, unlike a style sheet. Only such a page is judged and emitted."""
 
 
-class Verdict(Struct, frozen=True):
+class Classification(Struct, frozen=True):
     junk: Junk | None = None
     duplicate_of: str | None = None
     trap_signature: bytes | None = None
@@ -117,6 +117,6 @@ class PageResult(Struct, frozen=True):
     """None says that every step has ended well, and so makes the URL done."""
     links: Links = Links()
     page: Page | None = None
-    verdict: Verdict = Verdict()
-    version: Version = Version()
+    classification: Classification = Classification()
+    version: PageVersion = PageVersion()
     rendering: Rendering = Rendering()

@@ -158,7 +158,7 @@ class Run:
 
     async def _heed_orders(self, has_status: bool) -> None:
         if not has_status:
-            await self._frontier.look()
+            await self._frontier.refresh_status()
             await self._frontier.follow_job()
         job = self._frontier.job
         if job.stops > self._stops:
@@ -192,7 +192,7 @@ class Run:
 
     async def _check_nothing_is_missing(self) -> None:
         await self._frontier.connection.check_eviction()
-        if (await self._frontier.roster.look()).abandoned:
+        if (await self._frontier.roster.presence()).abandoned:
             raise CrawlError(
                 "A worker stopped before it had loaded all its seeds, so the job is not complete. "
                 "Run that worker's command, or that `frontier add`, again."
@@ -218,7 +218,7 @@ class Run:
 
     async def _sum_up(self) -> None:
         self._job_output.check()
-        await self._frontier.look()
+        await self._frontier.refresh_status()
         if self.ending and (failure := await self._processor.failure()):
             raise CrawlError(failure)
         findings = self._rescoring.findings() | await self._processor.findings()

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from crawler.fetch.network import NetworkWatch
 from crawler.frontier.messages import FetchStatus
-from crawler.frontier.witnesses import draw_witnesses
+from crawler.frontier.probe_hosts import draw_probe_hosts
 from crawler.scheduling.resolver import Resolver
 from crawler.web.blocks import Block
 from crawler.web.urls import parse_url
@@ -31,7 +31,7 @@ async def resumed(connection, sites, first_leases):
     driver = await Driver.create(connection, 4)
     await have_answered(driver, [site.url for site in sites])
     watch = NetworkWatch(Resolver(), 3600)
-    watch.draw_known_hosts = partial(draw_witnesses, driver.frontier)
+    watch.draw_known_hosts = partial(draw_probe_hosts, driver.frontier)
     for site in sites[:first_leases]:
         watch.add_known_host(site.url)
     return watch
@@ -67,6 +67,6 @@ async def test_only_hosts_that_have_answered_and_may_be_asked_are_drawn(connecti
     await have_answered(driver, ["http://silent.test/"], status=None)
     await have_answered(driver, ["https://a.test:8/", "http://far.test/", "http://blocked.test/"])
     frontier.job = replace(frontier.job, blocks=(Block("host", "blocked.test"),))
-    assert sorted(await draw_witnesses(frontier)) == ["http://far.test", "https://a.test:8"]
+    assert sorted(await draw_probe_hosts(frontier)) == ["http://far.test", "https://a.test:8"]
     frontier.claimer.label = ""
-    assert await draw_witnesses(frontier) == ["https://a.test:8"]
+    assert await draw_probe_hosts(frontier) == ["https://a.test:8"]

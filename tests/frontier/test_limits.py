@@ -15,7 +15,7 @@ async def change_limits(driver, **limits):
     job = driver.job
     job = replace(job, limits=replace(job.limits, **limits), revision=job.revision + 1)
     driver.job = await driver.jobs.publish(job)
-    await driver.frontier.look()
+    await driver.frontier.refresh_status()
 
 
 @with_seeds(6)

@@ -14,7 +14,7 @@ async def test_revisits_of_a_pinned_host_leave_discovery_its_turns(connection):
     driver.frontier.claimer.label = "eu"
     await recrawl(driver, rate=1e-9)
     await driver.seed(0, 2, 4, 6)
-    while driver.frontier.total("watched") < 4:
+    while driver.frontier.total("scheduled") < 4:
         await visit(driver)
     await recrawl(driver, rate=PLENTY)
     await driver.seed(*range(1, 20, 2))

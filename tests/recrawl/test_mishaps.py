@@ -79,7 +79,7 @@ async def one_pass(driver, outcome_of):
         return replace(job, recrawl=replace(job.recrawl, run=job.recrawl.run + 1, **fields))
 
     driver.job = driver.frontier.job = await driver.jobs.change(driver.job, change)
-    await driver.frontier.look()
+    await driver.frontier.refresh_status()
     return await run_out(driver, outcome_of)
 
 

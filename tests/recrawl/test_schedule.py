@@ -25,7 +25,7 @@ async def recrawl(driver, **fields):
         return replace(job, recrawl=replace(wanted, run=wanted.run + 1), keep_graph=True)
 
     driver.job = driver.frontier.job = await driver.jobs.change(driver.job, change)
-    await driver.frontier.look()
+    await driver.frontier.refresh_status()
 
 
 async def visit(driver, graph=None, share=lambda node: 1, count=8, rate=1e-9):
@@ -50,7 +50,7 @@ async def watched(new_job, pages, share=lambda node: 1, **options):
     driver = await new_job("opic", **options)
     await recrawl(driver, rate=1e-9)
     await driver.seed(*range(pages))
-    while driver.frontier.total("watched") < pages:
+    while driver.frontier.total("scheduled") < pages:
         await visit(driver, share=share)
     return driver
 
@@ -146,7 +146,7 @@ async def test_opics_history_converges_to_pagerank(new_job):
     driver = await new_job("opic", hosts=5)
     await recrawl(driver, rate=1e-9)
     await driver.seed(0)
-    while driver.frontier.total("watched") < len(nodes):
+    while driver.frontier.total("scheduled") < len(nodes):
         await visit(driver, whole)
     await recrawl(driver, rate=PLENTY)
 

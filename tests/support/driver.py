@@ -75,7 +75,7 @@ class Driver:
 
     async def another_worker(self, lease_seconds=30):
         frontier = Frontier(self.connection, self.job, lease_seconds)
-        await frontier.look()
+        await frontier.refresh_status()
         return frontier
 
     async def seed(self, *nodes):

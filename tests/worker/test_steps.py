@@ -13,7 +13,7 @@ from crawler.web.urls import parse_url
 from crawler.worker.archive import Archive
 from crawler.worker.conclusion import Conclusion
 from crawler.worker.output import Yielded
-from crawler.worker.products import Links, PageResult, Rendering, Verdict, Version
+from crawler.worker.products import Classification, Links, PageResult, PageVersion, Rendering
 from crawler.worker.steps.classifier import Classifier
 from crawler.worker.steps.items import item_of
 from crawler.worker.steps.link_filter import LinkFilter
@@ -32,12 +32,12 @@ async def context(connection):
 
 async def parse(context, fetched, version=None):
     document = document_in(fetched, Rendering())
-    return await Parser(context, False).parse(fetched, document, version or Version())
+    return await Parser(context, False).parse(fetched, document, version or PageVersion())
 
 
-async def links_of(context, fetched, verdict=None):
+async def links_of(context, fetched, classification=None):
     parsed = await parse(context, fetched)
-    return LinkFilter(context, None).apply(fetched, parsed, verdict or Verdict())
+    return LinkFilter(context, None).apply(fetched, parsed, classification or Classification())
 
 
 async def test_the_parser_tells_pages_sitemaps_redirects_and_assets_apart(context):
@@ -49,7 +49,9 @@ async def test_the_parser_tells_pages_sitemaps_redirects_and_assets_apart(contex
     assert moved.redirect.path == "/new" and not moved.page
     image = await parse(context, fetched_of(lease_of(role=Role.ASSET), Content_Type="image/png"))
     assert not (image.page or image.is_wanted)
-    unchanged = await parse(context, fetched_of(lease_of(), status=304), Version(Change.UNCHANGED))
+    unchanged = await parse(
+        context, fetched_of(lease_of(), status=304), PageVersion(Change.UNCHANGED)
+    )
     assert not unchanged.page
 
 
@@ -73,13 +75,13 @@ async def test_a_copy_is_junk_unless_its_original_is_never_indexed(context):
     async def classify(path, head=""):
         fetched = fetched_of(lease_of(path), html(text=prose(1), head=head).body)
         parsed = await parse(context, fetched)
-        verdict = await classifier.classify(parsed)
-        return verdict, item_of(fetched, parsed, verdict, ())
+        classification = await classifier.classify(parsed)
+        return classification, item_of(fetched, parsed, classification, ())
 
     assert (await classify("/hidden", "<meta name=robots content=noindex>"))[1] is None
     assert (await classify("/first"))[0].junk is None
-    verdict, item = await classify("/second")
-    assert (verdict.junk, item["duplicate_of"]) == (Junk.DUPLICATE, f"{SITE}/first")
+    classification, item = await classify("/second")
+    assert (classification.junk, item["duplicate_of"]) == (Junk.DUPLICATE, f"{SITE}/first")
 
 
 async def test_each_link_is_followed_or_dropped_by_a_named_rule(connection):
@@ -94,7 +96,7 @@ async def test_each_link_is_followed_or_dropped_by_a_named_rule(connection):
 @pytest.mark.parametrize(("hops", "followed"), [(1, ["/a"]), (2, [])])
 async def test_off_topic_pages_lead_on_for_a_few_hops(context, hops, followed):
     fetched = fetched_of(lease_of(off_topic_hops=hops), html("/a").body)
-    links = await links_of(context, fetched, Verdict(is_below_threshold=True))
+    links = await links_of(context, fetched, Classification(is_below_threshold=True))
     assert (paths(links.followed), links.off_topic_hops) == (followed, hops + 1)
 
 

@@ -30,7 +30,7 @@ from crawler.web.robots import product_token
 from crawler.web.urls import LinkResolver, Url
 from crawler.worker.context import JobContext
 from crawler.worker.plugin import Plugin
-from crawler.worker.products import Links, Parsed, Verdict
+from crawler.worker.products import Classification, Links, Parsed
 
 T = TypeVar("T")
 
@@ -54,20 +54,22 @@ class Forms(Plugin):
         await self._rounds.advance_all()
 
     async def on_page(
-        self, lease: Lease, parsed: Parsed, page: Page, verdict: Verdict, links: Links
+        self, lease: Lease, parsed: Parsed, page: Page, classification: Classification, links: Links
     ) -> Links:
         document, names, answered = parsed.document, [], None
         if name := await self._store.form_of(_query_of(lease)):
             names.append(name)
             if description := await self._store.description_of(name):
                 answered = msgpack.decode(description, type=Form)
-                links, answer = self._read_answer(answered, lease, document, page, verdict, links)
+                links, answer = self._read_answer(
+                    answered, lease, document, page, classification, links
+                )
                 found = links.followed[: answers.MAX_ITEMS]
                 packed = msgpack.encode(answer)
                 await self._store.answer(name, _query_of(lease), packed, found, moved=False)
         elif name := await self._store.finder_of(_query_of(lease)):
-            await self._take_words(name, lease, page, verdict)
-        is_astray = verdict.is_below_threshold and lease.depth
+            await self._take_words(name, lease, page, classification)
+        is_astray = classification.is_below_threshold and lease.depth
         if document.is_html and _HAS_FORM(document.source) and not is_astray:
             added, links = await self._take_forms(lease, document, page, answered, links)
             names += added
@@ -90,7 +92,7 @@ class Forms(Plugin):
         frontier = self._context.frontier
         before = frontier.total("changes")
         await self._rounds.advance_all()
-        await frontier.look()  # Another worker may have been the one to add queries.
+        await frontier.refresh_status()  # Another worker may have been the one to add queries.
         return frontier.total("changes") != before
 
     async def findings(self) -> dict[str, str]:
@@ -113,7 +115,7 @@ class Forms(Plugin):
         lease: Lease,
         document: Document,
         page: Page,
-        verdict: Verdict,
+        classification: Classification,
         links: Links,
     ) -> tuple[Links, Answer]:
         """Of the page's links, only the results are left."""
@@ -124,18 +126,24 @@ class Forms(Plugin):
         links = links.without("form query", [u for u in found.queries if u != found.next_page])
         lines = answers.lines_of(tree) if tree else [page.text.lower()]
         answer = answers.read_answer(form, document.url.href, lines, found.results)
-        if verdict.junk == Junk.SOFT_404:
+        if classification.junk == Junk.SOFT_404:
             answer = Answer()
         answer.next_page = found.next_page.href if found.next_page else None
         # Many empty results are no trap, and the form has its own limit.
         return replace(links, followed=found.results, may_be_trap=False), answer
 
-    async def _take_words(self, name: FormName, lease: Lease, page: Page, verdict: Verdict) -> None:
+    async def _take_words(
+        self, name: FormName, lease: Lease, page: Page, classification: Classification
+    ) -> None:
         if name not in self._has_box:
             description = await self._store.description_of(name)
             inputs = msgpack.decode(description, type=Form).inputs if description else []
             _remember(self._has_box, name, any(each.kind is Kind.TEXT for each in inputs))
-        if self._has_box[name] and not verdict.junk and not verdict.is_below_threshold:
+        if (
+            self._has_box[name]
+            and not classification.junk
+            and not classification.is_below_threshold
+        ):
             words = itertools.islice(words_of(f"{page.title} {page.text}"), RESULT_WORDS)
             await self._store.add_text(name, lease.key, " ".join(words))
             self._rounds.watch(name)

@@ -55,7 +55,7 @@ class Rounds:
             # Later rounds rank with the results, so that under max_pages both get their share.
             offers = self._offers(progress, ended.depth + bool(ended.number), queries)
             kept, is_done = ", ".join(search.kept), room > 0 and not hrefs
-            asked = await self._store.ask(
+            asked = await self._store.add_queries(
                 name, ended, msgpack.encode(progress), kept, offers, is_done
             )
             if asked != 0:

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from crawler.deepweb.forms.answers import Answer
 from crawler.deepweb.forms.form import Binding, Form, Kind, digest
-from crawler.deepweb.forms.templates import Result, Template, Verdict, combinations, verdict_on
+from crawler.deepweb.forms.templates import QueryResult, Template, Verdict, combinations, verdict_on
 from crawler.deepweb.forms.typed import halves_of
 from crawler.deepweb.forms.words import Vocabulary
 
@@ -43,7 +43,7 @@ class Search(Struct):
     templates: list[Template] = []
     under_way: list[Query] = []
     pages: list[Query] = []
-    results: dict[int, Result | None] = {}
+    results: dict[int, QueryResult | None] = {}
     """By the digest of each query made. None if it had no answer."""
     sizes: dict[int, dict[str, int]] = {}
     """The most results that each value of each input has had."""
@@ -99,7 +99,7 @@ class Search(Struct):
         for seen, more in ((self.links, answer.links), (self.lines, answer.lines)):
             seen.update(more if len(seen) < MAX_SEEN else ())
         size, signature = len(items), sum(items)
-        self.results[digest(query.href)] = Result(size, signature)
+        self.results[digest(query.href)] = QueryResult(size, signature)
         self.most_results = max(self.most_results, len(answer.links) or size)
         if template.vocabulary and new:
             template.vocabulary.learn(answer.words, size, new)

@@ -27,7 +27,7 @@ class Verdict(StrEnum):
     """It gives only empty results or errors."""
 
 
-class Result(Struct, array_like=True, frozen=True):
+class QueryResult(Struct, array_like=True, frozen=True):
     size: int
     signature: int
 
@@ -62,7 +62,7 @@ class Template(Struct):
             self.best, self.best_size = binding, size
 
 
-def verdict_on(results: Sequence[Result], parent: Result | None) -> Verdict:
+def verdict_on(results: Sequence[QueryResult], parent: QueryResult | None) -> Verdict:
     """Empty results are left out of the share: a sparse table is still worth asking."""
     full = [result for result in results if result.size]
     distinct = {result.signature for result in full}

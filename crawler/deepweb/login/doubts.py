@@ -69,14 +69,14 @@ class Doubts:
             return False
         if _would_be_gone(case.slot, answer) or _may_lead_to_login(answer):
             return True
-        if not session.witness:
+        if not session.check_url:
             return not _was_futile(session, answer)
         if answer.offers_logout:
             return False
         if not (strangers := self._for_strangers.get(_folder_of(case.url))):
             return True
         # Some pages are plain for everyone, on a site that is not so with strangers.
-        is_just_plain = answer.look is Look.PLAIN and session.witness[1] is not Look.PLAIN
+        is_just_plain = answer.look is Look.PLAIN and session.check_url[1] is not Look.PLAIN
         return strangers == answer.outline and not is_just_plain
 
     async def _in_turn(self, case: Case, generation: int, answer: Answer) -> Answer:

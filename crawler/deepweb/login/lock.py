@@ -76,8 +76,8 @@ class LoginLock:
         self.logged_in_for = slot
 
     async def _unless_busy(self, session: Session) -> Session:
-        is_anothers = session.keeper != self._worker and await self.shared.is_present(
-            session.keeper
+        is_anothers = session.login_lock != self._worker and await self.shared.is_present(
+            session.login_lock
         )
         if self._is_busy or is_anothers or time.time() < session.retry_at:
             raise Busy
@@ -89,17 +89,17 @@ class LoginLock:
         seen = await self._unless_busy(await self.shared.read())
 
         def take(session: Session) -> None:
-            if (session.generation, session.keeper) == (generation, seen.keeper):
-                session.keeper = self._worker
+            if (session.generation, session.login_lock) == (generation, seen.login_lock):
+                session.login_lock = self._worker
 
         def put_back(stored: Session) -> None:
-            for name in Session.__struct_fields__ if stored.keeper == self._worker else ():
-                setattr(stored, name, None if name == "keeper" else getattr(session, name))
+            for name in Session.__struct_fields__ if stored.login_lock == self._worker else ():
+                setattr(stored, name, None if name == "login_lock" else getattr(session, name))
 
         self._is_busy = True
         try:
             session = await self.shared.change(take)
-            if (session.generation, session.keeper) != (generation, self._worker):
+            if (session.generation, session.login_lock) != (generation, self._worker):
                 raise Busy
             outages = session.outages
             try:

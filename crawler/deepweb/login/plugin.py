@@ -30,7 +30,7 @@ from crawler.web.cookies import Cookie, with_new
 from crawler.web.urls import Url, parse_url
 from crawler.worker.context import JobContext
 from crawler.worker.plugin import Plugin
-from crawler.worker.products import Links, Parsed, Verdict
+from crawler.worker.products import Classification, Links, Parsed
 
 # Before a URL is released during another's login, so that it is not claimed again at once.
 WAIT_SECONDS = 0.1
@@ -63,7 +63,7 @@ class Login(Plugin):
         return "login page" if signs.is_entrance(self._account, self._entrances, url) else None
 
     async def on_page(
-        self, lease: Lease, parsed: Parsed, page: Page, verdict: Verdict, links: Links
+        self, lease: Lease, parsed: Parsed, page: Page, classification: Classification, links: Links
     ) -> Links:
         leaving = [
             url

@@ -35,15 +35,15 @@ class SessionCheck:
         for old in alike[:-MOST_RECENT]:
             del self._recent[old]
         if script:
-            wanted = {*self._recent, session.witness and session.witness[0]}
+            wanted = {*self._recent, session.check_url and session.check_url[0]}
             self._scripts = {k: v for k, v in self._scripts.items() if k in wanted} | {name: script}
 
     async def health(self, client: Client, session: Session, is_new: bool = False) -> Health:
         """A page that is poorer in a session that `is_new` has changed. Raises Unreachable."""
         pages = {**session.samples, **self._recent}
         hrefs = sorted(pages, key=lambda href: -pages[href])
-        if witness := session.witness:
-            hrefs = [witness[0], *(href for href in hrefs if href != witness[0])]
+        if check_url := session.check_url:
+            hrefs = [check_url[0], *(href for href in hrefs if href != check_url[0])]
         health, outage = Health.UNKNOWN, None
         for href in hrefs:
             if href.endswith(_OF_SCRIPT) and href not in self._scripts:
@@ -65,20 +65,20 @@ class SessionCheck:
     async def _ask(self, client: Client, session: Session, href: str, before: Look) -> Health:
         script = self._scripts.get(href)
         look = (await client.probe(href, session, script)).look
-        if session.witness and session.witness[0] == href:
-            return Health.ALIVE if look > session.witness[1] else Health.ENDED
+        if session.check_url and session.check_url[0] == href:
+            return Health.ALIVE if look > session.check_url[1] else Health.ENDED
         if look > Look.CLOSED:
             strangers = await client.probe(href, Session(entrances=session.entrances), script)
             if look > strangers.look:
-                session.witness = href, strangers.look
+                session.check_url = href, strangers.look
                 return Health.ALIVE
         return Health.ENDED if look < before else Health.UNKNOWN
 
     def _forget(self, session: Session, href: str) -> None:
         session.samples.pop(href, None)
         self._recent.pop(href, None)
-        if session.witness and session.witness[0] == href:
-            session.witness = None
+        if session.check_url and session.check_url[0] == href:
+            session.check_url = None
 
 
 def is_worth_keeping(session: Session, look: Look) -> bool:

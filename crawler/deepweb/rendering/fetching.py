@@ -24,7 +24,7 @@ REQUEST_SECONDS = 15
 MAX_HOSTS = 2000
 
 
-class Refused(Exception):
+class RuledOut(Exception):
     """Its message names the rule."""
 
 
@@ -72,7 +72,7 @@ class ScriptFetcher:
         return bool(self._waiting or self._sent) and all(IS_HELD in r.meta for r in self._sent)
 
     async def check(self, url: Url) -> None:
-        """Raises Refused."""
+        """Raises RuledOut."""
         job, lease = self._context.frontier.job, self._slot.lease
         self._check_job(url)
         if not job.politeness.obey_robots:
@@ -82,7 +82,7 @@ class ScriptFetcher:
         else:
             is_allowed = (await self._robots_of(url)).allows(url.href)
         if not is_allowed:
-            raise Refused("robots.txt")
+            raise RuledOut("robots.txt")
 
     @contextlib.asynccontextmanager
     async def turn(self, url: Url) -> AsyncIterator[None]:
@@ -126,11 +126,11 @@ class ScriptFetcher:
 
     def _check_job(self, url: Url) -> None:
         if self._context.scope.rules.denies(url):
-            raise Refused("deny")
+            raise RuledOut("deny")
         if is_blocked(self._context.frontier.job, url):
-            raise Refused("blocked")
+            raise RuledOut("blocked")
         if rule := self._rule(url):
-            raise Refused(rule)
+            raise RuledOut(rule)
 
     def _line_to(self, url: Url) -> _Line:
         lease = self._slot.lease
@@ -147,9 +147,9 @@ class ScriptFetcher:
             async with self._robots_lock:
                 rules = await self._hosts.robots.rules_of(url, self._send_for_robots)
         except RobotsUnavailable:
-            raise Refused("robots.txt") from None
+            raise RuledOut("robots.txt") from None
         if rules.crawl_delay > self._context.frontier.job.politeness.max_delay:
-            raise Refused("robots.txt")
+            raise RuledOut("robots.txt")
         self._line_to(url).crawl_delay = rules.crawl_delay
         return rules
 

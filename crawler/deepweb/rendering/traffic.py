@@ -9,7 +9,7 @@ from playwright.async_api import Error, Request, Route
 from scrapy.http import Response
 
 from crawler.deepweb.rendering.cache import Cache
-from crawler.deepweb.rendering.fetching import Refused, ScriptFetcher
+from crawler.deepweb.rendering.fetching import RuledOut, ScriptFetcher
 from crawler.deepweb.rendering.options import Options
 from crawler.deepweb.rendering.policy import CODE, DATA, may_read, may_send
 from crawler.errors import CrawlError
@@ -120,7 +120,7 @@ class Traffic:
         except Exception as error:
             cause = cause_of(error)
             self.has_faltered |= cause.is_silence and self._is_own(url)
-            reason = error if isinstance(error, Refused) else cause.reason
+            reason = error if isinstance(error, RuledOut) else cause.reason
             logger.debug("Not loaded for %s: %s (%s)", self._page.href, url.origin, reason)
             return None
         finally:
@@ -134,11 +134,11 @@ class Traffic:
 
         async def send(hop: Hop) -> Response:
             if not may_send(hop, kind, self._page):
-                raise Refused(hop.method)
+                raise RuledOut(hop.method)
             response = await self._fetch(hop, kind)
             is_read = not redirect_target(response) and (kind in DATA or "origin" in hop.headers)
             if is_read and not may_read(hop.url, response, self._page):
-                raise Refused("CORS")
+                raise RuledOut("CORS")
             return response
 
         return await follow_redirects(first, send, MAX_REDIRECTS)
@@ -146,7 +146,7 @@ class Traffic:
     async def _fetch(self, hop: Hop, kind: str) -> Response:
         if not self._cached(hop):
             if self._fetches_left <= 0:
-                raise Refused("RENDER_MAX_REQUESTS")
+                raise RuledOut("RENDER_MAX_REQUESTS")
             self._fetches_left -= 1
         await self.fetcher.check(hop.url)
         if not (response := self._cached(hop)):
@@ -155,15 +155,15 @@ class Traffic:
                 response = self._cached(hop) or await self._download(hop, kind)
         self._bytes_left -= len(response.body)
         if self._bytes_left < 0:
-            raise Refused("RENDER_MAX_MB")
+            raise RuledOut("RENDER_MAX_MB")
         return response
 
     async def _download(self, hop: Hop, kind: str) -> Response:
         is_own_host = hop.url.host == self._page.host
         if self._bytes_left <= 0:
-            raise Refused("RENDER_MAX_MB")
+            raise RuledOut("RENDER_MAX_MB")
         if self.throttle and is_own_host:
-            raise Refused("the host has asked for a rest")
+            raise RuledOut("the host has asked for a rest")
         try:
             response = await self.fetcher.send(hop, self._bytes_left, kind in DATA)
         except Exception as error:

@@ -13,7 +13,7 @@ local prefix = partition.prefix
 local function view_of(record)
   local entry = entries.read(record)
   local url_view = {
-    place = record.state,
+    state = record.state,
     href = entry.href,
     score = record.score,
     depth = record.depth,

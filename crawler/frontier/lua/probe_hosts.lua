@@ -1,6 +1,6 @@
 --! flags no-writes
 -- Origins that have answered, of hosts drawn at random from those that a worker may ask.
--- Arguments: ProbeHostsScript in witnesses.py.
+-- Arguments: ProbeHostsScript in probe_hosts.py.
 
 local hosts = require('frontier.hosts')
 local lanes = require('frontier.lanes')

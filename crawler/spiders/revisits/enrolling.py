@@ -36,7 +36,7 @@ class Enroller:
         self._folder = context.config.crawl_dir / context.frontier.job.name
 
     async def run(self) -> None:
-        if (wanted := int(self._frontier.total("unwatched"))) <= 0:
+        if (wanted := int(self._frontier.total("unscheduled"))) <= 0:
             return
         self._context.note(f"Scheduling revisits to {wanted:,} stored URLs.")
         budget = self._schedule.budget(newcomers=wanted)
@@ -45,8 +45,8 @@ class Enroller:
             entries = catalog.entries_as_stored(*_DONE, label="Scheduling")
             while batch := list(itertools.islice(entries, BATCH)):
                 await self._enrol(catalog, batch, budget)
-        await self._frontier.look()
-        if (missing := int(self._frontier.total("unwatched"))) > 0:
+        await self._frontier.refresh_status()
+        if (missing := int(self._frontier.total("unscheduled"))) > 0:
             self._context.note(
                 f"{missing:,} fetched URLs are not in {whereabouts(self._folder)}. They are "
                 "revisited once a worker that has their files has joined."
@@ -60,7 +60,7 @@ class Enroller:
         urls = {url: entry for entry in batch for url in _urls_of(catalog, entry)}
         known, pages = await views.look_up(self._frontier, [url.key for url in urls]), []
         for url, entry in urls.items():
-            if (view := known.get(url.key)) and view.place is UrlState.DONE and not view.href:
+            if (view := known.get(url.key)) and view.state is UrlState.DONE and not view.href:
                 stored = await asyncio.to_thread(catalog.response, entry)  # Perhaps from a bucket.
                 state = self._state(catalog, entry, url, stored)
                 seen = await self._states.next_visit(url, state, budget)
@@ -100,6 +100,6 @@ class Enroller:
 def _urls_of(catalog: Catalog, entry: Entry) -> list[Url]:
     if not (url := catalog.canonicalizer.parse(entry.url)):
         return []
-    # A sitemap has a key of its own, unless it is a seed: see add_url in links.lua.
+    # A sitemap has a key of its own, unless it is a seed: see `add` in links.lua.
     twin = url._replace(key=url.key[:-1] + bytes([url.key[-1] ^ 1]))
     return [url, twin] if entry.state is State.SITEMAP else [url]

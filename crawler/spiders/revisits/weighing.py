@@ -29,7 +29,9 @@ async def keep_weighing(context: JobContext) -> None:
 
 def needs_weights(context: JobContext) -> bool:
     policy = context.frontier.job.recrawl.policy
-    return bool(policy and load_policy(policy).needs_weights and context.frontier.total("watched"))
+    return bool(
+        policy and load_policy(policy).needs_weights and context.frontier.total("scheduled")
+    )
 
 
 async def weigh(context: JobContext) -> None:

@@ -8,7 +8,7 @@ from crawler.pages.page import Page
 from crawler.pages.quality import Junk
 from crawler.state.duplicates import Duplicates
 from crawler.topics.topic import Topic
-from crawler.worker.products import Parsed, Verdict
+from crawler.worker.products import Classification, Parsed
 
 
 class Classifier:
@@ -17,17 +17,17 @@ class Classifier:
         self._duplicates = Duplicates(frontier)
         self._cuts_traps = frontier.job.identity.cut_traps
 
-    async def classify(self, parsed: Parsed) -> Verdict:
+    async def classify(self, parsed: Parsed) -> Classification:
         page, marks = parsed.page, parsed.marks
         if not (parsed.is_wanted and page and marks):
-            return Verdict()
+            return Classification()
         is_on_topic = await is_relevant(page, self._topic)
         is_below_threshold = bool(self._topic and self._topic.record.threshold and not is_on_topic)
         junk, original = None, None
         # What is never indexed must not keep its copies out of the index.
         if not (page.noindex or is_below_threshold):
             junk, original = await self._junk_of(parsed.document.url.href, marks)
-        return Verdict(
+        return Classification(
             junk=junk,
             duplicate_of=original,
             trap_signature=marks.gist if self._cuts_traps else None,

@@ -7,25 +7,27 @@ from crawler.pages.extraction import Field, extract
 from crawler.pages.page import Page
 from crawler.store.page_log import Change
 from crawler.web.media import media_type
-from crawler.worker.products import Item, Parsed, Verdict
+from crawler.worker.products import Classification, Item, Parsed
 
 
 def item_of(
-    fetched: Fetched, parsed: Parsed, verdict: Verdict, extraction: Sequence[Field]
+    fetched: Fetched, parsed: Parsed, classification: Classification, extraction: Sequence[Field]
 ) -> Item | None:
     page = parsed.page
-    if not (parsed.is_wanted and page) or page.noindex or verdict.is_below_threshold:
+    if not (parsed.is_wanted and page) or page.noindex or classification.is_below_threshold:
         return None
-    return _usual_fields(fetched, page, verdict) | extract(extraction, parsed.document)
+    return _usual_fields(fetched, page, classification) | extract(extraction, parsed.document)
 
 
 def item_of_gone(fetched: Fetched, extraction: Sequence[Field]) -> Item:
     """For a page that once made an item, and no longer does."""
     own_fields = {field.name: None for field in extraction}
-    return _usual_fields(fetched, Page(), Verdict()) | own_fields | {"change": str(Change.GONE)}
+    return (
+        _usual_fields(fetched, Page(), Classification()) | own_fields | {"change": str(Change.GONE)}
+    )
 
 
-def _usual_fields(fetched: Fetched, page: Page, verdict: Verdict) -> Item:
+def _usual_fields(fetched: Fetched, page: Page, classification: Classification) -> Item:
     assert fetched.response
     item = {
         "url": fetched.lease.href,
@@ -37,9 +39,9 @@ def _usual_fields(fetched: Fetched, page: Page, verdict: Verdict) -> Item:
         "score": fetched.lease.score,
         "fetched_at": fetched.at,
         "canonical": page.canonical,
-        "junk": verdict.junk and str(verdict.junk),
-        "duplicate_of": verdict.duplicate_of,
+        "junk": classification.junk and str(classification.junk),
+        "duplicate_of": classification.duplicate_of,
     }
-    if verdict.is_on_topic is not None:
+    if classification.is_on_topic is not None:
         item |= {"relevance": page.relevance, "category": page.category}
     return item

@@ -19,7 +19,7 @@ from crawler.web.traps import repeats_itself
 from crawler.web.urls import LinkResolver, Url, make_key
 from crawler.worker.context import JobContext
 from crawler.worker.output import Yielded
-from crawler.worker.products import Links, Parsed, Verdict
+from crawler.worker.products import Classification, Links, Parsed
 from crawler.worker.steps.seed_moves import (
     KEY_BYTES,
     SeedMoves,
@@ -48,14 +48,14 @@ class LinkFilter:
         self._requests = context.requests
         self._seed_moves = SeedMoves(context)
 
-    def apply(self, fetched: Fetched, parsed: Parsed, verdict: Verdict) -> Links:
+    def apply(self, fetched: Fetched, parsed: Parsed, classification: Classification) -> Links:
         """Raises Failed or Retry for a redirect that is not followed now."""
         if parsed.redirect:
             return self._of_redirect(fetched, parsed.redirect)
         if parsed.sitemap:
             return self._of_sitemap(fetched.lease, parsed.sitemap)
         if parsed.page:
-            return self._of_page(fetched.lease, parsed.page, verdict)
+            return self._of_page(fetched.lease, parsed.page, classification)
         return Links(is_sitemap=fetched.lease.role is Role.SITEMAP)
 
     def of_robots(self, lease: Lease, sitemaps: list[str]) -> Links:
@@ -88,14 +88,14 @@ class LinkFilter:
         followed = [url for url in links.followed if url.key not in replaced]
         return replace(links, followed=followed).plus(added)
 
-    def _of_page(self, lease: Lease, page: Page, verdict: Verdict) -> Links:
+    def _of_page(self, lease: Lease, page: Page, classification: Classification) -> Links:
         if is_seed(lease):
             self._seed_moves.settle(lease, page.refresh)
         followed, dropped = self._admit(page.links)
         if page.barred:
             dropped["nofollow"] = page.barred
         links = Links(followed, dropped=dropped, unusable=page.drops)
-        if not verdict.is_below_threshold:
+        if not classification.is_below_threshold:
             return self._with_embeds(links, lease, page.embedded, Role.ASSET)
         if is_seed(lease):
             return links

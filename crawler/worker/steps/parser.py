@@ -24,7 +24,7 @@ from crawler.web.media import PAGES, PDF, MediaRules, media_type
 from crawler.web.robots import product_token
 from crawler.web.sitemaps import read_sitemap
 from crawler.worker.context import JobContext
-from crawler.worker.products import Parsed, Rendering, Version
+from crawler.worker.products import PageVersion, Parsed, Rendering
 from crawler.worker.steps.seed_moves import is_seed
 
 _EMBEDDED_FAMILIES = {
@@ -78,7 +78,7 @@ class Parser:
         # So do fonts and the like.
         return None if lease.role is Role.ASSET and kind.endswith("/octet-stream") else 0
 
-    async def parse(self, fetched: Fetched, document: Document, version: Version) -> Parsed:
+    async def parse(self, fetched: Fetched, document: Document, version: PageVersion) -> Parsed:
         """Raises Failed, TooDeep and SitemapTooLarge."""
         lease, request, response = fetched.lease, fetched.request, fetched.response
         assert request and response

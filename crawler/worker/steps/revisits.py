@@ -12,7 +12,7 @@ from crawler.state.schedule import Schedule
 from crawler.store.page_log import Change
 from crawler.store.warc import milliseconds_of, sha1_of
 from crawler.worker.context import JobContext
-from crawler.worker.products import Item, Links, Rendering, Version
+from crawler.worker.products import Item, Links, PageVersion, Rendering
 from crawler.worker.steps.items import item_of_gone
 from crawler.worker.steps.page_states import PageStates
 
@@ -22,13 +22,13 @@ class Revisits:
         self._frontier, self._canonicalizer = context.frontier, context.scope.canonicalizer
         self._schedule, self._states = Schedule(context.frontier), PageStates(context)
 
-    def compare(self, fetched: Fetched, document: Document, rendering: Rendering) -> Version:
+    def compare(self, fetched: Fetched, document: Document, rendering: Rendering) -> PageVersion:
         """With the version that the last visit saw. Raises TooDeep."""
         lease, response = fetched.lease, fetched.response
         assert response
         is_second_visit = self._is_second_visit(lease)
         if lease.page_state is None and (is_second_visit or not self._frontier.job.recrawl.policy):
-            return Version(is_second_visit=is_second_visit)
+            return PageVersion(is_second_visit=is_second_visit)
         before = PageState.unpack(lease.page_state)
         if response.status == 304 and before.conditions():
             state = before
@@ -47,11 +47,11 @@ class Revisits:
         state.is_item = before.is_item
         state.history = before.history
         state.was_diverted = False
-        return Version(change, state, is_second_visit=is_second_visit)
+        return PageVersion(change, state, is_second_visit=is_second_visit)
 
     async def conclude(
-        self, fetched: Fetched, version: Version, links: Links, item: Item | None
-    ) -> tuple[Version, Item | None]:
+        self, fetched: Fetched, version: PageVersion, links: Links, item: Item | None
+    ) -> tuple[PageVersion, Item | None]:
         """Adds the next visit. Leaves an item only if its readers have something to learn."""
         if not version.state:
             return version, item
@@ -72,13 +72,13 @@ class Revisits:
             item = item_of_gone(fetched, self._frontier.job.extraction)
         return replace(version, next_visit=next_visit), item
 
-    def conclude_failure(self, fetched: Fetched) -> tuple[Version, Item | None]:
+    def conclude_failure(self, fetched: Fetched) -> tuple[PageVersion, Item | None]:
         """An item only if a former item has gone."""
         before = PageState.unpack(fetched.lease.page_state)
         if not (fetched.response and fetched.response.status in (404, 410) and before.substance):
-            return Version(), None
+            return PageVersion(), None
         item = item_of_gone(fetched, self._frontier.job.extraction) if before.is_item else None
-        return Version(Change.GONE), item
+        return PageVersion(Change.GONE), item
 
     def _is_second_visit(self, lease: Lease) -> bool:
         if not lease.redirect_chain or lease.role is Role.SITEMAP:

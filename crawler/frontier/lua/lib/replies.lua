@@ -100,8 +100,8 @@ local function with_status(result)
     outbox = messages,
     outbox_age = messages > 0 and rules.affinity and outbox_age() or nil,
 
-    watched = counters.watched,
-    unwatched = counters.unwatched,
+    scheduled = counters.watched,
+    unscheduled = counters.unwatched,
     demand = counters.demand,
     revisits = counters.revisits,
     changed = counters.changed,

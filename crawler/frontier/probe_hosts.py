@@ -20,7 +20,7 @@ class ProbeHostsScript(Script[list[str]], frozen=True):
     label: str
 
 
-async def draw_witnesses(frontier: Frontier) -> list[str]:
+async def draw_probe_hosts(frontier: Frontier) -> list[str]:
     """Origins that have answered some worker and that this one may ask, in a random order."""
     count = math.ceil(HOSTS_DRAWN / len(frontier.partitions))
     script = ProbeHostsScript(count, frontier.claimer.label)

@@ -10,6 +10,7 @@ import pytest
 from scrapy import Request
 from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
 from scrapy.http import Response
+from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.test import get_crawler
 
 from crawler.web.content_coding import ACCEPTED, BadCoding, TooLarge, decode_body
@@ -97,7 +98,7 @@ def test_the_limit_is_exact_and_a_bomb_is_not_inflated(coding):
 
 
 @pytest.mark.parametrize("coding", PACKERS)
-def test_it_takes_all_that_scrapy_takes(coding):
+async def test_it_takes_all_that_scrapy_takes(coding):
     scrapys = HttpCompressionMiddleware.from_crawler(get_crawler())
     request, chance, compared = Request("http://h/"), random.Random(coding), 0
     for seed in range(200):
@@ -111,8 +112,8 @@ def test_it_takes_all_that_scrapy_takes(coding):
         body = body[:cut] if is_cut else body + chance.choice([b"", b"\0\0", b"\njunk"])
         response = Response(request.url, headers={"Content-Encoding": coding}, body=body)
         try:
-            expected = scrapys.process_response(request, response).body
-        except (OSError, EOFError, zlib.error, brotli.error, zstd.ZstdError):
+            expected = (await ensure_awaitable(scrapys.process_response(request, response))).body
+        except Exception:  # Which it raises depends on its version. The count below is the check.
             continue
         decoded = decode_body(body, [coding])
         # Of a stream that breaks off, isal may keep back the last bytes that zlib gives.

@@ -49,6 +49,9 @@ class Crawlrank:
 
     def update_settings(self, settings: Settings) -> None:
         if self._is_for_debugging():
+            # `generic` cannot download without it.
+            resolver = settings.get("HOST_RESOLVER", DEFAULTS["HOST_RESOLVER"])
+            _overrule(settings, "EXTENSIONS", {resolver: 0, **settings.getdict("EXTENSIONS")})
             return
         settings.setdict(DEFAULTS, "addon")
         # Over any other, such as scrapy-redis's, that the project still names.

@@ -55,7 +55,6 @@ class Engine:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._engine: Any = crawler.engine
-        self._on_its_way: Request | None = None
         self._closing: asyncio.Task[None] | None = None
 
     def check(self) -> None:
@@ -176,21 +175,9 @@ class Engine:
         """Returns once the pipelines and the handlers of the item's signal have."""
         await self._engine.scraper.start_itemproc_async(item, response=result)
 
-    def schedule(self, request: Request) -> bool:
-        """Whether it reaches the scheduler: a `request_scheduled` handler may drop it."""
-        self._on_its_way = request
-        try:
-            self._engine.crawl(request)
-            return self._on_its_way is None
-        finally:
-            self._on_its_way = None
-
-    def has_sent(self, request: Request) -> bool:
-        """The scheduler asks this of each request. One that `schedule` has sent is its page's."""
-        if request is not self._on_its_way:
-            return False
-        self._on_its_way = None
-        return True
+    def schedule(self, request: Request) -> None:
+        """It reaches the scheduler at once, unless a `request_scheduled` handler drops it."""
+        self._engine.crawl(request)
 
     def _send(self, signal: object, **arguments: object) -> None:
         self._crawler.signals.send_catch_log(signal, spider=self._engine.spider, **arguments)

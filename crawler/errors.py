@@ -1,11 +1,18 @@
 """Errors that a user can act on."""
 
+import asyncio
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class CrawlError(Exception):
     """Ends the command with its message, no traceback and a non-zero exit."""
+
+
+def raise_if_cancelled() -> None:
+    """If this task has been. Otherwise a CancelledError is just an error of the user's code."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError
 
 
 def unknown(kind: str, given: str, choices: Iterable[str]) -> CrawlError:

@@ -124,7 +124,7 @@ def plan_for_generic(
     given = _from_settings(spider)
     if str(depth := spider.settings["DEPTH_LIMIT"]) != "0":
         given.setdefault("max_depth", depth)
-    if start_urls := spider.start_urls:
+    if (start_urls := spider.start_urls) and not has_start_requests:
         given["seeds"] = start_urls if isinstance(start_urls, str) else "\n".join(start_urls)
     plan = read_arguments(spider.name, given | dict(arguments))
     if not has_start_requests:

@@ -5,6 +5,7 @@ that to the connector as `_factory`.
 """
 
 import asyncio
+import time
 from functools import partial
 from typing import Any
 
@@ -30,33 +31,54 @@ async def check_aiohttp() -> None:
 class TolerantConnector(aiohttp.TCPConnector):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self._factory: Any = partial(_TolerantProtocol, loop=asyncio.get_running_loop())
+        self._factory: Any = partial(TolerantProtocol, loop=asyncio.get_running_loop())
 
 
-class _TolerantProtocol(ResponseHandler):
+class TolerantProtocol(ResponseHandler):
     """Mends heads; and stays open for another request only while the process has files to spare."""
 
     _open = 0
     _mender: HeadMender | None = None
+    _is_reused = False
+    _heard_at: float | None = None
+    """When a byte of the current response last came."""
+    was_cut = False
+    """Whether a reset has ended a body whose end only the closing could show."""
+
+    @property
+    def was_stale(self) -> bool:
+        return self._is_reused and self._heard_at is None
+
+    def is_connected(self) -> bool:
+        """Asked before it is used again, which must not be just when the server closes it."""
+        limit = self._mender.keep_alive_seconds if self._mender else None
+        if limit is not None and self._heard_at:
+            margin = min(limit / 2, 1)
+            if time.monotonic() - self._heard_at >= limit - margin:
+                return False
+        return super().is_connected()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        _TolerantProtocol._open += 1
+        TolerantProtocol._open += 1
         super().connection_made(transport)
-        if _TolerantProtocol._open > most_requests():
+        if TolerantProtocol._open > most_requests():
             self.force_close()
 
     def connection_lost(self, exc: BaseException | None) -> None:
-        _TolerantProtocol._open -= 1
+        TolerantProtocol._open -= 1
+        self.was_cut = bool(exc and self._mender and self._mender.ends_by_closing)
         super().connection_lost(exc)
 
     def set_response_params(self, **options: Any) -> None:
-        self._mender = HeadMender()
+        self._is_reused = self._mender is not None
+        self._mender, self._heard_at = HeadMender(), None
         super().set_response_params(**options)
 
     def data_received(self, data: bytes) -> None:
         if not self._mender or not data:
             super().data_received(data)
             return
+        self._heard_at = time.monotonic()
         pieces = self._mender.feed(data)
         if self._mender.has_surplus:
             self.force_close()

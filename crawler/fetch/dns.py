@@ -1,5 +1,6 @@
 """Host names to addresses, with a cache of bounded size."""
 
+import asyncio
 import time
 from abc import ABC, abstractmethod
 from collections import OrderedDict
@@ -10,7 +11,6 @@ from crawler.web.addresses import AddressGuard
 from crawler.web.hosts import is_address
 
 CACHE_SECONDS = 300
-CACHE_SIZE = 10_000
 
 
 class CachingResolver(ABC):
@@ -20,6 +20,11 @@ class CachingResolver(ABC):
         self.guard: AddressGuard | None = None
         """Which of the addresses may be connected to. Other projects' spiders have none."""
         self._cache: OrderedDict[str, tuple[float, list[str]]] = OrderedDict()
+        self._timeout: float | None = None
+        self._cache_size = 10_000
+
+    def set_limits(self, timeout: float, cache_size: int) -> None:
+        self._timeout, self._cache_size = timeout, cache_size
 
     @staticmethod
     def of(crawler: Crawler) -> "CachingResolver":
@@ -33,9 +38,10 @@ class CachingResolver(ABC):
             return [host.strip("[]")]
         expires, found = self._cache.get(host, (0, []))
         if expires < time.monotonic():
-            found = await self.look_up(host)
+            async with asyncio.timeout(self._timeout):
+                found = await self.look_up(host)
             self._cache[host] = (time.monotonic() + CACHE_SECONDS, found)
-            if len(self._cache) > CACHE_SIZE:
+            if len(self._cache) > self._cache_size:
                 self._cache.popitem(last=False)
         return found
 

@@ -18,3 +18,8 @@ def content_type_of(headers: Headers) -> str:
 
 def header_values(headers: Headers, name: str) -> list[str]:
     return [value.decode(errors="replace") for value in headers.getlist(name)]
+
+
+def set_cookies_of(headers: Headers) -> list[str]:
+    """As Latin-1, so that each goes back as the bytes that came."""
+    return [value.decode("latin-1") for value in headers.getlist("Set-Cookie")]

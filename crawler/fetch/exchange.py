@@ -112,7 +112,7 @@ class ExchangeMiddleware:
             exchange.slot.note_answer()
         latency = request.meta.get("download_latency", 0.0)
         exchange.status = FetchStatus(response.status, latency, retry_after(response.headers))
-        exchange.capture = _capture_of(request, response, exchange.slot.lease)
+        exchange.capture = capture_of(request, response, exchange.slot.lease)
         if response.status == 429:
             request.meta.setdefault("max_retry_times", self._throttled_tries)
         return response
@@ -136,7 +136,7 @@ class RobotsForOtherDownloads(RobotsTxtMiddleware):
             await super().process_request(request)
 
 
-def _capture_of(request: Request, response: Response, lease: Lease) -> Capture:
+def capture_of(request: Request, response: Response, lease: Lease) -> Capture:
     return Capture(
         url=lease.href if lease.payload else request.url,
         fetched_at=timestamp(),

@@ -9,7 +9,7 @@ from scrapy import exceptions
 from twisted.internet.error import ConnectError, ConnectionClosed
 
 from crawler.web.addresses import AddressRefused
-from crawler.web.content_coding import BadCoding, TooLarge
+from crawler.web.content_coding import BadCoding, CutShort, TooLarge
 
 IGNORED = "ignored by a middleware"
 TOO_LARGE = "too large"
@@ -17,6 +17,10 @@ TOO_LARGE = "too large"
 
 class TlsError(Exception):
     pass
+
+
+class PartialContent(exceptions.ResponseDataLossError):
+    """A 206 for a request that named no range."""
 
 
 class Cause(NamedTuple):
@@ -54,6 +58,10 @@ def own_cause_of(error: BaseException, is_of_download: bool) -> Cause | None:
         if "DOWNLOAD_MAXSIZE" in message:
             return Cause(TOO_LARGE)
         return Cause("too many redirects" if "max redirections" in message else IGNORED)
+    if isinstance(error, CutShort):
+        return Cause("compressed body cut short")
+    if isinstance(error, PartialContent):
+        return Cause("partial content (HTTP 206)")
     # Scrapy's own error for it came with 2.20.
     if isinstance(error, _BAD_CODING) or type(error).__name__ == "DecompressionError":
         return Cause("cannot be decompressed")

@@ -1,5 +1,6 @@
 """The first step of a page: from a lease to a response, or to the reason why there is none."""
 
+import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 
@@ -9,10 +10,10 @@ from scrapy.exceptions import CloseSpider, IgnoreRequest
 from scrapy.http import Headers, Response
 
 from crawler.engine import Engine
-from crawler.errors import CrawlError
+from crawler.errors import CrawlError, raise_if_cancelled
 from crawler.fetch.codec import DamagedEntry, NotSerialisable
 from crawler.fetch.documents import content_type_of
-from crawler.fetch.exchange import UNWANTED, Aborted, BodyLimit, Exchange
+from crawler.fetch.exchange import UNWANTED, Aborted, BodyLimit, Exchange, capture_of
 from crawler.fetch.failures import cause_of, middleware_fault, own_cause_of
 from crawler.fetch.network import NetworkWatch
 from crawler.fetch.requests import Requests
@@ -20,7 +21,7 @@ from crawler.fetch.robots import SharedRobots
 from crawler.fetch.slot import HostSlot
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.job import Job
-from crawler.frontier.messages import FetchStatus, Lease, Role, Task
+from crawler.frontier.messages import FetchStatus, Lease, RobotsReport, Role, Task
 from crawler.frontier.not_done import Failed, NotDone, Released, Retry, Skipped
 from crawler.store.warc import Capture, timestamp
 from crawler.web.urls import Url
@@ -50,6 +51,12 @@ class Fetched(Struct, frozen=True):
     @property
     def at(self) -> str:
         return self.capture.fetched_at if self.capture else timestamp()
+
+    @property
+    def http_status(self) -> int | None:
+        if self.response:
+            return self.response.status
+        return self.status.status if self.status else None
 
     @property
     def seconds(self) -> float:
@@ -108,6 +115,9 @@ class Fetcher:
             result = await download(request)
         except CrawlError:
             raise
+        except asyncio.CancelledError as error:
+            raise_if_cancelled()
+            result = RuntimeError("It was cancelled.").with_traceback(error.__traceback__)
         except Exception as error:
             result = error
         status, capture = exchange.status, exchange.capture
@@ -122,6 +132,10 @@ class Fetcher:
             status = SILENCE if cause.is_silence else None
 
         if isinstance(result, Response):
+            # A cache may have answered for a 304 or an error. The archive must have that page.
+            is_replaced = not capture or capture.status != result.status
+            if is_replaced and lease.href.startswith("http"):
+                capture = capture_of(request, result, lease)
             capture = None if UNWANTED in result.flags else capture
             return Fetched(lease, request, result, capture, status, _failure_in(result, lease))
         if isinstance(result, Exception):
@@ -135,9 +149,11 @@ class Fetcher:
     async def _refusal(self, lease: Lease, request: Request) -> NotDone | None:
         if lease.task is Task.REFUSE:
             return Failed(lease.reason or "refused")
-        if request.meta.get("dont_obey_robotstxt") or await self._robots.allows(lease, lease.href):
+        if request.meta.get("dont_obey_robotstxt"):
             return None
-        return Skipped("robots.txt")
+        if await self._robots.is_stale(lease):
+            return Released(robots=RobotsReport(stale_version=lease.robots_version))
+        return None if await self._robots.allows(lease, lease.href) else Skipped("robots.txt")
 
     def _failure_for(self, error: Exception, exchange: Exchange) -> NotDone:
         if isinstance(error, Aborted):

@@ -12,7 +12,7 @@ from crawler.fetch.codec import DamagedEntry, decode_request, encode_request
 from crawler.fetch.redirects import Hop
 from crawler.frontier.messages import Extra, Lease
 from crawler.recrawl.page_state import PageState
-from crawler.web.cookies import cookie_header, cookie_pairs
+from crawler.web.cookies import cookie_header
 from crawler.web.urls import Url, UrlCanonicalizer, make_key, origin_of, parse_url
 
 # The frontier keeps the delay, so its requests use a downloader slot that has none.
@@ -43,8 +43,10 @@ class Requests:
         if not lease.href.startswith(("http://", "https://")):
             raise DamagedEntry("it holds no URL")
         request = self.plain(lease.href, retry_times=lease.tries)
-        if lease.cookies and (pairs := cookie_pairs(lease.cookies, lease.url)):
-            request.headers["Cookie"] = cookie_header(pairs)
+        if lease.tries or lease.page_state is not None:
+            request.meta["dont_cache"] = True  # A retry or a revisit is to ask the server.
+        if lease.cookies and (header := cookie_header(lease.cookies, lease.url)):
+            request.headers["Cookie"] = header
         if lease.page_state:
             request.headers.update(PageState.unpack(lease.page_state).conditions())
         return request
@@ -102,7 +104,7 @@ class Requests:
             if follow_up.headers.getlist(name) == sent.headers.getlist(name):
                 del follow_up.headers[name]
                 if name in original.headers:
-                    follow_up.headers.setlist(name, original.headers.getlist(name))
+                    follow_up.headers[name] = original.headers.getlist(name)
         if follow_up.meta.get("proxy") == sent.meta.get("proxy"):
             for key in _PROXY_META:
                 follow_up.meta.pop(key, None)
@@ -111,7 +113,7 @@ class Requests:
     def redirected(self, lease: Lease, target: Url, status: int) -> bytes:
         """The lease's encoded request, as it goes on to a redirect's target."""
         request = self.for_lease(lease)
-        headers = {str(k).lower(): v for k, v in request.headers.to_unicode_dict().items()}
+        headers = {name.lower(): value for name, value in request.headers.to_tuple_list()}
         hop = Hop(lease.url, request.method, headers, request.body).redirected(target, status)
         moved = request.replace(
             url=target.href,

@@ -17,6 +17,9 @@ MAX_DOWNLOAD_BYTES = 50 * 1024 * 1024
 # In characters of robots.txt, with a charge for each file however short.
 CACHE_SIZE, CACHE_CHARGE = 4_000_000, 1000
 OWN_ORIGINS, OWN_SECONDS = 200, 3600
+CLOSED = "# Closed to the worker that asked."
+"""Stands for a file that another password or header might open. It has no rules."""
+MOST_CLOSED = 100_000
 
 
 class RobotsUnavailable(Exception):
@@ -29,8 +32,10 @@ def robots_href(url: Url) -> str:
 
 def rules_text(status: int, body: bytes) -> str:
     """Of the last answer, after any redirects. Raises RobotsUnavailable."""
-    if status >= 500 or status == 429:
+    if status >= 500 or status in (407, 429):
         raise RobotsUnavailable(f"robots.txt: HTTP {status}")
+    if status in (401, 403):
+        return CLOSED
     return robots_text(body) if 200 <= status < 300 else ""
 
 
@@ -39,27 +44,51 @@ class SharedRobots:
 
     def __init__(self, frontier: Frontier, agent: str) -> None:
         self._frontier, self._agent = frontier, agent
-        self._rules: OrderedDict[tuple[str, float], tuple[RobotsRules, int]] = OrderedDict()
+        self._rules: OrderedDict[tuple[str, float], tuple[RobotsRules, str]] = OrderedDict()
         self._cached_size = 0
         self._loading = asyncio.Lock()
+        self._doubted: dict[str, float | None] = {}
+        """For each origin whose file was closed: the version that we have asked to replace."""
 
     async def allows(self, lease: Lease, href: str) -> bool:
         """`href` is on the lease's origin."""
-        if lease.robots_version is None:
-            return True
-        version = (lease.url.origin, lease.robots_version)
+        return lease.robots_version is None or (await self._file_of(lease))[0].allows(href)
+
+    async def is_stale(self, lease: Lease) -> bool:
+        """A file that was closed to another worker, or before our login, may be open to us."""
+        if lease.robots_version is None or (await self._file_of(lease))[1] != CLOSED:
+            return False
+        self._bound_doubts()
+        version = lease.robots_version
+        return self._doubted.setdefault(lease.url.origin, version) == version
+
+    def note_closed(self, origin: str) -> None:
+        """To this worker itself, so that asking again would be in vain."""
+        self._bound_doubts()
+        self._doubted.setdefault(origin, None)
+
+    def note_login(self) -> None:
+        self._doubted.clear()
+
+    def _bound_doubts(self) -> None:
+        if len(self._doubted) > MOST_CLOSED:
+            self._doubted.clear()
+
+    async def _file_of(self, lease: Lease) -> tuple[RobotsRules, str]:
+        version = (lease.url.origin, lease.robots_version or 0)
         if version not in self._rules:
             async with self._loading:
                 if version not in self._rules:
                     self._keep(version, await self._frontier.robots_text(lease))
         self._rules.move_to_end(version)
-        return self._rules[version][0].allows(href)
+        return self._rules[version]
 
     def _keep(self, version: tuple[str, float], text: str) -> None:
-        self._rules[version] = (RobotsRules(text, self._agent), len(text) + CACHE_CHARGE)
+        self._rules[version] = RobotsRules(text, self._agent), text
         self._cached_size += len(text) + CACHE_CHARGE
         while self._cached_size > CACHE_SIZE:
-            self._cached_size -= self._rules.popitem(last=False)[1][1]
+            _, (_, old_text) = self._rules.popitem(last=False)
+            self._cached_size -= len(old_text) + CACHE_CHARGE
 
 
 class OwnRobots:

@@ -6,6 +6,8 @@ MAX_HEAD_BYTES = 256 * 1024
 
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _FIELD = re.compile(rb"([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)", re.DOTALL)
+_CHUNKED = re.compile(rb"\ntransfer-encoding: [^\r]*chunked", re.IGNORECASE)
+_KEEP_ALIVE = re.compile(rb"\nkeep-alive: [^\r]*?timeout *= *(\d{1,9})", re.IGNORECASE)
 _CONTROLS = bytes([*range(9), *range(10, 32), 127])
 
 
@@ -33,6 +35,9 @@ class HeadMender:
     def __init__(self) -> None:
         self.has_surplus = False
         """Whether more came than the stated length. A browser, too, stops there."""
+        self.ends_by_closing = False
+        """Whether its head gives no other way to know where the body ends."""
+        self.keep_alive_seconds: int | None = None
         self._head: bytes | None = b""
         self._body_left: int | None = None
 
@@ -43,6 +48,7 @@ class HeadMender:
             data, self._head = self._head + data, None
             if end := _END_OF_HEAD.search(data):
                 head, self._body_left = mend_head(data[: end.start()])
+                self._note_framing(head)
                 pieces.append(head)
                 data = data[end.end() :]
                 self._head = b"" if head[9:10] == b"1" else None  # Another follows a 1xx.
@@ -54,3 +60,9 @@ class HeadMender:
             data = data[: self._body_left]
             self._body_left -= len(data)
         return [*pieces, data] if data else pieces
+
+    def _note_framing(self, head: bytes) -> None:
+        has_body = head[9:12] not in (b"204", b"304")
+        self.ends_by_closing = has_body and self._body_left is None and not _CHUNKED.search(head)
+        if found := _KEEP_ALIVE.search(head):
+            self.keep_alive_seconds = int(found[1])

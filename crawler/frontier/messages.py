@@ -142,6 +142,8 @@ class RobotsReport(Struct, frozen=True):
     failure: str | None = None
     is_final: bool = False
     """Whether asking again cannot mend the failure."""
+    stale_version: float | None = None
+    """In place of all that: a lease's `robots_version`, which is to be fetched anew."""
 
 
 class Seen(Struct):

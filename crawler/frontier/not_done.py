@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from crawler.frontier.messages import FetchStatus, Result
+from crawler.frontier.messages import FetchStatus, Result, RobotsReport
 from crawler.web.cookies import Cookie
 
 
@@ -14,6 +14,7 @@ class NotDone(Exception):
     page_state: bytes | None = None
     payload: bytes | None = None
     cookies: Sequence[Cookie] = ()
+    robots: RobotsReport | None = None
 
 
 class Failed(NotDone):
@@ -56,6 +57,8 @@ class Released(NotDone):
 
     result = Result.RELEASED
 
-    def __init__(self, fetch_status: FetchStatus | None = None) -> None:
+    def __init__(
+        self, fetch_status: FetchStatus | None = None, robots: RobotsReport | None = None
+    ) -> None:
         super().__init__()
-        self.fetch_status = fetch_status
+        self.fetch_status, self.robots = fetch_status, robots

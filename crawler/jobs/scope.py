@@ -44,4 +44,6 @@ class CrawlScope:
         self.rules.widen(prefixes)
         marks = (entry for entry in entries if entry.startswith(_NETWORK_MARK))
         self.guard.seed_networks.update(Network(mark[1:]) for mark in marks)
+        networks = self.guard.seed_networks
+        self.rules.seeds_are_inner = bool(networks) and Network.PUBLIC not in networks
         return prefixes

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from redis import exceptions
 from redis.asyncio import Redis
 
-from crawler.errors import CrawlError
+from crawler.errors import CrawlError, raise_if_cancelled
 from crawler.redis_io import lua_modules
 from crawler.redis_io.address import RedisAddress
 from crawler.redis_io.scripts import Script, unpack_reply
@@ -195,8 +195,7 @@ class Connection:
                 finally:
                     self._waiting -= 1
             else:
-                if (task := asyncio.current_task()) and task.cancelling():
-                    raise asyncio.CancelledError  # On Python 3.11 the client can swallow it.
+                raise_if_cancelled()  # On Python 3.11 the client can swallow it.
                 if failed_at and self._has_warned and not self._waiting:
                     self._has_warned = False
                     logger.warning("Redis is back.")

@@ -48,7 +48,7 @@ class SpiderAdapter(Processor):
         if self._reader.anchors:
             page = self._with_anchors(page or Page(), emitted.requests)
         urls = [(each.url, each.extra) for each in emitted.requests]
-        cookies = cookies_to_share(fetched, urls) if self._shares_cookies else ()
+        cookies = cookies_to_share(fetched) if self._shares_cookies else ()
         links = Links(cookies=cookies, is_redirect=bool(fetched.follow_up))
         if not isinstance(failure, Released):
             links = links.plus(urls)

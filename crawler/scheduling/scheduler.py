@@ -81,17 +81,16 @@ class Scheduler(BaseScheduler):
         return None
 
     def enqueue_request(self, request: Request) -> bool:
-        if self._engine.has_sent(request):
-            return True
         if not self._run:
             self._early.append(request)
             return True
         try:
             self._run.add_request(request)
         except Exception as error:
-            self._shutdown.fail(CrawlError(f"A start request {report_unqueued(request, error)}."))
+            kind = "start request" if request.meta.get("is_start_request") else "request"
+            self._shutdown.fail(CrawlError(f"A {kind} {report_unqueued(request, error)}."))
+            self._run.worker.abandon()  # One of its pages may have led to it.
             return False
-        self._crawler.stats.inc_value("scheduler/enqueued")
         return True
 
     async def run_beside(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:

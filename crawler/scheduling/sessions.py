@@ -1,7 +1,6 @@
 """Shares another project's cookies among its workers, so that one login serves them all."""
 
-from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -10,9 +9,8 @@ from scrapy.exceptions import NotConfigured
 from crawler.fetch.exchange import Exchange
 from crawler.fetch.fetcher import Fetched
 from crawler.frontier.messages import Task
-from crawler.web.cookies import Cookie, cookie_header, cookie_pairs, cookies_from
-from crawler.web.urls import parse_url
-from crawler.worker.processor import Seed
+from crawler.web.cookies import Cookie, cookie_header, cookies_from
+from crawler.web.urls import Url, parse_url
 
 
 class SharedCookies:
@@ -28,35 +26,60 @@ class SharedCookies:
         if not (exchange := Exchange.of(request)) or request.meta.get("dont_merge_cookies"):
             return
         lease = exchange.slot.lease
-        if not (lease.cookies and lease.task is Task.FETCH and lease.href.startswith("http")):
+        if not (lease.payload and lease.task is Task.FETCH and lease.href.startswith("http")):
             return
-        own = (request.headers.get("Cookie") or b"").decode("latin-1").split("; ")
-        pairs = dict(pair.partition("=")[::2] for pair in own if pair)
-        shared = cookie_pairs(lease.cookies, lease.url, _jar_of(request))
-        given = _given_cookies(request)
-        if pairs := pairs | {name: value for name, value in shared.items() if name not in given}:
-            request.headers["Cookie"] = cookie_header(pairs).encode("latin-1")
+        jar = self._jar_for(request)
+        given = _given_cookies(request, lease.url, jar)
+        names = {cookie.name for cookie in given}
+        shared = [*given, *(cookie for cookie in lease.cookies if cookie.name not in names)]
+        own = request.headers.get("Cookie") or b""
+        if header := cookie_header(shared, lease.url, jar, own):
+            request.headers["Cookie"] = header
+
+    def _jar_for(self, request: Request) -> str:
+        return _jar_of(request)
 
 
-def cookies_to_share(fetched: Fetched, next_urls: Sequence[Seed]) -> list[Cookie]:
-    """Those that the request was given or its answer has set, for the hosts that come next."""
+class RequestCookies(SharedCookies):
+    """For the requests of a subclass of `generic`, which runs without Scrapy's cookies."""
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls()
+
+    def _jar_for(self, request: Request) -> str:
+        return ""  # The one that its links use.
+
+
+def cookies_to_share(fetched: Fetched) -> list[Cookie]:
+    """Those that the request was given, and those that its answer has set."""
     request, capture, url = fetched.request, fetched.capture, parse_url(fetched.lease.href)
     if not (request and capture and url) or request.meta.get("dont_merge_cookies"):
         return []
-    set_cookies = [f"{name}={value}; Path=/" for name, value in _given_cookies(request).items()]
-    set_cookies += [_text(value) for name, value in capture.headers if name == b"Set-Cookie"]
-    return cookies_from(set_cookies, url, (url.host for url, _ in next_urls), _jar_of(request))
+    set_cookies = [_text(value) for name, value in capture.headers if name == b"Set-Cookie"]
+    jar = _jar_of(request)
+    return _given_cookies(request, url, jar) + cookies_from(set_cookies, url, jar)
 
 
 def _jar_of(request: Request) -> str:
     return repr(request.meta.get("cookiejar"))
 
 
-def _given_cookies(request: Request) -> dict[str, str]:
-    given = request.cookies
-    pairs = given.items() if isinstance(given, dict) else ((c["name"], c["value"]) for c in given)
-    return {_text(name): _text(value) for name, value in pairs}
+def _given_cookies(request: Request, url: Url, jar: str) -> list[Cookie]:
+    """As Scrapy takes them: as if the URL had set them, and over https as secure."""
+    given: Any = request.cookies
+    if isinstance(given, dict):
+        given = [{"name": name, "value": value} for name, value in given.items()]
+    set_cookies = []
+    for cookie in given:
+        parts = [f"{_text(cookie.get('name', ''))}={_text(cookie.get('value', ''))}"]
+        parts += [f"{key}={_text(cookie[key])}" for key in ("domain", "path") if cookie.get(key)]
+        if cookie.get("secure", url.href.startswith("https:")):
+            parts.append("Secure")
+        set_cookies.append("; ".join(parts))
+    return cookies_from(set_cookies, url, jar)
 
 
 def _text(value: object) -> str:
-    return value.decode("latin-1") if isinstance(value, bytes) else str(value)
+    """Each character stands for a byte of the header."""
+    return (value if isinstance(value, bytes) else str(value).encode()).decode("latin-1")

@@ -7,9 +7,11 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
 from crawler.addon import Crawlrank
-from crawler.config.plan import Plan, plan_for_generic
+from crawler.config.plan import ARGUMENTS, Plan, plan_for_generic
 from crawler.fetch.codec import PAGE_ITEM
 from crawler.fetch.connector import check_aiohttp
+from crawler.fetch.dns import CachingResolver
+from crawler.fetch.download_settings import read_download_settings
 from crawler.scheduling.assembly import OwnSpider
 from crawler.spiders.generic_processor import GenericProcessor
 from crawler.spiders.tuning import without_unused
@@ -53,29 +55,38 @@ class GenericSpider(OwnSpider):
     name = "generic"
 
     def __init__(self, /, **arguments: Any) -> None:
-        """An argument that a subclass has declared as an attribute is that subclass's own."""
-        own = {
-            name: arguments.pop(name)
-            for name in list(arguments)
-            if name in ("name", "start_urls", "allowed_domains")
-            or (hasattr(self, name) and not hasattr(GenericSpider, name))
-        }
+        """A subclass's attribute is the default of the argument of its name, ours or its own."""
+        own = {name: arguments.pop(name) for name in list(arguments) if self._is_its_own(name)}
+        if isinstance(domains := own.get("allowed_domains"), str):
+            own["allowed_domains"] = domains.split(",")
         super().__init__(**own)
-        self.arguments = arguments
+        defaults = {name: getattr(self, name, None) for name in ARGUMENTS}
+        defaults = {k: v for k, v in defaults.items() if v is not None and not callable(v)}
+        self.arguments = defaults | arguments
+
+    def _is_its_own(self, name: str) -> bool:
+        if type(self) is GenericSpider or name in ARGUMENTS:
+            return False
+        is_declared = hasattr(self, name) and not hasattr(GenericSpider, name)
+        return is_declared or name in ("name", "start_urls", "allowed_domains")
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         settings.setdict(SETTINGS, _PRIORITY)
         super().update_settings(settings)
-        checks_domains = bool(getattr(cls, "allowed_domains", None))
-        settings.setdict(without_unused(settings, checks_domains), _PRIORITY)
+        settings.setdict(without_unused(settings, cls is not GenericSpider), _PRIORITY)
         settings.set("ADDONS", {}, _PRIORITY)  # Or Scrapy 2.20 would put its empty default back.
         settings.setdefault_in_component_priority_dict("ADDONS", Crawlrank, 0)
 
     async def start(self) -> AsyncIterator[Any]:
-        """`start_urls` are seeds, and so need no requests."""
-        return
-        yield
+        """Unless this is overridden, `start_urls` are seeds, and so need no requests."""
+        if self._has_own_start:
+            async for request in super().start():
+                yield request
+
+    @property
+    def _has_own_start(self) -> bool:
+        return type(self).start is not GenericSpider.start
 
     async def parse(self, response: Response) -> AsyncIterator[dict[str, Any]]:
         if item := response.meta.get(PAGE_ITEM):
@@ -83,8 +94,9 @@ class GenericSpider(OwnSpider):
 
     async def crawl_plan(self) -> Plan:
         await check_aiohttp()
-        has_start_requests = type(self).start is not GenericSpider.start
-        return plan_for_generic(self, self.arguments, has_start_requests)
+        downloads = read_download_settings(self.settings)
+        CachingResolver.of(self.crawler).set_limits(downloads.dns_timeout, downloads.dns_cache_size)
+        return plan_for_generic(self, self.arguments, self._has_own_start)
 
     def crawl_processor(self, context: JobContext) -> Processor:
         return GenericProcessor(context)

@@ -14,6 +14,7 @@ from crawler.jobs.finding import start_url_list
 from crawler.spiders.revisits.weighing import keep_weighing, needs_weights, weigh
 from crawler.state.forms import FormStore
 from crawler.state.schedule import Schedule
+from crawler.web.urls import Url
 from crawler.worker.context import JobContext
 from crawler.worker.page_processor import PageProcessor
 from crawler.worker.processor import Processor, Seed
@@ -32,6 +33,7 @@ class GenericProcessor(Processor):
         self._start_urls = start_url_list(
             frontier.connection, context.config, context.plan, frontier.job.name
         )
+        self._unadmitted: list[Url] = []
         self._plugins = plugins_for(context)
         self._parser = parser_class(context, self._plugins.wants_anchors)
         self._pages = PageProcessor(context, self._parser, self._plugins)
@@ -40,10 +42,15 @@ class GenericProcessor(Processor):
         return await self._pages.process(slot)
 
     def seed_for(self, request: Request) -> Seed:
-        return self.context.requests.to_link(request, is_start=True)
+        seed = self.context.requests.to_link(request, is_start=True)
+        if request.meta.get("is_start_request"):
+            self._unadmitted.append(seed[0])
+        return seed
 
     async def add_seeds(self, seeds: list[Seed]) -> None:
-        await self.context.seeder.admit([url for url, _ in seeds])
+        starts = [*self._unadmitted]
+        await self.context.seeder.admit(starts)
+        del self._unadmitted[: len(starts)]
         await super().add_seeds(seeds)
 
     def sitemaps_to_fetch(self, lease: Lease, named: list[str]) -> Links:

@@ -9,15 +9,16 @@ from scrapy.statscollectors import MemoryStatsCollector
 from scrapy.utils.log import get_scrapy_root_handler
 
 _COMPRESSION = "crawler.fetch.compression.CompressionMiddleware"
+_COOKIES = "crawler.scheduling.sessions.RequestCookies"
 _SWITCHED = {"COOKIES_ENABLED": "CookiesMiddleware", "REMOTE_CONTROL_ENABLED": "RemoteControl"}
 
 
-def without_unused(settings: BaseSettings, checks_domains: bool) -> dict[str, Any]:
+def without_unused(settings: BaseSettings, is_subclass: bool) -> dict[str, Any]:
     """Scrapy's lists of components, less what `generic` never needs. Some are slow to import."""
     unused = (
         "HttpCompressionMiddleware",
         "TunnelError",
-        *(() if checks_domains else ("OffsiteMiddleware",)),
+        *(() if is_subclass else ("OffsiteMiddleware",)),
         *(name for switch, name in _SWITCHED.items() if not settings[switch]),
     )
     bases = {
@@ -25,6 +26,8 @@ def without_unused(settings: BaseSettings, checks_domains: bool) -> dict[str, An
         for base in ("DOWNLOADER_MIDDLEWARES_BASE", "EXTENSIONS_BASE")
     }
     bases["DOWNLOADER_MIDDLEWARES_BASE"][_COMPRESSION] = 590
+    if is_subclass:
+        bases["DOWNLOADER_MIDDLEWARES_BASE"][_COOKIES] = 701
     errors = [e for e in settings.getlist("RETRY_EXCEPTIONS") if not str(e).endswith(unused)]
     return {**bases, "RETRY_EXCEPTIONS": errors}
 

@@ -1,7 +1,7 @@
 """Undoes HTTP's content codings, for a response as it arrives and as the archive gives it back.
 
-It is as lenient as browsers and Scrapy are: a stream that is cut short gives what there is, and
-gzip's checksums and whatever follows its last member are ignored.
+It is as lenient as browsers and Scrapy are: a stream that is cut short gives what there is, unless
+the whole is asked for; and gzip's checksums and whatever follows its last member are ignored.
 """
 
 import io
@@ -36,6 +36,14 @@ class BadCoding(Exception):
     """The body is not in the coding that it is said to be in."""
 
 
+class CutShort(BadCoding):
+    """The stream breaks off."""
+
+    def __init__(self, start: bytes) -> None:
+        super().__init__("the compressed data ends too soon")
+        self.start = start
+
+
 class TooLarge(Exception):
     """Decoded, the body would have more bytes than were allowed."""
 
@@ -45,10 +53,13 @@ class TooLarge(Exception):
         """Its first bytes, which show what kind of file it is."""
 
 
-def decode_body(body: bytes, codings: Sequence[str], max_bytes: int | None = None) -> bytes:
+def decode_body(
+    body: bytes, codings: Sequence[str], max_bytes: int | None = None, whole: bool = False
+) -> bytes:
     """`codings` are the values of Content-Encoding, as they were sent.
 
-    An unknown coding stays on, and so do those under it. Raises BadCoding and TooLarge.
+    An unknown coding stays on, and so do those under it. Raises BadCoding and TooLarge; and
+    CutShort if the `whole` is asked for.
     """
     for name in reversed(",".join(codings).lower().split(",")):
         coding = name.strip()
@@ -58,6 +69,10 @@ def decode_body(body: bytes, codings: Sequence[str], max_bytes: int | None = Non
             break
         try:
             body = _gather(_DECODERS[coding](body), max_bytes)
+        except CutShort as cut:
+            if whole:
+                raise
+            body = cut.start
         except (isal_zlib.error, brotli.error, zstd.ZstdError) as error:  # type: ignore[misc]
             raise BadCoding(f"bad {coding} data: {error}") from None
     return body
@@ -65,10 +80,13 @@ def decode_body(body: bytes, codings: Sequence[str], max_bytes: int | None = Non
 
 def _gather(chunks: Iterator[bytes], max_bytes: int | None) -> bytes:
     output = io.BytesIO()
-    for chunk in chunks:
-        output.write(chunk)
-        if max_bytes is not None and output.tell() > max_bytes:
-            raise TooLarge(max_bytes, output.getvalue()[:_OUTPUT_BYTES])
+    try:
+        for chunk in chunks:
+            output.write(chunk)
+            if max_bytes is not None and output.tell() > max_bytes:
+                raise TooLarge(max_bytes, output.getvalue()[:_OUTPUT_BYTES])
+    except EOFError:
+        raise CutShort(output.getvalue()) from None
     return output.getvalue()
 
 
@@ -110,6 +128,8 @@ def _inflate(body: bytes, at: int, wbits: int) -> Generator[bytes, None, int]:
             chunk := inflater.decompress(inflater.unconsumed_tail, _OUTPUT_BYTES)
         ):
             yield chunk
+    if not inflater.eof:
+        raise EOFError
     return at - len(inflater.unused_data)
 
 
@@ -120,17 +140,17 @@ def _brotli(body: bytes) -> Iterator[bytes]:
         chunk := decoder.process(b"", output_buffer_limit=_OUTPUT_BYTES)
     ):
         yield chunk
+    if not decoder.is_finished():
+        raise EOFError
 
 
 def _zstd(body: bytes) -> Iterator[bytes]:
     with zstd.ZstdFile(io.BytesIO(body)) as frames:
-        try:
-            while chunk := frames.read1(_OUTPUT_BYTES):
-                yield chunk
-        except EOFError:
-            return
+        while chunk := frames.read1(_OUTPUT_BYTES):
+            yield chunk
 
 
+# Each raises EOFError after what there is of a stream that breaks off.
 _DECODERS: dict[str, Callable[[bytes], Iterator[bytes]]] = {
     "gzip": _gzip,
     "x-gzip": _gzip,

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from crawler.web.hosts import site_of, without_www
+from crawler.web.addresses import Network, network_of
+from crawler.web.hosts import is_address, is_public_name, site_of, without_www
 from crawler.web.urls import Url
 
 AUTO = "auto"
 SCOPES = ("host", "domain", "prefix", "any")
+_PORT = re.compile(r":\d+$")
 
 
 def implied_scope(seed: Url) -> str:
@@ -20,6 +22,9 @@ class Scope:
 
     An area is written as `example.org/docs/`. The job stores them, so that a worker without
     seeds knows the scope too.
+
+    On an inner address, another port is another service, and often one that must not be touched.
+    So there an area has its port, as `127.0.0.1:8000/docs/`. Ports 80 and 443 count as one.
     """
 
     def __init__(self, kind: str, allow: str | None = None, deny: str | None = None) -> None:
@@ -29,17 +34,23 @@ class Scope:
         self._name_of = site_of if kind == "domain" else without_www
         self._folders: dict[str, set[str]] = {}
         self._whole: set[str] = set()
+        self._has_ports = False
+        self.seeds_are_inner = False
+        """Whether all of the job's seeds are on inner addresses, whatever their names."""
 
     def area_of(self, seed: Url) -> str:
         kind = implied_scope(seed) if self.kind == AUTO else self.kind
         return self.folder_area_of(seed) if kind == "prefix" else self.whole_area_of(seed)
 
     def folder_area_of(self, url: Url) -> str:
-        return self._name_of(url.host) + _folder_of(url.path)
+        return self._place_of(url) + _folder_of(url.path)
 
     def widen(self, areas: Iterable[str]) -> None:
         for area in areas:
             name, _, folder = area.partition("/")
+            if port := _PORT.search(name):
+                self._has_ports = True
+                name = name[: port.start()] + _as_matched(port[0])
             if folder:
                 self._folders.setdefault(name, set()).add("/" + folder)
             else:
@@ -47,26 +58,29 @@ class Scope:
 
     def covers_host(self, url: Url) -> bool:
         """Whether any part of its host is in scope."""
-        name = self._name_of(url.host)
-        return self.kind == "any" or name in self._whole or name in self._folders
+        names = self._names_of(url)
+        return self.kind == "any" or any(n in self._whole or n in self._folders for n in names)
 
     def touches(self, domain: str) -> bool:
         """Whether a host in scope is this one, or may be under it if it starts with a dot."""
-        names = {*self._whole, *self._folders}
+        names = {_PORT.sub("", name) for name in (*self._whole, *self._folders)}
         is_above = domain.startswith(".") and any(f".{name}".endswith(domain) for name in names)
         return self.kind == "any" or is_above or self._name_of(domain.lstrip(".")) in names
 
     def covers_whole_host(self, url: Url) -> bool:
-        return self._name_of(url.host) in self._whole
+        return not self._whole.isdisjoint(self._names_of(url))
 
     def whole_area_of(self, url: Url) -> str:
-        return self._name_of(url.host) + "/"
+        return self._place_of(url) + "/"
 
     def denies(self, url: Url) -> bool:
         return bool(self._deny and self._deny.search(url.href))
 
     def covers(self, url: Url) -> bool:
-        if self.kind == "any" or (name := self._name_of(url.host)) in self._whole:
+        return self.kind == "any" or any(self._covers(name, url) for name in self._names_of(url))
+
+    def _covers(self, name: str, url: Url) -> bool:
+        if name in self._whole:
             return True
         if not (folders := self._folders.get(name)):
             return False
@@ -84,6 +98,30 @@ class Scope:
         if self._allow and not self._allow.search(url.href):
             return "allow"
         return None
+
+    def _place_of(self, url: Url) -> str:
+        is_inner = self.seeds_are_inner or _looks_inner(url.host)
+        return self._name_of(url.host) + (_port_of(url) if is_inner else "")
+
+    def _names_of(self, url: Url) -> tuple[str, ...]:
+        name = self._name_of(url.host)
+        return (name, name + _as_matched(_port_of(url))) if self._has_ports else (name,)
+
+
+def _looks_inner(host: str) -> bool:
+    if is_address(host):
+        return network_of(host.strip("[]")) is not Network.PUBLIC
+    return not is_public_name(host)
+
+
+def _port_of(url: Url) -> str:
+    """With its colon."""
+    written = _PORT.search(url.origin)
+    return written[0] if written else ":443" if url.href.startswith("https:") else ":80"
+
+
+def _as_matched(port: str) -> str:
+    return ":80" if port == ":443" else port
 
 
 def _folder_of(path: str) -> str:

@@ -72,7 +72,7 @@ def page_line(result: PageResult) -> PageLine:
         fetched_at=fetched.at,
         depth=lease.depth,
         score=lease.score,
-        status=fetched.status.status if fetched.status else None,
+        status=fetched.http_status,
         seconds=fetched.seconds,
         content_type=media_type(fetched.content_type) or None,
         role="sitemap" if links.is_sitemap else lease.role,

@@ -32,6 +32,7 @@ class Conclusion:
         if failure:
             outcome.reason = failure.reason
             outcome.payload = failure.payload
+            outcome.robots = failure.robots
             outcome.page_state = failure.page_state
             outcome.fetch_status = failure.fetch_status or outcome.fetch_status
             outcome.cookies = failure.cookies or outcome.cookies

@@ -1,9 +1,10 @@
 """Gives a response to the spider, and waits until all that it yields is acknowledged."""
 
 import asyncio
+import contextlib
 import errno
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -14,6 +15,7 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from crawler.engine import Engine
+from crawler.errors import raise_if_cancelled
 from crawler.fetch.codec import NotSerialisable
 from crawler.frontier.messages import Extra
 from crawler.frontier.not_done import Failed, NotDone, Released
@@ -77,6 +79,8 @@ class Output:
         self._engine, self._feeds, self._stats = engine, feeds, crawler.stats
         self._items_at_a_time = crawler.settings.getint("CONCURRENT_ITEMS")
         self._receipts: dict[int, _Receipt] = {}
+        self._pages: dict[asyncio.Task[Any] | None, tuple[Emitted, ToUrl]] = {}
+        """By the tasks that run their callbacks and pipelines."""
         crawler.signals.connect(self._on_item_scraped, signals.item_scraped)
         crawler.signals.connect(self._on_item_dropped, signals.item_dropped)
         crawler.signals.connect(self._on_item_error, signals.item_error)
@@ -86,7 +90,13 @@ class Output:
         emitted = Emitted()
         receipt = self._receipts[id(result)] = _Receipt()
         try:
-            items = await self._process(self._items(result, request, to_url, emitted), result)
+            with self._taking_requests(emitted, to_url):
+                items = await self._process(self._items(result, request, emitted), result)
+        except asyncio.CancelledError:
+            raise_if_cancelled()
+            logger.exception("A callback or a pipeline has raised CancelledError.")
+            emitted.fail(Failed("callback or pipeline raised CancelledError"))
+            return emitted
         finally:
             del self._receipts[id(result)]
         for error in receipt.errors:
@@ -101,17 +111,40 @@ class Output:
     def schedule(self, request: Request, to_url: ToUrl) -> Emitted:
         """For a request that comes from no callback, such as a middleware's redirect."""
         emitted = Emitted()
-        self._take_request(request, to_url, emitted)
+        with self._taking_requests(emitted, to_url):
+            self._engine.schedule(request)
         return emitted
 
+    def take(self, request: Request) -> bool:
+        """For the scheduler. Returns False unless it comes from a page's callback or pipeline."""
+        if not (page := self._pages.get(asyncio.current_task())):
+            return False
+        emitted, to_url = page
+        try:
+            emitted.requests.append(Yielded(request, *to_url(request)))
+            self._stats.inc_value("scheduler/enqueued")
+        except Exception as error:
+            emitted.fail(Failed(f"yielded a request that {report_unqueued(request, error)}"))
+            self._stats.inc_value("scheduler/unserializable")
+        return True
+
+    @contextlib.contextmanager
+    def _taking_requests(self, emitted: Emitted, to_url: ToUrl) -> Iterator[None]:
+        task = asyncio.current_task()
+        self._pages[task] = emitted, to_url
+        try:
+            yield
+        finally:
+            del self._pages[task]
+
     async def _items(
-        self, result: Response | Failure, request: Request, to_url: ToUrl, emitted: Emitted
+        self, result: Response | Failure, request: Request, emitted: Emitted
     ) -> AsyncIterator[object]:
-        """Runs the callback. Its requests, and its failure, go into `emitted`."""
+        """Runs the callback. Its failure goes into `emitted`."""
         try:
             async for each in await self._engine.call_spider(result, request):
                 if isinstance(each, Request):
-                    self._take_request(each, to_url, emitted)
+                    self._engine.schedule(each)
                 elif each is not None:
                     yield each
         except CloseSpider as order:  # It broke off, as it does when it finds itself banned.
@@ -130,23 +163,21 @@ class Output:
                 count += 1
                 await self._engine.process_item(item, result)
             return count
-        room = asyncio.Semaphore(self._items_at_a_time)
+        room, page = asyncio.Semaphore(self._items_at_a_time), self._pages[asyncio.current_task()]
+
+        async def process(item: object) -> None:
+            try:
+                with self._taking_requests(*page):
+                    await self._engine.process_item(item, result)
+            finally:
+                room.release()
+
         async with asyncio.TaskGroup() as tasks:
             async for item in items:
                 count += 1
                 await room.acquire()
-                task = tasks.create_task(self._engine.process_item(item, result))
-                task.add_done_callback(lambda _: room.release())
+                tasks.create_task(process(item))
         return count
-
-    def _take_request(self, request: Request, to_url: ToUrl, emitted: Emitted) -> None:
-        try:
-            if self._engine.schedule(request):
-                emitted.requests.append(Yielded(request, *to_url(request)))
-                self._stats.inc_value("scheduler/enqueued")
-        except Exception as error:
-            emitted.fail(Failed(f"yielded a request that {report_unqueued(request, error)}"))
-            self._stats.inc_value("scheduler/unserializable")
 
     def _on_item_scraped(self, item: Any, response: object) -> None:
         if receipt := self._receipts.get(id(response)):

@@ -12,7 +12,13 @@ from crawler.fetch.exchange import Exchange
 from crawler.fetch.failures import IGNORED
 from crawler.fetch.fetcher import SILENCE, Fetched, is_blocked
 from crawler.fetch.redirects import redirect_target
-from crawler.fetch.robots import MAX_DOWNLOAD_BYTES, RobotsUnavailable, robots_href, rules_text
+from crawler.fetch.robots import (
+    CLOSED,
+    MAX_DOWNLOAD_BYTES,
+    RobotsUnavailable,
+    robots_href,
+    rules_text,
+)
 from crawler.fetch.slot import HostSlot
 from crawler.frontier.messages import Lease, Outcome, Result, RobotsReport, Task
 from crawler.frontier.not_done import Released
@@ -101,6 +107,8 @@ class Prerequisites:
             if obeys:
                 return RobotsReport(failure=str(error)), None
             text = ""
+        if text == CLOSED:
+            self._context.robots.note_closed(fetched.lease.url.origin)
         rules = RobotsRules(text, self._context.config.robots_agent)
         return RobotsReport(text, rules.crawl_delay if obeys else 0), rules
 

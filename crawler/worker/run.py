@@ -47,7 +47,10 @@ class Run:
         self._stops, self._is_paused = self._frontier.job.stops, False
 
     def add_request(self, request: Request) -> None:
-        """One that no page has yielded."""
+        """To the links of the page that has made it; if none has, to the seeds."""
+        if self._context.output.take(request):
+            return
+        self._context.crawler.stats.inc_value("scheduler/enqueued")
         self.worker.add_seed(self._processor.seed_for(request))
         self.ending = None
 

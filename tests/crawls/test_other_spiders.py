@@ -280,7 +280,7 @@ def test_a_middleware_that_lets_nothing_through_is_not_taken_for_a_silent_host(b
 
 def test_requests_may_come_from_a_lazy_start_or_straight_to_the_engine(bench, start):
     site = bench.site(branching(7) | web_of({"/late": []}))
-    assert "8 done" in start("injector", site=site.url).succeeds().log
+    assert "6 done" in start("injector", site=site.url, CRAWL_MAX_DEPTH=1).succeeds().log
 
 
 @pytest.mark.skipif(scrapy.version_info < (2, 20), reason="Scrapy cannot do it yet")
@@ -297,3 +297,11 @@ def test_a_media_pipelines_download_does_not_outlast_a_stop(bench, start):
     worker.popen.terminate()
     worker.says("Stopping").popen.terminate()
     assert "0 done, 0 failed, 1 waiting" in worker.succeeds(30).log and not worker.items
+
+
+def test_given_cookies_keep_their_domain_path_and_secure_on_other_workers(bench, start):
+    site = bench.site(web_of({"/": ["/next", "/admin/users"]}))
+    start("baker", site=site.url, CRAWL_MAX_PAGES=1).succeeds()
+    start("baker", site=site.url, CRAWL_MAX_PAGES="none").succeeds()
+    sent = {asked.path: asked.headers["Cookie"] for asked in site.log if asked.path in site.paths}
+    assert sent == {"/": "all=1", "/next": "all=1", "/admin/users": "admin=1; all=1"}

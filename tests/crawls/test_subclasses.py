@@ -115,3 +115,40 @@ def test_a_middleware_may_rewrite_a_request_and_the_seeds_password_is_not_stored
     token = site.log[-1].headers["Authorization"]
     assert token.startswith("Basic ") and b"?rewritten" in stored and token.encode() not in stored
     assert worker.succeeds().urls == [site.url + "a?rewritten"]
+
+
+def test_its_own_start_replaces_start_urls_and_its_requests_get_cookies(bench, start):
+    def serve(asked):
+        if asked.headers["Cookie"] == "given=1":
+            return moved(asked.path, **{"Set-Cookie": "gate=2; Path=/"})
+        return html("1", "2", "3")
+
+    site = bench.site(serve)
+    worker = start("member", site=site.url + "dir/").succeeds()
+    assert worker.urls[0] == site.url + "dir/" and site.paths == ["/dir/", "/dir/", "/dir/1"]
+    assert site.log[2].headers["Cookie"] == "given=1; gate=2" and "scope (1)" in worker.log
+
+
+def test_a_logins_password_is_not_stored_with_a_retry(bench, start):
+    def serve(asked):
+        if asked.path == "/robots.txt":
+            return None
+        if not asked.headers["Authorization"]:
+            return Answer(status=401)
+        return next(answers, html())
+
+    answers = iter([Answer(status=500), Answer(status=500)])
+    site, server = bench.site(serve), bench.another_redis("--appendonly", "yes")
+    account = f'method = "basic"\nurl = "{site.url}"\nusername = "ann"\npassword = "hunter2hunter2"'
+    (bench.folder / "login.toml").write_text(account)
+    worker = start("member", site=site.url, login="login.toml", REDIS_URL=server.url)
+    assert site.url in worker.succeeds().urls
+    token = site.log[-1].headers["Authorization"].split()[1].encode()
+    stored = b"".join(file.read_bytes() for file in server.folder.rglob("*.aof"))
+    assert b"retry_times" in stored and token not in stored
+
+
+def test_the_commands_for_debugging_work_with_it(bench):
+    site = bench.site({"/": html(title="Home")})
+    fetch = bench.command("fetch", "--spider", "generic", site.url)
+    assert "<title>Home</title>" in fetch.succeeds().log

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -77,6 +78,7 @@ class Process:
     def succeeds(self, seconds=90):
         assert self.popen.wait(seconds) == 0, self.log
         assert "Traceback" not in self.log, self.log
+        assert not re.search(r"/crawler/\S+: \w*DeprecationWarning", self.log), self.log
         return self
 
     def fails_with(self, *words, seconds=90):

@@ -173,3 +173,16 @@ class Hoarder(Follower):
 
     def parse(self, response):
         yield {"file_urls": [response.urljoin("/hangs")]}
+
+
+class Baker(Follower):
+    name = "baker"
+
+    async def start(self):
+        cookies = [
+            {"name": "bank", "value": "1", "domain": "bank.test"},
+            {"name": "tls", "value": "1", "secure": True},
+            {"name": "admin", "value": "1", "path": "/admin"},
+            {"name": "all", "value": "1"},
+        ]
+        yield scrapy.Request(self.start_urls[0], cookies=cookies)

@@ -56,6 +56,22 @@ class Fenced(generic.GenericSpider):
     allowed_domains = ("127.0.0.1",)
 
 
+class Member(generic.GenericSpider):
+    name = "member"
+    max_pages = 3
+
+    def __init__(self, site, **arguments):
+        super().__init__(start_urls=[site], **arguments)
+
+    async def start(self):
+        for url in self.start_urls:
+            yield scrapy.Request(url, self.mine, cookies={"given": "1"})
+
+    def mine(self, response):
+        self.crawler.engine.crawl(scrapy.Request(response.urljoin("/outside")))
+        yield {"url": response.url}
+
+
 class Picky:
     """A pipeline."""
 

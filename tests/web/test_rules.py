@@ -1,7 +1,7 @@
 import pytest
 
 from crawler.web.addresses import AddressGuard, Network, network_of
-from crawler.web.cookies import cookie_pairs, cookies_from
+from crawler.web.cookies import cookie_header, cookies_from
 from crawler.web.media import MediaRules
 from crawler.web.traps import repeats_itself
 from crawler.web.urls import parse_url
@@ -79,15 +79,12 @@ def test_cookies_keep_to_their_host_path_scheme_and_lifetime():
         "old=6; Path=/; Expires=Thu, 01 Jan 1970 00:00:01 GMT",
         "gone=7; Path=/; Max-Age=0",
     ]
-    cookies = cookies_from(
-        headers, parse_url("https://example.org/a/b"), ["www.example.org", "other.org"]
-    )
+    cookies = cookies_from(headers, parse_url("https://example.org/a/b"))
 
-    def sent_to(href):
-        url = parse_url(href)
-        return sorted(cookie_pairs([c for c in cookies if c.host == url.host], url))
+    def sent_to(href, **options):
+        return cookie_header(cookies, parse_url(href), **options).decode()
 
-    assert sent_to("https://example.org/a/c") == ["folder", "plain", "safe", "stolen", "wide"]
-    assert sent_to("http://example.org/ab") == ["plain", "stolen", "wide"]
-    assert "plain" not in sent_to("http://www.example.org/") and sent_to("http://other.org/") == []
-    assert "wide" in sent_to("http://www.example.org/")
+    assert sent_to("https://example.org/a/c") == "folder=4; plain=1; safe=5; wide=2"
+    assert sent_to("http://example.org/ab", own=b"plain=0; mine=9") == "mine=9; plain=1; wide=2"
+    assert sent_to("http://deep.www.example.org/") == "wide=2"
+    assert sent_to("http://other.org/") == sent_to("http://notexample.org/") == ""

@@ -33,7 +33,7 @@ class ScriptedEngine:
     async def call_spider(self, result, request):
         async def output():
             for each in self.output:
-                if isinstance(each, Exception):
+                if isinstance(each, BaseException):
                     raise each
                 yield each
 
@@ -48,13 +48,14 @@ class ScriptedEngine:
             )
 
     def schedule(self, request):
-        return True
+        assert self.under_test.take(request)
 
     async def emit(self):
         def to_url(request):
             return parse_url(request.url), {"GET": None}[request.method]
 
-        return await Output(self.crawler, self, None).emit(Response(SITE), Request(SITE), to_url)
+        self.under_test = Output(self.crawler, self, None)
+        return await self.under_test.emit(Response(SITE), Request(SITE), to_url)
 
 
 SCRAPED, DROPPED = {"signal": "item_scraped"}, {"signal": "item_dropped"}
@@ -67,6 +68,7 @@ SCRAPED, DROPPED = {"signal": "item_scraped"}, {"signal": "item_dropped"}
         ([SCRAPED, DROPPED, None, SCRAPED], None),
         ([SCRAPED, {}], "an item was not acknowledged"),
         ([{"signal": "item_error"}, SCRAPED], "pipeline raised ValueError"),
+        ([asyncio.CancelledError()], "callback or pipeline raised CancelledError"),
         ([SCRAPED, KeyError()], "callback raised KeyError"),
         ([Request(SITE, method="PUT")], "yielded a request that cannot be queued (KeyError)"),
     ],

@@ -14,7 +14,7 @@ from crawler.fetch.redirects import Hop, TooManyRedirects, follow_redirects
 from crawler.fetch.slot import HostSlot
 from crawler.state.logins import Session
 from crawler.web.accounts import Account
-from crawler.web.cookies import Cookie, cookie_header, cookie_pairs, domain_cookies_from, with_new
+from crawler.web.cookies import Cookie, cookie_header, cookies_from, with_new
 from crawler.web.hosts import site_of
 from crawler.web.urls import Url, origin_of, parse_url
 from crawler.worker.context import JobContext
@@ -40,10 +40,8 @@ def show_session(request: Request, account: Account, session: Session) -> None:
     if account.method == "basic":
         if session.generation and is_its_origin(account, url):
             request.headers["Authorization"] = f"Basic {basic_token(account)}"
-    elif pairs := cookie_pairs((c for c in session.cookies if c.covers(url.host)), url):
-        own = (request.headers.get("Cookie") or b"").decode("latin-1").split("; ")
-        pairs = dict(pair.partition("=")[::2] for pair in own if pair) | pairs
-        request.headers["Cookie"] = cookie_header(pairs).encode("latin-1", "replace")
+    elif header := cookie_header(session.cookies, url, own=request.headers.get("Cookie") or b""):
+        request.headers["Cookie"] = header
 
 
 def is_its_origin(account: Account, url: Url) -> bool:
@@ -54,7 +52,7 @@ def is_its_origin(account: Account, url: Url) -> bool:
 
 def cookies_set_by(response: Response) -> list[Cookie]:
     url, headers = parse_url(response.url), response.headers.getlist("Set-Cookie")
-    return domain_cookies_from((each.decode("latin-1") for each in headers), url) if url else []
+    return cookies_from((each.decode("latin-1") for each in headers), url) if url else []
 
 
 class Client:

@@ -72,6 +72,8 @@ class LoginLock:
             session.entrances = session.entrances or new.entrances
             if landing.look and landing.was_got:
                 keep_sample(session, landing.response.url, landing.look)
+        if self._account.method == "basic":  # Until now no request has had the password.
+            self._context.robots.note_login()
         session.generation += 1
         self.logged_in_for = slot
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from typing import NoReturn
+from weakref import WeakKeyDictionary
 
 from scrapy import Request
 from scrapy.http import Response
@@ -34,7 +35,6 @@ from crawler.worker.products import Classification, Links, Parsed
 
 # Before a URL is released during another's login, so that it is not claimed again at once.
 WAIT_SECONDS = 0.1
-_SIGNED = "signed_by_login"
 
 
 class Login(Plugin):
@@ -46,6 +46,7 @@ class Login(Plugin):
         self._lock = LoginLock(context, self._account)
         self._doubts = Doubts(context, self._account, self._lock)
         self._entrances: list[str] = []
+        self._signed: WeakKeyDictionary[Request, tuple[Session, Case | None]] = WeakKeyDictionary()
         self._decompressor = CompressionMiddleware(context.crawler)
         middleware = context.crawler.get_downloader_middleware(LoginMiddleware)
         if not middleware:
@@ -87,15 +88,15 @@ class Login(Plugin):
             await _release(error)
         if slot:
             await slot.keep_pace()
-        request.meta[_SIGNED] = session, _case_of(request)
+        self._signed[request] = session, _case_of(request)
         show_session(request, self._account, session)
 
     async def check(self, request: Request, response: Response) -> Response:
-        session, case = request.meta.pop(_SIGNED, (None, None))
+        session, case = self._signed.pop(request, (None, None))
         if not session or not self._concerns(request, session):
             return response
         if response.status < 300:
-            response = self._decompressor.process_response(request, response)
+            response = self._decompressor.decoded(request, response)
         elif b"Content-Encoding" in response.headers:  # It could hide a secret, and is never read.
             response.headers.pop("Content-Encoding")
             response = response.replace(body=b"")

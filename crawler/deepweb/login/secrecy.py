@@ -53,7 +53,7 @@ def without_secrets(response: Response, account: Account, cookies: Iterable[Cook
 
     for name, values in response.headers.items():
         if name != b"Set-Cookie":  # Which is never stored.
-            response.headers.setlist(name, list(map(clean, values)))
+            response.headers[name] = list(map(clean, values))
     return response.replace(body=clean(response.body))
 
 

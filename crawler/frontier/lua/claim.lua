@@ -3,6 +3,7 @@
 
 local UrlState = require('frontier.url_state')
 local budget = require('frontier.budget')
+local cookies = require('frontier.cookies')
 local entries = require('frontier.entries')
 local hosts = require('frontier.hosts')
 local job_clock = require('frontier.job_clock')
@@ -88,7 +89,7 @@ local function lease_out(host, record, entry, task)
     suspect = record.crashes >= SUSPECT,
     holds_gate = host.gate == record.key and hosts.concurrency_of(host) > 1,
     delay = delay,
-    cookies = sends_request and host.cookies or nil,
+    cookies = sends_request and cookies.for_host(host) or nil,
   }
   local recrawl_entry = entry.recrawl_entry
   if recrawl_entry then

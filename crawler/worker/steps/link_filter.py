@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 from scrapy import Request
 
-from crawler.fetch.documents import header_values
+from crawler.fetch.documents import set_cookies_of
 from crawler.fetch.fetcher import Fetched
 from crawler.fetch.redirects import PERMANENT
 from crawler.frontier.messages import Extra, Lease, Role
@@ -125,7 +125,7 @@ class LinkFilter:
         # The lease's own key may be that of a second visit.
         source = self._canonicalizer.parse(lease.href) or lease.url
         target = self._canonicalizer.parse(target.href) or target
-        cookies = cookies_from(header_values(response.headers, "Set-Cookie"), source, [target.host])
+        cookies = cookies_from(set_cookies_of(response.headers), source)
         if lease.page_state is not None and cookies and not lease.tries:
             raise Retry(cookies=cookies)  # Its cookie may only have run out.
         chain = [*keys_in_chain(lease), source.key]

@@ -1,23 +1,58 @@
--- A small cookie jar for each host. A cookie is a list: see Cookie in web/cookies.py.
+-- A small cookie jar for each host, and one for each domain that a cookie has named. All hosts of a
+-- site are in one partition, and so find their domains' jars. A cookie is a list: see Cookie in
+-- web/cookies.py.
 
 local hosts = require('frontier.hosts')
+local partition = require('frontier.partition')
 
 local MAX_BYTES = 16000
 
 -- The newest comes first, and the oldest make room.
-local function keep(cookie)
-  local host, jar, path, name = unpack(cookie)
-  local owner = hosts.load(host)
+local function with_cookie(jar, cookie)
+  local _, jar_name, path, name = unpack(cookie)
   local kept = { cookie }
   local size = #cmsgpack.pack(cookie)
-  for _, old in ipairs(owner.cookies or {}) do
+  for _, old in ipairs(jar or {}) do
     size = size + #cmsgpack.pack(old)
-    local is_replaced = old[2] == jar and old[3] == path and old[4] == name
+    local is_replaced = old[2] == jar_name and old[3] == path and old[4] == name
     if not is_replaced and size <= MAX_BYTES then
       kept[#kept + 1] = old
     end
   end
-  owner.cookies = kept
+  return kept
 end
 
-return { keep = keep }
+-- `domain` starts with a dot.
+local function jar_of(domain)
+  local packed = redis.call('HGET', partition.prefix .. 'domain_cookies', domain)
+  return packed and cmsgpack.unpack(packed)
+end
+
+local function keep(cookie)
+  local owner = cookie[1]
+  if owner:sub(1, 1) == '.' then
+    local jar = cmsgpack.pack(with_cookie(jar_of(owner), cookie))
+    partition.count('domain_jars', redis.call('HSET', partition.prefix .. 'domain_cookies', owner, jar))
+  else
+    local host = hosts.load(owner)
+    host.cookies = with_cookie(host.cookies, cookie)
+  end
+end
+
+-- Its own, and those of each domain that it is in. Nil if there are none.
+local function for_host(host)
+  if partition.counters.domain_jars == 0 then
+    return host.cookies
+  end
+  local found = { unpack(host.cookies or {}) }
+  local domain = '.' .. host.name
+  while domain do
+    for _, cookie in ipairs(jar_of(domain) or {}) do
+      found[#found + 1] = cookie
+    end
+    domain = domain:match('^%.[^.]*(%..*)')
+  end
+  return found[1] and found
+end
+
+return { keep = keep, for_host = for_host }

@@ -132,6 +132,12 @@ end
 
 -- robots.txt is also the probe that tells whether a silent origin is back.
 local function note_robots(origin, name, robots)
+  if robots.stale_version then
+    if origin.robots_until == robots.stale_version then
+      origin.robots_until = 0
+    end
+    return
+  end
   if robots.redirect then
     origin.robots_url = robots.redirect
     origin.robots_hops = (origin.robots_hops or 0) + 1

@@ -42,7 +42,8 @@ def test_the_delay_holds_for_redirects_retries_and_robots_txt_whatever_a_newcome
     wait_until(lambda: "stricter" in second.log)
     has_joined.set()
     first.succeeds(), second.succeeds()
-    assert site.paths.count("/2") == site.paths.count("/3") == 2
+    # Each worker takes one hang-up on a kept-alive connection for no try.
+    assert site.paths.count("/2") == 2 and 2 <= site.paths.count("/3") <= 4
     assert min(site.gaps) >= 0.25
 
 

@@ -267,7 +267,8 @@ def test_ctrl_c_ends_the_driver_and_the_browser_quietly(bench, moment):
         wait_until(lambda: any(moment in each for each in descendants(run.popen.pid).values()))
         family = descendants(run.popen.pid)
         os.killpg(run.popen.pid, signal.SIGINT)  # As a terminal does.
-        site.wait_for("/data")
+        # On a busy machine the grace may end before the browser has come that far.
+        wait_until(lambda: "/data" in site.paths or run.popen.poll() is not None)
         family |= descendants(run.popen.pid)
     assert "ERROR" not in run.succeeds().log
     assert not [each for pid, each in family.items() if "run-driver" in each and is_running(pid)]

@@ -8,13 +8,13 @@ local partition = require('frontier.partition')
 local MAX_BYTES = 16000
 
 -- The newest comes first, and the oldest make room.
-local function with_cookie(jar, cookie)
-  local _, jar_name, path, name = unpack(cookie)
+local function with_cookie(cookies, cookie)
+  local host, jar, path, name = unpack(cookie)
   local kept = { cookie }
   local size = #cmsgpack.pack(cookie)
-  for _, old in ipairs(jar or {}) do
+  for _, old in ipairs(cookies or {}) do
     size = size + #cmsgpack.pack(old)
-    local is_replaced = old[2] == jar_name and old[3] == path and old[4] == name
+    local is_replaced = old[1] == host and old[2] == jar and old[3] == path and old[4] == name
     if not is_replaced and size <= MAX_BYTES then
       kept[#kept + 1] = old
     end

@@ -11,7 +11,8 @@ from crawler.config.settings import given_redis, redis_for, tidy_settings
 from crawler.console.display import WORKER_NUMBER
 from crawler.errors import CrawlError
 from crawler.fetch.requests import SLOT
-from crawler.scheduling.feeds import DurableFeeds, numbered
+from crawler.scheduling.feed_history import numbered
+from crawler.scheduling.feeds import DurableFeeds
 from crawler.scheduling.scheduler import Scheduler
 from crawler.web.urls import SESSION_PARAMETERS, TRACKING_PARAMETERS
 from crawler.worker.uploads import UPLOAD_DEFAULTS

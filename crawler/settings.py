@@ -11,8 +11,10 @@ ASYNCIO_EVENT_LOOP = "uvloop.Loop"
 CONCURRENT_REQUESTS = 256
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_EXPORTERS = {
-    "csv": "crawler.scheduling.feeds.CsvExporter",
-    **dict.fromkeys(["jsonlines", "jsonl", "jl"], "crawler.scheduling.feeds.JsonLinesExporter"),
+    "csv": "crawler.scheduling.feed_exporters.CsvExporter",
+    **dict.fromkeys(
+        ["jsonlines", "jsonl", "jl"], "crawler.scheduling.feed_exporters.JsonLinesExporter"
+    ),
 }
 
 LOG_LEVEL = NOTICE

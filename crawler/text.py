@@ -3,6 +3,12 @@
 import re
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202d\u202e]")
+_NOT_TEXT = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def without_controls(text: str) -> str:
+    """For a CSV or XML feed, which keeps tabs and line ends."""
+    return _NOT_TEXT.sub(lambda control: _escaped(ord(control[0])), text)
 
 
 def printable(text: str) -> str:

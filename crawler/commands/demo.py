@@ -61,4 +61,5 @@ class Command(BaseRunSpiderCommand):
         crawl = subprocess.Popen(crawl_command("generic", opts), env=python_environment())
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # The terminal sends it to the crawl too.
         signal.signal(signal.SIGTERM, lambda *_: crawl.terminate())
+        signal.signal(signal.SIGHUP, lambda number, _: crawl.send_signal(number))
         return crawl.wait()

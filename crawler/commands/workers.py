@@ -17,8 +17,10 @@ from crawler.commands.crawl import check_logging
 from crawler.config.settings import tidy_settings
 from crawler.console.display import WORKER_NUMBER, Display, Event
 from crawler.console.listening import event_in
+from crawler.console.terminal import flush_unless_closed, unless_closed
 from crawler.processes import python_environment, spare_cores
 from crawler.text import printable
+from crawler.worker.shutdown import hangup_would_kill
 
 MAX_WORKERS = 256
 # Enough to outlast a few URLs that kill their workers.
@@ -50,6 +52,7 @@ class Command(BaseRunSpiderCommand):
             opts.set.append(f"READER_PROCESSES={spare_cores(workers=int(args[0]))}")
         team = Team(args[1], opts, Display(self.settings))
         self.exitcode = asyncio.run(team.run(int(args[0])))
+        flush_unless_closed()
 
 
 class Team:
@@ -65,6 +68,8 @@ class Team:
     async def run(self, size: int) -> int:
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, self._pass_on, number)
+        if hangup_would_kill():
+            asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, self._on_hangup)
         # The first worker checks the arguments and makes the job; the others then join it.
         places = [asyncio.create_task(self._keep_filled())]
         started = asyncio.create_task(self._started.wait())
@@ -110,7 +115,8 @@ class Team:
         leads, has_started = not self._started.is_set(), False
         async for line in process.stderr:
             if not (event := event_in(line)):
-                print(printable(line.decode(errors="replace").rstrip()), file=sys.stderr)
+                with unless_closed():
+                    print(printable(line.decode(errors="replace").rstrip()), file=sys.stderr)
                 continue
             has_started |= event.kind == "start"
             self._take(event, leads, has_started)
@@ -128,6 +134,11 @@ class Team:
             self._display.show(event)
         if has_started:
             self._started.set()
+
+    def _on_hangup(self) -> None:
+        """It may come twice, and a second signal would hurry the workers."""
+        if not self._stopping:
+            self._pass_on(signal.SIGTERM)
 
     def _pass_on(self, number: int) -> None:
         self._stopping = True

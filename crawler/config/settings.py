@@ -121,7 +121,9 @@ def redis_for(settings: BaseSettings) -> tuple[RedisAddress, PrivateRedis | None
     """The Redis to use; and the private one, if that is it."""
     private = PrivateRedis(crawl_dir(settings))
     redis = given_redis(settings) or RedisAddress(os.environ.get("REDIS_URL") or private.url)
-    return (RedisAddress(private.url), private) if redis.url == private.url else (redis, None)
+    if redis.url == private.url:
+        return RedisAddress(private.url, is_private=True), private
+    return redis, None
 
 
 def read_config(settings: BaseSettings) -> Config:

@@ -10,6 +10,7 @@ import msgspec
 from scrapy.settings import BaseSettings
 from scrapy.utils.log import get_scrapy_root_handler
 
+from crawler.console.terminal import unless_closed
 from crawler.frontier.messages import Counts
 from crawler.text import printable
 
@@ -76,13 +77,15 @@ class Display:
 
     def close(self) -> None:
         if self._live:
-            self._live.stop()
+            with unless_closed():
+                self._live.stop()
             self._live = None
             self._point_log_at_stderr()
 
     def _say(self, text: str, is_error: bool) -> None:
         if self._on_terminal or (is_error and not self._logs_to_stderr):
-            print(f"Error: {text}" if is_error else text, file=sys.stderr)
+            with unless_closed():
+                print(f"Error: {text}" if is_error else text, file=sys.stderr)
         if not (self._on_terminal and self._logs_to_stderr):
             for line in text.splitlines():
                 logger.log(logging.ERROR if is_error else NOTICE, "%s", line)
@@ -90,7 +93,8 @@ class Display:
     def _show_progress(self, progress: Progress) -> None:
         line = self._describe(progress)
         if self._on_terminal:
-            self._draw(progress, line)
+            with unless_closed():
+                self._draw(progress, line)
         is_due = 0 < self._interval <= time.monotonic() - self._logged_at
         if is_due and not (self._on_terminal and self._logs_to_stderr):
             self._logged_at = time.monotonic()

@@ -94,3 +94,4 @@ class Jobs:
             stale = sorted((key for key in found if not keys.is_current(key)), key=slot_of)
             for _, own in itertools.groupby(stale, slot_of):
                 await self._connection.command("UNLINK", *own)
+        await self._connection.erase_deleted()

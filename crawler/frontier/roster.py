@@ -11,6 +11,8 @@ from crawler.redis_io.connection import Connection
 from crawler.redis_io.scripts import Script
 
 _WHERE = f"{socket.gethostname()}, process {os.getpid()}"
+FEEDS_ARE_NOTED = "all noted"
+"""Among the feeds of a job that has noted each one, remote ones too, since its first page."""
 
 
 class Presence(msgspec.Struct, frozen=True):
@@ -89,9 +91,13 @@ class Roster:
     async def end_loading(self, source: str) -> None:
         await self._load(LoadScript(source, is_complete=True))
 
+    async def feeds(self) -> set[str]:
+        names = await self._connection.command("SMEMBERS", self._keys.shared("feeds"))
+        return set(map(os.fsdecode, names))
+
     async def note_feed(self, path: str) -> bool:
         """Returns whether the job has written to this file before."""
-        key, name = self._keys.shared("feeds"), path.encode(errors="replace")
+        key, name = self._keys.shared("feeds"), os.fsencode(path)
         return not await self._connection.command("SADD", key, name, durably=True)
 
     async def _load(self, script: LoadScript) -> bool:

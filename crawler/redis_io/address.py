@@ -13,6 +13,8 @@ from redis.backoff import NoBackoff
 
 from crawler.errors import CrawlError
 
+OLDEST_VERSION = 7
+
 _SCHEME = re.compile(r"unix|rediss?(?:\+(cluster|sentinel))?")
 _FORMS = {
     None: "redis://[[USER]:PASSWORD@]HOST[:PORT][/DB]",
@@ -41,6 +43,8 @@ class Node(NamedTuple):
 class RedisAddress:
     url: str | None = None
     params: Mapping[str, Any] = field(default_factory=dict)
+    is_private: bool = False
+    """Whether the server is ours, files and all."""
 
     def __str__(self) -> str:
         """Where it is, with no password."""

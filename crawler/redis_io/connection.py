@@ -1,6 +1,7 @@
 """A Redis, reached without blocking: rides out outages and puts its failures in plain words."""
 
 import asyncio
+import contextlib
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
@@ -12,7 +13,7 @@ from redis.asyncio import Redis
 
 from crawler.errors import CrawlError
 from crawler.redis_io import lua_modules
-from crawler.redis_io.address import RedisAddress
+from crawler.redis_io.address import OLDEST_VERSION, RedisAddress
 from crawler.redis_io.scripts import Script, unpack_reply
 from crawler.redis_io.topology import topology_of
 
@@ -23,6 +24,7 @@ RETRY_SECONDS = 0.1
 # An outage that is shorter than this, such as a slot's move, is not worth a word.
 QUIET_SECONDS = 0.5
 REPLICA_WAIT_MILLISECONDS = 1000
+REWRITE_SECONDS = 600
 _PASSING = (
     exceptions.ConnectionError,
     exceptions.TimeoutError,
@@ -92,9 +94,10 @@ class Connection:
         for info in infos:
             version, mode = str(info["redis_version"]), info.get("redis_mode")
             mode = info.get("server_mode", mode)
-            if int(version.partition(".")[0]) < 7:
+            if int(version.partition(".")[0]) < OLDEST_VERSION:
                 raise CrawlError(
-                    f"Redis at {self.address} is version {version}; 7 or later is needed."
+                    f"Redis at {self.address} is version {version}; "
+                    f"{OLDEST_VERSION} or later is needed."
                 )
             if mode in ("cluster", "sentinel") and mode != self.address.kind:
                 raise CrawlError(f"Redis at {self.address} is a {mode}: use redis+{mode}://.")
@@ -144,6 +147,33 @@ class Connection:
                 found: Any = await self._call(partial(server.scan, cursor or 0, pattern, 2000))
                 cursor = found[0]
                 yield found[1]
+
+    async def erase_deleted(self) -> None:
+        """A private Redis's append-only file holds all that was ever written, such as cookies."""
+        if not self.address.is_private:
+            return
+        server = await self._topology.server_of("")
+        try:
+            async with asyncio.timeout(REWRITE_SECONDS):
+                await self._wait_for_rewrite()  # One that is under way has the keys still.
+                with contextlib.suppress(CommandRefused):  # Another may have begun just now.
+                    await self._call(server.bgrewriteaof)
+                if await self._wait_for_rewrite():
+                    return
+        except TimeoutError:
+            pass
+        raise CrawlError(
+            "The private Redis could not rewrite its files, so they still hold what was deleted. "
+            "See redis.log in CRAWL_DIR/.redis."
+        )
+
+    async def _wait_for_rewrite(self) -> bool:
+        """Returns whether the last one succeeded."""
+        while True:
+            (info,) = await self._call(partial(self._infos, "persistence"))
+            if not (info["aof_rewrite_in_progress"] or info["aof_rewrite_scheduled"]):
+                return bool(info["aof_last_bgrewrite_status"] == "ok")
+            await asyncio.sleep(0.02)
 
     async def _infos(self, section: str) -> list[dict[str, Any]]:
         return [await server.info(section) for server in await self._topology.primaries()]

@@ -5,6 +5,7 @@ import contextlib
 import fcntl
 import hashlib
 import os
+import re
 import shutil
 import socket
 import stat
@@ -16,17 +17,37 @@ from pathlib import Path
 from typing import IO
 
 from crawler.errors import CrawlError
+from crawler.redis_io.address import OLDEST_VERSION
 
 START_SECONDS = 20
+ANSWER_SECONDS = 2
 
 
 def find_server() -> str:
-    if program := shutil.which("redis-server") or shutil.which("valkey-server"):
-        return program
+    """The first on PATH that is new enough."""
+    names, unfit = ("redis-server", "valkey-server"), []
+    found = (shutil.which(name, path=folder) for name in names for folder in os.get_exec_path())
+    for program in filter(None, found):
+        major = _major_version_of(program)
+        if major >= OLDEST_VERSION:
+            return str(Path(program).absolute())
+        unfit.append(f"{program} is version {major}" if major else f"{program} does not run")
+    problem = "Neither redis-server nor valkey-server is on PATH"
+    if unfit:
+        problem = f"{unfit[0]}, and Redis {OLDEST_VERSION} or later, or Valkey, is needed"
     raise CrawlError(
-        "Neither redis-server nor valkey-server is on PATH. Install one (apt install "
-        "redis-server, dnf install valkey, brew install redis), or set REDIS_URL."
+        f"{problem}. Install one (apt install redis-server, dnf install valkey, brew install "
+        "redis), or set REDIS_URL."
     )
+
+
+def _major_version_of(program: str) -> int:
+    """0 if it does not say."""
+    try:
+        said = subprocess.run([program, "--version"], capture_output=True, timeout=START_SECONDS)
+    except (OSError, subprocess.TimeoutExpired):
+        return 0
+    return int(version[1]) if (version := re.search(rb"\bv=(\d+)\.", said.stdout)) else 0
 
 
 class PrivateRedis:
@@ -52,9 +73,8 @@ class PrivateRedis:
         try:
             self._make_folders()
             self._membership = (self.folder / "users.lock").open("a+")
-            while not _try_lock(self._membership, fcntl.LOCK_SH):
-                await asyncio.sleep(0.02)  # The previous server is shutting down.
-            await self._wait_until_listening()
+            await self._wait_for_membership(self._membership)
+            await self._wait_until_ready()
         except OSError as error:
             raise CrawlError(f"Cannot start a private Redis in {self.folder}: {error}") from None
 
@@ -69,13 +89,41 @@ class PrivateRedis:
         if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o77:
             raise CrawlError(f"{self.socket.parent} must be a folder that only you can open.")
 
-    async def _wait_until_listening(self) -> None:
+    async def _wait_for_membership(self, lock: IO[str]) -> None:
+        """While the previous server shuts down."""
+        deadline = time.monotonic() + START_SECONDS
+        while not _try_lock(lock, fcntl.LOCK_SH):
+            if time.monotonic() > deadline:
+                raise CrawlError(
+                    f"The private Redis of {self.folder} has been shutting down for "
+                    f"{START_SECONDS} s. End the process that holds {lock.name}."
+                )
+            # Crawlrank once started servers that were too old to understand its order to stop.
+            version = re.search(rb"redis_version:(\d+)", await self._ask("INFO server"))
+            if version and int(version[1]) < OLDEST_VERSION:
+                await self._ask("SHUTDOWN NOSAVE")
+            await asyncio.sleep(0.02)
+
+    async def _ask(self, command: str) -> bytes:
+        """The beginning of the reply; empty if there is none."""
+        loop = asyncio.get_running_loop()
+        with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX) as line:
+            line.setblocking(False)
+            line.connect(str(self.socket))
+            line.sendall(f"{command}\r\n".encode())
+            return await asyncio.wait_for(loop.sock_recv(line, 4096), ANSWER_SECONDS)
+        return b""
+
+    async def _wait_until_ready(self) -> None:
+        """It listens before it has read its files, and so before it finds any fault in them."""
         deadline = time.monotonic() + START_SECONDS
         while True:
             if self._supervisor is None:
                 self._supervisor = self._start_supervisor()
-            with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX) as probe:
-                probe.connect(str(self.socket))
+            reply = await self._ask("PING")
+            if reply.startswith(b"-LOADING"):
+                deadline = time.monotonic() + START_SECONDS
+            elif reply:
                 return
             if self._supervisor and self._supervisor.poll() is not None:
                 log = (self.folder / "redis.log").read_text(errors="replace").strip()

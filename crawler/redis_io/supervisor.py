@@ -15,40 +15,76 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 SHORTEST_HEALTHY_RUN = 1.0
+# A server that has not obeyed SHUTDOWN gets SIGTERM after the first, and SIGKILL after the second.
+TERMINATE_SECONDS, KILL_SECONDS = 2, 15
 
 
-def serve(command: list[str], leaving: threading.Event) -> None:
-    quick_deaths = 0
-    while quick_deaths < 3:
-        # The server inherits this lock, so even one whose supervisor was killed is never doubled.
-        with open("server.lock", "a") as lock:  # noqa: PTH123
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if leaving.is_set():
+def cut_zeros(path: Path) -> None:
+    """A power cut leaves them where writes had not reached the disk.
+
+    No command ends in one, and Redis itself drops the half of a command that may then be last.
+    """
+    with path.open("r+b") as file:
+        size = end = file.seek(0, os.SEEK_END)
+        while end:
+            start = file.seek(max(end - (1 << 20), 0))
+            end = start + len(file.read(end - start).rstrip(b"\0"))
+            if end > start:
+                break
+        if end < size:
+            file.truncate(end)
+
+
+class Server(threading.Thread):
+    def __init__(self, command: list[str]) -> None:
+        super().__init__(daemon=True)
+        self.command = command
+        self.is_leaving = False
+        self.process: subprocess.Popen[bytes] | None = None
+
+    def run(self) -> None:
+        failures = 0
+        while failures < 3:
+            # The server inherits this lock, so one whose supervisor was killed is never doubled.
+            with Path("server.lock").open("a") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                if self.is_leaving:
+                    return
+                for path in Path().glob("appendonlydir/*.incr.aof"):
+                    cut_zeros(path)
+                started = time.monotonic()
+                self.process = subprocess.Popen(self.command, pass_fds=[lock.fileno()])
+                has_given_up = self.process.wait() > 0
+            was_brief = time.monotonic() - started < SHORTEST_HEALTHY_RUN
+            failures = failures + 1 if has_given_up or was_brief else 0
+            if self.is_leaving:
                 return
-            started = time.monotonic()
-            subprocess.run(command, pass_fds=[lock.fileno()], check=False)
-        quick_deaths = quick_deaths + 1 if time.monotonic() - started < SHORTEST_HEALTHY_RUN else 0
-        if leaving.is_set():
-            return
-    os._exit(1)
+        os._exit(1)
+
+    def stop(self, socket_path: str) -> None:
+        self.is_leaving, began = True, time.monotonic()
+        while self.is_alive() and time.monotonic() - began < KILL_SECONDS:
+            with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX) as line:
+                line.settimeout(1)
+                line.connect(socket_path)
+                # NOSAVE skips only the snapshot; FORCE, so that a deleted folder cannot hold it up.
+                line.sendall(b"SHUTDOWN NOSAVE FORCE\r\n")
+                line.recv(1)
+            if self.process and time.monotonic() - began > TERMINATE_SECONDS:
+                self.process.terminate()
+            self.join(0.5)
+        if self.process:
+            self.process.kill()
 
 
 def main(supervisor_lock: str, socket_path: str, *command: str) -> None:
-    leaving = threading.Event()
     users = os.open("users.lock", os.O_RDWR)
-    server = threading.Thread(target=serve, args=(list(command), leaving))
-    server.start()
+    (server := Server(list(command))).start()
     fcntl.flock(users, fcntl.LOCK_EX)
-    leaving.set()
-    while server.is_alive():
-        with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX) as line:
-            line.connect(socket_path)
-            # NOSAVE skips only the snapshot; FORCE, so that a deleted folder cannot hold it up.
-            line.sendall(b"SHUTDOWN NOSAVE FORCE\r\n")
-            line.recv(1)
-        server.join(0.5)
+    server.stop(socket_path)
     # In this order, so that whoever waits for `users.lock` finds no supervisor and starts one.
     os.close(int(supervisor_lock))
 

@@ -25,22 +25,29 @@ _SILENCE = (exceptions.ConnectionError, exceptions.TimeoutError)
 
 
 class Topology:
-    """One server."""
+    """One server, or one endpoint that leads to whichever is the primary."""
 
     def __init__(self, address: RedisAddress) -> None:
         self.address = address
         self.moves = 0
         """How often keys have been found on another server than before."""
         self._clients: dict[Node | None, Redis] = {}
+        self._is_doubted = False
 
     async def server_of(self, key: str | bytes) -> Redis:
-        return self._client(None)
+        client = self._client(None)
+        if self._is_doubted:
+            # After a failover its name leads to the new primary, but open connections do not.
+            self._is_doubted = False
+            await client.connection_pool.disconnect(inuse_connections=False)
+        return client
 
     async def primaries(self) -> Collection[Redis]:
         return [await self.server_of("")]
 
     def doubt(self) -> None:
         """Call after an error that a change of servers would explain."""
+        self._is_doubted = True
 
     async def close(self) -> None:
         for client in self._clients.values():
@@ -120,7 +127,7 @@ class SentinelTopology(Topology):
         self._service = address.service
         self._sentinels = [address.sentinel_client(node) for node in address.nodes]
         self._primary: Node | None = None
-        self._check_at, self._is_doubted = 0.0, False
+        self._check_at = 0.0
 
     async def server_of(self, key: str | bytes) -> Redis:
         if not self._primary or time.monotonic() > self._check_at:

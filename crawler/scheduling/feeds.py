@@ -1,27 +1,27 @@
 """Feeds that can be flushed before a commit, and appended to after a stop or a kill."""
 
 import contextlib
-import fcntl
 import inspect
 import os
 import warnings
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-import msgspec
-from scrapy import Spider
+from scrapy import Spider, signals
 from scrapy.crawler import Crawler
-from scrapy.exporters import CsvItemExporter, JsonItemExporter, JsonLinesItemExporter
 from scrapy.extensions.feedexport import FeedExporter, FeedSlot, FileFeedStorage
+from scrapy.utils.misc import build_from_crawler
 
 from crawler.errors import CrawlError
-from crawler.scheduling.feed_files import mend_lines, reopen_array
+from crawler.frontier.roster import Roster
+from crawler.scheduling.feed_exporters import IN_PLACE_OF
+from crawler.scheduling.feed_files import LINE_FORMATS, check_can_grow, continue_in, mode_of
+from crawler.scheduling.feed_history import FeedHistory
+from crawler.scheduling.feed_locks import LockedFiles
+from crawler.scheduling.feed_remote import RemoteFeeds, is_remote, without_secrets
+from crawler.scheduling.feed_series import Series, is_series
 from crawler.store.appender import StorageError
-from crawler.text import as_cell
-
-_LINE_FORMATS = ("jsonlines", "jsonl", "jl")
-_FLAT = frozenset({str, int, float, bool, type(None)})
 
 
 class DurableFeeds(FeedExporter):
@@ -34,7 +34,19 @@ class DurableFeeds(FeedExporter):
             super().__init__(crawler)
         self._unwritten: dict[int, tuple[object, Exception]] = {}
         self._error: CrawlError | None = None
-        self._files: dict[FeedSlot, IO[bytes]] = {}
+        self._files = LockedFiles()
+        self._history: FeedHistory | None = None
+        self._remote: RemoteFeeds | None = None
+        self._has_reported = False
+        self._series = {
+            template: Series(template, options, self._files)
+            for template, options in self.feeds.items()
+            if is_series(template)
+        }
+        for template, series in self._series.items():
+            self.feeds[template]["uri_params"] = series
+        self.exporters = {name: IN_PLACE_OF.get(it, it) for name, it in self.exporters.items()}
+        crawler.signals.connect(self._on_slot_closed, signals.feed_slot_closed)
 
     def open_spider(self, spider: Spider) -> None:
         try:
@@ -44,40 +56,103 @@ class DurableFeeds(FeedExporter):
         else:
             if len(self.slots) < len(self.feeds):
                 self._error = CrawlError("Cannot open the feeds: see above.")
+            else:
+                self._series = {uri: it for uri, it in self._series.items() if it.has_many_names}
 
     def lock_files(self) -> None:
         """Only a file of JSON lines can take items from several workers. Changes no content."""
         self.check()
-        for slot in self.slots:
-            if slot in self._files or not (path := _local_file(slot)):
+        for slot, path in self._single_files():
+            if path in self._files:
                 continue
-            shared = slot.format in _LINE_FORMATS and "postprocessing" not in slot.feed_options
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                file = self._files[slot] = path.open("a+b", buffering=0)
-                fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
-            except BlockingIOError:
+            is_shared = slot.format in LINE_FORMATS and "postprocessing" not in slot.feed_options
+            if not (file := self._files.lock(path, is_shared)):
                 raise CrawlError(
                     f"Another worker is writing {path}. Give each its own file, or use .jsonl."
-                ) from None
-            except OSError as error:
-                raise StorageError(path, error) from None
-            if _mode_of(slot) == "append":
-                _check_can_grow(slot, file)
+                )
+            if mode_of(slot.feed_options) == "append":
+                check_can_grow(slot, file)
 
-    async def begin(self, was_used_by_job: Callable[[str], Awaitable[bool]]) -> None:
-        """-O empties a file only when the job first uses it, so that resuming loses no item."""
+    async def begin(self, roster: Roster, spools: Path) -> None:
+        """-O empties a feed only when the job first uses it, so that resuming loses no item."""
         self.lock_files()
-        for slot, file in self._files.items():
-            assert isinstance(slot.storage, FileFeedStorage)
-            is_ours = await was_used_by_job(str(Path(file.name).resolve()))
-            if _mode_of(slot) == "create" and not is_ours and file.seek(0, os.SEEK_END):
-                raise CrawlError(f"{file.name} exists, and its feed's mode is `create`.")
-            slot.storage.write_mode = "ab"
-            if _mode_of(slot) == "overwrite" and not is_ours:
-                file.truncate(0)
-            elif "postprocessing" not in slot.feed_options:
-                _continue(slot, file)
+        self._history = history = await FeedHistory.of(roster)
+        remote = [slot for slot in self.slots if is_remote(slot.storage)]
+        self._remote = RemoteFeeds(self.crawler, remote, spools, self._files, history)
+        with _naming(spools):
+            await self._remote.resume(remote, self.storages)
+        for slot, path in self._single_files():
+            with _naming(path):
+                self._begin_file(slot, path, is_ours=await history.note_file(path))
+        for slot in self.slots:
+            if series := self._series.get(slot.uri_template):
+                with _naming(without_secrets(slot.uri)):
+                    await self._begin_series(slot, series, history, is_spooled=slot in remote)
+
+    async def send_leftovers(self, roster: Roster, spools: Path) -> None:
+        """For a job that is over: the items that an earlier run could not upload."""
+        if not spools.is_dir():
+            return
+        remote = [slot for slot in self.slots if is_remote(slot.storage)]
+        feeds = RemoteFeeds(self.crawler, remote, spools, self._files, await FeedHistory.of(roster))
+        with _naming(spools):
+            await feeds.send_leftovers()
+
+    async def close_spider(self, spider: Spider) -> None:
+        await super().close_spider(spider)
+        with self._keeping_error():
+            for series in self._series.values():
+                series.drop_unused()
+            if self._remote and not self._remote.error:
+                await self._remote.send_leftovers()  # A worker may have been killed meanwhile.
+
+    def _single_files(self) -> Iterator[tuple[FeedSlot, Path]]:
+        for slot in self.slots:
+            if slot.uri_template not in self._series and (path := _local_file(slot)):
+                yield slot, path
+
+    def _begin_file(self, slot: FeedSlot, path: Path, is_ours: bool) -> None:
+        assert isinstance(slot.storage, FileFeedStorage)
+        file, mode = self._files[path], mode_of(slot.feed_options)
+        if mode == "create" and not is_ours and file.seek(0, os.SEEK_END):
+            raise CrawlError(f"{path} exists, and its feed's mode is `create`.")
+        slot.storage.write_mode = "ab"
+        if mode == "overwrite" and not is_ours:
+            file.truncate(0)
+        elif "postprocessing" not in slot.feed_options:
+            continue_in(slot, file, is_ours)
+
+    async def _begin_series(
+        self, slot: FeedSlot, series: Series, history: FeedHistory, is_spooled: bool
+    ) -> None:
+        """Scrapy named the first file before the job was known."""
+        maker: Any
+        if is_spooled:
+            series.begin_remote(lambda uri: history.has_remote(without_secrets(uri)))
+            maker = self._remote
+        elif _local_file(slot):
+            await series.begin_local(history)
+            maker = type(slot.storage)
+        else:
+            return
+        slot.uri = series.next_uri()
+        slot.batch_id = series.number
+        options = slot.feed_options
+        slot.storage = build_from_crawler(maker, self.crawler, slot.uri, feed_options=options)
+
+    async def _on_slot_closed(self, slot: FeedSlot) -> None:
+        if self._history and _local_file(slot) and (series := self._series.get(slot.uri_template)):
+            with self._keeping_error():
+                await series.finish_file(slot.uri, self._history)
+
+    @contextlib.contextmanager
+    def _keeping_error(self) -> Iterator[None]:
+        """Scrapy would only log it."""
+        try:
+            with _naming("a feed"):
+                yield
+        except CrawlError as error:
+            self._error = self._error or error
 
     def leave_untouched(self) -> None:
         """For a run that has not begun to crawl."""
@@ -106,7 +181,10 @@ class DurableFeeds(FeedExporter):
                 if slot.file and not slot.file.closed:
                     slot.file.flush()
         except OSError as error:
-            self._error = StorageError(", ".join(slot.uri for slot in slots), error)
+            uris = ", ".join(without_secrets(slot.uri) for slot in slots)
+            self._error = StorageError(error.filename or uris, error)
+        except CrawlError as error:
+            self._error = error
         except Exception as error:
             self._unwritten[id(item)] = item, error
             raise
@@ -120,7 +198,18 @@ class DurableFeeds(FeedExporter):
         """Raises unless items can still be written."""
         if self._error:
             self.slots = []
-            raise self._error
+        if error := self._error or (self._remote and self._remote.error):
+            self._has_reported = True
+            raise error
+
+    def check_stored(self) -> None:
+        """Once the feeds are closed. Raises what `check` has not."""
+        if self._has_reported:
+            return
+        self.check()
+        stats = self.crawler.stats.get_stats()
+        if any(name.startswith("feedexport/failed_count/") for name in stats):
+            raise CrawlError("A feed could not be stored: see above.")
 
 
 def durable_feeds(crawler: Crawler) -> DurableFeeds | None:
@@ -130,75 +219,15 @@ def durable_feeds(crawler: Crawler) -> DurableFeeds | None:
     return crawler.get_extension(DurableFeeds)
 
 
-def numbered(uri: object, number: int) -> str:
-    """pages.jsonl becomes pages-2.jsonl."""
-    if str(uri).startswith("stdout:"):
-        return str(uri)
-    folder, slash, name = str(uri).rpartition("/")
-    stem, dot, endings = name.partition(".")
-    return f"{folder}{slash}{stem}-{number}{dot}{endings}"
-
-
-class CsvExporter(CsvItemExporter):
-    """Keeps crawled text from becoming a formula in a spreadsheet."""
-
-    def serialize_field(self, field: Any, name: str, value: Any) -> Any:
-        return as_cell(super().serialize_field(field, name, value))
-
-
-class JsonLinesExporter(JsonLinesItemExporter):
-    """Several times quicker for a flat item, such as those of `generic`."""
-
-    def __init__(self, file: Any, **options: Any) -> None:
-        super().__init__(file, **options)
-        self._is_usual = self.encoding == "utf-8" and self.fields_to_export is None
-        self._is_usual &= self._kwargs.keys() <= {"ensure_ascii"} and not self.encoder.ensure_ascii
-
-    def export_item(self, item: Any) -> None:
-        if self._is_usual and type(item) is dict and _FLAT.issuperset(map(type, item.values())):
-            self.file.write(msgspec.json.encode(item) + b"\n")
-        else:
-            super().export_item(item)
-
-
-class _ContinuedJsonExporter(JsonItemExporter):
-    def start_exporting(self) -> None:
-        self.first_item = False
-
-
-def _mode_of(slot: FeedSlot) -> str:
-    """Of a local file. Before Scrapy 2.20 there was only `overwrite`."""
-    options = slot.feed_options
-    return options.get("mode") or ("overwrite" if options.get("overwrite") else "append")
+@contextlib.contextmanager
+def _naming(place: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(error.filename or place, error) from None
 
 
 def _local_file(slot: FeedSlot) -> Path | None:
     """None for a remote feed, a pipe or a device."""
     path = Path(slot.storage.path) if isinstance(slot.storage, FileFeedStorage) else None
     return path if path and (path.is_file() or path.is_dir() or not path.exists()) else None
-
-
-def _check_can_grow(slot: FeedSlot, file: IO[bytes]) -> None:
-    if slot.format == "xml" and file.seek(0, os.SEEK_END):
-        raise _cannot_grow(file)
-
-
-def _continue(slot: FeedSlot, file: IO[bytes]) -> None:
-    _check_can_grow(slot, file)
-    if not file.seek(0, os.SEEK_END):
-        return
-    if slot.format in _LINE_FORMATS:
-        mend_lines(file)
-    elif slot.format == "csv":
-        options = {**slot.feed_options["item_export_kwargs"], "include_headers_line": False}
-        slot.feed_options = {**slot.feed_options, "item_export_kwargs": options}
-    elif slot.format == "json":
-        if not reopen_array(file):
-            raise _cannot_grow(file)
-        if file.seek(0, os.SEEK_END):
-            slot.exporters = {**slot.exporters, "json": _ContinuedJsonExporter}
-        slot.store_empty = True  # The array must be closed again, even with no new item.
-
-
-def _cannot_grow(file: IO[bytes]) -> CrawlError:
-    return CrawlError(f"Adding to {file.name} would spoil it. Name a new file, or use .jsonl.")

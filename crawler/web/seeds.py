@@ -1,4 +1,4 @@
-"""Seeds as people bring them: typed in a row, or saved by an editor or a spreadsheet."""
+"""Seeds as people bring them: typed in a row, or saved by an editor, a spreadsheet or a program."""
 
 import itertools
 import re
@@ -15,7 +15,8 @@ from xxhash import xxh3_64
 from crawler.errors import CrawlError
 from crawler.web.hosts import is_address, is_public_name
 from crawler.web.scope import AUTO, implied_scope
-from crawler.web.tables import SEPARATORS, reading, readings_of, rows_of
+from crawler.web.seed_json import is_json, read_json
+from crawler.web.tables import SEPARATORS, URL_HEADING, reading, readings_of, rows_of
 from crawler.web.text_files import raw_lines
 from crawler.web.urls import Url, parse_url
 
@@ -24,7 +25,6 @@ _SCHEME = re.compile(r"https?://", re.IGNORECASE)
 _LONE_URL = re.compile(r"https?://[^\s,;|\"'<>]+").fullmatch
 _BARE = re.compile(r"(\[[\da-fA-F:]+\]|[\w-]+(?:\.[\w-]+)*)(:\d+)?(?:[/?]\S*)?")
 _DOTTED_QUAD = re.compile(r"\d+\.\d+\.\d+\.\d+")
-_URL_HEADING = re.compile(r"(?:\w+[ _-])?(url|uri|link|seed|address|web ?site|domain|网址)s?", re.I)
 _FILE_ENDINGS = (".txt", ".csv", ".tsv", ".md", ".list", ".zip", ".py", ".sh")
 
 
@@ -63,11 +63,12 @@ class Seeds:
             yield from ((0, text) for text in _split_row(self._typed))
             return
         with reading("the seed file", self.file):
-            yield from _read_file(self.file)
+            yield from read_json(self.file) if is_json(self.file) else _read_file(self.file)
 
     def _reject(self, number: int, text: str) -> None:
         if self.file:
-            self.skipped_lines.append(number)
+            if self.skipped_lines[-1:] != [number]:
+                self.skipped_lines.append(number)
             return
         shown = re.sub(r"[^/]*@", "", text)
         raise CrawlError(f"seeds: {shown!r} is neither a file that exists nor an http(s) URL.")
@@ -144,7 +145,7 @@ def _read_file(path: Path) -> Iterator[tuple[int, str]]:
             continue
         line = re.sub(r"\s+#.*", "", line).strip(SEPARATORS + " ")
         line = line[1:-1].strip() if line[:1] + line[-1:] in ('""', "''", "<>") else line
-        if not line or _URL_HEADING.fullmatch(line):
+        if not line or URL_HEADING.fullmatch(line):
             continue
         texts = _split_row(line)
         # With other words beside it, where a URL ends is a guess.
@@ -159,7 +160,7 @@ def _read_table(path: Path, table: _Table) -> Iterator[tuple[int, str]]:
             raise CrawlError(f"A quote before line {number} of {path} is never closed.")
         cell = row[table.column] if table.column < len(row) else ""
         started = started or bool(_SCHEME.match(cell))
-        is_heading = not started and _URL_HEADING.fullmatch(cell)
+        is_heading = not started and URL_HEADING.fullmatch(cell)
         if any(row) and not row[0].startswith("#") and not is_heading:
             yield number, cell
 
@@ -172,7 +173,7 @@ def _find_table(path: Path, sample: list[str]) -> _Table | None:
         found = Counter(n for row in rows for n, cell in enumerate(row) if parse_seed(cell))
         above = itertools.takewhile(lambda row: not any(map(parse_seed, row)), rows)
         headings = {n: cell for row in above for n, cell in enumerate(row) if n in found}
-        named = [n for n, cell in headings.items() if _URL_HEADING.fullmatch(cell)]
+        named = [n for n, cell in headings.items() if URL_HEADING.fullmatch(cell)]
         # In a plain list a separator can be a part of the URL before it.
         is_table = (
             named or separator == "\t" or any(row[0] and not parse_seed(row[0]) for row in rows)

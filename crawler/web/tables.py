@@ -2,12 +2,14 @@
 
 import contextlib
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from crawler.errors import CrawlError
 
 SEPARATORS = "\t;,|"
+URL_HEADING = re.compile(r"(?:\w+[ _-])?(url|uri|link|seed|address|web ?site|domain|网址)s?", re.I)
 
 
 def rows_of(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:

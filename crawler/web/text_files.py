@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from frostwork.encoding import codec_name
 
@@ -15,10 +15,18 @@ MAX_FILE_BYTES = 4_000_000
 """Of a file that is read whole."""
 
 
-def raw_lines(path: Path) -> Iterator[str]:
+def open_text(path: Path, newline: str | None = "") -> IO[str]:
     with path.open("rb") as raw:
-        encoding = codec_name(encoding_of(raw.read(1 << 16) + raw.readline(MAX_LINE)))
-    with path.open(encoding=encoding, errors="replace", newline="") as file:
+        sample = raw.read(1 << 16) + raw.readline(MAX_LINE)
+        if raw.read(1):  # It may end within a character.
+            sample = sample.rstrip(bytes(range(128, 256))) or sample
+    # A <meta> in it is crawled text, which says nothing of this file.
+    encoding = codec_name(encoding_of(sample.replace(b"<", b" ")))
+    return path.open(encoding=encoding, errors="replace", newline=newline)
+
+
+def raw_lines(path: Path) -> Iterator[str]:
+    with open_text(path) as file:
         while line := file.readline(MAX_LINE):
             if len(line) == MAX_LINE or "\0" in line:
                 raise CrawlError(

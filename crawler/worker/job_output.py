@@ -6,6 +6,7 @@ from scrapy.settings import BaseSettings
 from crawler.config.settings import Config
 from crawler.console.display import Display
 from crawler.frontier.frontier import Frontier
+from crawler.frontier.roster import FEEDS_ARE_NOTED
 from crawler.jobs.scope import CrawlScope
 from crawler.store.folder import BUCKET, claim_folder
 from crawler.store.writer import Store
@@ -31,6 +32,7 @@ class JobOutput:
         job, bucket = frontier.job, storage_for(settings).bucket
         self._frontier, self._scope, self._feeds, self._display = frontier, scope, feeds, display
         self._folder = config.crawl_dir / job.name
+        self._spools = self._folder / ".feeds" / job.id
         self._described: object = None
         self._store: Store | None = None
         self._uploads: Uploads | None = None
@@ -58,8 +60,10 @@ class JobOutput:
     async def open(self) -> None:
         """Once it is known that the worker will crawl."""
         self.describe_job()
+        if not self._frontier.counts.done:
+            await self._frontier.roster.note_feed(FEEDS_ARE_NOTED)
         if self._feeds:
-            await self._feeds.begin(self._frontier.roster.note_feed)
+            await self._feeds.begin(self._frontier.roster, self._spools)
 
     def close(self) -> None:
         if self._store:
@@ -75,10 +79,14 @@ class JobOutput:
         if self._uploads:
             await self._scope.catch_up()
             self.describe_job()
+        if self._feeds:
+            await self._feeds.send_leftovers(self._frontier.roster, self._spools)
 
     async def finish(self, is_hurried: bool) -> None:
         if self._uploads:
             await self._uploads.finish(is_hurried=is_hurried)
+        if self._feeds:
+            self._feeds.check_stored()
 
     def describe_job(self) -> None:
         """Keeps in the job's folder what its readers need, with no Redis."""

@@ -3,8 +3,9 @@
 import asyncio
 import errno
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from scrapy import Request, signals
@@ -17,6 +18,7 @@ from crawler.engine import Engine
 from crawler.fetch.codec import NotSerialisable
 from crawler.frontier.messages import Extra
 from crawler.frontier.not_done import Failed, NotDone, Released
+from crawler.frontier.roster import Roster
 from crawler.store.appender import StorageError
 from crawler.web.urls import Url
 
@@ -28,7 +30,12 @@ ToUrl = Callable[[Request], tuple[Url, Extra | None]]
 
 
 class Feeds(Protocol):
-    async def begin(self, was_used_by_job: Callable[[str], Awaitable[bool]]) -> None: ...
+    async def begin(self, roster: Roster, spools: Path) -> None: ...
+
+    async def send_leftovers(self, roster: Roster, spools: Path) -> None: ...
+
+    def check_stored(self) -> None:
+        """Once they are closed. Raises CrawlError if one could not be stored."""
 
     def check(self) -> None:
         """Raises CrawlError once nothing more can be written."""

@@ -1,6 +1,7 @@
 """How a worker comes to stop, and how long its pages then get."""
 
 import asyncio
+import atexit
 import contextlib
 import signal
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from types import FrameType
 
 from scrapy.crawler import Crawler
 
+from crawler.console.terminal import flush_unless_closed
 from crawler.engine import Engine
 
 # Scrapy sends no signal when it begins to close, so we look.
@@ -65,6 +67,20 @@ class Shutdown:
             loop.call_soon_threadsafe(self._is_hurried.set)
 
         handle_signals(on_first)
+        if hangup_would_kill():
+            signal.signal(signal.SIGHUP, _on_hangup)
+            atexit.register(flush_unless_closed)
+
+
+def hangup_would_kill() -> bool:
+    """Not under nohup, nor in a program that handles it by itself."""
+    return signal.getsignal(signal.SIGHUP) is signal.SIG_DFL
+
+
+def _on_hangup(*_: object) -> None:
+    """Never a second signal: both the shell and the kernel send it when a terminal is closed."""
+    if awaits_first_signal():
+        signal.raise_signal(signal.SIGTERM)
 
 
 def handle_signals(handler: Callable[[int, FrameType | None], object] | signal.Handlers) -> None:

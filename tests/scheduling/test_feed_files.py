@@ -1,12 +1,15 @@
+import csv
 import io
 import json
+import random
+import xml.etree.ElementTree as ET
 from datetime import date
 
 import pytest
 from scrapy.exporters import JsonLinesItemExporter
 
-from crawler.scheduling.feed_files import mend_lines, reopen_array
-from crawler.scheduling.feeds import JsonLinesExporter
+from crawler.scheduling.feed_exporters import JsonLinesExporter, XmlExporter
+from crawler.scheduling.feed_files import mend_lines, mend_rows, reopen_array, seal
 
 ITEMS = [{"text": "a]},\n"}, {"list": [{"b": 1}]}, {"c": 2}]
 
@@ -45,3 +48,42 @@ def test_json_lines_say_what_scrapys_say(options):
             file.seek(0)
             file.truncate()
     assert found[:2] == found[2:]
+
+
+def csv_of(rows, encoding, dialect):
+    csv.writer(text := io.StringIO(), **dialect).writerows(rows)
+    return text.getvalue().encode(encoding) if rows else b""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("dialect", [{}, {"delimiter": ";", "quotechar": "'"}])
+def test_a_csv_cut_anywhere_keeps_its_whole_rows(encoding, dialect):
+    rng = random.Random(1)
+    pieces = ['"', "'", ",", ";", "\r\n", "\n", "é", "a"]
+    rows = [["".join(rng.choices(pieces, k=4)) for _ in range(3)] for _ in range(8)]
+    starts = [csv_of(rows[:count], encoding, dialect) for count in range(len(rows) + 1)]
+    options = {"format": "csv", "encoding": encoding, "item_export_kwargs": dialect}
+    for size in range(len(starts[-1]) + 1):
+        seal(file := io.BytesIO(starts[-1][:size]), options)
+        assert file.getvalue() == max((each for each in starts if len(each) <= size), key=len)
+
+
+@pytest.mark.parametrize(("last", "ended"), [(b'5" disk', b'5" disk\r\n'), (b'"b', b'"b"\r\n')])
+def test_another_programs_last_row_is_ended_and_not_cut(last, ended):
+    file = io.BytesIO(b"a\r\n" + last)
+    mend_rows(file, {"encoding": None, "item_export_kwargs": {}}, is_ours=False)
+    assert file.getvalue() == b"a\r\n" + ended
+
+
+def test_zeros_after_a_power_cut_are_cut_off():
+    seal(file := io.BytesIO(b'[\n{"a": 1}' + bytes(99_999)), {"format": "json", "encoding": None})
+    assert json.loads(file.getvalue()) == [{"a": 1}]
+
+
+def test_xml_is_well_formed_whatever_the_text():
+    text = "".join(map(chr, [*range(256), 0xD800, 0xFFFE, 0xFFFF]))
+    (exporter := XmlExporter(file := io.BytesIO())).start_exporting()
+    exporter.export_item({"text": text, "list": [text], "table": {text: text, "1 a": 1, "1>a": 2}})
+    exporter.finish_exporting()
+    item = ET.fromstring(file.getvalue())[0]
+    assert r"\x1b" in item.findtext("list/value") and len(item.find("table")) == 3

@@ -1,3 +1,7 @@
+import json
+import random
+import tracemalloc
+
 import pytest
 
 from crawler.errors import CrawlError
@@ -82,3 +86,57 @@ def test_a_password_is_taken_out_of_the_url():
     seeds = Seeds("http://ann:p%40ss@example.org/")
     assert hrefs(seeds) == ["http://example.org/"]
     assert seeds.credentials == {"http://example.org": "Basic YW5uOnBAc3M="}
+
+
+ITEMS = [{"url": url, "canonical": "https://example.net/", "text": "a, b\n]"} for url in (A, B)]
+LINES = "".join(json.dumps(item) + "\n" for item in ITEMS)
+
+
+@pytest.mark.parametrize(
+    ("content", "skipped"),
+    [
+        (json.dumps([A, B]).encode(), []),
+        (json.dumps([A, None, B], indent=2).replace("\n", "\r\n").encode("utf-16"), [3]),
+        (json.dumps(ITEMS).encode("utf-8-sig"), []),
+        (json.dumps({"start_urls": [A, B]}).encode(), []),
+        (json.dumps({"count": 2, "pages": ITEMS}).encode(), []),
+        (f"# mine\n{[A, B]}\n// end".encode(), []),
+        (f'{{"URL": "{A}"}}\r\r{{"a": 1}}\r{{"Link": "{B}"}}'.encode(), [3]),
+        (LINES.encode(), []),
+        (f'{LINES}{{"url": "https://exam'.encode(), [3]),
+    ],
+    ids=range(9),
+)
+def test_json_as_people_and_programs_save_it(tmp_path, content, skipped):
+    (tmp_path / "s").write_bytes(content)
+    seeds = Seeds(str(tmp_path / "s"))
+    assert (hrefs(seeds), seeds.skipped_lines) == ([A, B], skipped)
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_json_is_read_as_a_stream_whatever_its_entries_sizes(tmp_path, indent):
+    rng = random.Random(1)
+    texts = ("<meta charset=koi8-r>" + "é" * rng.choice([1, 999, 120_000]) for _ in range(200))
+    items = [{"text": text, "url": f"{A}/é{n}"} for n, text in enumerate(texts)]
+    (path := tmp_path / "s.json").write_text(json.dumps(items, indent=indent, ensure_ascii=False))
+    tracemalloc.start()
+    found = hrefs(Seeds(str(path)))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found == [f"{A}/%C3%A9{n}" for n in range(200)] and peak < path.stat().st_size / 4
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (f'["{A}",\n{{"url" "{B}"}},\n"{A}"]', "line 2 .* not valid JSON"),
+        (f'{{"link": "{A}", "site_url": "{B}"}}', "both 'link' and 'site_url'"),
+        ('{"a":' * 100_000, "nested too deeply"),
+        ("[]", "no URL"),
+    ],
+    ids=range(4),
+)
+def test_unclear_json_is_refused(tmp_path, content, cause):
+    (tmp_path / "s.json").write_text(content)
+    with pytest.raises(CrawlError, match=cause):
+        Seeds(str(tmp_path / "s.json"))

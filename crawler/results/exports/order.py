@@ -1,8 +1,6 @@
 """What an export is asked for, and what it reports."""
 
 import contextlib
-import os
-import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -11,6 +9,7 @@ from typing import IO, Any
 
 from crawler.errors import CrawlError
 from crawler.results.catalog import Catalog
+from crawler.results.exports.drafts import Draft
 
 
 @dataclass(frozen=True)
@@ -42,18 +41,13 @@ def writing(path: Path | None) -> Iterator[IO[bytes]]:
         with path.open("wb") as file:
             yield file
     else:
-        draft = (target := path.resolve()).with_name(f".crawlrank-{os.getpid()}.part")
+        target = path.resolve()
         try:
             if not target.parent.exists():
                 target.parent.mkdir(parents=True, exist_ok=True)
-            draft.touch()
+            draft = Draft(target)
         except OSError as error:
             raise CrawlError(f"Cannot write {path}: {error.strerror}.") from None
-        try:
-            with draft.open("wb") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                yield file
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with contextlib.closing(draft):
+            yield draft.file
+            draft.publish()

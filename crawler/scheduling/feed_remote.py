@@ -76,7 +76,7 @@ class RemoteFeeds:
     def from_crawler(self, crawler: Crawler, uri: str, feed_options: dict[str, Any]) -> Any:
         """Scrapy calls it for each batch's storage, and names its stats after the class."""
         feed = next(each for each in self._feeds if each.options is feed_options)
-        return type(feed.storage_class.__name__, (_SpoolStorage,), {})(self, feed, uri)
+        return type(feed.storage_class.__name__, (SpoolStorage,), {})(self, feed, uri)
 
     async def send_leftovers(self) -> None:
         """Of workers that were killed, or could not send. Raises CrawlError."""
@@ -192,13 +192,17 @@ class _Feed:
         return build_from_crawler(storage_class, crawler, uri, feed_options=options)
 
 
-class _SpoolStorage:
+class SpoolStorage:
+    path: str
+    """Of the spool, once it is open."""
+
     def __init__(self, feeds: RemoteFeeds, feed: _Feed, uri: str) -> None:
         self._feeds, self._feed, self._uri = feeds, feed, uri
 
     def open(self, spider: Spider) -> IO[bytes]:
         self._spool = self._feeds.open(self._feed, self._uri)
-        return self._spool.path.open("ab")
+        self.path = str(self._spool.path)
+        return Path(self.path).open("ab")
 
     async def store(self, file: IO[bytes]) -> None:
         file.close()

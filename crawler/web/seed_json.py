@@ -14,7 +14,7 @@ MAX_VALUE = 64_000_000
 """Characters in one entry of the list, which may hold a page's whole text."""
 
 _CHUNK = 1 << 16
-_COMMENT = r"(?:#|//)[^\r\n]*+"
+_COMMENT = r"(?:#|//|```)[^\r\n]*+"  # Or the fence of a list that was pasted from Markdown.
 _OPENING = re.compile(rf"""(?:[\s\ufeff]|{_COMMENT})*+(?:\[[\s\[]*+(?:["'{{\]#]|//)|\{{\s*["}}])""")
 # A list's own marks are passed over, so that its entries come one by one.
 _GAP = re.compile(rf"(?:[\s\ufeff\x1a\x1e\0,\[\]]|{_COMMENT}(?=[\r\n]))*+")

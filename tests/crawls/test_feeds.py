@@ -115,6 +115,15 @@ def test_remote_batches_are_numbered_on_and_a_killed_workers_last_is_sent(bench)
     assert not list(bench.crawls.rglob("*.spool"))
 
 
+def test_a_batch_that_cannot_be_sent_stops_the_crawl_and_loses_nothing(bench):
+    site, objects = bench.site(flat(9)), Objects(bench)
+    batches = {"FEED_EXPORT_BATCH_ITEM_COUNT": 2, **ONE_AT_A_TIME}
+    failed = bench.start(site.url, "-O", "s3://bad/%(batch_id)d.jsonl", **batches)
+    assert failed.fails_with("NoSuchBucket").log.count("ERROR") == 1
+    bench.crawl(site.url, "-O", "s3://good/%(batch_id)d.jsonl", **batches)
+    assert set(paths_in(*objects.values())) == set(site.pages)
+
+
 def test_control_characters_stay_text(bench):
     site = bench.site({"/": html(title="a\x1b[31mb\x01")})
     bench.crawl(site.url, "-o", "f.xml", "-o", "f.csv")

@@ -75,6 +75,31 @@ async def test_a_lock_that_is_never_freed_is_named(tmp_path, monkeypatch):
     server.leave()
 
 
+async def test_a_server_that_ignores_shutdown_is_ended_all_the_same(tmp_path, monkeypatch):
+    deaf = tmp_path / "redis-server"
+    deaf.write_text(f'#!/bin/sh\nexec {find_server()} "$@" --rename-command SHUTDOWN ""\n')
+    deaf.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    async with joined(tmp_path) as connection:
+        await connection.command("SET", "k", "v")
+    assert "SIGTERM" in (tmp_path / ".redis/redis.log").read_text()
+
+
+async def test_an_old_server_that_was_left_running_is_told_to_stop(tmp_path):
+    async def answer(reader, writer):
+        if await reader.readline() == b"SHUTDOWN NOSAVE\r\n":
+            old.close()
+            lock.close()
+        writer.write(b"$19\r\nredis_version:6.2.6\r\n")
+        writer.close()
+
+    (server := PrivateRedis(tmp_path))._make_folders()
+    fcntl.flock(lock := (server.folder / "users.lock").open("w"), fcntl.LOCK_EX)
+    old = await asyncio.start_unix_server(answer, server.socket)
+    async with joined(tmp_path) as connection:
+        assert await connection.command("SET", "k", "v")
+
+
 def test_what_a_job_kept_leaves_the_files_when_it_starts_afresh_or_is_deleted(bench):
     def is_stored(word):
         return any(word in path.read_bytes() for path in bench.crawls.glob(".redis/*/*"))

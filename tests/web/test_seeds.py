@@ -103,9 +103,10 @@ LINES = "".join(json.dumps(item) + "\n" for item in ITEMS)
         (f"# mine\n{[A, B]}\n// end".encode(), []),
         (f'{{"URL": "{A}"}}\r\r{{"a": 1}}\r{{"Link": "{B}"}}'.encode(), [3]),
         (LINES.encode(), []),
+        (f"```json\n{json.dumps([A, B])}\n```\n".encode(), []),
         (f'{LINES}{{"url": "https://exam'.encode(), [3]),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_json_as_people_and_programs_save_it(tmp_path, content, skipped):
     (tmp_path / "s").write_bytes(content)

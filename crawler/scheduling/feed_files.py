@@ -77,6 +77,8 @@ def seal(file: IO[bytes], options: dict[str, Any]) -> None:
 def mend_rows(file: IO[bytes], options: dict[str, Any], is_ours: bool) -> None:
     """Cuts off half a row of ours. Another program's last row is ended instead."""
     dialect, codec = options["item_export_kwargs"], _codec_of(options)
+    if codec == "latin-1" and not dialect.keys() & _DIALECT and _ends_a_row(file):
+        return
     if (end := _end_of_whole_rows(file, dialect, codec)) == file.seek(0, os.SEEK_END):
         return
     if is_ours:
@@ -132,6 +134,13 @@ def _codec_of(options: dict[str, Any]) -> str:
     if name in ("utf-16", "utf-32"):
         return f"{name}-{sys.byteorder[0]}e"
     return name if name.startswith(("utf-16", "utf-32")) else "latin-1"
+
+
+def _ends_a_row(file: IO[bytes]) -> bool:
+    """In the usual dialect. Many times quicker than reading the rows."""
+    file.seek(0)
+    quotes = sum(chunk.count(b'"') for chunk in iter(lambda: file.read(1 << 20), b""))
+    return quotes % 2 == 0 and _tail(file).endswith(b"\n")
 
 
 def _end_of_whole_rows(file: IO[bytes], dialect: dict[str, Any], codec: str) -> int:

@@ -11,6 +11,7 @@ local graph = require('frontier.graph')
 local hosts = require('frontier.hosts')
 local leases = require('frontier.leases')
 local links = require('frontier.links')
+local pace = require('frontier.pace')
 local partition = require('frontier.partition')
 local politeness = require('frontier.politeness')
 local queues = require('frontier.queues')
@@ -184,7 +185,7 @@ local function learn_about_host(host, origin, lease, outcome)
     politeness.note_robots(origin, lease.origin, outcome.robots)
   end
   if outcome.seen_ago then
-    politeness.note_request(host, outcome.seen_ago)
+    pace.note_request(host, outcome.seen_ago)
   end
   for _, cookie in ipairs(outcome.cookies) do
     cookies.keep(cookie)
@@ -221,7 +222,7 @@ local function note_sent(request_sent, lease)
   local host = hosts.load(lease.host)
   if host.gate == request_sent.key then
     host.gate = nil
-    politeness.note_request(host, request_sent.seen_ago)
+    pace.note_request(host, request_sent.seen_ago)
   end
   if request_sent.is_answered then
     leases.note_answer(request_sent.key, lease, host)

@@ -1,6 +1,5 @@
 -- What an answer, or the lack of one, means for the next request to a host.
 
-local hosts = require('frontier.hosts')
 local partition = require('frontier.partition')
 
 local rules, now = partition.rules, partition.now
@@ -34,14 +33,6 @@ end
 
 local function rest(host, until_time)
   host.rest_until = math.max(host.rest_until, until_time)
-end
-
--- The delay counts from when the server has seen a request, never from its claim.
-local function note_request(host, seconds_ago)
-  local delay = hosts.delay_of(host)
-  if delay > 0 then
-    rest(host, now - seconds_ago + delay * (1 + rules.jitter * math.random()))
-  end
 end
 
 local function give_up(origin, reason, seconds)
@@ -158,7 +149,6 @@ return {
   back_off = back_off,
   origin_name = origin_name,
   origin_of = origin_of,
-  note_request = note_request,
   note_fetch = note_fetch,
   note_robots = note_robots,
 }

@@ -4,8 +4,8 @@ local entries = require('frontier.entries')
 local graph = require('frontier.graph')
 local hosts = require('frontier.hosts')
 local leases = require('frontier.leases')
+local pace = require('frontier.pace')
 local partition = require('frontier.partition')
-local politeness = require('frontier.politeness')
 local queues = require('frontier.queues')
 local records = require('frontier.records')
 
@@ -17,7 +17,7 @@ local function expire_leases()
     local host = leases.close(key, lease)
     if lease.groups then
       -- For all we know, its worker sent the request just now.
-      politeness.note_request(host, 0)
+      pace.note_request(host, 0)
     end
     record.crashes = record.crashes + 1
     queues.enqueue(record, host.name)

@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 _POLITENESS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "delay": ("DOWNLOAD_DELAY", values.duration()),
+    "offsite_delay": ("OFFSITE_DELAY", values.duration()),
     "jitter": ("DOWNLOAD_DELAY_JITTER", values.duration()),
     "concurrency": ("CONCURRENT_REQUESTS_PER_DOMAIN", values.whole(1)),
     "site_concurrency": ("CONCURRENT_REQUESTS_PER_SITE", values.whole(1)),

@@ -1,5 +1,7 @@
 """`side-job`: fetches a list of URLs for an export, and follows nothing but their redirects."""
 
+from pathlib import Path
+
 from scrapy import Request
 
 from crawler.fetch.fetcher import Fetched
@@ -8,6 +10,8 @@ from crawler.pages.document import Document
 from crawler.spiders import generic
 from crawler.spiders.generic_processor import GenericProcessor
 from crawler.web.addresses import Network
+from crawler.web.scope import Scope
+from crawler.web.urls import Url
 from crawler.worker.context import JobContext
 from crawler.worker.processor import Processor
 from crawler.worker.products import PageVersion, Parsed
@@ -22,7 +26,20 @@ class SideSpider(generic.GenericSpider):
     def crawl_processor(self, context: JobContext) -> Processor:
         # Crawled pages chose these seeds. With a public one among them, they open no inner network.
         context.scope.note_seed_networks([Network.PUBLIC])
-        return GenericProcessor(context, _RedirectParser)
+        return _SideProcessor(context)
+
+
+class _SideProcessor(GenericProcessor):
+    """It may go anywhere, so whether a host is offsite goes by the scope of the export's job."""
+
+    def __init__(self, context: JobContext) -> None:
+        super().__init__(context, _RedirectParser)
+        kind, *areas = Path(context.crawler.settings["SIDE_JOB_SCOPE"]).read_text().splitlines()
+        self._jobs_scope = Scope(kind)
+        self._jobs_scope.widen(areas)
+
+    def is_offsite(self, url: Url) -> bool:
+        return not self._jobs_scope.covers_host(url)
 
 
 class _RedirectParser(Parser):

@@ -57,7 +57,7 @@ async def set_delay(frontier: Frontier, host: Url, seconds: float | None) -> Non
         delays = {**job.host_delays, host.host: seconds}
         return replace(job, host_delays={k: v for k, v in delays.items() if v is not None})
 
-    before = frontier.job.host_delays.get(host.host, frontier.job.politeness.delay)
+    before = frontier.job.host_delays.get(host.host)
     await change_job(frontier, change)
     await frontier.retime(host, before)
 

@@ -26,6 +26,7 @@ from crawler.frontier.scripts import (
     TouchScopeScript,
     WidenScript,
 )
+from crawler.frontier.shared_pace import SharedPace
 from crawler.redis_io.connection import Connection
 from crawler.web.urls import Url
 
@@ -62,6 +63,7 @@ class Frontier:
         self.roster = Roster(connection, self.keys)
         self.partitions = [Partition(connection, self.keys, n) for n in range(job.partitions)]
         self.claimer = Claimer(self)
+        self.shared_pace = SharedPace(self)
         self._scope_read = 0
         self._scope_version: int | None = None
 
@@ -84,21 +86,34 @@ class Frontier:
         self, count: int, takes_suspect: bool = True, after: Report = NO_REPORT
     ) -> list[Lease]:
         """Commit `after`, then lease up to `count` of the best URLs that may be fetched now."""
+        await self.shared_pace.keep_up()
+        self.shared_pace.note(after)
         # Where the order need not be exact, one script can do both.
         is_light = sum(map(_weight_of, after.outcomes)) <= LINKS_PER_SCRIPT
         if not (is_light and self.claimer.has_no_choice and self.claimer.lag):
-            await self.commit(*after)
+            await self._commit(*after)
             after = NO_REPORT
         leases = await self.claimer.claim(count, takes_suspect, after)
         ledger = self.keys.shared("ledger")
         if await share_budget(ledger, self.partitions, self.claimer.lanes) and not leases:
             leases = await self.claimer.claim(count, takes_suspect)
+        leases, sent_back = await self.shared_pace.admit(leases)
+        if sent_back:
+            await self._commit(sent_back, ())
         return leases
 
     async def commit(
         self, outcomes: Sequence[Outcome], requests_sent: Sequence[RequestSent] = ()
     ) -> int:
         """End the outcomes' leases, and return how many of them were still held."""
+        self.shared_pace.note(Report(outcomes, requests_sent))
+        accepted = await self._commit(outcomes, requests_sent)
+        await self.shared_pace.post()
+        return accepted
+
+    async def _commit(
+        self, outcomes: Sequence[Outcome], requests_sent: Sequence[RequestSent]
+    ) -> int:
         ended = self.by_partition(outcomes, lambda each: each.key)
         sent = self.by_partition(requests_sent, lambda each: each.key)
 
@@ -131,7 +146,7 @@ class Frontier:
     async def revive_all(self, among: SetAside, reason: str = "") -> int:
         return sum([await self.revive(keys, among) async for keys in self.set_aside(among, reason)])
 
-    async def retime(self, host: Url, delay_before: float) -> None:
+    async def retime(self, host: Url, delay_before: float | None) -> None:
         """Call after a host's delay has been changed, to move the end of its present rest."""
         await self.partition_of(host.key).run(RetimeScript(host.host, delay_before))
 

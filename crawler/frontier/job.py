@@ -57,6 +57,8 @@ class Politeness(Struct, frozen=True):
     obey_robots: bool = True
     max_delay: float = 3600.0
     patience: float = 300.0
+    offsite_delay: float = 1.0
+    """The least delay of a host outside the scope."""
 
 
 class Safeguards(Struct, frozen=True):

@@ -4,6 +4,7 @@
     crawlrank:{JOB:0}:job                  the job record, which names the job's id
     crawlrank:{JOB:0}:ID:job:NAME          what the whole job shares: workers, scope, ledger ...
     crawlrank:{JOB:PARTITION.N}:ID:NAME    a partition: state, records:N, queue:HOST, ready ...
+    crawlrank:{pace}:NAME                  what all jobs share, to be polite together
 
 The id changes when a job starts afresh, so that its two lives never share a key.
 """
@@ -15,6 +16,8 @@ from functools import lru_cache
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 JOB_NAMES = "crawlrank:jobs"
+# As in `Keys.declared`, the second never exists.
+PACE_KEYS = ("crawlrank:{pace}:jobs", "crawlrank:{pace}:fence")
 
 
 def record_key(job: str) -> str:

@@ -80,6 +80,12 @@ class Lease(Struct, frozen=True):
     """Whether other requests to the host wait for this one to be seen."""
     delay: float = 0.0
     """Between requests to its host."""
+    crawl_delay: float = 0.0
+    concurrency: int = 0
+    """Requests at a time to its host; 0 if the task is to send none."""
+    groups: tuple[str, ...] = ()
+    """Its host's site and address, if they have a rate: one request in `interval` seconds."""
+    interval: float = 0.0
     known: bool = False
     """Whether the origin has answered before."""
     payload: bytes | None = None
@@ -165,6 +171,13 @@ class Enrolment(Struct, frozen=True):
     row: bytes | None = None
 
 
+class Wait(Struct, frozen=True):
+    """Another job or partition has the turn at a lease's host, or at one of its groups."""
+
+    seconds: float
+    group: str | None = None
+
+
 class Outcome(Struct):
     """How a lease has ended, and all that was learnt under it: of the URL, its links and its host.
 
@@ -198,6 +211,9 @@ class Outcome(Struct):
     fetch_status: FetchStatus | None = None
     payload: bytes | None = None
     groups: list[str] | None = None
+    is_offsite: bool | None = None
+    """With `groups`: whether the host is outside the job's scope."""
+    wait: Wait | None = None
     robots: RobotsReport | None = None
     seen: Seen | None = None
     page_state: bytes | None = None
@@ -262,6 +278,8 @@ class PartitionStatus(Struct, frozen=True):
     best: float | None = None
     """The score of the best URL whose host is ready."""
     wake_in: float | None = None
+    back_offs: dict[str, float] | None = None
+    """The hosts that the script saw refuse a request, each with the seconds that it rests."""
     max_pages: int | None = None
     max_time: float | None = None
 

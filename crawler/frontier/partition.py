@@ -40,6 +40,8 @@ class Partition:
         self.key = partial(keys.of, number)
         self._declared = keys.declared(number)
         self._due_at = 0.0
+        self.back_offs: dict[str, float] = {}
+        """Hosts that have refused, and until when they rest. `SharedPace` takes them from here."""
 
     async def run(self, script: Script[T], durably: bool = False) -> T:
         reply = await self.connection.evaluate(script, self._declared, durably)
@@ -65,6 +67,8 @@ class Partition:
 
     def _take_status(self, fields: dict[str, Any]) -> None:
         self.status = status = msgspec.convert(fields, PartitionStatus)
+        for host, seconds in (status.back_offs or {}).items():
+            self.back_offs[host] = time.monotonic() + seconds
         waits = (each for each in (status.wake_in, status.revisit_in) if each is not None)
         self._due_at = time.monotonic() + min(waits, default=math.inf)
 

@@ -50,6 +50,7 @@ class PartitionRules(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     delay: float
     host_delays: dict[str, float]
+    offsite_delay: float
     jitter: float
     concurrency: int
     site_concurrency: int
@@ -79,6 +80,7 @@ def rules_of(job: Job, partition: int) -> PartitionRules:
         form_queries=limits.form_queries,
         delay=politeness.delay,
         host_delays=job.host_delays,
+        offsite_delay=politeness.offsite_delay,
         jitter=politeness.jitter,
         concurrency=politeness.concurrency,
         site_concurrency=politeness.site_concurrency,

@@ -87,7 +87,8 @@ class RetimeScript(ScriptWithStatus[None], frozen=True):
     file = "frontier/lua/retime.lua"
 
     host: str
-    delay_before: float
+    delay_before: float | None
+    """None if it had none of its own."""
 
 
 class WidenScript(Script[None], frozen=True):

@@ -34,6 +34,7 @@ OWN_REQUESTS = "start"
 PARTITIONS_ON_A_CLUSTER, PARTITIONS_WITH_AFFINITY = 16, 64
 _STRICTER: dict[str, Callable[[Any, Any], Any]] = {
     "delay": max,
+    "offsite_delay": max,
     "concurrency": min,
     "site_concurrency": min,
     "obey_robots": max,

@@ -14,9 +14,12 @@ from crawler.console.display import WORKER_NUMBER
 from crawler.console.listening import Listener
 from crawler.console.reports import NOTHING_SUCCEEDED
 from crawler.errors import CrawlError
+from crawler.frontier.job import Politeness
+from crawler.frontier.messages import Role
 from crawler.processes import python_environment, scrapy_command
 from crawler.redis_io.private import PrivateRedis
 from crawler.results.catalog import Catalog
+from crawler.results.entries import Entry, State
 from crawler.results.progress import track
 from crawler.store.folder import claim_folder
 from crawler.web.addresses import Network
@@ -40,6 +43,8 @@ class SideJob:
         claim_folder(folder, marker["id"], {"ignored_parameters": marker["ignored_parameters"]})
         self._crawl_dir = Path(tempfile.mkdtemp(prefix="run-", dir=folder))
         self._redis = PrivateRedis(self._crawl_dir)
+        self._scope_file = self._crawl_dir / "scope.txt"
+        self._scope_file.write_text("\n".join(_scope_of(job)))
         self._settings = {
             **_rules_of(job),
             **{name: value for name, value in settings.items() if not name.startswith("REDIS_")},
@@ -52,6 +57,7 @@ class SideJob:
             "REDIS_PARAMS": "{}",
             "SPIDER_MODULES": "crawler.control.side_spider",
             "SIDE_JOB_READS_BODIES": reads_bodies,
+            "SIDE_JOB_SCOPE": self._scope_file,
             "FEEDS": "{}",
             "ITEM_PIPELINES": "{}",
             WORKER_NUMBER: 1,
@@ -72,6 +78,7 @@ class SideJob:
     def close(self) -> None:
         shutil.rmtree(self._redis.folder, ignore_errors=True)
         (self._crawl_dir / "seeds.tsv").unlink(missing_ok=True)
+        self._scope_file.unlink(missing_ok=True)
         with contextlib.suppress(OSError):
             self._crawl_dir.rmdir()
 
@@ -100,10 +107,25 @@ class SideJob:
             raise CrawlError(f"Fetching stopped: {cause}")
 
 
+def _scope_of(job: Catalog) -> list[str]:
+    """Its kind, then the areas of the hosts that the job has pages of. All others are offsite."""
+    scope = Scope("domain" if job.marker["identity"]["scope"] == "domain" else "host")
+    pages = (entry for entry in job.entries(State.PAGE, State.REDIRECT) if _is_page(entry))
+    origins = {"/".join(entry.url.split("/", 3)[:3]) for entry in pages}
+    urls = filter(None, map(job.canonicalizer.parse, origins))
+    return [scope.kind, *set(map(scope.whole_area_of, urls))]
+
+
+def _is_page(entry: Entry) -> bool:
+    return entry.line.role not in (Role.ASSET, Role.SITEMAP)
+
+
 def _rules_of(job: Catalog) -> dict[str, object]:
     politeness, allowed = job.marker["politeness"], job.marker["safeguards"]["allow_networks"]
+    offsite_delay = politeness.get("offsite_delay", Politeness().offsite_delay)
     return {
         "DOWNLOAD_DELAY": f"{politeness['delay']:f}",
+        "OFFSITE_DELAY": f"{offsite_delay:f}",
         "DOWNLOAD_DELAY_JITTER": f"{politeness['jitter']:f}",
         "CONCURRENT_REQUESTS_PER_DOMAIN": politeness["concurrency"],
         "CONCURRENT_REQUESTS_PER_SITE": politeness["site_concurrency"],

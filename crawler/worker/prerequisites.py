@@ -1,4 +1,4 @@
-"""What must be known about a host before its pages are fetched: its address and its robots.txt."""
+"""What must be known about a host before its pages are fetched: its groups and its robots.txt."""
 
 import asyncio
 import contextlib
@@ -46,6 +46,7 @@ class Prerequisites:
         outcome = Outcome(lease.key, lease.token, Result.RELEASED)
         if lease.task is Task.RESOLVE:
             outcome.groups = await self._groups_of(lease.host)
+            outcome.is_offsite = self._processor.is_offsite(lease.url)
             return outcome
         fetched = await self._fetch_robots(slot)
         outcome.fetch_status = fetched.status
@@ -58,7 +59,7 @@ class Prerequisites:
         return outcome
 
     async def _groups_of(self, host: str) -> list[str]:
-        """The site and the address, whose hosts share a cap on requests at a time."""
+        """The site and the address, whose hosts share a rate and a cap on requests at a time."""
         groups = [site_of(host).strip("[]")]
         if not self._uses_proxy:
             resolver = CachingResolver.of(self._context.crawler)

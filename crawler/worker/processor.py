@@ -42,6 +42,10 @@ class Processor(ABC):
         """Of those that the robots.txt of the lease's origin has named."""
         return Links()
 
+    def is_offsite(self, url: Url) -> bool:
+        """Whether its host is a stranger's, which the job's own delay does not speak for."""
+        return not self.context.scope.rules.covers_host(url)
+
     async def join(self) -> bool:
         """Once the seeds are in. Returns whether it may have work in a job that seems over."""
         return False

@@ -89,6 +89,7 @@ class Run:
         finally:
             await self._heartbeat.stop()
             self._job_output.close()
+        await frontier.shared_pace.leave()
         await frontier.roster.sign_out(frontier.worker, self._heartbeat.loading)
         if not self._shutdown.error and (self.has_begun or self._was_over):
             await self._sum_up()

@@ -16,6 +16,7 @@ from crawler.frontier.partition import ScriptWithStatus
 from crawler.frontier.roster import Presence, WorkerView
 from crawler.frontier.rules import PartitionRules, RecrawlRules
 from crawler.frontier.scripts import RecrawlTotals
+from crawler.frontier.shared_pace import Company, HostUse
 from crawler.frontier.views import HostView, RankedUrl, UrlView
 from crawler.pages.fingerprint import Fingerprint
 from crawler.state.duplicates import OriginalPage
@@ -28,10 +29,12 @@ from tests.support.lua import FILES, SCRIPTS, code_of
 MESSAGES = {
     "account": BudgetAccount,
     "claimed": messages.Lease,
+    "company": Company,
     "ended_round": Round,
     "enrolment": messages.Enrolment,
     "extra": messages.Extra,
     "fetch_status": messages.FetchStatus,
+    "host_use": HostUse,
     "host_view": HostView,
     "original": OriginalPage,
     "outcome": messages.Outcome,
@@ -45,6 +48,7 @@ MESSAGES = {
     "status": messages.PartitionStatus,
     "totals": RecrawlTotals,
     "url_view": UrlView,
+    "wait": messages.Wait,
     "waiting_url": RankedUrl,
     "worker_view": WorkerView,
 }

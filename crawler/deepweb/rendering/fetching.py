@@ -15,7 +15,7 @@ from crawler.fetch.redirects import Hop
 from crawler.fetch.robots import OwnRobots, RobotsUnavailable
 from crawler.fetch.slot import HostSlot
 from crawler.web import robots
-from crawler.web.hosts import site_of
+from crawler.web.hosts import site_of, without_www
 from crawler.web.robots import RobotsRules
 from crawler.web.urls import Url
 from crawler.worker.context import JobContext
@@ -30,7 +30,7 @@ class RuledOut(Exception):
 
 @dataclass
 class _Line:
-    """The requests to a host, one at a time."""
+    """The requests to a host and its `www.` twin, one at a time; or the turns of a site."""
 
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     last: float = float("-inf")
@@ -92,6 +92,7 @@ class ScriptFetcher:
             try:
                 await stack.enter_async_context(line.lock)
                 await asyncio.sleep(max(self._free_at(url, line) - time.monotonic(), 0))
+                await self._wait_for_site(url)
             finally:
                 line.users, self._waiting = line.users - 1, self._waiting - 1
             yield
@@ -121,7 +122,7 @@ class ScriptFetcher:
         finally:
             self._sent.discard(request)
             self._line_to(hop.url).last = time.monotonic()
-            if hop.url.host == self._slot.lease.host:
+            if self._is_pages_host(hop.url):
                 self._slot.note_side_request()  # The frontier counts the host's delay from here.
 
     def _check_job(self, url: Url) -> None:
@@ -132,15 +133,35 @@ class ScriptFetcher:
         if rule := self._rule(url):
             raise RuledOut(rule)
 
+    def _is_pages_host(self, url: Url) -> bool:
+        return without_www(url.host) == without_www(self._slot.lease.host)
+
     def _line_to(self, url: Url) -> _Line:
-        lease = self._slot.lease
-        is_own = url.host == lease.host and not lease.delay
-        return self._own_line if is_own else self._hosts.line_to(url.host)
+        is_own = self._is_pages_host(url) and not self._slot.lease.delay
+        return self._own_line if is_own else self._hosts.line_to(without_www(url.host))
 
     def _free_at(self, url: Url, line: _Line) -> float:
-        if url.host == self._slot.lease.host:
-            return max(line.last + self._slot.lease.delay, self._slot.next_request_at)
-        return line.last + max(self._context.frontier.job.politeness.delay, line.crawl_delay)
+        if self._is_pages_host(url):
+            delay = max(self._slot.lease.delay, line.crawl_delay)
+            return max(line.last + delay, self._slot.next_request_at)
+        delay = self._context.frontier.job.host_delays.get(url.host, self._usual_delay_of(url))
+        return line.last + max(delay, line.crawl_delay)
+
+    def _usual_delay_of(self, url: Url) -> float:
+        politeness = self._context.frontier.job.politeness
+        if self._context.scope.rules.covers_host(url):
+            return politeness.delay
+        return max(politeness.delay, politeness.offsite_delay)
+
+    async def _wait_for_site(self, url: Url) -> None:
+        """A script can make up any number of subdomains."""
+        job = self._context.frontier.job
+        if self._is_pages_host(url) or url.host in job.host_delays:
+            return
+        if interval := self._usual_delay_of(url) / job.politeness.site_concurrency:
+            turns = self._hosts.line_to(f"*.{site_of(url.host)}")
+            turns.last = max(turns.last + interval, now := time.monotonic())
+            await asyncio.sleep(turns.last - now)
 
     async def _robots_of(self, url: Url) -> RobotsRules:
         try:

@@ -16,11 +16,8 @@ local function reason_to_rest(host)
     return 'asked us to slow down'
   elseif host.strain then
     return 'answering slowly'
-  end
-  for _, origin in pairs(host.origins) do
-    if (origin.crawl_delay or 0) > partition.rules.delay then
-      return 'Crawl-delay'
-    end
+  elseif hosts.crawl_delay_of(host) > hosts.usual_delay_of(host) then
+    return 'Crawl-delay'
   end
   return 'delay'
 end

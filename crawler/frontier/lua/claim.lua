@@ -10,6 +10,7 @@ local lanes = require('frontier.lanes')
 local leases = require('frontier.leases')
 local members = require('frontier.members')
 local outcomes = require('frontier.outcomes')
+local pace = require('frontier.pace')
 local partition = require('frontier.partition')
 local politeness = require('frontier.politeness')
 local queues = require('frontier.queues')
@@ -64,6 +65,18 @@ local function open_lease(host, record, entry, task, delay)
   leases.extend(record.key, args.lease_seconds)
 end
 
+-- What other jobs and partitions must know of a request: see shared_pace.py.
+local function add_terms(claimed, host)
+  local crawl_delay, interval = hosts.crawl_delay_of(host), pace.interval_of(host)
+  claimed.concurrency = hosts.concurrency_of(host)
+  if crawl_delay > 0 then
+    claimed.crawl_delay = crawl_delay
+  end
+  if interval > 0 then
+    claimed.groups, claimed.interval = host.groups, interval
+  end
+end
+
 -- `task` is what the worker must do: 'fetch' the URL; or first 'resolve' its host or get its
 -- 'robots'; or only 'refuse' it, so that the failure is logged and reaches an errback.
 -- Returns what the worker is told, for the caller to add to.
@@ -90,6 +103,9 @@ local function lease_out(host, record, entry, task)
     delay = delay,
     cookies = sends_request and host.cookies or nil,
   }
+  if sends_request then
+    add_terms(claimed, host)
+  end
   local recrawl_entry = entry.recrawl_entry
   if recrawl_entry then
     claimed.page_state = recrawl_entry.page_state
@@ -106,6 +122,13 @@ end
 local function refuse(host, record, entry, reason)
   local claimed = lease_out(host, record, entry, 'refuse')
   claimed.reason = reason
+end
+
+-- An offsite host is looked at again when the scope has grown. So is one that an earlier release
+-- resolved, if it has an asset or a sitemap.
+local function is_unresolved(host, entry)
+  local may_be_offsite = host.is_offsite or (entry.role and not host.scope_version)
+  return not host.groups or (may_be_offsite and host.scope_version ~= counters.scope_version)
 end
 
 -- Decides what becomes of a URL that has been taken from its host's queue.
@@ -126,7 +149,8 @@ local function dispatch(host, record)
     refuse(host, record, entry, origin.reason)
   elseif origin.retry_at > now then
     queues.defer(record, origin.retry_at)
-  elseif not host.groups then
+  elseif is_unresolved(host, entry) then
+    host.groups, host.scope_version = nil, counters.scope_version
     lease_out(host, record, entry, 'resolve')
   elseif origin.down_since or (rules.reads_robots and origin.robots_until <= now) then
     local claimed = lease_out(host, record, entry, 'robots')
@@ -169,9 +193,9 @@ local function next_url_of(host)
 end
 
 local function take_from(host)
-  local full_group = slots.full_group_of(host)
-  if full_group then
-    slots.park(host, full_group)
+  local busy_group, free_at = slots.busy_group_of(host)
+  if busy_group then
+    slots.park(host, busy_group, free_at)
     return
   end
   local member = next_url_of(host)

@@ -7,7 +7,9 @@
 --   rest_until           when it may be asked again
 --   paid                 see budget.lua
 --   origins, strikes, struck_since, struck_until, usual, slow, strain   see politeness.lua
---   groups, parked_until see slots.lua
+--   groups, parked_until, parked_in   see slots.lua
+--   has_twin             see twins.lua
+--   is_offsite           whether it was outside the job's scope, when that had `scope_version`
 --   lag, revisiting      see revisits.lua
 --   revisited            whether its last lease was a revisit
 --   cookies
@@ -19,27 +21,53 @@ local members = require('frontier.members')
 local partition = require('frontier.partition')
 local ranks = require('frontier.ranks')
 local records = require('frontier.records')
+local twins = require('frontier.twins')
 
 local prefix, rules = partition.prefix, partition.rules
 
-local loaded = {}
+-- Rules that an earlier release stored have none.
+local offsite_delay = rules.offsite_delay or 1
+
+local loaded, twin_of = {}, {}
+
+local function read(name)
+  local packed = redis.call('HGET', prefix .. 'hosts', name)
+  local host = packed and cmsgpack.unpack(packed)
+  if host then
+    host.name = name
+    loaded[name] = host
+  end
+  return host
+end
+
+local function create(name)
+  loaded[name] = {
+    name = name, active = 0, tiers = { 0, 0, 0, 0 }, paid = 0, rest_until = 0, strikes = 0,
+    slow = 0, origins = {},
+  }
+  return loaded[name]
+end
+
+-- A host looks for its twin once. One that comes later finds it in turn.
+local function load_twin(host)
+  local name = twins.name_for(host.name)
+  local twin = name and (loaded[name] or read(name))
+  if twin then
+    twins.join(host, twin)
+    twin_of[host], twin_of[twin] = twin, host
+  else
+    host.has_twin = false
+  end
+end
 
 local function load(name)
   local host = loaded[name]
-  if host then
-    return host
+  if not host then
+    host = read(name) or create(name)
+    if host.has_twin ~= false then
+      load_twin(host)
+    end
   end
-  local packed = redis.call('HGET', prefix .. 'hosts', name)
-  if packed then
-    host = cmsgpack.unpack(packed)
-  else
-    host = {
-      active = 0, tiers = { 0, 0, 0, 0 }, paid = 0, rest_until = 0, strikes = 0, slow = 0,
-      origins = {},
-    }
-  end
-  host.name = name
-  loaded[name] = host
   return host
 end
 
@@ -47,23 +75,40 @@ local function queue_of(name)
   return prefix .. 'queue:' .. name
 end
 
+local function longest_crawl_delay(host)
+  local longest = 0
+  for _, origin in pairs(host.origins) do
+    longest = math.max(longest, origin.crawl_delay or 0)
+  end
+  return longest
+end
+
+local function crawl_delay_of(host)
+  local own, twin = longest_crawl_delay(host), twin_of[host]
+  return twin and math.max(own, longest_crawl_delay(twin)) or own
+end
+
+-- What the job's settings give it.
+local function usual_delay_of(host)
+  return host.is_offsite and math.max(rules.delay, offsite_delay) or rules.delay
+end
+
+-- What the user has given it, or else its twin.
+local function given_delay_of(host)
+  local twin = twin_of[host]
+  return rules.host_delays[host.name] or (twin and rules.host_delays[twin.name])
+end
+
 -- `chosen` stands in for the delay that the user has set.
 local function delay_of(host, chosen)
-  local delay = math.max(chosen or rules.host_delays[host.name] or rules.delay, host.strain or 0)
-  for _, origin in pairs(host.origins) do
-    delay = math.max(delay, origin.crawl_delay or 0)
-  end
-  return delay
+  local delay = chosen or given_delay_of(host) or usual_delay_of(host)
+  return math.max(delay, host.strain or 0, crawl_delay_of(host))
 end
 
 local function concurrency_of(host)
-  if host.strain or host.strikes > 0 then
+  local is_spared = host.is_offsite and offsite_delay > 0
+  if is_spared or host.strain or host.strikes > 0 or crawl_delay_of(host) > 0 then
     return 1
-  end
-  for _, origin in pairs(host.origins) do
-    if origin.crawl_delay then
-      return 1
-    end
   end
   return rules.concurrency
 end
@@ -105,6 +150,9 @@ local function file(host)
   local head, rank = partition.first_of('queue:' .. host.name)
   if not head or waits_for_better(host, rank) then
     return
+  end
+  if host.parked_in then
+    redis.call('ZADD', prefix .. 'parked:' .. host.parked_in, 'XX', rank, host.name)
   end
   local wake_at = math.max(host.rest_until, host.parked_until or 0)
   if budget.is_capped(host) and rank > ranks.BUDGETED then
@@ -173,14 +221,16 @@ end
 -- Files and writes the loaded hosts. Whoever wants one after that must load it again.
 local function save()
   shed_surplus()
-  for name, host in pairs(loaded) do
+  for _, host in pairs(loaded) do
     file(host)
     note_tail(host)
     note_backlog(host)
+  end
+  for name, host in pairs(loaded) do
     host.name = nil
     redis.call('HSET', prefix .. 'hosts', name, cmsgpack.pack(host))
   end
-  loaded = {}
+  loaded, twin_of = {}, {}
 end
 
 partition.on_save(save)
@@ -188,6 +238,8 @@ partition.on_save(save)
 return {
   load = load,
   queue_of = queue_of,
+  crawl_delay_of = crawl_delay_of,
+  usual_delay_of = usual_delay_of,
   delay_of = delay_of,
   concurrency_of = concurrency_of,
   file = file,

@@ -177,7 +177,7 @@ local function retry(record, outcome)
 end
 
 local function learn_about_host(host, origin, lease, outcome)
-  host.groups = outcome.groups or host.groups
+  pace.learn(host, outcome)
   if origin and outcome.fetch_status then
     politeness.note_fetch(host, origin, outcome.fetch_status, lease.task == 'fetch')
   end

@@ -1,5 +1,6 @@
 -- Replies that carry the partition's status, so that a worker need not ask for it.
 
+local back_offs = require('frontier.back_offs')
 local envelopes = require('frontier.envelopes')
 local job_clock = require('frontier.job_clock')
 local lanes = require('frontier.lanes')
@@ -37,6 +38,10 @@ local function wake_in()
     return 0
   end
   local _, rested_at = first_of('resting')
+  if rested_at then -- Parked hosts are among them, and their group's alarm comes sooner.
+    local _, alarm_at = first_of('alarms')
+    rested_at = math.min(rested_at, alarm_at or math.huge)
+  end
   local _, retry_at = first_of('later')
   if rested_at or retry_at then
     return math.max(math.min(rested_at or math.huge, retry_at or math.huge) - now, 0)
@@ -97,6 +102,7 @@ local function with_status(result)
     best = best,
     lanes = by_lane,
     wake_in = wake_in(),
+    back_offs = back_offs.all(),
     outbox = messages,
     outbox_age = messages > 0 and rules.affinity and outbox_age() or nil,
 

@@ -1,34 +1,72 @@
--- Requests under way. Each takes a slot of its host, and one of each of the host's groups: its site
--- and then its address.
+-- Requests under way. Each takes a slot of its host, and a slot and a turn of each of the host's
+-- groups: its site and then its address. A host that must wait for a group is parked there.
 
 local hosts = require('frontier.hosts')
+local pace = require('frontier.pace')
 local partition = require('frontier.partition')
 
-local prefix, rules = partition.prefix, partition.rules
+local prefix, rules, now = partition.prefix, partition.rules, partition.now
 
--- A host that waits for its group is woken when a slot is freed; this is the fallback.
-local PARKED_SECONDS = 5
+-- Parked hosts are woken a few at a time, best first, so that a long line costs nothing: one when a
+-- slot is freed, and some when their group's alarm rings.
+local WOKEN_BY_ALARM = 4
+local LONGEST_ALARM = 5
+-- For when none of those that were woken takes the turn, or parks again.
+local NEXT_ALARM = 0.1
+-- A parked host counts as resting, and so needs a time.
+local PARKED_SECONDS = 600
 local NO_GROUPS = {}
 
-local function full_group_of(host)
+local function is_full(group, is_address)
+  local cap = rules.site_concurrency
+  if is_address then
+    -- An address's other sites may be in any partition.
+    cap = math.floor(cap / rules.partitions)
+  end
+  local active = tonumber(redis.call('HGET', prefix .. 'groups', group)) or 0
+  return active >= math.max(cap, rules.concurrency)
+end
+
+-- The group that the host must wait for, if any, and until when.
+local function busy_group_of(host)
   for i, group in ipairs(host.groups or NO_GROUPS) do
-    local cap = rules.site_concurrency
-    if i > 1 then
-      -- An address's other sites may be in any partition.
-      cap = math.floor(cap / rules.partitions)
-    end
-    local active = tonumber(redis.call('HGET', prefix .. 'groups', group)) or 0
-    if active >= math.max(cap, rules.concurrency) then
-      return group
+    local free_at = is_full(group, i > 1) and math.huge or pace.turn_at(host, group)
+    if free_at > now then
+      return group, free_at
     end
   end
   return nil
 end
 
-local function park(host, group)
-  host.parked_until = partition.now + PARKED_SECONDS
+local function park(host, group, free_at)
+  host.parked_until, host.parked_in = now + PARKED_SECONDS, group
   local _, rank = partition.first_of('queue:' .. host.name)
   redis.call('ZADD', prefix .. 'parked:' .. group, rank, host.name)
+  redis.call('ZADD', prefix .. 'alarms', math.min(free_at, now + LONGEST_ALARM), group)
+end
+
+-- Returns whether there was one.
+local function wake_next(group)
+  local name = redis.call('ZPOPMIN', prefix .. 'parked:' .. group)[1]
+  if name then
+    local host = hosts.load(name)
+    host.parked_until, host.parked_in = nil, nil
+  end
+  return name ~= nil
+end
+
+local function ring_alarms()
+  for _, group in ipairs(partition.due_in('alarms', now)) do
+    local woken = 0
+    while woken < WOKEN_BY_ALARM and wake_next(group) do
+      woken = woken + 1
+    end
+    if woken == WOKEN_BY_ALARM then
+      redis.call('ZADD', prefix .. 'alarms', now + NEXT_ALARM, group)
+    else
+      redis.call('ZREM', prefix .. 'alarms', group)
+    end
+  end
 end
 
 -- Returns the groups to give to `free`, since the host's may change meanwhile.
@@ -37,6 +75,7 @@ local function take(host)
   host.active = host.active + 1
   for _, group in ipairs(groups) do
     redis.call('HINCRBY', prefix .. 'groups', group, '1')
+    pace.take_turn(host, group)
   end
   return groups
 end
@@ -47,11 +86,14 @@ local function free(host, groups)
     if redis.call('HINCRBY', prefix .. 'groups', group, '-1') == 0 then
       redis.call('HDEL', prefix .. 'groups', group)
     end
-    local next_in_line = redis.call('ZPOPMIN', prefix .. 'parked:' .. group)[1]
-    if next_in_line then
-      hosts.load(next_in_line).parked_until = nil
-    end
+    wake_next(group)
   end
 end
 
-return { full_group_of = full_group_of, park = park, take = take, free = free }
+return {
+  busy_group_of = busy_group_of,
+  park = park,
+  ring_alarms = ring_alarms,
+  take = take,
+  free = free,
+}

@@ -8,6 +8,7 @@ local pace = require('frontier.pace')
 local partition = require('frontier.partition')
 local queues = require('frontier.queues')
 local records = require('frontier.records')
+local slots = require('frontier.slots')
 
 local prefix, now, due_in = partition.prefix, partition.now, partition.due_in
 
@@ -45,6 +46,7 @@ local function run()
   enqueue_due('later', now)
   enqueue_due('held', partition.rules.max_depth or '+inf')
   wake_hosts()
+  slots.ring_alarms()
 end
 
 return { run = run }

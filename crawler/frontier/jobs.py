@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from crawler.errors import CrawlError
 from crawler.frontier.job import FORMAT, Job
-from crawler.frontier.keys import JOB_NAMES, Keys, record_key
+from crawler.frontier.keys import JOB_NAMES, PACE_KEYS, Keys, record_key
 from crawler.frontier.rules import ConfigureScript, rules_of
 from crawler.frontier.scripts import SwapScript
 from crawler.redis_io.connection import Connection, JobGone
@@ -85,6 +85,7 @@ class Jobs:
         """The record goes first, so that no worker joins what is half gone."""
         await self._connection.command("DEL", record_key(job.name))
         await self._connection.command("SREM", JOB_NAMES, job.name)
+        await self._connection.command("ZREM", PACE_KEYS[0], job.id)
         await self.sweep(await self.get(job.name) or replace(job, id="none"))
 
     async def sweep(self, job: Job) -> None:

@@ -108,6 +108,7 @@ def crawl(tmp_path_factory):
                 render="auto",
                 deny="denied",
                 DOWNLOAD_DELAY=0.05,
+                OFFSITE_DELAY=0.2,
                 CONCURRENT_REQUESTS_PER_DOMAIN=1,
                 ALLOW_NETWORKS="127.0.0.1/32,127.0.0.2/32",
                 USER_AGENT="Tester/1",
@@ -141,7 +142,7 @@ def test_a_scripts_requests_keep_the_jobs_rules(crawl):
     assert not {"/private", "/denied", "/picture.png"} & {*crawl.site.paths, *crawl.other.paths}
     sent = [(asked.method, asked.body) for asked in crawl.site.log if asked.method != "GET"]
     assert sent == [("POST", b'{"query":"{ a }"}')]
-    assert min(crawl.site.gaps + crawl.other.gaps) >= 0.05
+    assert min(crawl.site.gaps) >= 0.05 and min(crawl.other.gaps) >= 0.2
     assert "/closed" in crawl.other.paths and "shut" not in crawl.by_path["/app"]["text"]
 
 

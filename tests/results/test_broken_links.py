@@ -39,7 +39,9 @@ def crawled(tmp_path_factory):
         "/older": moved("/lost"),
         "/out": moved(other.url + "exit"),
     }
-    bench.crawl(f"{site.url},{site.url}bad-seed", job="job", assets="true", deny="denied")
+    bench.crawl(
+        f"{site.url},{site.url}bad-seed", job="job", assets="true", deny="denied", OFFSITE_DELAY=0
+    )
     yield bench, site, other
     bench.close()
 

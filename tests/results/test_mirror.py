@@ -72,6 +72,13 @@ def test_a_mirror_browses_offline_and_can_be_made_again(bench, tmp_path):
     assert (host / "a.html").read_text() == "someone's own"
 
 
+def test_missing_assets_in_the_jobs_scope_keep_the_jobs_delay(bench):
+    site = bench.site({"/": html(head='<img src="/a.png">'), "/a.png": typed("a", "image/png")})
+    bench.crawl(site.url, job="job", OFFSITE_DELAY=3000)
+    bench.command("export", "mirror", "--to", "mirror", "--fetch-missing").succeeds()
+    assert site.paths == ["/", "/a.png"]
+
+
 def test_missing_assets_are_fetched_once_and_by_the_jobs_rules(bench, tmp_path):
     other = bench.site(
         {
@@ -88,7 +95,7 @@ def test_missing_assets_are_fetched_once_and_by_the_jobs_rules(bench, tmp_path):
     head = f'<link rel=stylesheet href="{other.url}a,b.css">'
     head += "".join(f'<img src="{other.url}{name}">' for name in names)
     site, root = bench.site({"/": html(other.url + "link", head=head)}), tmp_path / "mirror"
-    bench.crawl(site.url, job="job", deny="denied", DOWNLOAD_DELAY=0.1)
+    bench.crawl(site.url, job="job", deny="denied", OFFSITE_DELAY=0.1)
     assert mirror(bench, root)["missing"] == 6
     marker, before = bench.crawls / "job/job.json", bench.page_log()
     written = marker.read_text()

@@ -4,10 +4,11 @@ local entries = require('frontier.entries')
 local graph = require('frontier.graph')
 local hosts = require('frontier.hosts')
 local leases = require('frontier.leases')
+local pace = require('frontier.pace')
 local partition = require('frontier.partition')
-local politeness = require('frontier.politeness')
 local queues = require('frontier.queues')
 local records = require('frontier.records')
+local slots = require('frontier.slots')
 
 local prefix, now, due_in = partition.prefix, partition.now, partition.due_in
 
@@ -17,7 +18,7 @@ local function expire_leases()
     local host = leases.close(key, lease)
     if lease.groups then
       -- For all we know, its worker sent the request just now.
-      politeness.note_request(host, 0)
+      pace.note_request(host, 0)
     end
     record.crashes = record.crashes + 1
     queues.enqueue(record, host.name)
@@ -45,6 +46,7 @@ local function run()
   enqueue_due('later', now)
   enqueue_due('held', partition.rules.max_depth or '+inf')
   wake_hosts()
+  slots.ring_alarms()
 end
 
 return { run = run }

@@ -4,9 +4,13 @@ It lies beside the job's folder, so that copying several machines' folders into 
 """
 
 import contextlib
-import fcntl
 from collections.abc import Iterator
 from pathlib import Path
+
+from crawler.store.locks import holding
+
+# The holder may be indexing millions of pages.
+LOCK_SECONDS = 6 * 3600
 
 
 def cache_of(folder: Path) -> Path:
@@ -17,6 +21,5 @@ def cache_of(folder: Path) -> Path:
 def locked(path: Path) -> Iterator[None]:
     """Waits for any other process or thread that holds the same file."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with holding(path, LOCK_SECONDS):
         yield

@@ -1,6 +1,5 @@
 """A job's folder, marked with the job that it belongs to and the format of its files."""
 
-import fcntl
 import itertools
 import json
 import time
@@ -9,6 +8,7 @@ from typing import Any
 
 from crawler.errors import CrawlError
 from crawler.store.bucket import Bucket
+from crawler.store.locks import holding
 
 FORMAT = 1
 MARKER = "job.json"
@@ -21,8 +21,7 @@ def claim_folder(folder: Path, job_id: str, description: dict[str, object]) -> P
     """Make `folder` this job's. If it holds an earlier job, move that aside and return where to."""
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with (folder.parent / ".lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with holding(folder.parent / ".lock", seconds=30):
             before = read_marker(folder) or {}
             owner = before.get("id")
             moved_to = _move_aside(folder) if owner not in (None, job_id) else None

@@ -1,11 +1,11 @@
 """Moves the finished files of a job's folder to its bucket."""
 
-import fcntl
 from pathlib import Path
 
 from crawler.store.appender import is_being_written
 from crawler.store.files import LOG_SUFFIX, WARC_SUFFIX, local_files
 from crawler.store.folder import MARKER, bucket_of
+from crawler.store.locks import holding
 
 
 def finished_files(folder: Path) -> dict[str, int]:
@@ -17,8 +17,7 @@ def finished_files(folder: Path) -> dict[str, int]:
 
 def ship(folder: Path) -> int:
     """Returns how many files went. Processes that share the folder take turns."""
-    with (folder / ".upload.lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with holding(folder / ".upload.lock", seconds=3600):
         names = finished_files(folder)
         # Only now: while we waited, a new life of the job may have taken the folder's name.
         if not (bucket := bucket_of(folder)):

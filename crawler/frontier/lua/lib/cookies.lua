@@ -32,7 +32,8 @@ local function keep(cookie)
   local owner = cookie[1]
   if owner:sub(1, 1) == '.' then
     local jar = cmsgpack.pack(with_cookie(jar_of(owner), cookie))
-    partition.count('domain_jars', redis.call('HSET', partition.prefix .. 'domain_cookies', owner, jar))
+    local new_jars = redis.call('HSET', partition.prefix .. 'domain_cookies', owner, jar)
+    partition.count('domain_jars', new_jars)
   else
     local host = hosts.load(owner)
     host.cookies = with_cookie(host.cookies, cookie)

@@ -5,8 +5,8 @@ from crawler.store.locks import holding
 
 
 def test_a_lock_is_waited_for_only_until_its_deadline(tmp_path):
-    with holding(tmp_path / "lock", 0):
-        with pytest.raises(CrawlError, match="has held"), holding(tmp_path / "lock", 0.05):
-            pass
-    with holding(tmp_path / "lock", 0):
+    lock = tmp_path / "lock"
+    with holding(lock, 0), pytest.raises(CrawlError, match="has held"), holding(lock, 0.05):
+        pass
+    with holding(lock, 0):
         pass

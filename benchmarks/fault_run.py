@@ -1,6 +1,9 @@
-"""Crawls a generated web while workers are killed and paused and Redis crashes.
+"""Crawls a generated web while workers are killed and paused, Redis crashes and the power fails.
 
     .venv/bin/python -m benchmarks.fault_run [--seed N] [--partitions N] [--cluster]
+
+Hosts also have spells in which they answer every URL with one challenge page, or with 502. Each
+kind of fault has an option that says how many there are, such as `--walls 0`.
 
 On a Cluster, primaries are killed in place of Redis, and slots move, to a new node too.
 
@@ -11,6 +14,7 @@ import argparse
 import asyncio
 import itertools
 import random
+import re
 import shutil
 import signal
 import sys
@@ -27,13 +31,19 @@ from crawler.frontier.keys import Keys
 from crawler.redis_io.address import RedisAddress
 from crawler.redis_io.connection import Connection
 from crawler.redis_io.topology import slot_of
-from tests.support.bench import Bench
+from tests.support.bench import BIN, Bench
 from tests.support.cash import total_cash
 from tests.support.clusters import RedisCluster, is_in_sync
+from tests.support.power import Power
 from tests.support.servers import unused_port, wait_until
 
 HOSTS, DELAY, LEASE, WORKERS = 40, 0.2, 3, 4
 TIME_LIMIT = 900
+SPELL_SECONDS = 10
+WALL = (
+    "<title>One moment, please</title><h1>Checking your browser</h1>"
+    "<p>This takes a few seconds. You will then be sent on to the page that you asked for."
+)
 
 
 class Web:
@@ -41,6 +51,16 @@ class Web:
         self.pages, self.seed, self.port = pages, seed, unused_port()
         self.arrivals = defaultdict(list)
         self.served = 0
+        self.spells = {}
+        """By host: until when it gives which status, and which text, for every page."""
+        self.turned_away = 0
+
+    def begin_spell(self, host, status, text):
+        self.spells[f"127.0.2.{host + 1}"] = time.monotonic() + SPELL_SECONDS, status, text
+
+    async def outlast_spells(self):
+        ends = (until for until, _, _ in self.spells.values())
+        await asyncio.sleep(max(ends, default=0) - time.monotonic())
 
     def url(self, page):
         return f"http://127.0.2.{page % HOSTS + 1}:{self.port}/{page}"
@@ -56,6 +76,10 @@ class Web:
         self.arrivals[request.host].append((time.monotonic(), worker))
         if request.path == "/robots.txt":
             return web.Response(status=404)
+        until, status, text = self.spells.get(request.url.host, (0, None, None))
+        if time.monotonic() < until:
+            self.turned_away += 1
+            return web.Response(status=status, text=text, content_type="text/html")
         self.served += 1
         page = int(request.path[1:])
         rng = random.Random(f"{self.seed} {page}")
@@ -74,12 +98,14 @@ class Storm:
             self.redis = bench.own(RedisCluster(bench.folder, replicas=True, node_timeout=3000))
         else:
             self.redis = bench.another_redis("--appendonly", "yes")
+        self.power, self.codes = Power(bench), []
         self.workers, self.resumed_at = [], defaultdict(list)
         self.running = [self.start_worker() for _ in range(WORKERS)]
 
     def start_worker(self):
         worker = self.bench.start(
             self.site.url(0),
+            command=self.power.command,
             job="storm",
             scope="any",
             REDIS_URL=self.redis.url,
@@ -97,13 +123,44 @@ class Storm:
         faults = [self.kill] * options.kills + [self.pause] * options.pauses
         faults += [self.fail_over if options.cluster else self.restart_redis] * options.restarts
         faults += [self.move_slot] * options.moves * options.cluster
+        faults += [self.cut_power] * options.power_cuts
+        faults += [self.wall] * options.walls + [self.bad_gateway] * options.bad_gateways
         rng.shuffle(faults)
         for number, fault in enumerate(faults, 1):
-            while self.site.served < 0.9 * options.pages * number / len(faults):
+            while self.site.served < 0.9 * options.pages * number / len(faults) and self.is_on:
                 await asyncio.sleep(0.01)
             await fault(rng.randrange(WORKERS))
-        while any(worker.popen.poll() is None for worker in self.running):
+        await self.wait_for_the_end()
+        if options.walls:
+            await self.retry_walled()
+
+    @property
+    def is_on(self):
+        return any(worker.popen.poll() is None for worker in self.running)
+
+    async def wait_for_the_end(self):
+        while self.is_on:
             await asyncio.sleep(0.1)
+
+    async def retry_walled(self):
+        """A wall may fail the URLs that meet it, so long as they can be retried."""
+        await self.site.outlast_spells()
+        self.codes = [worker.popen.returncode for worker in self.running]
+        retry = ("frontier", "retry", "--job", "storm", "-s", f"REDIS_URL={self.redis.url}")
+        await asyncio.to_thread(self.bench.run(BIN / "crawlrank", *retry).succeeds)
+        self.running = [self.start_worker() for _ in range(WORKERS)]
+        await self.wait_for_the_end()
+
+    async def cut_power(self, _):
+        """Of the workers' machine. Redis is on another, and forgets nothing."""
+        await asyncio.to_thread(self.power.cut, self.running, self.rng)
+        self.running = [await asyncio.to_thread(self.start_worker) for _ in range(WORKERS)]
+
+    async def wall(self, _):
+        self.site.begin_spell(self.rng.randrange(HOSTS), 200, WALL)
+
+    async def bad_gateway(self, _):
+        self.site.begin_spell(self.rng.randrange(HOSTS), 502, "<title>Bad Gateway</title>")
 
     async def kill(self, place):
         self.running[place].popen.kill()
@@ -174,10 +231,13 @@ async def run(bench, options):
     seconds = time.monotonic() - started
     await site.runner.cleanup()
 
+    items = [item for worker in storm.workers for item in worker.items]
+    done = [line for line in bench.page_log() if line.result == "done"]
+    # A page's title is its number, so a wall that was stored in its place does not count.
     places = {
-        "feeds": {url for worker in storm.workers for url in worker.urls},
-        "WARC files": {url for url, _ in bench.archived()},
-        "page logs": {line.url for line in bench.page_log() if line.result == "done"},
+        "feeds": {item["url"] for item in items if item["title"].isdigit()},
+        "WARC files": {url for url, body in bench.archived() if re.match(rb"<title>\d", body)},
+        "page logs": {line.url for line in done if (line.title or "").isdigit()},
     }
     expected = set(map(site.url, range(options.pages)))
     lost = {place: len(expected - found) for place, found in places.items()}
@@ -185,10 +245,12 @@ async def run(bench, options):
     short = [pair for pair in pairs if pair[1][0] - pair[0][0] < DELAY]
     broken = [pair for pair in short if not any(map(storm.was_claimed_before_a_pause, pair))]
     cash, counts = await cash_and_counts(storm.redis.url)
-    codes = [worker.popen.returncode for worker in storm.running]
+    codes = storm.codes + [worker.popen.returncode for worker in storm.running]
 
     print(f"{counts.done:,} done, {counts.failed} failed in {seconds:.0f} s; exit codes {codes}")
     print(f"lost: {lost}; fetched again: {site.served - options.pages}")
+    print(f"dropped by power cuts: {storm.power.dropped:,} bytes", end="")
+    print(f"; requests that met a wall or a 502: {site.turned_away}")
     print(f"gaps under {DELAY} s: {len(broken)} of {len(pairs):,}", end="")
     print(f", and {len(short) - len(broken)} from workers that had just been resumed")
     print(f"smallest gap: {min(later[0] - earlier[0] for earlier, later in pairs):.4f} s")
@@ -199,6 +261,7 @@ async def run(bench, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     defaults = {"seed": 1, "pages": 20_000, "kills": 50, "pauses": 10, "restarts": 3}
+    defaults |= {"power-cuts": 5, "walls": 5, "bad-gateways": 5}
     for name, default in (defaults | {"partitions": None, "moves": 12}).items():
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--cluster", action="store_true")

@@ -21,6 +21,7 @@ DEFAULTS = {
     "CRAWL_DIR": "crawls",
     "ROBOTSTXT_OBEY": True,
     "CRAWL_STORE": False,
+    "REFETCH_MISSING": False,
     "CRAWL_CONTACT": "",
     "WARC_MAX_BYTES": 1_000_000_000,
     "READER_PROCESSES": None,

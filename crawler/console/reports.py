@@ -89,7 +89,7 @@ async def summary(
 
 def nothing_succeeded(frontier: Frontier) -> bool:
     counts = frontier.counts
-    return counts.done == counts.signposts and not (counts.waiting or counts.processing)
+    return counts.done <= counts.signposts and not (counts.waiting or counts.processing)
 
 
 async def failure_of(frontier: Frontier) -> str | None:

@@ -24,7 +24,7 @@ from crawler.frontier.jobs import Jobs
 from crawler.results.cache import cache_of
 from crawler.store.bucket import BucketError
 from crawler.store.folder import job_id_of
-from crawler.store.storage import delete_files, whereabouts
+from crawler.store.storage import delete_files, mark_deleted, whereabouts
 from crawler.web.blocks import Block
 from crawler.web.seeds import Seeds
 from crawler.worker.uploads import storage_for
@@ -146,6 +146,8 @@ class Actions:
         await Jobs(self.frontier.connection).delete(job)
         if pages:
             await asyncio.to_thread(_remove, folder)
+        elif has_pages:
+            await asyncio.to_thread(mark_deleted, folder)
         kept = f" Its stored pages stay in {where}." if has_pages and not pages else ""
         data = {"job": job.name, "state": "deleted", "pages_deleted": bool(pages)}
         yield data, f"Deleted job {job.name}{pages}.{kept}"

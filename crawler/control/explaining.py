@@ -18,7 +18,7 @@ from crawler.web.urls import Url
 _STATES = {
     **dict.fromkeys([UrlState.QUEUED, UrlState.LATER, UrlState.HELD], "waiting"),
     **{UrlState.LEASED: "processing", UrlState.DONE: "done"},
-    **{UrlState.FAILED: "failed", UrlState.SKIPPED: "skipped"},
+    **{UrlState.FAILED: "failed", UrlState.SKIPPED: "skipped", UrlState.LOST: "lost"},
 }
 _FORGETTING_RULES = ("trap", "frontier full")
 

@@ -216,6 +216,8 @@ class Frontier:
         return groups
 
     def _apparent_ending(self) -> Ending | None:
+        if self.job.is_rebuilding:
+            return None
         statuses, counts = [each.status for each in self.partitions], self.counts
         is_scheduled = any(status.revisit_in is not None for status in statuses)
         revisits = is_scheduled and (self.job.recrawl.once or self.total("scheduled"))

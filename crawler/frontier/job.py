@@ -106,6 +106,9 @@ class Job(Struct, frozen=True, kw_only=True):
     """Where its workers send their files."""
     needs_credentials: bool = False
     """Whether a seed came with a password. The password itself is never stored."""
+    is_rebuilding: bool = False
+    """Whether its frontier is still being made from its page logs. No URL is given out."""
+    was_rebuilt: bool = False
     paused: bool = False
     stops: int = 0
     """How often its workers have been told to stop. A worker leaves when this grows."""

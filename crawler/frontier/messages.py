@@ -54,6 +54,7 @@ class UrlState(IntEnum):
     DONE = 5
     FAILED = 6
     SKIPPED = 7
+    LOST = 8
 
 
 class Lease(Struct, frozen=True):
@@ -205,6 +206,8 @@ class Outcome(Struct):
     is_unchanged: bool = False
     is_second_visit: bool = False
     """Made for a cookie's sake, under a key of its own."""
+    location: int | None = None
+    """Where its page is stored: see state/ledger.py. None is the job's first location."""
 
 
 class RequestSent(Struct, frozen=True):

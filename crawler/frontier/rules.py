@@ -65,7 +65,7 @@ def rules_of(job: Job, partition: int) -> PartitionRules:
         partition=partition,
         partitions=job.partitions,
         merge=job.merge,
-        paused=job.paused,
+        paused=job.paused or job.is_rebuilding,
         affinity=job.affinity,
         pins=[(_as_lua_pattern(pattern), label) for pattern, label in job.pins],
         lanes=[*dict.fromkeys(["", *(label for _, label in job.pins)])],

@@ -1,5 +1,6 @@
 """Makes the job that a worker's plan means, or brings it up to date and joins it."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,6 +16,7 @@ from crawler.frontier.job import Identity, Job, Limits, Politeness, Safeguards
 from crawler.frontier.jobs import Jobs
 from crawler.frontier.keys import Keys
 from crawler.frontier.roster import Roster
+from crawler.jobs.earlier import earlier_job, plan_like, to_rebuild
 from crawler.jobs.examples import ExampleFetcher
 from crawler.jobs.finding import NO_SEEDS, Finder, difference_of, identity_of, name_for
 from crawler.jobs.recrawling import with_recrawl
@@ -77,16 +79,24 @@ class Joiner:
             plan.seeds_are_implied
             and plan.job
             and not plan.fresh
-            and await self._finder.ready(plan.job)
+            and await self._exists(plan.job, plan)
         ):
             plan = replace(plan, seeds=None)  # A stray seeds.txt must not change a named job.
         if plan.has_seeds:
             name = plan.job or name_for(plan)
+        elif plan.job and await self._exists(plan.job, plan):
+            name = plan.job
         else:
             name = await self._finder.wait_for_job(plan)
         while not (joined := await self._open(name, plan)):
             plan = replace(plan, fresh=False)  # Another worker was quicker.
         return joined
+
+    async def _exists(self, name: str, plan: Plan) -> bool:
+        return bool(await self._finder.ready(name) or await self._earlier(name, plan))
+
+    async def _earlier(self, name: str, plan: Plan) -> Job | None:
+        return await asyncio.to_thread(earlier_job, name, plan, self._config)
 
     async def _open(self, name: str, plan: Plan) -> Joined | None:
         stored = await self._jobs.get(name)
@@ -97,11 +107,12 @@ class Joiner:
                 "one counts until its LEASE_SECONDS are over."
             )
         is_new = not stored or plan.fresh
-        job = (
-            self._updated(stored, plan, running)
-            if stored and not is_new
-            else await self._new(name, plan)
-        )
+        if stored and not is_new:
+            job = self._updated(stored, plan, running)
+        elif earlier := await self._earlier(name, plan):
+            job, is_new = self._updated(self._rebuilt(earlier, plan), plan, running), False
+        else:
+            job = self._new(name, plan, await self._topic(plan, identity_of(plan)))
         job = with_recrawl(job, plan, running, self._config.store)
         if stored and not is_new and job != stored:
             job = structs.replace(job, revision=stored.revision + 1)
@@ -128,7 +139,13 @@ class Joiner:
         for label in {label for _, label in frontier.job.pins}.difference(labels.values()):
             self._say(f"The hosts that are pinned to {label} wait for -s WORKER_LABEL={label}.")
 
-    async def _new(self, name: str, plan: Plan) -> Job:
+    def _rebuilt(self, earlier: Job, plan: Plan) -> Job:
+        job = to_rebuild(earlier, self._new(earlier.name, plan_like(earlier, plan), earlier.topic))
+        if self._config.partitions or self._config.affinity is not None or earlier.partitions == 1:
+            return job
+        return structs.replace(job, partitions=earlier.partitions, affinity=earlier.affinity)
+
+    def _new(self, name: str, plan: Plan, topic: TopicRecord | None) -> Job:
         identity, limits = identity_of(plan), Limits(**plan.limits)
         if identity.weights and identity.strategy in strategies.BUILT_IN.keys() - {"hybrid"}:
             raise CrawlError(f"weights are for the strategy hybrid, not {identity.strategy}.")
@@ -139,7 +156,7 @@ class Joiner:
                 "HOST_AFFINITY divides partitions, so FRONTIER_PARTITIONS cannot be 1."
             )
         job = Job(
-            topic=await self._topic(plan, identity),
+            topic=topic,
             extraction=plan.extraction,
             name=name,
             identity=identity,

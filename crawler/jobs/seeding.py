@@ -10,6 +10,7 @@ from crawler.fetch.dns import CachingResolver
 from crawler.frontier.frontier import Frontier, in_slices
 from crawler.frontier.start_urls import StartUrlList
 from crawler.jobs.scope import CrawlScope
+from crawler.state.ledger import Ledger
 from crawler.web.addresses import Network, network_of
 from crawler.web.hosts import is_public_name
 from crawler.web.seeds import parse_seed
@@ -40,6 +41,7 @@ class Seeder:
 
     async def _load_once(self, seeds: Iterable[Url]) -> int:
         await self.admit(seeds)
+        await Ledger(self._frontier).note_seeds(seeds)
         added, rekey = 0, self._scope.canonicalizer.rekey
         for batch in in_slices(seeds, BATCH):
             added += await self._frontier.seed([*map(rekey, batch)], self._score)

@@ -18,6 +18,7 @@ from scrapy.extensions.feedexport import FeedExporter, FeedSlot, FileFeedStorage
 from crawler.errors import CrawlError
 from crawler.scheduling.feed_files import mend_lines, reopen_array
 from crawler.store.appender import StorageError
+from crawler.store.syncing import SyncedFiles
 from crawler.text import as_cell
 
 _LINE_FORMATS = ("jsonlines", "jsonl", "jl")
@@ -35,6 +36,7 @@ class DurableFeeds(FeedExporter):
         self._unwritten: dict[int, tuple[object, Exception]] = {}
         self._error: CrawlError | None = None
         self._files: dict[FeedSlot, IO[bytes]] = {}
+        self._on_disk = SyncedFiles()
 
     def open_spider(self, spider: Spider) -> None:
         try:
@@ -105,11 +107,20 @@ class DurableFeeds(FeedExporter):
             for slot in {*slots, *self.slots}:  # A batch may just have ended.
                 if slot.file and not slot.file.closed:
                     slot.file.flush()
+                if isinstance(slot.storage, FileFeedStorage):
+                    self._on_disk.note_change(slot.storage.path)
         except OSError as error:
             self._error = StorageError(", ".join(slot.uri for slot in slots), error)
         except Exception as error:
             self._unwritten[id(item)] = item, error
             raise
+
+    def sync(self) -> None:
+        try:
+            self._on_disk.sync()
+        except OSError as error:
+            self._error = StorageError(error.filename or "a feed", error)
+            raise self._error from None
 
     def error_in(self, item: object) -> Exception | None:
         """Why it was not written. Raises CrawlError once nothing more can be."""

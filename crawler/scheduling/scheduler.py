@@ -25,6 +25,7 @@ from crawler.jobs.joining import Joiner
 from crawler.redis_io.connection import Connection
 from crawler.scheduling.assembly import assemble, plan_of
 from crawler.scheduling.feeds import DurableFeeds, durable_feeds
+from crawler.store.folder import job_names
 from crawler.strategies import strategy_class
 from crawler.worker.output import report_unqueued
 from crawler.worker.run import Run
@@ -126,7 +127,8 @@ class Scheduler(BaseScheduler):
             durable_feeds(self._crawler)
             await check_bucket(self._crawler.settings)
             if private := config.private_redis:
-                if not (plan.has_seeds or private.has_data):
+                has_folder = plan.job in job_names(config.crawl_dir)
+                if not (plan.has_seeds or private.has_data or has_folder):
                     raise CrawlError(f"There is no job in {config.crawl_dir} to join. {NO_SEEDS}")
                 await private.join()
             self._prepared = config, plan

@@ -11,6 +11,7 @@ from crawler.fetch.slot import HostSlot
 from crawler.frontier.messages import Lease, Outcome
 from crawler.frontier.probe_hosts import draw_probe_hosts
 from crawler.jobs.finding import start_url_list
+from crawler.spiders.generic_replay import GenericReplay
 from crawler.spiders.revisits.weighing import keep_weighing, needs_weights, weigh
 from crawler.state.forms import FormStore
 from crawler.state.schedule import Schedule
@@ -18,6 +19,7 @@ from crawler.worker.context import JobContext
 from crawler.worker.page_processor import PageProcessor
 from crawler.worker.processor import Processor, Seed
 from crawler.worker.products import Links
+from crawler.worker.recovery.replay import Replay
 from crawler.worker.steps.parser import Parser
 
 
@@ -48,6 +50,9 @@ class GenericProcessor(Processor):
 
     def sitemaps_to_fetch(self, lease: Lease, named: list[str]) -> Links:
         return self._pages.link_filter.of_robots(lease, named)
+
+    def replay(self) -> Replay:
+        return GenericReplay(self.context, self._parser)
 
     async def join(self) -> bool:
         frontier, seeder = self._frontier, self.context.seeder

@@ -1,9 +1,11 @@
 """The index of pages seen, which all workers share."""
 
 import asyncio
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import msgpack
 import msgspec
 
 from crawler.frontier.frontier import Frontier
@@ -49,6 +51,22 @@ class Duplicates:
         pages.append((url, fingerprint))
         return (await sending)[index]
 
+    async def disown(self, is_lost: Callable[[str], bool]) -> None:
+        """Those pages are no longer stored, and so nobody's original. Reads the whole index."""
+        for partition in self._partitions:
+            for key in (f"originals:{number}" for number in itertools.count()):
+                if not (originals := await partition.command("LRANGE", key, 0, -1)):
+                    break
+                for index, packed in enumerate(originals):
+                    if packed and is_lost(_url_in(packed)):
+                        await partition.command("LSET", key, index, "")
+
     async def _send(self, partition: Partition) -> _Matches:
         pages, _ = self._batches.pop(partition)
         return await partition.run(MatchScript(pages))
+
+
+def _url_in(original: bytes) -> str:
+    unpacker = msgpack.Unpacker()
+    unpacker.feed(original)
+    return str(unpacker.unpack())

@@ -9,11 +9,16 @@ from typing import Any
 
 from crawler.errors import CrawlError
 from crawler.store.bucket import Bucket
+from crawler.store.syncing import sync_path, sync_way_to
 
 FORMAT = 1
 MARKER = "job.json"
 BUCKET = "bucket"
 """In a marker: where the job's finished files are."""
+RECORD = "record"
+"""In a marker: the job's record, from which it can be rebuilt."""
+DELETED = "deleted"
+"""In a marker: its frontier was deleted on purpose, and is not to be rebuilt."""
 _ASIDE = ".old-"
 
 
@@ -32,7 +37,8 @@ def claim_folder(folder: Path, job_id: str, description: dict[str, object]) -> P
             kept = {BUCKET: before[BUCKET]} if owner == job_id and BUCKET in before else {}
             marker = {"format": FORMAT, "id": job_id, **kept, **description}
             draft.write_text(json.dumps(marker, indent=2, ensure_ascii=False) + "\n", "utf-8")
-            draft.replace(folder / MARKER)
+            sync_path(draft)
+            sync_way_to(draft.replace(folder / MARKER))
             return moved_to
     except OSError as error:
         raise CrawlError(f"Cannot write to {folder}: {error.strerror}.") from None

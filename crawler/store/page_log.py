@@ -57,6 +57,12 @@ class PageLine(msgspec.Struct, omit_defaults=True):
     dropped: dict[str, list[str]] = {}
     """The others, by the rule that dropped them."""
     embedded: list[str] = []
+    key: str | None = None
+    """The frontier's, in hex."""
+    has_requests: bool = False
+    """Whether any of `links` stands for a spider's request, which carries more than its URL."""
+    refused: bool = False
+    """Whether it failed unfetched, as on a dead host."""
 
 
 class PageLog:

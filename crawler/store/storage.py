@@ -14,6 +14,7 @@ from crawler.errors import CrawlError
 from crawler.store.bucket import Bucket
 from crawler.store.folder import (
     BUCKET,
+    DELETED,
     MARKER,
     bucket_of,
     claim_folder,
@@ -51,6 +52,11 @@ class Storage:
         problem = f"There is no job {name}" if name else "There are several jobs"
         raise CrawlError(f"{problem} {where}. Give one of these with --job: {', '.join(names)}.")
 
+    def newest(self, name: str) -> Path:
+        """The folder of the named job's newest life. It has no marker if there is no such job."""
+        job_id = self.bucket and _latest(self.bucket / name)
+        return self.folder_of(name, job_id) if job_id else self.crawl_dir / name
+
     def folder_of(self, name: str, job_id: str) -> Path:
         """If that life has stored nothing, the folder has no marker, or another life's."""
         own = self.crawl_dir / name
@@ -79,6 +85,21 @@ def announce(bucket: Bucket, name: str, job_id: str) -> None:
 
 def whereabouts(folder: Path) -> str:
     return str(bucket_of(folder) or folder)
+
+
+def mark_deleted(folder: Path) -> None:
+    """So that the job's command starts it over, and does not rebuild it from these files."""
+    if marker := read_marker(folder):
+        claim_folder(folder, marker["id"], marker | {DELETED: True})
+        if place := bucket_of(folder):
+            place.write(MARKER, (folder / MARKER).read_bytes())
+
+
+def is_marked_deleted(folder: Path) -> bool:
+    """Another machine may have done that, in the bucket."""
+    place = bucket_of(folder)
+    remote = parse_marker(text, str(place)) if place and (text := place.read(MARKER)) else {}
+    return DELETED in remote or DELETED in (read_marker(folder) or {})
 
 
 def delete_files(folder: Path) -> None:

@@ -4,7 +4,7 @@ import hashlib
 import re
 import uuid
 from base64 import b32encode
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -92,6 +92,7 @@ class WarcWriter:
         self._max_file_bytes = max_file_bytes
         self._serial = 0
         self.file: Appender | None = None
+        self.on_new_file: Callable[[Appender], None] = lambda _: None
 
     def write(self, capture: Capture) -> WarcLocation:
         """Writes a request and a response, and returns the response's place."""
@@ -150,6 +151,7 @@ class WarcWriter:
             self.close()
             self._serial += 1
             self.file = Appender(self._folder / f"{self._stem}-{self._serial:05}{WARC_SUFFIX}")
+            self.on_new_file(self.file)
             fields = {
                 "WARC-Date": timestamp(),
                 "WARC-Filename": self.file.path.name,

@@ -15,6 +15,17 @@ class Store:
         self.warc = WarcWriter(folder, stem, max_warc_bytes)
         self.page_log = PageLog(folder, stem)
         self._later_logs = (PageLog(folder, f"{stem}_{n:05}") for n in itertools.count(2))
+        self._reported = {self.page_log.file: 0}
+        self.warc.on_new_file = self._watch
+
+    def grown(self) -> dict[Appender, int]:
+        """The size of each file that has grown since the last call."""
+        sizes = {file: file.size for file, size in self._reported.items() if file.size > size}
+        self._reported = {file: file.size for file in (self.warc.file, self.page_log.file) if file}
+        return sizes
+
+    def _watch(self, file: Appender) -> None:
+        self._reported[file] = 0
 
     def is_ripe(self, most_bytes: float, most_seconds: float) -> bool:
         now = time.monotonic()
@@ -27,6 +38,7 @@ class Store:
         for file in (files := self._open()):
             file.release()
         self.warc.file, self.page_log = None, next(self._later_logs)
+        self._watch(self.page_log.file)
         return files
 
     def _open(self) -> list[Appender]:

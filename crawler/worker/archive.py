@@ -1,6 +1,6 @@
 """Writes a try at a URL into the job's folder: its WARC records and its line of the page log."""
 
-from crawler.frontier.messages import Result, Role
+from crawler.frontier.messages import Result, Role, Task
 from crawler.recrawl.page_state import PageState
 from crawler.store.page_log import PageLine
 from crawler.store.warc import (
@@ -84,6 +84,12 @@ def page_line(result: PageResult) -> PageLine:
         links=[url.href for url in links.followed],
         dropped={rule: [url.href for url in urls] for rule, urls in links.dropped.items()},
         embedded=[url.href for url, extra in links.embeds if extra.role is Role.ASSET],
+        key=lease.key.hex(),
+        has_requests=any(
+            extra and extra.payload is not None
+            for extra in (links.shared_extra, *links.extras.values())
+        ),
+        refused=lease.task is Task.REFUSE and not lease.tries,
     )
     line.links += [url.href for url, extra in links.embeds if extra.role is Role.SITEMAP]
     if lease.page_state and line.result is Result.FAILED and 300 <= (line.status or 0) < 400:

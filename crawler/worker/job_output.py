@@ -1,20 +1,24 @@
 """A worker's share of a job's output: its files, the job's description, uploads and feeds."""
 
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
 import msgspec
 from scrapy.settings import BaseSettings
 
 from crawler.config.settings import Config
 from crawler.console.display import Display
 from crawler.frontier.frontier import Frontier
+from crawler.frontier.partition import together
+from crawler.jobs.earlier import DESCRIBED
 from crawler.jobs.scope import CrawlScope
-from crawler.store.folder import BUCKET, claim_folder
+from crawler.state.ledger import FileEntry, Ledger
+from crawler.store.folder import BUCKET, RECORD, claim_folder
 from crawler.store.writer import Store
 from crawler.worker.archive import Archive
 from crawler.worker.output import Feeds
 from crawler.worker.shutdown import Shutdown
 from crawler.worker.uploads import Uploads, storage_for
-
-_DESCRIBED = "identity topic ignored_parameters refresh_pages politeness safeguards".split()
 
 
 class JobOutput:
@@ -41,6 +45,24 @@ class JobOutput:
                     settings, (job.name, job.id), self._store, display.note, shutdown.fail
                 )
         self.archive = Archive(self._store)
+        self.location: int | None = None
+        self._ledger = Ledger(frontier)
+        # Its own, since name lookups can fill the loop's. Syncs at one time share the disk's wait.
+        self._threads = ThreadPoolExecutor(3, "sync")
+
+    @property
+    def has_files(self) -> bool:
+        return bool(self._store or self._feeds)
+
+    async def sync(self) -> None:
+        """The ledger has the new sizes before any of their pages is committed."""
+        sizes = self._store.grown() if self._store else {}
+        loop, location = asyncio.get_running_loop(), self.location or 0
+        syncs = [file.sync for file in sizes] + ([self._feeds.sync] if self._feeds else [])
+        await together(loop.run_in_executor(self._threads, sync) for sync in syncs)
+        await self._ledger.note(
+            {file.path.name: FileEntry(size, location, location) for file, size in sizes.items()}
+        )
 
     @property
     def place(self) -> str:
@@ -59,9 +81,14 @@ class JobOutput:
         """Once it is known that the worker will crawl."""
         self.describe_job()
         if self._feeds:
-            await self._feeds.begin(self._frontier.roster.note_feed)
+            await self._feeds.begin(self._was_used_by_job)
+
+    async def _was_used_by_job(self, feed: str) -> bool:
+        """A rebuilt job no longer knows its feeds, and so empties none."""
+        return await self._frontier.roster.note_feed(feed) or self._frontier.job.was_rebuilt
 
     def close(self) -> None:
+        self._threads.shutdown(wait=False)
         if self._store:
             self._store.close()
 
@@ -86,7 +113,8 @@ class JobOutput:
         if not self._store or self._described == (job.revision, networks):
             return
         self._described = job.revision, networks
-        description = {name: msgspec.to_builtins(getattr(job, name)) for name in _DESCRIBED}
+        record = msgspec.to_builtins(job)
+        description = {name: record[name] for name in DESCRIBED} | {RECORD: record}
         description |= {BUCKET: self.place} if self._uploads else {}
         if old := claim_folder(self._folder, job.id, description | {"seed_networks": networks}):
             self._display.note(f"Moved the earlier results to {old}.")

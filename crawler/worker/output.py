@@ -33,6 +33,9 @@ class Feeds(Protocol):
     def check(self) -> None:
         """Raises CrawlError once nothing more can be written."""
 
+    def sync(self) -> None:
+        """Gets the items so far onto the disk. Called in a thread. Raises CrawlError."""
+
     def error_in(self, item: object) -> Exception | None:
         """Why it was not written. Raises as `check` does."""
 

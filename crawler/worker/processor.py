@@ -9,6 +9,7 @@ from crawler.frontier.messages import Extra, Lease, Outcome
 from crawler.web.urls import Url
 from crawler.worker.context import JobContext
 from crawler.worker.products import Links
+from crawler.worker.recovery.replay import Replay
 
 Seed = tuple[Url, Extra | None]
 
@@ -41,6 +42,10 @@ class Processor(ABC):
     def sitemaps_to_fetch(self, lease: Lease, named: list[str]) -> Links:
         """Of those that the robots.txt of the lease's origin has named."""
         return Links()
+
+    def replay(self) -> Replay:
+        """How outcomes are made again from the job's files, if Redis has lost them."""
+        return Replay()
 
     async def join(self) -> bool:
         """Once the seeds are in. Returns whether it may have work in a job that seems over."""

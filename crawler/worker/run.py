@@ -16,6 +16,7 @@ from crawler.worker.heartbeat import Heartbeat
 from crawler.worker.job_output import JobOutput
 from crawler.worker.prerequisites import Prerequisites
 from crawler.worker.processor import Processor
+from crawler.worker.recovery.recovery import Recovery
 from crawler.worker.rescoring import Rescoring
 from crawler.worker.shutdown import Shutdown
 from crawler.worker.worker import Worker
@@ -36,7 +37,9 @@ class Run:
         self._context = context = processor.context
         self._frontier, self._plan, self._is_new = joined.frontier, joined.plan, joined.is_new
         self._processor, self._job_output, self._shutdown = processor, job_output, shutdown
-        self.worker = Worker(processor, Prerequisites(processor, job_output.archive), shutdown)
+        prerequisites = Prerequisites(processor, job_output.archive)
+        self.worker = Worker(processor, prerequisites, shutdown, job_output)
+        self._recovery = Recovery(processor)
         self._heartbeat = Heartbeat(self._frontier, self.worker.leases_to_renew, joined.loading)
         self._rescoring = Rescoring(
             self._frontier, context.strategy, context.config.concurrency, shutdown
@@ -59,6 +62,7 @@ class Run:
     async def begin(self) -> bool:
         """Returns whether there may be anything to do."""
         await self._load_seeds()
+        self._job_output.location = await self._recovery.run() or None
         if await self._is_already_over():
             self._shutdown.stop("finished")
             return False
@@ -84,8 +88,7 @@ class Run:
         self._rescoring.cancel()
         frontier = self._frontier
         try:
-            self.worker.abandon()
-            await self.worker.commit()
+            await self.worker.commit_last()
         finally:
             await self._heartbeat.stop()
             self._job_output.close()
@@ -222,6 +225,7 @@ class Run:
         if self.ending and (failure := await self._processor.failure()):
             raise CrawlError(failure)
         findings = self._rescoring.findings() | await self._processor.findings()
+        findings["Missing"] = await self._recovery.unfound() if self.ending else ""
         findings["Results"] = self._job_output.place
         text = await reports.summary(
             self._frontier, self._plan, self.ending, self._was_over, findings

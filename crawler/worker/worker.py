@@ -6,7 +6,8 @@ from functools import partial
 
 from crawler.fetch.slot import HostSlot
 from crawler.frontier.claiming import Report
-from crawler.frontier.messages import Lease, Outcome, RequestSent, Result
+from crawler.frontier.messages import Lease, Outcome, RequestSent
+from crawler.worker.group_commit import Disk, GroupCommit, released
 from crawler.worker.prerequisites import Prerequisites
 from crawler.worker.processor import Processor, Seed
 from crawler.worker.shutdown import Shutdown
@@ -18,12 +19,17 @@ FREE_SLOTS_WORTH_A_ROUND = 16
 class Worker:
     """Holds leases, each in a task of its own, from their claim to their commit.
 
-    It commits the outcome that a task returns. A task that ends in any other way has its URL
-    released. Nothing is forgotten until Redis has it, so each of its calls may be cancelled.
+    It commits the outcome that a task returns, once `disk` has its page. A task that ends in any
+    other way has its URL released. Nothing is forgotten until Redis has it, so each of its calls
+    may be cancelled.
     """
 
     def __init__(
-        self, processor: Processor, prerequisites: Prerequisites, shutdown: Shutdown
+        self,
+        processor: Processor,
+        prerequisites: Prerequisites,
+        shutdown: Shutdown,
+        disk: Disk | None = None,
     ) -> None:
         self._processor, self._prerequisites, self._shutdown = processor, prerequisites, shutdown
         self._context, self._frontier = processor.context, processor.context.frontier
@@ -33,6 +39,7 @@ class Worker:
         self._start_within = self._frontier.lease_seconds * 0.75
         self._held: set[HostSlot] = set()
         self._running: dict[HostSlot, asyncio.Task[Outcome]] = {}
+        self._unsynced = GroupCommit(disk, self._finish, shutdown.fail)
         self._finished: dict[HostSlot, Outcome] = {}
         self._with_news: list[HostSlot] = []
         self._seeds: dict[bytes, Seed] = {}
@@ -88,20 +95,25 @@ class Worker:
         await self._frontier.commit(*report)
         self._forget(finished)
 
+    async def commit_last(self) -> None:
+        self.abandon()
+        await self._unsynced.drain()
+        await self.commit()
+
     def abandon(self) -> None:
         """Releases all that has not finished."""
-        for slot in self._held.difference(self._finished):
+        for slot in self._held.difference(self._finished, self._unsynced.waiting):
             if task := self._running.get(slot):
                 task.cancel()
             else:
-                self._finish(slot, _released(slot.lease))
+                self._finish(slot, released(slot))
 
     def _start(self, slot: HostSlot) -> None:
         lease, context = slot.lease, self._context
         if slot in self._finished:
             return
         if self._shutdown.has_begun:
-            self._finish(slot, _released(lease))
+            self._finish(slot, released(slot))
             return
         if lease.known and lease.payload is None:
             context.network.add_known_host(lease.href)
@@ -117,12 +129,12 @@ class Worker:
     def _on_task_ended(self, slot: HostSlot, task: asyncio.Task[Outcome]) -> None:
         del self._running[slot]
         if task.cancelled():
-            self._finish(slot, _released(slot.lease))
+            self._finish(slot, released(slot))
         elif error := task.exception():
-            self._finish(slot, _released(slot.lease))
+            self._finish(slot, released(slot))
             self._shutdown.fail(error)
         else:
-            self._finish(slot, task.result())
+            self._unsynced.add(slot, task.result())
         self._context.engine.let_close(slot)
 
     def _finish(self, slot: HostSlot, outcome: Outcome) -> None:
@@ -163,7 +175,3 @@ class Worker:
         for slot in finished:
             del self._finished[slot]
             self._held.discard(slot)
-
-
-def _released(lease: Lease) -> Outcome:
-    return Outcome(lease.key, lease.token, Result.RELEASED)

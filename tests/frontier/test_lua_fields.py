@@ -21,6 +21,7 @@ from crawler.pages.fingerprint import Fingerprint
 from crawler.state.duplicates import OriginalPage
 from crawler.state.forms import Round
 from crawler.state.refresh import RefreshState
+from crawler.state.restoring import Logged
 from crawler.web.cookies import Cookie
 from crawler.web.urls import Url
 from tests.support.lua import FILES, SCRIPTS, code_of
@@ -50,6 +51,7 @@ MESSAGES = {
 }
 # These are lists in Lua, which names their items as it unpacks them.
 TUPLES = {"cookie": Cookie, "fingerprint": Fingerprint, "outbox_message": OutboxMessage, "url": Url}
+TUPLES["logged"] = Logged
 # outcomes.lua adds these.
 ONLY_IN_LUA = {"extra": {"trap", "tier", "handed_down", "off_topic_hops", "is_repeated"}}
 # Stored with the rules, though no script needs them.

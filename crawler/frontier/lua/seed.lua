@@ -5,6 +5,7 @@
 local UrlState = require('frontier.url_state')
 local graph = require('frontier.graph')
 local links = require('frontier.links')
+local lost = require('frontier.lost')
 local partition = require('frontier.partition')
 local queues = require('frontier.queues')
 local ranks = require('frontier.ranks')
@@ -20,6 +21,8 @@ for i, url in ipairs(args.urls) do
   if not record then
     links.add(url, args.score, 0, args.extras[i - 1])
     added = added + 1
+  elseif record.state == UrlState.LOST then
+    lost.refetch(record, url, args.extras[i - 1] or {})
   else
     graph.lower_depth(record, 0)
     if record.tier > ranks.LINKED and record.state == UrlState.QUEUED then

@@ -23,6 +23,7 @@ from crawler.strategies import Merge, Parent
 from crawler.strategies.rows import pack_row
 from crawler.web.urls import Url
 from crawler.worker.context import JobContext
+from crawler.worker.recovery.keys import AS_SITEMAP, twin_of
 from crawler.worker.steps.page_states import PageStates
 
 BATCH = 100
@@ -101,5 +102,5 @@ def _urls_of(catalog: Catalog, entry: Entry) -> list[Url]:
     if not (url := catalog.canonicalizer.parse(entry.url)):
         return []
     # A sitemap has a key of its own, unless it is a seed: see `add` in links.lua.
-    twin = url._replace(key=url.key[:-1] + bytes([url.key[-1] ^ 1]))
+    twin = url._replace(key=twin_of(url.key, AS_SITEMAP))
     return [url, twin] if entry.state is State.SITEMAP else [url]

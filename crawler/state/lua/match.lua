@@ -26,6 +26,7 @@ local function look_up(field)
   if not number then
     return nil
   end
+  -- Empty, and so nothing, for a page that has been disowned.
   return cmsgpack.unpack(redis.call('LINDEX', slot_of(tonumber(number))))
 end
 

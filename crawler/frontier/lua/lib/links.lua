@@ -8,6 +8,7 @@ local budget = require('frontier.budget')
 local cash = require('frontier.cash')
 local entries = require('frontier.entries')
 local graph = require('frontier.graph')
+local lost = require('frontier.lost')
 local outbox = require('frontier.outbox')
 local partition = require('frontier.partition')
 local queues = require('frontier.queues')
@@ -17,7 +18,7 @@ local revisits = require('frontier.revisits')
 
 local rules = partition.rules
 -- Every link comes this way.
-local LEASED, DONE, LINKED = UrlState.LEASED, UrlState.DONE, ranks.LINKED
+local LEASED, DONE, LOST, LINKED = UrlState.LEASED, UrlState.DONE, UrlState.LOST, ranks.LINKED
 
 local MERGES = { max = math.max, sum = function(a, b) return a + b end, cash = cash.add }
 local TIER_OF_ROLE = { listed = ranks.LISTED, sitemap = ranks.SITEMAP }
@@ -124,13 +125,16 @@ local function add(url, link_score, depth, extra)
     -- A sitemap may also be linked as a page. Only a seed is read as either.
     url = twin_of(url, AS_SITEMAP)
     record = records.find(url[1])
-  elseif extra.again and record and record.state >= LEASED then
+  elseif extra.again and record and record.state >= LEASED and record.state ~= LOST then
     url = twin_of(url, SECOND_VISIT)
     record = records.find(url[1])
   end
 
   local tier = extra.tier or TIER_OF_ROLE[extra.role] or LINKED
   if record then
+    if record.state == LOST and extra.role ~= 'cash' then
+      lost.refetch(record, url, extra)
+    end
     if extra.lastmod and record.state >= DONE then
       revisits.take_hint(record, extra.lastmod)
     end

@@ -11,6 +11,7 @@ local graph = require('frontier.graph')
 local hosts = require('frontier.hosts')
 local leases = require('frontier.leases')
 local links = require('frontier.links')
+local lost = require('frontier.lost')
 local partition = require('frontier.partition')
 local politeness = require('frontier.politeness')
 local queues = require('frontier.queues')
@@ -24,7 +25,8 @@ local prefix, rules, count = partition.prefix, partition.rules, partition.count
 -- Returns the sum of the link scores that it has passed on.
 local function route_links(record, lease, outcome)
   local trap, tier = traps.judge(outcome, lease)
-  local hands_down = trap or outcome.handed_down or outcome.off_topic_hops or lease.is_revisit
+  local is_repeated = lease.is_revisit or lease.is_refetch
+  local hands_down = trap or outcome.handed_down or outcome.off_topic_hops or is_repeated
 
   local function completed(extra)
     if hands_down then
@@ -33,7 +35,7 @@ local function route_links(record, lease, outcome)
       extra.tier = tier
       extra.handed_down = outcome.handed_down
       extra.off_topic_hops = outcome.off_topic_hops
-      extra.is_repeated = lease.is_revisit
+      extra.is_repeated = is_repeated
     end
     return extra
   end
@@ -83,7 +85,7 @@ local function settle_budget(record, host, lease, outcome)
   budget.end_pending()
   -- Skipped, or rewritten by a middleware, before any request was sent.
   local is_unsent = (outcome.result == 'skipped' or outcome.is_redirect) and not outcome.seen_ago
-  if is_unsent and record.tries == 0 and not lease.is_free then
+  if is_unsent and record.tries == 0 and not (lease.is_free or lease.is_refetch) then
     budget.refund(host)
   end
 end
@@ -152,6 +154,9 @@ local function finish(record, host, origin, lease, outcome)
   end
   -- A page that was there before stands, unless its server says that it has gone.
   local stands = lease.is_revisit and entry.recrawl_entry.rate
+  if not stands or (outcome.result == 'done' and not outcome.is_unchanged) then
+    record.location = outcome.location
+  end
   -- A failed URL keeps its share, for when it is revived.
   record.is_budgeted = record.is_budgeted and outcome.result == 'failed' and not stands
   if stands then
@@ -196,6 +201,9 @@ local function apply(outcome, lease)
   local host = leases.close(outcome.key, lease)
   local origin = politeness.origin_of(host, lease.origin)
   learn_about_host(host, origin, lease, outcome)
+  if record.is_refetch then
+    lost.discount(record, lease, outcome)
+  end
   for _, embed in ipairs(outcome.embeds) do
     local url, extra = embed[1], embed[2]
     links.route(url, 0, record.depth, extra)

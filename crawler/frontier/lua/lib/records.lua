@@ -9,6 +9,8 @@
 --   tries, crashes  how often it has been retried; how often its lease has run out
 --   is_budgeted     see budget.lua
 --   ticket          when it joined the line of revisits, in milliseconds
+--   location        where its page is stored, if not in the job's first: see ledger.py
+--   is_refetch      see lost.lua
 
 local buckets = require('frontier.buckets')
 local entries = require('frontier.entries')
@@ -20,7 +22,7 @@ local LINKED = ranks.LINKED
 
 local KEY_BYTES = 9
 -- By state.
-local COUNTER_OF = { 'waiting', 'waiting', 'held', 'leased', 'done', 'failed', 'skipped' }
+local COUNTER_OF = { 'waiting', 'waiting', 'held', 'leased', 'done', 'failed', 'skipped', 'lost' }
 
 local stored = buckets.open('records')
 local loaded, changed = {}, {}
@@ -35,12 +37,13 @@ local function find(key)
     return nil
   end
   local state, number, depth, score, history, off_topic_hops,
-    tier, priority, tries, crashes, is_budgeted, ticket = cmsgpack.unpack(packed)
+    tier, priority, tries, crashes, is_budgeted, ticket, location, is_refetch = cmsgpack.unpack(packed)
   record = {
     key = key, state = state, number = number, depth = depth, score = score,
     history = history or 0, off_topic_hops = off_topic_hops or 0,
     tier = tier or LINKED, priority = priority or 0, tries = tries or 0, crashes = crashes or 0,
     is_budgeted = is_budgeted or false, ticket = ticket,
+    location = location or nil, is_refetch = is_refetch,
   }
   loaded[key] = record
   return record
@@ -48,7 +51,13 @@ end
 
 -- Without the last fields, where they are 0. Every link comes this way, and most have few.
 local function pack(r)
-  if r.ticket or r.is_budgeted or r.tier + r.tries + r.crashes > 0 or r.priority ~= 0 then
+  if r.location or r.is_refetch then
+    return cmsgpack.pack(
+      r.state, r.number, r.depth, r.score, r.history, r.off_topic_hops,
+      r.tier, r.priority, r.tries, r.crashes, r.is_budgeted, r.ticket or false,
+      r.location or false, r.is_refetch or false
+    )
+  elseif r.ticket or r.is_budgeted or r.tier + r.tries + r.crashes > 0 or r.priority ~= 0 then
     return cmsgpack.pack(
       r.state, r.number, r.depth, r.score, r.history, r.off_topic_hops,
       r.tier, r.priority, r.tries, r.crashes, r.is_budgeted, r.ticket or false

@@ -1,0 +1,65 @@
+"""Holds outcomes back until what was written for them is on the disk."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Protocol
+
+from crawler.fetch.slot import HostSlot
+from crawler.frontier.messages import Outcome, Result
+
+
+class Disk(Protocol):
+    location: int | None
+    """Where the worker's files are: see state/ledger.py."""
+
+    @property
+    def has_files(self) -> bool: ...
+
+    async def sync(self) -> None:
+        """All that was written before the call. Raises CrawlError."""
+
+
+class GroupCommit:
+    """One sync is under way at a time, and the next serves all outcomes that came meanwhile.
+
+    So the slower the disk, the larger the groups. If a sync fails, its URLs are released.
+    """
+
+    def __init__(
+        self,
+        disk: Disk | None,
+        pass_on: Callable[[HostSlot, Outcome], None],
+        fail: Callable[[Exception], None],
+    ) -> None:
+        self.waiting: dict[HostSlot, Outcome] = {}
+        self._disk, self._pass_on, self._fail = disk, pass_on, fail
+        self._task: asyncio.Task[None] | None = None
+
+    def add(self, slot: HostSlot, outcome: Outcome) -> None:
+        disk = self._disk
+        outcome.location = disk.location if disk else None
+        if not (disk and disk.has_files) or outcome.result in (Result.RELEASED, Result.RETRY):
+            self._pass_on(slot, outcome)
+            return
+        self.waiting[slot] = outcome
+        if not self._task or self._task.done():
+            self._task = asyncio.create_task(self._sync(disk))
+
+    async def drain(self) -> None:
+        if self._task:
+            await self._task
+
+    async def _sync(self, disk: Disk) -> None:
+        while group := dict(self.waiting):
+            try:
+                await disk.sync()
+            except Exception as error:
+                self._fail(error)
+                group = {slot: released(slot) for slot in group}
+            for slot, outcome in group.items():
+                del self.waiting[slot]
+                self._pass_on(slot, outcome)
+
+
+def released(slot: HostSlot) -> Outcome:
+    return Outcome(slot.lease.key, slot.lease.token, Result.RELEASED)

@@ -1,0 +1,97 @@
+"""What Redis has as done is on the disk."""
+
+import asyncio
+import os
+import random
+import shutil
+from types import SimpleNamespace
+from unittest.mock import Mock
+
+import pytest
+
+from crawler.frontier.messages import Outcome, Result
+from crawler.store.appender import Appender, StorageError
+from crawler.store.writer import Store
+from crawler.worker.group_commit import GroupCommit
+from tests.support.bench import expire_leases
+from tests.support.power import Power
+from tests.support.servers import branching, flat, wait_until
+
+
+def test_power_cuts_lose_no_page_and_no_item(bench):
+    site, power, rng = bench.site(branching(150)), Power(bench), random.Random(1)
+    workers, options = [], {"WARC_MAX_BYTES": 20_000, "LEASE_SECONDS": 2}
+    with site.holding("/149"):
+        for fetched in (50, 110):
+            workers.append(bench.start(site.url, command=power.command, **options))
+            wait_until(lambda least=fetched: len(site.paths) >= least, pause=0.001)
+            power.cut(workers[-1:], rng)
+            expire_leases(bench.redis.client)
+    workers.append(bench.crawl(site.url, **options))
+    urls = {site.origin + path for path in site.pages}
+    assert not any("missing" in worker.log for worker in workers)
+    assert {url for worker in workers for url in worker.urls} == urls
+    assert {line.url for line in bench.page_log()} == urls
+    assert {url for url, _ in bench.archived()} >= urls
+
+
+def test_a_worker_whose_folder_is_deleted_stops_and_the_next_fetches_it_all(bench):
+    site = bench.site(flat(6))
+    with site.holding("/5"):
+        worker = bench.start(site.url, job="j")
+        site.wait_for("/5")
+        shutil.rmtree(bench.crawls / "j")
+    worker.fails_with("deleted or cut short")
+    bench.crawl(job="j")
+    assert len({line.url for line in bench.page_log()}) == 6
+
+
+async def test_outcomes_wait_for_a_sync_that_began_after_them_and_share_it():
+    syncs, passed, fail = asyncio.Queue(), [], Mock()
+
+    async def sync():
+        syncs.put_nowait(ended := asyncio.get_running_loop().create_future())
+        await ended
+
+    disk = SimpleNamespace(location=3, has_files=True, sync=sync)
+    group = GroupCommit(disk, lambda _, outcome: passed.append(outcome), fail)
+
+    def add(key):
+        slot = Mock(lease=SimpleNamespace(key=key, token="t"))
+        group.add(slot, Outcome(key, "t", Result.DONE))
+
+    add(b"a")
+    first = await syncs.get()
+    add(b"b")
+    add(b"c")
+    assert passed == []
+    first.set_result(None)
+    second = await syncs.get()
+    assert passed == [Outcome(b"a", "t", Result.DONE, location=3)]
+    second.set_exception(error := OSError())
+    await group.drain()
+    assert [each.result for each in passed[1:]] == [Result.RELEASED] * 2
+    assert syncs.empty() and fail.call_args.args == (error,)
+
+
+def test_a_sync_that_has_failed_never_passes(tmp_path, monkeypatch):
+    file = Appender(tmp_path / "file")
+    file.append(b"record")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", Mock(side_effect=OSError(5, "Input/output error")))
+        with pytest.raises(StorageError):
+            file.sync()
+    for again in (file.sync, file.close):
+        with pytest.raises(StorageError, match="Input/output error"):
+            again()
+
+
+def test_files_that_were_rotated_away_are_still_synced(tmp_path):
+    store = Store(tmp_path, "worker", 10**6)
+    store.page_log.file.append(b"one\n")
+    [old] = store.rotate()
+    store.page_log.file.append(b"two\n")
+    assert store.grown() == {old: 4, store.page_log.file: 4}
+    assert store.grown() == {}
+    old.close()
+    store.close()

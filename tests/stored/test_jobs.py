@@ -19,6 +19,7 @@ class StoredJobs:
         folders = set(self.bench.crawls.glob("*/job.json"))
         worker = commands.start(self.bench, BIN, job, **options).succeeds()
         assert set(self.bench.crawls.glob("*/job.json")) == folders, "It made another job."
+        assert "missing" not in worker.log
         return worker
 
     def missing(self, site, paths):

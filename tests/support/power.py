@@ -61,8 +61,9 @@ class Power:
 
 
 def _entry_for(file):
-    status = os.stat(file)
-    covered = os.listdir(file) if stat.S_ISDIR(status.st_mode) else status.st_size
+    """Of a path or a descriptor."""
+    status = os.stat(file)  # noqa: PTH116
+    covered = os.listdir(file) if stat.S_ISDIR(status.st_mode) else status.st_size  # noqa: PTH208
     return json.dumps([status.st_ino, covered]) + "\n"
 
 

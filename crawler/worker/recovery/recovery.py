@@ -24,6 +24,7 @@ from crawler.worker.recovery.search import search
 from crawler.worker.uploads import storage_for
 
 POLL_SECONDS = 0.2
+QUIET_POLLS = 5
 
 
 class Recovery:
@@ -40,7 +41,7 @@ class Recovery:
         setting = self._context.crawler.settings["REFETCH_MISSING"]
         self._has_all_files = values.parse("REFETCH_MISSING", setting, values.flag)
         self._location = 0
-        self._has_said_why_it_waits = False
+        self._polls = 0
 
     async def run(self) -> int:
         """Returns the number of the worker's location."""
@@ -62,8 +63,8 @@ class Recovery:
         )
 
     async def _wait(self) -> None:
-        if not self._has_said_why_it_waits:
-            self._has_said_why_it_waits = True
+        self._polls += 1
+        if self._polls == QUIET_POLLS:
             self._context.note("Waiting for a worker that has the job's files to recover it.")
         await asyncio.sleep(POLL_SECONDS)
         await self._frontier.refresh_status()

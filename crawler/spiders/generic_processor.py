@@ -19,7 +19,7 @@ from crawler.worker.context import JobContext
 from crawler.worker.page_processor import PageProcessor
 from crawler.worker.processor import Processor, Seed
 from crawler.worker.products import Links
-from crawler.worker.recovery.replay import Replay
+from crawler.worker.replay import Replay
 from crawler.worker.steps.parser import Parser
 
 

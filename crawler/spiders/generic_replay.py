@@ -22,7 +22,7 @@ from crawler.worker.context import JobContext
 from crawler.worker.plugin import Plugins
 from crawler.worker.products import Classification, Links, PageResult, Parsed, Rendering
 from crawler.worker.recovery.keys import spellings_of
-from crawler.worker.recovery.replay import LONG_AGO, Replay, Replayed, StoredPage
+from crawler.worker.replay import LONG_AGO, Replay, Replayed, StoredPage
 from crawler.worker.steps.classifier import Classifier
 from crawler.worker.steps.link_filter import LinkFilter
 from crawler.worker.steps.page_states import PageStates

@@ -9,7 +9,7 @@ from crawler.frontier.messages import Extra, Lease, Outcome
 from crawler.web.urls import Url
 from crawler.worker.context import JobContext
 from crawler.worker.products import Links
-from crawler.worker.recovery.replay import Replay
+from crawler.worker.replay import Replay
 
 Seed = tuple[Url, Extra | None]
 

@@ -115,6 +115,14 @@ def test_fresh_and_delete_still_start_over(bench):
     assert len(bench.crawl(site.url).urls) == 3
 
 
+def test_a_form_search_goes_on(bench):
+    site = sites.register(bench)
+    commands.start(bench, BIN, "form", max_pages=6).succeeds()
+    bench.redis.client.flushall()
+    commands.start(bench, BIN, "form", max_pages="none").succeeds()
+    assert len(set(site.paths)) == len(site.paths) and set(site.paths) >= set(sites.RECORDS)
+
+
 def test_the_folder_of_the_first_release_is_enough(bench):
     site = sites.guide(bench)
     seen = snapshots.restore(bench, "0aafafb", "opic")

@@ -176,6 +176,12 @@ def test_a_crawl_through_a_refusal_a_kill_and_an_outage_is_read_elsewhere(server
     shutil.rmtree(bench.crawls)
     log = bench.crawl(**job, recrawl="uniform", recrawl_once=True).log
     assert "Scheduling revisits to 40" in log and "are not in" not in log
+    assert "missing" not in log
+
+    shutil.rmtree(bench.crawls)
+    bench.redis.client.flushall()
+    site.log.clear()
+    assert "Rebuilt: 40 done" in bench.crawl(**job, recrawl="off").log and site.log == []
     bench.command("frontier", "delete", "--pages", "--yes").succeeds()
     assert not [key for key in server.keys(place.name) if "/j/" in key]
 

@@ -9,12 +9,10 @@ from crawler.store.page_log import Change, PageLine
 from crawler.store.warc import milliseconds_of
 from crawler.web.urls import Url, UrlCanonicalizer
 from crawler.worker.recovery.keys import AS_SITEMAP, twin_of
+from crawler.worker.replay import Visit
 
 # A policy has all but forgotten the visits before these.
 MOST_VISITS = 64
-
-Visit = tuple[int, bool]
-"""When, in milliseconds, and whether it found a change."""
 
 
 @dataclass(slots=True)

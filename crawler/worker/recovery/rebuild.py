@@ -20,7 +20,7 @@ from crawler.strategies import Merge
 from crawler.web.urls import Url, parse_url
 from crawler.worker.processor import Processor
 from crawler.worker.recovery.history import Fate, History
-from crawler.worker.recovery.replay import Replayed, StoredPage
+from crawler.worker.replay import Replayed, StoredPage
 
 BATCH = 32
 

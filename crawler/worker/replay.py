@@ -8,10 +8,12 @@ from crawler.recrawl.page_state import PageState
 from crawler.store.page_log import PageLine
 from crawler.store.warc_reader import Stored
 from crawler.web.urls import Url
-from crawler.worker.recovery.history import Visit
 
 # Says that a request was sent, and so has used the budget, without resting its host.
 LONG_AGO = 1e6
+
+Visit = tuple[int, bool]
+"""When, in milliseconds, and whether it found a change."""
 
 
 class StoredPage(NamedTuple):

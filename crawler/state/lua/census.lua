@@ -1,6 +1,6 @@
 --! flags no-writes
 -- Of some buckets of records, those that have been fetched at some locations: for each its key, its
--- state and its page state. Returns nil past the last bucket. A bucket splits only into a later one.
+-- state and its page state. Returns nil past the last bucket. Splits move records only onward.
 -- Arguments: CensusScript in losses.py.
 
 local UrlState = require('frontier.url_state')

@@ -1,6 +1,6 @@
 -- A URL that was done, and whose page has gone from the job's files. Its entry went when it was
--- done, so it is LOST until a link, a seed or a page log names it. It is then fetched with no second
--- share of the budget, and passes on only the cash that it has got since.
+-- done, so it is LOST until a link, a seed or a page log names it. It is then fetched with no
+-- second share of the budget, and passes on only the cash that it has got since.
 
 local UrlState = require('frontier.url_state')
 local budget = require('frontier.budget')

@@ -37,7 +37,8 @@ local function find(key)
     return nil
   end
   local state, number, depth, score, history, off_topic_hops,
-    tier, priority, tries, crashes, is_budgeted, ticket, location, is_refetch = cmsgpack.unpack(packed)
+    tier, priority, tries, crashes, is_budgeted, ticket,
+    location, is_refetch = cmsgpack.unpack(packed)
   record = {
     key = key, state = state, number = number, depth = depth, score = score,
     history = history or 0, off_topic_hops = off_topic_hops or 0,

@@ -19,9 +19,10 @@ from crawler.scheduling.feed_exporters import IN_PLACE_OF
 from crawler.scheduling.feed_files import LINE_FORMATS, check_can_grow, continue_in, mode_of
 from crawler.scheduling.feed_history import FeedHistory
 from crawler.scheduling.feed_locks import LockedFiles
-from crawler.scheduling.feed_remote import RemoteFeeds, is_remote, without_secrets
+from crawler.scheduling.feed_remote import RemoteFeeds, SpoolStorage, is_remote, without_secrets
 from crawler.scheduling.feed_series import Series, is_series
 from crawler.store.appender import StorageError
+from crawler.store.syncing import SyncedFiles
 
 
 class DurableFeeds(FeedExporter):
@@ -47,6 +48,7 @@ class DurableFeeds(FeedExporter):
             self.feeds[template]["uri_params"] = series
         self.exporters = {name: IN_PLACE_OF.get(it, it) for name, it in self.exporters.items()}
         crawler.signals.connect(self._on_slot_closed, signals.feed_slot_closed)
+        self._on_disk = SyncedFiles()
 
     def open_spider(self, spider: Spider) -> None:
         try:
@@ -180,6 +182,8 @@ class DurableFeeds(FeedExporter):
             for slot in {*slots, *self.slots}:  # A batch may just have ended.
                 if slot.file and not slot.file.closed:
                     slot.file.flush()
+                if slot.file and isinstance(slot.storage, FileFeedStorage | SpoolStorage):
+                    self._on_disk.note_change(slot.storage.path)
         except OSError as error:
             uris = ", ".join(without_secrets(slot.uri) for slot in slots)
             self._error = StorageError(error.filename or uris, error)
@@ -188,6 +192,13 @@ class DurableFeeds(FeedExporter):
         except Exception as error:
             self._unwritten[id(item)] = item, error
             raise
+
+    def sync(self) -> None:
+        try:
+            self._on_disk.sync()
+        except OSError as error:
+            self._error = StorageError(error.filename or "a feed", error)
+            raise self._error from None
 
     def error_in(self, item: object) -> Exception | None:
         """Why it was not written. Raises CrawlError once nothing more can be."""

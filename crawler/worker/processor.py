@@ -9,6 +9,7 @@ from crawler.frontier.messages import Extra, Lease, Outcome
 from crawler.web.urls import Url
 from crawler.worker.context import JobContext
 from crawler.worker.products import Links
+from crawler.worker.replay import Replay
 
 Seed = tuple[Url, Extra | None]
 
@@ -45,6 +46,10 @@ class Processor(ABC):
     def is_offsite(self, url: Url) -> bool:
         """Whether its host is a stranger's, which the job's own delay does not speak for."""
         return not self.context.scope.rules.covers_host(url)
+
+    def replay(self) -> Replay:
+        """How outcomes are made again from the job's files, if Redis has lost them."""
+        return Replay()
 
     async def join(self) -> bool:
         """Once the seeds are in. Returns whether it may have work in a job that seems over."""

@@ -7,7 +7,7 @@ read_globals = {
   bit = { fields = { 'bxor' } },
   cjson = { fields = { 'decode' } },
   cmsgpack = { fields = { 'pack', 'unpack' } },
-  redis = { fields = { 'call', 'error_reply' } },
+  redis = { fields = { 'call', 'sha1hex', 'error_reply' } },
   struct = { fields = { 'pack', 'unpack' } },
 }
 max_line_length = 100

@@ -20,7 +20,7 @@ from crawler.fetch.robots import SharedRobots
 from crawler.fetch.slot import HostSlot
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.job import Job
-from crawler.frontier.messages import FetchStatus, Lease, Role, Task
+from crawler.frontier.messages import FetchStatus, HostAnswer, Lease, Role, Task
 from crawler.frontier.not_done import Failed, NotDone, Released, Retry, Skipped
 from crawler.store.warc import Capture, timestamp
 from crawler.web.urls import Url
@@ -46,6 +46,8 @@ class Fetched(Struct, frozen=True):
     """For the errback."""
     follow_up: Request | None = None
     """What a middleware has asked for in its place, as for a redirect."""
+    answer: HostAnswer | None = None
+    """Once it has been screened for walls."""
 
     @property
     def at(self) -> str:
@@ -111,6 +113,8 @@ class Fetcher:
         except Exception as error:
             result = error
         status, capture = exchange.status, exchange.capture
+        if self._network.proxy.refuses(request, status.status if status else None, exchange.error):
+            return Fetched(lease, request, failure=Released())
         if not lease.href.startswith("http"):
             capture = None
         elif status and "download_latency" in request.meta:  # So not from a cache or a middleware.

@@ -11,6 +11,7 @@ from urllib.request import getproxies
 
 from crawler.errors import CrawlError
 from crawler.fetch.dns import CachingResolver
+from crawler.fetch.proxy_watch import ProxyWatch
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +26,7 @@ class NetworkWatch:
     def __init__(self, resolver: CachingResolver, outage_seconds: float) -> None:
         self.draw_known_hosts: Callable[[], Awaitable[list[str]]] | None = None
         """Gives more to probe, from all of the job's hosts."""
+        self.proxy = ProxyWatch(outage_seconds)
         self._resolver = resolver
         self._outage_seconds = outage_seconds
         self._probe_hosts: dict[str, str] = {}
@@ -39,7 +41,7 @@ class NetworkWatch:
 
     @property
     def is_down(self) -> bool:
-        return self._down_since is not None
+        return self._down_since is not None or self.proxy.is_paused
 
     def add_known_host(self, url: str) -> None:
         """A host that has answered some worker. Behind a proxy we must not go to it directly."""
@@ -66,6 +68,7 @@ class NetworkWatch:
             return True
 
     async def check_recovery(self) -> None:
+        self.proxy.check()
         if self._down_since is None:
             return
         if await self._any_answers():

@@ -36,13 +36,14 @@ class Requests:
         self._starts: Counter[int] = Counter()
 
     def for_lease(self, lease: Lease) -> Request:
+        uncached = {"dont_cache": True} if lease.is_control else {}
         if lease.payload is not None:
             request = decode_request(lease.payload, self._spider)
-            request.meta.update(UNTHROTTLED)
+            request.meta.update(UNTHROTTLED, **uncached)
             return self._with_credentials(request)
         if not lease.href.startswith(("http://", "https://")):
             raise DamagedEntry("it holds no URL")
-        request = self.plain(lease.href, retry_times=lease.tries)
+        request = self.plain(lease.href, retry_times=lease.tries, **uncached)
         if lease.cookies and (pairs := cookie_pairs(lease.cookies, lease.url)):
             request.headers["Cookie"] = cookie_header(pairs)
         if lease.page_state:

@@ -94,6 +94,15 @@ class Lease(Struct, frozen=True):
     """On a revisit: what the last visit left, that many seconds ago; and the page's weight."""
     age: float = 0.0
     weight: float = 1.0
+    is_control: bool = False
+    """Whether `href` is a control page of the origin, fetched in the place of the key's URL."""
+    controls: tuple[str, ...] = ()
+    """Signatures: of the control pages; of answers that were no wall; of the last wall."""
+    cleared: tuple[str, ...] = ()
+    wall: str | None = None
+    is_walled: bool = False
+    retracts: str | None = None
+    """The time of an earlier fetch whose answer has turned out to be a wall."""
 
     @classmethod
     def from_reply(cls, fields: dict[str, Any]) -> "Lease":
@@ -131,6 +140,23 @@ class FetchStatus(Struct, frozen=True):
     status: int | None = None
     latency: float = 0.0
     retry_after: float | None = None
+
+
+class HostAnswer(Struct):
+    """What an answer says about whether its host has put up a wall."""
+
+    signature: str = ""
+    """The same for one answer to any URL. Empty for one that is never a wall."""
+    refusal: str | None = None
+    """Why it is no page, if that is plain."""
+    is_challenge: bool = False
+    is_held: bool = False
+    is_control: bool = False
+    is_aside: bool = False
+    """Whether it may have been served in spite of a wall, as a file or a redirect's target."""
+    control: str | None = None
+    """The signature under which its URL could be a control page."""
+    at: str = ""
 
 
 class RobotsReport(Struct, frozen=True):
@@ -196,6 +222,7 @@ class Outcome(Struct):
     seen_ago: float | None = None
     """Seconds since the server saw the request, if one was sent."""
     fetch_status: FetchStatus | None = None
+    host_answer: HostAnswer | None = None
     payload: bytes | None = None
     groups: list[str] | None = None
     robots: RobotsReport | None = None

@@ -81,6 +81,8 @@ class ReviveScript(ScriptWithStatus[int], frozen=True):
 
     keys: Sequence[bytes]
     among: SetAside
+    only_given_up: bool = False
+    """Whether to leave those of other hosts."""
 
 
 class RetimeScript(ScriptWithStatus[None], frozen=True):

@@ -37,7 +37,7 @@ _DATE_WORDS = frozenset(
 def gist_of(page: Page, url: Url) -> bytes:
     text = f"{page.title} {page.text}"
     if len(text) <= _LONGEST_EXAMINED:
-        text = _CLOCK.sub("", _without_echoes(text, url)).lower()
+        text = _CLOCK.sub("", without_echoes(text, url)).lower()
         # Only here do numbers say nothing. Elsewhere they may be all that tells products apart.
         text = _TIMING.sub(lambda m: "" if m.string.endswith(_TIMED, 0, m.start()) else m[0], text)
         if _DATED_URL(url.path) or _EMPTY(text) or "没有找到" in text or _WEEK(text):
@@ -48,7 +48,7 @@ def gist_of(page: Page, url: Url) -> bytes:
     return xxh3_64_digest("\n".join([url.host, text, media]).encode(errors="replace"))
 
 
-def _without_echoes(text: str, url: Url) -> str:
+def without_echoes(text: str, url: Url) -> str:
     path = url.path.partition("?")[0]
     parts = [part for part in re.split("[/?&=;]", url.path)[:50] if len(part) > 3]
     echoes = {url.href, url.path, path, *(part for part in parts if not part.isdigit())} - {"/"}

@@ -4,10 +4,15 @@ from email.utils import formatdate
 from typing import Self
 
 import msgspec
+from xxhash import xxh32_intdigest
 
 from crawler.web.dates import epoch_of
 
 MAX_ETAG_BYTES = 200
+
+
+def title_digest(title: str) -> int:
+    return xxh32_intdigest(title.encode(errors="replace")) % 0xFFFF + 1
 
 
 class PageState(msgspec.Struct, array_like=True):
@@ -23,6 +28,8 @@ class PageState(msgspec.Struct, array_like=True):
     history: bytes = b""
     was_diverted: bool = False
     """Whether it has answered with a temporary redirect since this version was last seen."""
+    title: int = 0
+    """A digest of it, if it is known."""
 
     @classmethod
     def unpack(cls, packed: bytes | None) -> Self:

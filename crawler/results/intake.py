@@ -11,15 +11,16 @@ from pathlib import PurePath
 import msgspec
 
 from crawler.results.entries import EMBEDDED, NODE, State, is_verdict, precedence_of, state_of
+from crawler.results.heirs import free_copies
 from crawler.results.progress import track
 from crawler.store.files import LOG_SUFFIX, JobFiles
 from crawler.store.page_log import Change, PageLine, read_lines
 from crawler.web.urls import Url, UrlCanonicalizer
 
-LAYOUT = 3
+LAYOUT = 4
 LINES_PER_TRANSACTION = 20_000
 _SCHEMA = """
-CREATE TABLE about (job TEXT, edition TEXT, revision INTEGER);
+CREATE TABLE about (job TEXT, edition TEXT, revision INTEGER, is_spoilt INTEGER);
 CREATE TABLE logs (name TEXT PRIMARY KEY, bytes_read INTEGER);
 CREATE TABLE urls (node INTEGER PRIMARY KEY, fingerprint INTEGER UNIQUE, url TEXT);
 CREATE TABLE entries (
@@ -29,21 +30,11 @@ CREATE INDEX copies ON entries (original) WHERE original IS NOT NULL;
 CREATE TABLE versions (
     node INTEGER, at TEXT, is_page INTEGER, is_changed INTEGER, title TEXT,
     PRIMARY KEY (node, at)) WITHOUT ROWID;
+CREATE TABLE retracted (url TEXT, at TEXT, PRIMARY KEY (url, at)) WITHOUT ROWID;
 CREATE INDEX entries_by_state ON entries (state);
 CREATE INDEX entries_by_revision ON entries (revision);
 -- The followed links come first in `targets`; `rules` gives each run of the others.
 CREATE TABLE links (source INTEGER PRIMARY KEY, followed INTEGER, rules BLOB, targets BLOB);
-"""
-_HEIRS = f"""
-SELECT min(copy.node), copy.original, copy.line FROM entries copy INDEXED BY copies
-WHERE copy.original IS NOT NULL AND copy.state = {State.PAGE:d} AND EXISTS (
-    SELECT * FROM versions WHERE node = copy.original AND at > substr(copy.precedence, 2)
-    AND (is_changed OR NOT is_page))
-GROUP BY copy.original
-"""
-_PASS_ON = """
-UPDATE entries SET original = :heir WHERE original = :original
-AND precedence < (SELECT precedence FROM entries WHERE node = :original)
 """
 
 
@@ -57,6 +48,7 @@ class Intake:
     ):
         self._db, self._files, self._job, self._canonicalizer = db, files, job, canonicalizer
         self._has_revisits = False
+        self._retracted: set[tuple[str, str]] = set()
         self._node = lru_cache(100_000)(self._node_of)
 
     def run(self) -> None:
@@ -64,6 +56,13 @@ class Intake:
         read = self._bytes_read()
         if read is None or any(sizes.get(name, -1) < size for name, size in read.items()):
             read = self._start_over()
+        self._retracted = set(self._db.execute("SELECT * FROM retracted"))
+        self._read(sizes, read)
+        # Only the logs have the version that a wall has replaced.
+        if self._db.execute("SELECT is_spoilt FROM about").fetchone()[0]:
+            self._read(sizes, self._start_over())
+
+    def _read(self, sizes: dict[str, int], read: dict[str, int]) -> None:
         unread = sum(sizes.values()) - sum(read.values())
         lines = track(self._new_lines(sizes, read), "Reading the logs", unread, lambda x: x[1])
         while first := next(lines, None):
@@ -76,7 +75,7 @@ class Intake:
                     read[name] = read.get(name, 0) + size
                     self._take(line, name, revision)
                 if self._has_revisits:
-                    self._free_copies(revision)
+                    free_copies(self._db, revision)
                 self._db.executemany("REPLACE INTO logs VALUES (?, ?)", read.items())
         self._node.cache_clear()  # It refers back to us, so it would outlive us.
 
@@ -93,7 +92,8 @@ class Intake:
         with self._db:
             self._db.executescript(f"BEGIN; {drops} {_SCHEMA} PRAGMA user_version = {LAYOUT};")
             edition = secrets.token_hex(4)
-            self._db.execute("INSERT INTO about VALUES (?, ?, 0)", (self._job, edition))
+            self._db.execute("INSERT INTO about VALUES (?, ?, 0, 0)", (self._job, edition))
+            self._db.executemany("INSERT INTO retracted VALUES (?, ?)", self._retracted)
         return {}
 
     def _new_lines(
@@ -106,7 +106,12 @@ class Intake:
                     yield name, size, line
 
     def _take(self, line: PageLine, log: str, revision: int) -> None:
+        if line.retracts:
+            self._retract(line.url, line.retracts)
         if line.result == "retry" or line.change == Change.UNCHANGED:
+            return
+        if (line.url, line.fetched_at) in self._retracted:
+            self._has_revisits = True  # It may have had copies.
             return
         if not (node := self._node(line.url)):
             return
@@ -126,14 +131,14 @@ class Intake:
         self._db.execute("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?)", row)
         self._has_revisits |= bool(line.change)
 
-    def _free_copies(self, revision: int) -> None:
-        """A page that has changed or gone leaves its place to the first of its copies."""
-        for heir, original, packed in self._db.execute(_HEIRS).fetchall():
-            line = msgspec.json.decode(packed, type=PageLine)
-            line.junk = line.duplicate_of = None
-            free = "UPDATE entries SET line = ?, revision = ?, original = NULL WHERE node = ?"
-            self._db.execute(free, (msgspec.json.encode(line), revision, heir))
-            self._db.execute(_PASS_ON, {"heir": heir, "original": original})
+    def _retract(self, url: str, at: str) -> None:
+        if (url, at) in self._retracted:
+            return
+        self._retracted.add((url, at))
+        self._db.execute("INSERT INTO retracted VALUES (?, ?)", (url, at))
+        query = "SELECT 1 FROM versions WHERE node = ? AND at = ?"
+        if self._db.execute(query, (self._node(url), at)).fetchone():
+            self._db.execute("UPDATE about SET is_spoilt = 1")
 
     def _take_links(self, source: int, line: PageLine) -> None:
         targets = array(NODE, filter(None, map(self._node, line.links)))

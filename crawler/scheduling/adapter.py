@@ -21,6 +21,7 @@ from crawler.worker.output import Emitted, Yielded
 from crawler.worker.processor import Processor, Seed
 from crawler.worker.products import Classification, Links, PageResult
 from crawler.worker.steps.classifier import is_relevant
+from crawler.worker.steps.walls import Walls
 
 
 class SpiderAdapter(Processor):
@@ -28,6 +29,7 @@ class SpiderAdapter(Processor):
 
     def __init__(self, context: JobContext) -> None:
         super().__init__(context)
+        self._walls = Walls(reads_pages=False)
         self._topic = context.strategy.options.topic
         self._shares_cookies = context.crawler.settings.getbool("COOKIES_ENABLED")
         self._list_reader = ListReader.for_spider(context.crawler, context.frontier.connection)
@@ -40,6 +42,7 @@ class SpiderAdapter(Processor):
 
     async def process(self, slot: HostSlot) -> Outcome:
         fetched = await self.context.fetcher.fetch(slot, self.context.engine.download)
+        fetched = self._walls.screen(fetched)
         emitted = await self._emit(fetched)
         failure = fetched.failure or emitted.failure
         if isinstance(emitted.failure, Released):

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.partition import Partition
+from crawler.frontier.partition import Partition, together
 from crawler.pages.fingerprint import Fingerprint
 from crawler.redis_io.scripts import Script
 
@@ -33,12 +33,19 @@ class MatchScript(Script[_Matches], frozen=True):
         return [msgspec.convert(each, OriginalPage) if each else None for each in reply]
 
 
+class RetireScript(Script[int], frozen=True):
+    file = "state/lua/retire.lua"
+
+    hrefs: Sequence[str]
+
+
 class Duplicates:
     """Copies call themselves the same, so that name picks a page's partition. Goes in batches."""
 
     def __init__(self, frontier: Frontier) -> None:
         self._partitions = frontier.partitions
         self._batches: dict[Partition, tuple[list[_Page], asyncio.Task[_Matches]]] = {}
+        self._retiring: tuple[list[str], asyncio.Task[None]] | None = None
 
     async def original_of(self, url: str, fingerprint: Fingerprint) -> OriginalPage | None:
         partition = self._partitions[fingerprint.shard % len(self._partitions)]
@@ -48,6 +55,20 @@ class Duplicates:
         index = len(pages)
         pages.append((url, fingerprint))
         return (await sending)[index]
+
+    async def retire(self, url: str) -> None:
+        """The page has changed or gone, so what it has said until now is no original any more."""
+        if not self._retiring or self._retiring[1].done():
+            self._retiring = [], asyncio.create_task(self._send_retired())
+        urls, sending = self._retiring
+        urls.append(url)
+        await sending
+
+    async def _send_retired(self) -> None:
+        assert self._retiring
+        script, self._retiring = RetireScript(self._retiring[0]), None
+        # Its old text has picked the partition, and is not known any more.
+        await together(partition.run(script) for partition in self._partitions)
 
     async def _send(self, partition: Partition) -> _Matches:
         pages, _ = self._batches.pop(partition)

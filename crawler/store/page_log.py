@@ -39,6 +39,9 @@ class PageLine(msgspec.Struct, omit_defaults=True):
     noindex: bool = False
     junk: str | None = None
     duplicate_of: str | None = None
+    text_hash: str | None = None
+    retracts: str | None = None
+    """The `fetched_at` of an earlier line for this URL, whose answer was a wall and no page."""
     relevance: float | None = None
     category: str | None = None
     off_topic: bool = False

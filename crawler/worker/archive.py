@@ -78,6 +78,8 @@ def page_line(result: PageResult) -> PageLine:
         role="sitemap" if links.is_sitemap else lease.role,
         junk=classification.junk,
         duplicate_of=classification.duplicate_of,
+        text_hash=classification.text_hash,
+        retracts=lease.retracts,
         off_topic=classification.is_below_threshold,
         change=result.version.change,
         unrendered=result.rendering.failure,

@@ -27,6 +27,7 @@ class Conclusion:
             lease.token,
             failure.result if failure else Result.DONE,
             fetch_status=result.fetched.status,
+            host_answer=result.fetched.answer,
             cookies=result.links.cookies,
         )
         if failure:

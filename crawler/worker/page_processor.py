@@ -10,7 +10,7 @@ from crawler.errors import CrawlError
 from crawler.fetch.codec import PAGE_ITEM
 from crawler.fetch.fetcher import Fetched
 from crawler.fetch.slot import HostSlot
-from crawler.frontier.messages import Outcome
+from crawler.frontier.messages import HostAnswer, Outcome
 from crawler.frontier.not_done import Failed, NotDone, Released, Retry
 from crawler.pages.nesting import TooDeep
 from crawler.web.sitemaps import SitemapTooLarge
@@ -23,6 +23,7 @@ from crawler.worker.steps.items import item_of
 from crawler.worker.steps.link_filter import LinkFilter
 from crawler.worker.steps.parser import Parser, document_in
 from crawler.worker.steps.revisits import Revisits
+from crawler.worker.steps.walls import Walls, as_control
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +38,8 @@ class PageProcessor:
     def __init__(self, context: JobContext, parser: Parser, plugins: Plugins) -> None:
         self._context, self._parser, self._plugins = context, parser, plugins
         self._extraction = context.frontier.job.extraction
+        identity = context.frontier.job.identity
+        self._walls = Walls(True, reads_text=identity.text, renders=bool(identity.render))
         self._revisits = Revisits(context)
         self._classifier = Classifier(context.frontier, context.strategy.options.topic)
         self.link_filter = LinkFilter(context, plugins.rule)
@@ -45,6 +48,7 @@ class PageProcessor:
         context = self._context
         download = context.engine.download_at_once
         fetched = await context.fetcher.fetch(slot, download, self._parser.body_limit)
+        fetched = self._walls.screen(fetched)
         if fetched.failure:
             result = await self._give_up(fetched, fetched.failure)
         elif fetched.follow_up:
@@ -62,7 +66,10 @@ class PageProcessor:
         document = document_in(fetched, rendering)
         version = self._revisits.compare(fetched, document, rendering)
         parsed = await self._parser.parse(fetched, document, version)
-        verdict = await self._classifier.classify(parsed)
+        fetched = self._walls.screen_page(fetched, parsed, version)
+        if fetched.failure:
+            return await self._give_up(fetched, fetched.failure)
+        verdict = await self._classifier.classify(parsed, version.is_changed)
         links = self.link_filter.apply(fetched, parsed, verdict)
         item = item_of(fetched, parsed, verdict, self._extraction)
         version, item = await self._revisits.conclude(fetched, version, links, item)
@@ -76,9 +83,11 @@ class PageProcessor:
 
     async def _give_up(self, fetched: Fetched, failure: NotDone) -> PageResult:
         """The spider hears of it in the errback, or by an item that says that the page has gone."""
+        if fetched.lease.is_control and not isinstance(failure, Released):
+            fetched, failure = as_control(fetched, HostAnswer()), Released()
         if isinstance(failure, Released | Retry):
             return PageResult(fetched, failure)
-        version, item = self._revisits.conclude_failure(fetched)
+        version, item = await self._revisits.conclude_failure(fetched)
         if fetched.response:
             await self._plugins.on_no_page(fetched.lease, Links())
         emitted = await self._emit(fetched, item) if item else await self._errback(fetched, failure)
@@ -97,6 +106,7 @@ class PageProcessor:
     def _free_host(self, fetched: Fetched, slot: HostSlot) -> None:
         # A spider's own callback may have more to ask; a script's request may still be under way.
         is_plain = fetched.lease.payload is None and not self._context.frontier.job.identity.render
+        is_plain = is_plain and not fetched.lease.is_control  # All wait for what it shows.
         if is_plain and fetched.response and fetched.response.status < 300:
             slot.free()
 

@@ -43,6 +43,10 @@ class PageVersion(Struct, frozen=True):
     def is_unchanged(self) -> bool:
         return self.change is Change.UNCHANGED
 
+    @property
+    def is_changed(self) -> bool:
+        return self.change is Change.CHANGED
+
 
 class Parsed(Struct, frozen=True):
     """A redirect, a sitemap or a page; or none of them, as for an image or an unchanged page."""
@@ -59,6 +63,8 @@ class Parsed(Struct, frozen=True):
 class Classification(Struct, frozen=True):
     junk: Junk | None = None
     duplicate_of: str | None = None
+    text_hash: str | None = None
+    """Of a copy or of a changed page, so that readers can tell whether the two still agree."""
     trap_signature: bytes | None = None
     url_pattern: str | None = None
     is_on_topic: bool | None = None

@@ -9,6 +9,7 @@ from scrapy import Request
 from crawler.console import reports
 from crawler.console.display import Event
 from crawler.errors import CrawlError
+from crawler.frontier.given_up import retry_given_up
 from crawler.frontier.messages import Ending
 from crawler.jobs.joining import Joined
 from crawler.state.chart import note_progress
@@ -109,6 +110,8 @@ class Run:
             await self._end_loading()
 
     async def _is_already_over(self) -> bool:
+        if retried := await retry_given_up(self._frontier):
+            self._context.note(f"Trying again {retried:,} URLs of hosts that were given up.")
         has_own_work = await self._processor.join()
         if self._is_new or has_own_work or not (ending := await self._frontier.ending()):
             return False

@@ -32,6 +32,7 @@ MESSAGES = {
     "enrolment": messages.Enrolment,
     "extra": messages.Extra,
     "fetch_status": messages.FetchStatus,
+    "host_answer": messages.HostAnswer,
     "host_view": HostView,
     "original": OriginalPage,
     "outcome": messages.Outcome,

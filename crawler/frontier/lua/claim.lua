@@ -21,6 +21,7 @@ local slots = require('frontier.slots')
 local traps = require('frontier.traps')
 local turns = require('frontier.turns')
 local upkeep = require('frontier.upkeep')
+local walls = require('frontier.walls')
 
 local args = cmsgpack.unpack(ARGV[1])
 local counters, rules, now = partition.counters, partition.rules, partition.now
@@ -79,6 +80,7 @@ local function lease_out(host, record, entry, task)
     href = entry.href,
     payload = entry.payload,
     role = entry.role,
+    retracts = entry.retracts,
     redirect_chain = entry.redirect_chain,
     score = record.score,
     depth = record.depth,
@@ -137,6 +139,7 @@ local function dispatch(host, record)
     local claimed = lease_out(host, record, entry, 'fetch')
     claimed.known = origin.known
     claimed.robots_version = rules.obey_robots and origin.robots_until or nil
+    walls.brief(host, origin, claimed)
   end
 end
 

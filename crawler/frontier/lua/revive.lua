@@ -4,20 +4,26 @@
 local budget = require('frontier.budget')
 local entries = require('frontier.entries')
 local hosts = require('frontier.hosts')
+local partition = require('frontier.partition')
+local politeness = require('frontier.politeness')
 local queues = require('frontier.queues')
 local records = require('frontier.records')
 local replies = require('frontier.replies')
 
 local args = cmsgpack.unpack(ARGV[1])
 
+local function is_wanted(host_name)
+  return not args.only_given_up
+    or redis.call('SISMEMBER', partition.prefix .. 'given_up', host_name) == 1
+end
+
 local revived = 0
 for _, key in ipairs(args.keys) do
   local record = records.find(key)
-  if record and records.take_back(record, args.among) then
-    local host = hosts.load(entries.read(record).host)
-    for _, origin in pairs(host.origins) do
-      origin.dead_until = 0
-    end
+  local host_name = record and entries.read(record).host
+  if record and is_wanted(host_name) and records.take_back(record, args.among) then
+    local host = hosts.load(host_name)
+    politeness.reopen(host, args.only_given_up)
     -- It has had its share of the budget, and needs no second one.
     if record.is_budgeted then
       budget.admit(record)

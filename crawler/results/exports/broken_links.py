@@ -27,6 +27,7 @@ MAX_ANCHOR = 200
 # What servers tell a crawler about a page that a person can see.
 _TURNED_AWAY = (401, 403, 407, 429, 451, 999)
 _OUR_OWN_LIMITS = ("robots.txt", "ALLOW_NETWORKS", "MAX_HOST_DELAY", "too large")
+_WALLS = ("bot challenge", "maintenance notice", "one answer for every URL", "answering HTTP 403")
 _SCHEMA = """
 CREATE TABLE verdicts (node INTEGER PRIMARY KEY, url, verdict, reason, status, redirects_to);
 CREATE TABLE outside (node INTEGER PRIMARY KEY);
@@ -167,10 +168,10 @@ def _verdict(entry: Entry | None, is_denied: bool) -> tuple[str, str, int | None
     if not entry:
         return UNCHECKED, "deny" if is_denied else "not tried", None
     status, reason = entry.line.status, entry.line.reason or "too many redirects"
-    if status and 200 <= status < 300:
+    if status and 200 <= status < 300 and not any(words in reason for words in _WALLS):
         return None
     is_open = entry.state is State.SKIPPED or status in _TURNED_AWAY
-    is_open = is_open or any(words in reason for words in _OUR_OWN_LIMITS)
+    is_open = is_open or any(words in reason for words in (*_OUR_OWN_LIMITS, *_WALLS))
     return UNCHECKED if is_open else BROKEN, reason, status
 
 

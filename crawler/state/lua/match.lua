@@ -3,6 +3,7 @@
 -- Arguments: MatchScript in duplicates.py.
 
 local buckets = require('frontier.buckets')
+local current_texts = require('state.current_texts')
 local partition = require('frontier.partition')
 
 local args = cmsgpack.unpack(ARGV[1])
@@ -20,23 +21,38 @@ local function slot_of(number)
   return partition.prefix .. 'originals:' .. list, number % PAGES_PER_LIST
 end
 
--- The URL, title and sketch of the page that is filed under the field.
+-- The page that is filed under the field. It `stands` unless it has changed or gone since.
 local function look_up(field)
-  local number = index.get(field)
+  local number = tonumber(index.get(field))
   if not number then
     return nil
   end
-  return cmsgpack.unpack(redis.call('LINDEX', slot_of(tonumber(number))))
+  local href, title, sketch, exact = cmsgpack.unpack(redis.call('LINDEX', slot_of(number)))
+  local stands = current_texts.holds(href, exact)
+  return {
+    number = number, href = href, title = title, sketch = sketch, exact = exact, stands = stands,
+  }
 end
 
-local function remember(url, title, sketch, fields)
-  local number = partition.counters.originals
-  local list = slot_of(number)
-  redis.call('RPUSH', list, cmsgpack.pack(url, title, sketch))
+-- It takes the place of `former`, an earlier version of itself, so that changes need no more room.
+local function remember(url, fingerprint, fields, former)
+  local exact, title, sketch = unpack(fingerprint)
+  -- Only the hash of a page that has changed before is ever compared.
+  local packed = cmsgpack.pack(url, title, sketch, current_texts.note(url, exact) and exact)
+  local number = former and former.number or partition.counters.originals
+  local list, place = slot_of(number)
+  if former then
+    redis.call('LSET', list, place, packed)
+    if former.exact and tonumber(index.get(former.exact)) == number then
+      index.delete(former.exact)
+    end
+  else
+    redis.call('RPUSH', list, packed)
+    partition.count('originals')
+  end
   for _, field in ipairs(fields) do
     index.set(field, number)
   end
-  partition.count('originals')
 end
 
 local function similarity(one, other)
@@ -49,35 +65,42 @@ local function similarity(one, other)
   return (equal / (2 * #one) - 1 / 16) / (15 / 16)
 end
 
-local function find_similar(title, sketch, fields)
+-- A page that stands and is like this one; and an earlier version of this one.
+local function find_similar(url, title, sketch, fields)
+  local former
   for _, field in ipairs(fields) do
-    local candidate, its_title, its_sketch = look_up(field)
-    local least = its_title == title and WITH_SAME_TITLE or WITH_OTHER_TITLE
-    if candidate and similarity(sketch, its_sketch) >= least then
-      return candidate
+    local candidate = look_up(field)
+    if candidate and candidate.stands then
+      local least = candidate.title == title and WITH_SAME_TITLE or WITH_OTHER_TITLE
+      if similarity(sketch, candidate.sketch) >= least then
+        return candidate.href
+      end
+    elseif candidate and candidate.href == url then
+      former = candidate
     end
   end
-  return nil
+  return nil, former
 end
 
 -- The URL of the page's original and whether the copy is exact; or nil, once it is remembered.
 local function match(url, fingerprint)
   local exact, title, sketch, name, bands = unpack(fingerprint)
   local same = look_up(exact)
-  if same then
-    return same, true
+  if same and same.stands and (same.exact or exact) == exact then
+    return same.href, true
   end
   if name == '' then
-    remember(url, title, sketch, { exact })
+    remember(url, fingerprint, { exact })
   elseif not index.get(name) then
     -- Most pages have a name of their own, so the first of a name needs no bands.
-    remember(url, title, sketch, { exact, name })
+    remember(url, fingerprint, { exact, name })
   else
-    local similar = find_similar(title, sketch, { name, unpack(bands) })
+    local similar, former = find_similar(url, title, sketch, { name, unpack(bands) })
     if similar then
       return similar, false
     end
-    remember(url, title, sketch, { exact, unpack(bands) })
+    local keeps_name = former and former.number == tonumber(index.get(name))
+    remember(url, fingerprint, keeps_name and { exact } or { exact, unpack(bands) }, former)
   end
   return nil
 end

@@ -17,7 +17,9 @@ class Classifier:
         self._duplicates = Duplicates(frontier)
         self._cuts_traps = frontier.job.identity.cut_traps
 
-    async def classify(self, parsed: Parsed) -> Classification:
+    async def classify(self, parsed: Parsed, has_changed: bool = False) -> Classification:
+        if has_changed and not parsed.redirect:  # A redirect may yet be doubted.
+            await self._duplicates.retire(parsed.document.url.href)
         page, marks = parsed.page, parsed.marks
         if not (parsed.is_wanted and page and marks):
             return Classification()
@@ -27,9 +29,11 @@ class Classifier:
         # What is never indexed must not keep its copies out of the index.
         if not (page.noindex or is_below_threshold):
             junk, original = await self._junk_of(parsed.document.url.href, marks)
+        fingerprint = marks.fingerprint if original or has_changed else None
         return Classification(
             junk=junk,
             duplicate_of=original,
+            text_hash=fingerprint.exact.hex() if fingerprint else None,
             trap_signature=marks.gist if self._cuts_traps else None,
             url_pattern=marks.pattern if self._cuts_traps else None,
             is_on_topic=is_on_topic,

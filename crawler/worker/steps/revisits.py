@@ -7,7 +7,8 @@ from crawler.fetch.redirects import PERMANENT
 from crawler.frontier.messages import Lease, Role
 from crawler.frontier.not_done import Failed
 from crawler.pages.document import Document
-from crawler.recrawl.page_state import PageState
+from crawler.recrawl.page_state import PageState, title_digest
+from crawler.state.duplicates import Duplicates
 from crawler.state.schedule import Schedule
 from crawler.store.page_log import Change
 from crawler.store.warc import milliseconds_of, sha1_of
@@ -21,6 +22,7 @@ class Revisits:
     def __init__(self, context: JobContext) -> None:
         self._frontier, self._canonicalizer = context.frontier, context.scope.canonicalizer
         self._schedule, self._states = Schedule(context.frontier), PageStates(context)
+        self._duplicates = Duplicates(context.frontier)
 
     def compare(self, fetched: Fetched, document: Document, rendering: Rendering) -> PageVersion:
         """With the version that the last visit saw. Raises TooDeep."""
@@ -45,6 +47,7 @@ class Revisits:
                 state.stored_at = milliseconds_of(capture.fetched_at)
                 state.payload = sha1_of(capture.body)
         state.is_item = before.is_item
+        state.title = before.title
         state.history = before.history
         state.was_diverted = False
         return PageVersion(change, state, is_second_visit=is_second_visit)
@@ -58,9 +61,13 @@ class Revisits:
         lease, was_item = fetched.lease, version.state.is_item
         if was_item and links.is_redirect:
             _doubt_redirect(fetched)
+            await self._duplicates.retire(lease.href)
+        state = replace(version.state, is_item=was_item if version.is_unchanged else bool(item))
+        if item:
+            state.title = title_digest(item.get("title", ""))
         next_visit = await self._states.next_visit(
             lease.url,
-            replace(version.state, is_item=was_item if version.is_unchanged else bool(item)),
+            state,
             self._schedule.budget(),
             interval=None if version.change is Change.NEW else max(lease.age, 0.001),
             changed=version.change is Change.CHANGED,
@@ -72,11 +79,12 @@ class Revisits:
             item = item_of_gone(fetched, self._frontier.job.extraction)
         return replace(version, next_visit=next_visit), item
 
-    def conclude_failure(self, fetched: Fetched) -> tuple[PageVersion, Item | None]:
+    async def conclude_failure(self, fetched: Fetched) -> tuple[PageVersion, Item | None]:
         """An item only if a former item has gone."""
         before = PageState.unpack(fetched.lease.page_state)
         if not (fetched.response and fetched.response.status in (404, 410) and before.substance):
             return PageVersion(), None
+        await self._duplicates.retire(fetched.lease.href)
         item = item_of_gone(fetched, self._frontier.job.extraction) if before.is_item else None
         return PageVersion(Change.GONE), item
 

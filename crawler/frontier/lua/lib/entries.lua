@@ -1,5 +1,6 @@
 -- A URL's entry, found by its record's discovery number: the `host` and the `href` as it is sent,
--- and what few URLs have: a `role`, `redirect_chain`, `payload`, `trap` or `recrawl_entry`.
+-- and what few URLs have: a `role`, `redirect_chain`, `payload`, `trap` or `recrawl_entry`;
+-- and the time of a fetch that it `retracts` (see last_answers.lua).
 
 local partition = require('frontier.partition')
 
@@ -53,6 +54,7 @@ local function pack(entry)
   end
   local rare = {
     trail = entry.redirect_chain, payload = entry.payload, role = entry.role, trap = entry.trap,
+    retracts = entry.retracts,
   }
   if entry.recrawl_entry then
     return cmsgpack.pack(entry.host, short, rare, pack_recrawl_entry(entry.recrawl_entry))
@@ -90,6 +92,7 @@ local function read(record)
     payload = rare.payload,
     role = rare.role,
     trap = rare.trap,
+    retracts = rare.retracts,
     recrawl_entry = type(recrawl_values) == 'table' and unpack_recrawl_entry(recrawl_values) or nil,
   }
 end

@@ -18,6 +18,7 @@ local ranks = require('frontier.ranks')
 local records = require('frontier.records')
 local revisits = require('frontier.revisits')
 local traps = require('frontier.traps')
+local walls = require('frontier.walls')
 
 local prefix, rules, count = partition.prefix, partition.rules, partition.count
 
@@ -181,7 +182,7 @@ local function learn_about_host(host, origin, lease, outcome)
     politeness.note_fetch(host, origin, outcome.fetch_status, lease.task == 'fetch')
   end
   if outcome.robots then
-    politeness.note_robots(origin, lease.origin, outcome.robots)
+    politeness.note_robots(host, origin, lease.origin, outcome.robots)
   end
   if outcome.seen_ago then
     politeness.note_request(host, outcome.seen_ago)
@@ -195,6 +196,8 @@ local function apply(outcome, lease)
   local record = records.find(outcome.key)
   local host = leases.close(outcome.key, lease)
   local origin = politeness.origin_of(host, lease.origin)
+  local is_walled = origin and outcome.host_answer
+    and walls.note(host, origin, record, lease, outcome)
   learn_about_host(host, origin, lease, outcome)
   for _, embed in ipairs(outcome.embeds) do
     local url, extra = embed[1], embed[2]
@@ -213,6 +216,9 @@ local function apply(outcome, lease)
     if outcome.result == 'done' or #outcome.links > 0 then
       pass_on(record, lease, outcome)
     end
+  end
+  if is_walled then
+    walls.take_back(host, origin, outcome.host_answer.signature)
   end
 end
 

@@ -50,6 +50,23 @@ local function give_up(origin, reason, seconds)
   -- When that time is over, it starts afresh.
   origin.silences, origin.retry_at, origin.robots_until = 0, 0, 0
   origin.down_since, origin.probes = nil, nil
+  origin.is_failing = nil
+end
+
+-- For a fault that may pass, so that the job's next run tries again.
+local function give_up_for_now(host, origin, reason)
+  give_up(origin, reason, DEAD_SECONDS)
+  origin.is_failing = true
+  redis.call('SADD', partition.prefix .. 'given_up', host.name)
+end
+
+-- `only_failing` leaves an origin that has asked us to stay away.
+local function reopen(host, only_failing)
+  for _, origin in pairs(host.origins) do
+    if origin.is_failing or not only_failing then
+      origin.dead_until, origin.is_failing = 0, nil
+    end
+  end
 end
 
 local function too_long(what, seconds)
@@ -71,24 +88,30 @@ local function note_latency(host, latency)
   host.usual = usual + (latency - usual) * (latency < usual and 0.3 or 0.01)
 end
 
-local function note_throttle(host, origin, fetch_status)
-  local retry_after = fetch_status.retry_after
-  if (retry_after or 0) > rules.max_delay then
-    give_up(origin, too_long('Retry-After', retry_after), retry_after)
-    return
-  end
+-- The host has refused a request. It rests, or is given up after `patience` seconds of this.
+local function strike(host, origin, reason, patience, retry_after)
   -- Requests that were under way together are refused together: that is one strike.
   if host.strikes == 0 or now >= host.struck_until then
     host.strikes = host.strikes + 1
     host.struck_since = host.struck_since or now
   end
-  if host.strikes > 3 and now - host.struck_since > rules.patience then
+  if host.strikes > 3 and now - host.struck_since > patience then
     clear_strikes(host)
     rest(host, now + (retry_after or 0))
-    give_up(origin, 'host keeps answering HTTP ' .. fetch_status.status, DEAD_SECONDS)
+    give_up_for_now(host, origin, reason)
   else
     host.struck_until = now + math.max(retry_after or back_off(host.strikes), 0.5)
     rest(host, host.struck_until)
+  end
+end
+
+local function note_throttle(host, origin, fetch_status)
+  local retry_after = fetch_status.retry_after
+  if (retry_after or 0) > rules.max_delay then
+    give_up(origin, too_long('Retry-After', retry_after), retry_after)
+  else
+    local reason = 'host keeps answering HTTP ' .. fetch_status.status
+    strike(host, origin, reason, rules.patience, retry_after)
   end
 end
 
@@ -107,7 +130,7 @@ local function note_fetch(host, origin, fetch_status, is_page)
     if is_page or fetch_status.retry_after then
       note_throttle(host, origin, fetch_status)
     end
-  elseif is_page then
+  elseif is_page and not origin.wall then
     if now >= (host.struck_until or 0) then
       clear_strikes(host)
     end
@@ -115,7 +138,7 @@ local function note_fetch(host, origin, fetch_status, is_page)
   end
 end
 
-local function note_robots_failure(origin, robots)
+local function note_robots_failure(host, origin, robots)
   origin.down_since = origin.down_since or now
   origin.probes = (origin.probes or 0) + 1
   local patience = rules.patience
@@ -123,15 +146,17 @@ local function note_robots_failure(origin, robots)
     patience = math.min(patience, PATIENCE_WITH_STRANGERS)
   end
   local deadline = origin.down_since + patience
-  if robots.is_final or (now >= deadline and origin.probes >= 3) then
+  if robots.is_final then
     give_up(origin, robots.failure, DEAD_SECONDS)
+  elseif now >= deadline and origin.probes >= 3 then
+    give_up_for_now(host, origin, robots.failure)
   elseif origin.dead_until <= now then
     origin.retry_at = math.max(math.min(now + back_off(origin.probes), deadline), now + 0.5)
   end
 end
 
 -- robots.txt is also the probe that tells whether a silent origin is back.
-local function note_robots(origin, name, robots)
+local function note_robots(host, origin, name, robots)
   if robots.redirect then
     origin.robots_url = robots.redirect
     origin.robots_hops = (origin.robots_hops or 0) + 1
@@ -139,7 +164,7 @@ local function note_robots(origin, name, robots)
   end
   origin.robots_url, origin.robots_hops = nil, nil
   if robots.failure then
-    note_robots_failure(origin, robots)
+    note_robots_failure(host, origin, robots)
     return
   end
   origin.down_since, origin.probes = nil, nil
@@ -161,4 +186,6 @@ return {
   note_request = note_request,
   note_fetch = note_fetch,
   note_robots = note_robots,
+  strike = strike,
+  reopen = reopen,
 }

@@ -106,6 +106,17 @@ local function note_failure(recrawl_entry, outcome)
   end
 end
 
+-- The last visit has turned out to have met a wall. `page_state` is what the one before it left.
+local function restore(recrawl_entry, page_state)
+  recrawl_entry.page_state = page_state
+  if page_state == '' then
+    count_fresh(recrawl_entry, -1)
+    recrawl_entry.rate = nil
+  elseif not recrawl_entry.failed_at and counters.changed > 0 then
+    count('changed', -1)
+  end
+end
+
 -- First turns are spread over a stride, so that pages found together are not due together.
 local function first_stride(key, recrawl_entry)
   return (struct.unpack('>I2', key, 8) + 1) / 2 ^ 16 / recrawl_entry.share
@@ -209,6 +220,7 @@ return {
   file = file,
   schedule = schedule,
   reschedule = reschedule,
+  restore = restore,
   enrol = enrol,
   take_hint = take_hint,
 }

@@ -1,0 +1,115 @@
+-- An origin's last answers, for as long as they may be the beginning of a wall; and taking back
+-- what was made of them. Each is a list, since a host's state is packed for every script.
+
+local UrlState = require('frontier.url_state')
+local budget = require('frontier.budget')
+local entries = require('frontier.entries')
+local partition = require('frontier.partition')
+local queues = require('frontier.queues')
+local records = require('frontier.records')
+local revisits = require('frontier.revisits')
+
+local count = partition.count
+
+local SIGNATURE, KEY, COMMITTED_AT, DONE = 1, 2, 3, 4
+local MOST_KEPT = 100
+
+-- What it takes to undo a commit.
+local function undoing_of(record, outcome)
+  local entry = entries.read(record)
+  return {
+    entry.href,
+    outcome.host_answer.at,
+    entry.redirect_chain or false,
+    entry.recrawl_entry and entry.recrawl_entry.page_state or '',
+    outcome.is_redirect,
+    outcome.junk or false,
+  }
+end
+
+-- Call before the outcome is applied.
+local function add(origin, record, outcome)
+  local answers = origin.answers or {}
+  local has_effect = outcome.result == 'done' or outcome.page_state
+  local undoing = has_effect and undoing_of(record, outcome) or nil
+  answers[#answers + 1] = { outcome.host_answer.signature, record.key, partition.now, undoing }
+  if #answers > MOST_KEPT then
+    table.remove(answers, 1)
+  end
+  origin.answers = answers
+end
+
+-- Another answer ends a run, unless its request was under way before that began.
+local function end_runs(origin, signature, sent_at)
+  local kept = {}
+  for _, each in ipairs(origin.answers or {}) do
+    if each[SIGNATURE] == signature or each[COMMITTED_AT] > sent_at then
+      kept[#kept + 1] = each
+    end
+  end
+  origin.answers = kept[1] and kept or nil
+end
+
+-- How many have the signature, and whether any of them was for another URL than `key`.
+local function tally(answers, signature, key)
+  local alike, has_other = 0, false
+  for _, each in ipairs(answers or {}) do
+    if each[SIGNATURE] == signature then
+      alike = alike + 1
+      has_other = has_other or each[KEY] ~= key
+    end
+  end
+  return alike, has_other
+end
+
+local function undo(record, host, undoing)
+  local href, fetched_at, redirect_chain, page_state, is_redirect, junk = unpack(undoing)
+  local entry = entries.read(record)
+  if entry.recrawl_entry then
+    revisits.restore(entry.recrawl_entry, page_state)
+  else
+    entry = { host = host.name, href = href, redirect_chain = redirect_chain or nil }
+    count('unwatched', -1)
+  end
+  if page_state == '' then
+    count('signposts', is_redirect and -1 or 0)
+    if junk and redis.call('HINCRBY', partition.prefix .. 'junk', junk, -1) <= 0 then
+      redis.call('HDEL', partition.prefix .. 'junk', junk)
+    end
+  end
+  entry.retracts = fetched_at
+  entries.write(record, entry)
+end
+
+local function put_back(host, each)
+  local record = records.find(each[KEY])
+  if not record then
+    return
+  end
+  if record.state == UrlState.FAILED then
+    records.take_back(record, 'failed')
+  elseif record.state ~= UrlState.DONE then
+    return
+  elseif each[DONE] then
+    undo(record, host, each[DONE])
+  elseif not entries.read(record).recrawl_entry then
+    return -- It has been fetched again since.
+  end
+  budget.admit(record)
+  queues.enqueue(record, host.name)
+end
+
+-- Queues the URLs that got this answer again, and those that their redirects led to.
+local function take_back(host, answers, signature)
+  local taken = {}
+  for _, each in ipairs(answers or {}) do
+    local redirect_chain = each[DONE] and each[DONE][3]
+    local source = redirect_chain and redirect_chain:sub(-records.KEY_BYTES)
+    if each[SIGNATURE] == signature or taken[source or ''] then
+      taken[each[KEY]] = true
+      put_back(host, each)
+    end
+  end
+end
+
+return { add = add, end_runs = end_runs, tally = tally, take_back = take_back }

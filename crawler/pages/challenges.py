@@ -12,7 +12,7 @@ from crawler.web.urls import Url
 CHALLENGE, MAINTENANCE = "bot challenge", "maintenance notice"
 # In characters of text. An article about walls has the same words, but is longer.
 MOST_WITH_MARKUP, MOST_WITH_WORDS = 2000, 700
-MOST_BYTES = 200_000
+MOST_BYTES, MOST_LINKS = 200_000, 10
 
 _HEADERS = {
     b"Cf-Mitigated": ("Cloudflare", {b"challenge"}),
@@ -104,6 +104,9 @@ def wall_in(document: Document, page: Page | None = None) -> str | None:
     if page and len(page.text) > MOST_WITH_MARKUP:
         return None
     if len(document.body) > MOST_BYTES or not document.is_html:
+        return None
+    # Most pages have more links than any wall, and need no closer look.
+    if (len(page.links) if page else document.body.count(b"<a ")) > MOST_LINKS:
         return None
     marks = [mark for mark in _MARKUP if mark in document.body]
     try:

@@ -12,20 +12,27 @@ from crawler.web.urls import Url
 # In a longer text, a token is not looked for.
 MOST_CHARACTERS = 2000
 _MOST_LINKS = 20
-# Counters, times and request ids; and random letters, which are longer than words.
-_TOKEN_IN_TEXT = re.compile(r"\d|[a-z][A-Z].*[a-z][A-Z]|[a-zA-Z]{20}|^[a-f]{6,}$").search
+_LABELLED_TOKEN = re.compile(r" (?:ID|[Ii]d|[Tt]oken|[Rr]ef(?:erence)?|[Tt]icket|[Nn]once):? \S+")
+_ASCII_TOKEN = re.compile(r"[0-9A-Za-z]*[0-9][0-9A-Za-z]*")
+_LONGEST_WORD = 19
 # In an address, a short number tells one page from the next.
 _TOKEN_IN_URL = re.compile(r"(?<![\w-])(?=[\w-]*\d)[\w-]{8,}|[\w-]{20,}")
 
 
 def page_signature(page: Page, url: Url) -> str:
     """For a short page."""
-    words = without_echoes(f"{page.title} {page.text}", url).split()
-    text = " ".join(word for word in words if _is_plain(word) or not _TOKEN_IN_TEXT(word))
+    text = _LABELLED_TOKEN.sub("", without_echoes(f"{page.title} {page.text} ", url))
+    # Only plain words count. Counters, times and request ids are none.
+    words = [
+        word if word.isascii() else _ASCII_TOKEN.sub("", word)
+        for word in text.replace(". ", " ").replace(", ", " ").split()
+        if not word.isascii()
+        or (word.isalpha() and word[1:].islower() and len(word) <= _LONGEST_WORD)
+    ]
     # A link to the page itself is not among its links, so one to the home page may be missing.
     links = (link.href for link in page.links[:_MOST_LINKS] if link.path != "/")
     addresses = [_without_tokens(href, url) for href in (*links, *page.media[:_MOST_LINKS])]
-    return signature_of("\n".join([text, *addresses]))
+    return signature_of("\n".join(words + addresses))
 
 
 def redirect_signature(target: Url, source: Url, is_permanent: bool) -> str:
@@ -38,11 +45,6 @@ def redirect_signature(target: Url, source: Url, is_permanent: bool) -> str:
 def signature_of(content: str | bytes) -> str:
     data = content.encode(errors="replace") if isinstance(content, str) else content
     return xxh3_64_hexdigest(data)[:12]
-
-
-def _is_plain(word: str) -> bool:
-    """A quick test for most words."""
-    return len(word) < 6 and word.isalpha()
 
 
 def _without_tokens(href: str, source: Url) -> str:

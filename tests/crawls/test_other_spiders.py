@@ -297,3 +297,15 @@ def test_a_media_pipelines_download_does_not_outlast_a_stop(bench, start):
     worker.popen.terminate()
     worker.says("Stopping").popen.terminate()
     assert "0 done, 0 failed, 1 waiting" in worker.succeeds(30).log and not worker.items
+
+
+def test_a_challenge_reaches_no_callback_and_a_short_ban_loses_no_page(bench, start):
+    pages = branching(12, 12) | {"/1": Answer("<script id=anubis_challenge></script>")}
+
+    def serve(asked):
+        return text("No.", status=403) if 5 < len(site.paths) < 10 else pages.get(asked.path)
+
+    site = bench.site(serve)
+    worker = start("follower", site=site.url, **ONE_AT_A_TIME).succeeds()
+    assert sorted(item["path"] for item in worker.items) == sorted(pages.keys() - {"/1"})
+    assert bench.reasons()["/1"] == "bot challenge (Anubis)"

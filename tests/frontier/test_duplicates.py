@@ -43,3 +43,18 @@ async def test_products_that_share_a_long_template_are_not_copies(new_job):
     for n in range(50):
         assert not await look_up(index, f"/a{n}", f"Pan {n} {template}", title=f"Pan {n} | Shop")
         assert not await look_up(index, f"/b{n}", f"Pot {n} {template}", headings=[f"Pot {n}"])
+
+
+async def test_only_what_a_page_says_now_is_an_original(new_job):
+    index, rng, said = Duplicates((await new_job()).frontier), random.Random(1), {}
+    originals = {}
+    for _ in range(300):
+        url, text = f"/{rng.randrange(8)}", rng.choice([None, *range(5)])
+        if url in said and said[url] != text:
+            await index.retire(url)
+            originals = {its_text: each for its_text, each in originals.items() if each != url}
+        said[url] = text
+        if text is not None:
+            expected = originals.setdefault(text, url)
+            found = await look_up(index, url, prose(text))
+            assert found == (None if expected == url else OriginalPage(expected, True))

@@ -76,3 +76,27 @@ def test_importance_is_pagerank_and_passes_through_redirects(folder, seed):
     with open_catalog(folder) as catalog:
         ranks = importance_of(catalog)[[catalog.node_of(f"http://h/{node}") for node in graph]]
     assert ranks == pytest.approx(pagerank(csr_array(links)), rel=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_retracted_line_gives_way_to_the_version_before_it(folder, seed):
+    wall = line("a", 2, title="wall", change="changed")
+    lines = [line("a", 1, title="page"), wall, line("a", 3, 403, retracts=wall.fetched_at)]
+    rng, log = random.Random(seed), PageLog(folder, "a")
+    for each in rng.sample(lines, len(lines)):
+        log.write(each)
+        states(folder)
+    assert states(folder) == {"a": (State.PAGE, "page")}
+
+
+@pytest.mark.parametrize("second", [2, 4])
+@pytest.mark.parametrize("fate", [{"status": 301}, {"status": 404}, {"text_hash": "other"}])
+def test_a_copy_takes_the_place_of_an_original_that_went_before_or_after_it(folder, second, fate):
+    log, copy = PageLog(folder, "a"), {"junk": "duplicate", "duplicate_of": "http://h/old"}
+    log.write(line("old", 1))
+    log.write(line("old", second, change="changed", **fate))
+    for path in ("new", "newer"):
+        log.write(line(path, 3, text_hash="text", **copy))
+    with open_catalog(folder) as catalog:
+        copied = {e.url[9:]: e.line.duplicate_of for e in catalog.entries()}
+    assert copied == {"old": None, "new": None, "newer": "http://h/new"}

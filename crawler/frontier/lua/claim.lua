@@ -122,6 +122,8 @@ local function dispatch(host, record)
     refuse(host, record, entry, 'its worker died ' .. CONVICTED .. ' times')
   elseif record.crashes >= SUSPECT and not takes_suspect then
     queues.defer(record, now + 0.1)
+  elseif entry.refusal then
+    refuse(host, record, entry, entry.refusal)
   elseif not origin then
     lease_out(host, record, entry, 'fetch')
   elseif origin.dead_until > now then

@@ -20,9 +20,13 @@ end
 local revived = 0
 for _, key in ipairs(args.keys) do
   local record = records.find(key)
-  local host_name = record and entries.read(record).host
-  if record and is_wanted(host_name) and records.take_back(record, args.among) then
-    local host = hosts.load(host_name)
+  local entry = record and entries.read(record)
+  if record and is_wanted(entry.host) and records.take_back(record, args.among) then
+    if entry.refusal then
+      entry.refusal = nil
+      entries.write(record, entry)
+    end
+    local host = hosts.load(entry.host)
     politeness.reopen(host, args.only_given_up)
     -- It has had its share of the budget, and needs no second one.
     if record.is_budgeted then

@@ -1,6 +1,6 @@
 -- A URL's entry, found by its record's discovery number: the `host` and the `href` as it is sent,
 -- and what few URLs have: a `role`, `redirect_chain`, `payload`, `trap` or `recrawl_entry`;
--- and the time of a fetch that it `retracts` (see last_answers.lua).
+-- and, from last_answers.lua, the time of a fetch that it `retracts`, or a reason for its `refusal`.
 
 local partition = require('frontier.partition')
 
@@ -54,7 +54,7 @@ local function pack(entry)
   end
   local rare = {
     trail = entry.redirect_chain, payload = entry.payload, role = entry.role, trap = entry.trap,
-    retracts = entry.retracts,
+    retracts = entry.retracts, refusal = entry.refusal,
   }
   if entry.recrawl_entry then
     return cmsgpack.pack(entry.host, short, rare, pack_recrawl_entry(entry.recrawl_entry))
@@ -93,6 +93,7 @@ local function read(record)
     role = rare.role,
     trap = rare.trap,
     retracts = rare.retracts,
+    refusal = rare.refusal,
     recrawl_entry = type(recrawl_values) == 'table' and unpack_recrawl_entry(recrawl_values) or nil,
   }
 end

@@ -11,7 +11,9 @@ local revisits = require('frontier.revisits')
 
 local count = partition.count
 
-local SIGNATURE, KEY, COMMITTED_AT, DONE = 1, 2, 3, 4
+local SIGNATURE, KEY, COMMITTED_AT, UNDOING = 1, 2, 3, 4
+-- In an undoing.
+local CHAIN, TARGET = 3, 7
 local MOST_KEPT = 100
 
 -- What it takes to undo a commit.
@@ -24,6 +26,7 @@ local function undoing_of(record, outcome)
     entry.recrawl_entry and entry.recrawl_entry.page_state or '',
     outcome.is_redirect,
     outcome.junk or false,
+    outcome.is_redirect and outcome.links[1] and outcome.links[1][1] or false,
   }
 end
 
@@ -90,8 +93,8 @@ local function put_back(host, each)
     records.take_back(record, 'failed')
   elseif record.state ~= UrlState.DONE then
     return
-  elseif each[DONE] then
-    undo(record, host, each[DONE])
+  elseif each[UNDOING] then
+    undo(record, host, each[UNDOING])
   elseif not entries.read(record).recrawl_entry then
     return -- It has been fetched again since.
   end
@@ -99,15 +102,33 @@ local function put_back(host, each)
   queues.enqueue(record, host.name)
 end
 
--- Queues the URLs that got this answer again, and those that their redirects led to.
-local function take_back(host, answers, signature)
-  local taken = {}
-  for _, each in ipairs(answers or {}) do
-    local redirect_chain = each[DONE] and each[DONE][3]
-    local source = redirect_chain and redirect_chain:sub(-records.KEY_BYTES)
-    if each[SIGNATURE] == signature or taken[source or ''] then
-      taken[each[KEY]] = true
+-- A URL that is known only from a wall's redirect is the wall's own page.
+local function refuse_target(host, answers, source_key, target_key)
+  local record = records.find(target_key)
+  if not record then
+    return
+  end
+  for _, each in ipairs(answers) do
+    local redirect_chain = each[KEY] == target_key and each[UNDOING] and each[UNDOING][CHAIN]
+    if redirect_chain and redirect_chain:sub(-#source_key) == source_key then
       put_back(host, each)
+    end
+  end
+  local entry = entries.read(record)
+  if entry.redirect_chain and entry.redirect_chain:sub(-#source_key) == source_key then
+    entry.refusal = 'a wall redirects here'
+    entries.write(record, entry)
+  end
+end
+
+-- Queues the URLs that got this answer again.
+local function take_back(host, answers, signature)
+  for _, each in ipairs(answers or {}) do
+    if each[SIGNATURE] == signature then
+      put_back(host, each)
+      if each[UNDOING] and each[UNDOING][TARGET] then
+        refuse_target(host, answers, each[KEY], each[UNDOING][TARGET])
+      end
     end
   end
 end

@@ -308,4 +308,4 @@ def test_a_challenge_reaches_no_callback_and_a_short_ban_loses_no_page(bench, st
     site = bench.site(serve)
     worker = start("follower", site=site.url, **ONE_AT_A_TIME).succeeds()
     assert sorted(item["path"] for item in worker.items) == sorted(pages.keys() - {"/1"})
-    assert bench.reasons()["/1"] == "bot challenge (Anubis)"
+    assert "/1 (bot challenge (Anubis))" in worker.log

@@ -1,6 +1,6 @@
 -- A URL's entry, found by its record's discovery number: the `host` and the `href` as it is sent,
 -- and what few URLs have: a `role`, `redirect_chain`, `payload`, `trap` or `recrawl_entry`;
--- and, from last_answers.lua, the time of a fetch that it `retracts`, or a reason for its `refusal`.
+-- and, from last_answers.lua, the time of a fetch that it `retracts`, or a `refusal`.
 
 local partition = require('frontier.partition')
 

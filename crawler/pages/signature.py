@@ -14,6 +14,8 @@ MOST_CHARACTERS = 2000
 _MOST_LINKS = 20
 _LABELLED_TOKEN = re.compile(r" (?:ID|[Ii]d|[Tt]oken|[Rr]ef(?:erence)?|[Tt]icket|[Nn]once):? \S+")
 _ASCII_TOKEN = re.compile(r"[0-9A-Za-z]*[0-9][0-9A-Za-z]*")
+# In a title, it may be all that tells products apart.
+_NUMBER = re.compile(r"(?<!\S)\d{1,5}(?!\S)")
 _LONGEST_WORD = 19
 # In an address, a short number tells one page from the next.
 _TOKEN_IN_URL = re.compile(r"(?<![\w-])(?=[\w-]*\d)[\w-]{8,}|[\w-]{20,}")
@@ -29,6 +31,7 @@ def page_signature(page: Page, url: Url) -> str:
         if not word.isascii()
         or (word.isalpha() and word[1:].islower() and len(word) <= _LONGEST_WORD)
     ]
+    words += _NUMBER.findall(without_echoes(page.title, url)) if _NUMBER.search(page.title) else []
     # A link to the page itself is not among its links, so one to the home page may be missing.
     links = (link.href for link in page.links[:_MOST_LINKS] if link.path != "/")
     addresses = [_without_tokens(href, url) for href in (*links, *page.media[:_MOST_LINKS])]

@@ -11,7 +11,7 @@ from crawler.web.dates import epoch_of
 MAX_ETAG_BYTES = 200
 
 
-def title_digest(title: str) -> int:
+def _title_digest(title: str) -> int:
     return xxh32_intdigest(title.encode(errors="replace")) % 0xFFFF + 1
 
 
@@ -29,7 +29,7 @@ class PageState(msgspec.Struct, array_like=True):
     was_diverted: bool = False
     """Whether it has answered with a temporary redirect since this version was last seen."""
     title: int = 0
-    """A digest of it, if it is known."""
+    """A digest of it, if it is known. Negative if it changed when the page last did."""
 
     @classmethod
     def unpack(cls, packed: bytes | None) -> Self:
@@ -37,6 +37,14 @@ class PageState(msgspec.Struct, array_like=True):
 
     def pack(self) -> bytes:
         return msgspec.msgpack.encode(self)
+
+    def note_title(self, title: str) -> None:
+        digest = _title_digest(title)
+        self.title = digest if abs(self.title) in (0, digest) else -digest
+
+    def has_lost(self, title: str) -> bool:
+        """Whether `title` replaces one that has been steady."""
+        return self.title > 0 and self.title != _title_digest(title)
 
     def note_validators(self, etag: bytes, last_modified: bytes, date: bytes) -> None:
         self.etag = etag if etag.isascii() and len(etag) <= MAX_ETAG_BYTES else b""

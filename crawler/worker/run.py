@@ -110,9 +110,9 @@ class Run:
             await self._end_loading()
 
     async def _is_already_over(self) -> bool:
+        has_own_work = await self._processor.join()
         if retried := await retry_given_up(self._frontier):
             self._context.note(f"Trying again {retried:,} URLs of hosts that were given up.")
-        has_own_work = await self._processor.join()
         if self._is_new or has_own_work or not (ending := await self._frontier.ending()):
             return False
         self._was_over = True

@@ -1,5 +1,6 @@
 """Hosts that put up a wall, and hosts that only look as if they had."""
 
+import random
 import secrets
 from collections import Counter
 
@@ -17,7 +18,9 @@ ALIKE = "host gives one answer for every URL"
 
 
 def article(name, *links):
-    return html("/", *links, title=f"On {name}", text=prose(name, 100))
+    return html(
+        "/", *links, title=f"On {name}", text=prose(name, random.Random(name).randint(90, 250))
+    )
 
 
 def articles(host, size=40):

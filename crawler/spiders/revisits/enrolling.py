@@ -12,7 +12,7 @@ from crawler.frontier import views
 from crawler.frontier.messages import Enrolment, Role, UrlState
 from crawler.pages.nesting import TooDeep
 from crawler.recrawl.base import Budget
-from crawler.recrawl.page_state import PageState, title_digest
+from crawler.recrawl.page_state import PageState
 from crawler.results.catalog import Catalog, open_catalog
 from crawler.results.entries import Entry, State
 from crawler.state.schedule import Schedule
@@ -83,7 +83,7 @@ class Enroller:
             return PageState()
         if line.rendering or line.unrendered:
             state.note_validators(b"", b"", b"")
-        state.title = title_digest(line.title or "")
+        state.note_title(line.title or "")
         state.is_item = entry.state is State.PAGE and not (line.noindex or line.off_topic)
         state.stored_at, state.payload = milliseconds_of(line.fetched_at), sha1_of(stored.payload)
         return state

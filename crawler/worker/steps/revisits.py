@@ -7,7 +7,7 @@ from crawler.fetch.redirects import PERMANENT
 from crawler.frontier.messages import Lease, Role
 from crawler.frontier.not_done import Failed
 from crawler.pages.document import Document
-from crawler.recrawl.page_state import PageState, title_digest
+from crawler.recrawl.page_state import PageState
 from crawler.state.duplicates import Duplicates
 from crawler.state.schedule import Schedule
 from crawler.store.page_log import Change
@@ -64,7 +64,7 @@ class Revisits:
             await self._duplicates.retire(lease.href)
         state = replace(version.state, is_item=was_item if version.is_unchanged else bool(item))
         if item:
-            state.title = title_digest(item.get("title", ""))
+            state.note_title(item.get("title", ""))
         next_visit = await self._states.next_visit(
             lease.url,
             state,

@@ -24,12 +24,13 @@ from crawler.pages.signature import (
     redirect_signature,
     signature_of,
 )
-from crawler.recrawl.page_state import PageState, title_digest
+from crawler.recrawl.page_state import PageState
 from crawler.worker.products import PageVersion, Parsed
 
 ALIKE_UNTIL_HELD = 3
 # A bare page has less text than this, and no links. It stands out after so many with links.
 BARE_CHARACTERS, LINKED_UNTIL_USUAL = 500, 10
+MOST_FALSE_ALARMS = 3
 MOST_ORIGINS = 10_000
 _REFUSALS = {403: "forbidden", 502: "gateway", 504: "gateway"}
 # Marks the signature of a page that was not read, which is not comparable with the others.
@@ -44,6 +45,22 @@ class _Streak:
     alike: int = 0
     linked: int = 0
     characters: int = 0
+    has_bare_pages: bool = False
+    false_alarms: int = 0
+
+    def is_broken_by(self, page: Page, lease: Lease) -> bool:
+        """Whether it is the first bare page, after many with links and each its own text."""
+        size, linked, before = len(page.text), self.linked, self.characters
+        is_full = bool(page.links) and size >= BARE_CHARACTERS
+        self.linked = linked + (size != before) if is_full else 0
+        self.characters = size
+        if self.has_bare_pages or 2 * size >= max(before, BARE_CHARACTERS):
+            return False
+        if size >= BARE_CHARACTERS or challenges.leads_on(page, lease.url):
+            return False
+        is_break = linked >= LINKED_UNTIL_USUAL
+        self.has_bare_pages = not is_break
+        return is_break
 
 
 class Walls:
@@ -117,18 +134,17 @@ class Walls:
 
     def _is_odd(self, fetched: Fetched, page: Page, version: PageVersion) -> bool:
         """Whether it may be a wall at first sight."""
-        lease, streak, size = fetched.lease, self._streak_of(fetched.lease), len(page.text)
-        is_bare = size < BARE_CHARACTERS and not challenges.leads_on(page, lease.url)
-        is_break = is_bare and streak.linked >= LINKED_UNTIL_USUAL and 2 * size < streak.characters
-        streak.linked = streak.linked + 1 if page.links else 0
-        streak.characters = size
-        if size > MOST_CHARACTERS:
+        lease, streak = fetched.lease, self._streak_of(fetched.lease)
+        is_break = streak.is_broken_by(page, lease)
+        if len(page.text) > MOST_CHARACTERS:
             return False
-        if version.is_changed:
-            title = PageState.unpack(lease.page_state).title
-            if title and title != title_digest(page.title):
-                return True
-        return is_break or _status_of(fetched) == 202 or bool(challenges.wall_named_by(page))
+        is_renamed = version.is_changed and PageState.unpack(lease.page_state).has_lost(page.title)
+        if not (
+            is_break or is_renamed or _status_of(fetched) == 202 or challenges.wall_named_by(page)
+        ):
+            return False
+        streak.false_alarms += lease.tries > 0  # It has been held, and is the same again.
+        return streak.false_alarms < MOST_FALSE_ALARMS
 
     def _refuse(self, fetched: Fetched, wall: str) -> Fetched:
         assert fetched.response

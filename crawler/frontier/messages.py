@@ -154,6 +154,8 @@ class HostAnswer(Struct):
     is_control: bool = False
     is_aside: bool = False
     """Whether it may have been served in spite of a wall, as a file or a redirect's target."""
+    is_variant: bool = False
+    """Whether it repeats the last answer for another query, as a form's empty results do."""
     control: str | None = None
     """The signature under which its URL could be a control page."""
     at: str = ""

@@ -29,7 +29,7 @@ class SpiderAdapter(Processor):
 
     def __init__(self, context: JobContext) -> None:
         super().__init__(context)
-        self._walls = Walls(reads_pages=False)
+        self._walls = Walls()
         self._topic = context.strategy.options.topic
         self._shares_cookies = context.crawler.settings.getbool("COOKIES_ENABLED")
         self._list_reader = ListReader.for_spider(context.crawler, context.frontier.connection)

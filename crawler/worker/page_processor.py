@@ -38,8 +38,7 @@ class PageProcessor:
     def __init__(self, context: JobContext, parser: Parser, plugins: Plugins) -> None:
         self._context, self._parser, self._plugins = context, parser, plugins
         self._extraction = context.frontier.job.extraction
-        identity = context.frontier.job.identity
-        self._walls = Walls(True, reads_text=identity.text, renders=bool(identity.render))
+        self._walls = Walls(context.frontier.job.identity)
         self._revisits = Revisits(context)
         self._classifier = Classifier(context.frontier, context.strategy.options.topic)
         self.link_filter = LinkFilter(context, plugins.rule)

@@ -5,14 +5,13 @@ A challenge or a notice that is recognised fails its URL. Any other answer that 
 host has served before. If that gets the same answer, the host is walled.
 """
 
-from dataclasses import dataclass
-
 from msgspec.structs import replace
 from scrapy.exceptions import IgnoreRequest
 
 from crawler.fetch.documents import document_of
 from crawler.fetch.fetcher import Fetched
 from crawler.fetch.redirects import PERMANENT, redirect_target
+from crawler.frontier.job import Identity
 from crawler.frontier.messages import HostAnswer, Lease
 from crawler.frontier.not_done import Failed, Released, Retry
 from crawler.pages import challenges
@@ -26,10 +25,9 @@ from crawler.pages.signature import (
 )
 from crawler.recrawl.page_state import PageState
 from crawler.worker.products import PageVersion, Parsed
+from crawler.worker.steps.streak import Streak
 
 ALIKE_UNTIL_HELD = 3
-# A bare page has less text than this, and no links. It stands out after so many with links.
-BARE_CHARACTERS, LINKED_UNTIL_USUAL = 500, 10
 MOST_FALSE_ALARMS = 3
 MOST_ORIGINS = 10_000
 _REFUSALS = {403: "forbidden", 502: "gateway", 504: "gateway"}
@@ -37,41 +35,17 @@ _REFUSALS = {403: "forbidden", 502: "gateway", 504: "gateway"}
 _STORED = "stored "
 
 
-@dataclass(slots=True)
-class _Streak:
-    """An origin's last answers to this worker. The frontier hears of them only at their commit."""
-
-    signature: str = ""
-    alike: int = 0
-    linked: int = 0
-    characters: int = 0
-    has_bare_pages: bool = False
-    false_alarms: int = 0
-
-    def is_broken_by(self, page: Page, lease: Lease) -> bool:
-        """Whether it is the first bare page, after many with links and each its own text."""
-        size, linked, before = len(page.text), self.linked, self.characters
-        is_full = bool(page.links) and size >= BARE_CHARACTERS
-        self.linked = linked + (size != before) if is_full else 0
-        self.characters = size
-        if self.has_bare_pages or 2 * size >= max(before, BARE_CHARACTERS):
-            return False
-        if size >= BARE_CHARACTERS or challenges.leads_on(page, lease.url):
-            return False
-        is_break = linked >= LINKED_UNTIL_USUAL
-        self.has_bare_pages = not is_break
-        return is_break
-
-
 class Walls:
     """Each method returns the fetch with its `answer`, and with a `failure` if it is no page."""
 
-    def __init__(self, reads_pages: bool, reads_text: bool = True, renders: bool = False) -> None:
-        """`reads_pages` promises a call of `screen_page` for each 2xx."""
-        self._reads_pages, self._reads_text = reads_pages, reads_text
+    def __init__(self, identity: Identity | None = None) -> None:
+        """With the `identity` of a job of `generic`, `screen_page` must follow for each 2xx."""
+        self._reads_pages = identity is not None
+        self._reads_text = bool(identity and identity.text)
+        self._fills_forms = bool(identity and identity.forms)
         # A browser might pass a challenge, which is not ours to do.
-        self._looks_first = renders or not (reads_pages and reads_text)
-        self._streaks: dict[str, _Streak] = {}
+        self._looks_first = not self._reads_text or bool(identity and identity.render)
+        self._streaks: dict[str, Streak] = {}
 
     def screen(self, fetched: Fetched) -> Fetched:
         """By what shows before the page is read."""
@@ -164,6 +138,9 @@ class Walls:
             return replace(fetched, answer=HostAnswer(is_aside=True))
         answer.at, answer.is_aside = fetched.at, bool(lease.redirect_chain)
         answer.control = _control_signature(fetched, answer)
+        if not answer.is_aside:
+            is_variant = self._streak_of(lease).add(answer.signature, lease.url, self._fills_forms)
+            answer.is_variant = is_variant and not (answer.refusal or lease.is_revisit)
         if lease.is_walled and (answer.refusal or answer.is_aside or _is_the_wall(lease, answer)):
             answer.is_held = True
             return replace(fetched, answer=answer, failure=Released())
@@ -174,9 +151,6 @@ class Walls:
 
     def _is_to_be_held(self, lease: Lease, answer: HostAnswer, is_odd: bool) -> bool:
         streak, signature = self._streak_of(lease), answer.signature
-        if not answer.is_aside:
-            streak.alike = streak.alike + 1 if signature == streak.signature else 1
-            streak.signature = signature
         if not signature or signature in lease.cleared or not lease.controls:
             return False
         if answer.refusal:  # One is enough, since a URL that has failed can be put back.
@@ -187,12 +161,12 @@ class Walls:
         can_tell = any(control != signature for control in lease.controls)
         return can_tell and not lease.tries and (is_odd or is_repeated)
 
-    def _streak_of(self, lease: Lease) -> _Streak:
+    def _streak_of(self, lease: Lease) -> Streak:
         origin = lease.url.origin
         if origin not in self._streaks:
             if len(self._streaks) >= MOST_ORIGINS:
                 del self._streaks[next(iter(self._streaks))]
-            self._streaks[origin] = _Streak()
+            self._streaks[origin] = Streak()
         return self._streaks[origin]
 
 

@@ -112,10 +112,12 @@ end
 local function tolerance_for(origin, outcome)
   local host_answer = outcome.host_answer
   local allowed = origin.cleared and origin.cleared[host_answer.signature]
-  if allowed then
-    return allowed
-  elseif host_answer.is_held then
+  if host_answer.is_held and not allowed then
     return 1
+  elseif host_answer.is_variant then
+    return MOST_ALIKE
+  elseif allowed then
+    return allowed
   end
   -- A URL that is retried brings the doubt forward, so that it still has a try left.
   return ALIKE_UNTIL_DOUBTED - (outcome.result == 'retry' and 1 or 0)

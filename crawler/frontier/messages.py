@@ -155,7 +155,7 @@ class HostAnswer(Struct):
     is_aside: bool = False
     """Whether it may have been served in spite of a wall, as a file or a redirect's target."""
     is_variant: bool = False
-    """Whether it repeats the last answer for another query, as a form's empty results do."""
+    """Whether it may be one script's answer to any query, as a form's empty results are."""
     control: str | None = None
     """The signature under which its URL could be a control page."""
     at: str = ""

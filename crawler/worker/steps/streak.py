@@ -26,19 +26,20 @@ class Streak:
     """The last that gave different answers to different queries."""
 
     def add(self, signature: str, url: Url, may_be_form: bool) -> bool:
-        """Returns whether it only repeats what one script says to any query."""
+        """Returns whether it may only be what one script says to any query."""
         path, has_query, _ = url.path.partition("?")
         is_alike = signature == self.signature
         is_same_path = path == self.path
         self.signature, self.path = signature, path
+        if is_same_path and not is_alike:
+            self.varied_path = path
+        is_variant = bool(has_query) and (may_be_form or path != self.varied_path)
         if not is_alike:
             self.alike = 1
-            self.varied_path = path if is_same_path else self.varied_path
-        elif has_query and is_same_path and (may_be_form or path != self.varied_path):
-            return True
-        else:
+        elif not (is_variant and is_same_path):
             self.alike += 1
-        return False
+            return False
+        return is_variant
 
     def is_broken_by(self, page: Page, lease: Lease) -> bool:
         """Whether it is the first bare page, after many with links and each its own text."""

@@ -7,7 +7,7 @@
 --   answers, controls  see last_answers.lua and control_pages.lua
 --   doubt              the control page that is to be fetched, and the signature in question
 --   cleared            for a few signatures: how many in a row raise a doubt again
---   excused            the answers that were last cleared, and the URL of theirs that was held
+--   excused            by the key of a URL that is held: the answers that were cleared with it
 --   wall               while it stands: since when, its reason, and the turns taken
 --   wall_signature     kept after the origin is given up, so that it is known at first sight
 
@@ -90,18 +90,18 @@ local function judge_control(host, origin, host_answer)
     raise_wall(host, origin, doubt.signature, host_answer)
   else
     clear(origin, doubt.signature)
-    origin.excused = doubt.held and { doubt.held, doubt.signature, origin.answers } or nil
+    if doubt.held then
+      origin.excused = origin.excused or {}
+      origin.excused[doubt.held] = { doubt.signature, origin.answers }
+    end
     origin.doubt, origin.answers = nil, nil
   end
 end
 
 -- If the held URL now has another answer, a wall came and went before the control page was asked.
 local function review_excuse(host, origin, key, signature)
-  local held, its_signature, answers = unpack(origin.excused)
-  if key ~= held then
-    return
-  end
-  origin.excused = nil
+  local its_signature, answers = unpack(origin.excused[key])
+  origin.excused[key] = nil
   if signature ~= its_signature then
     origin.cleared[its_signature] = nil
     last_answers.take_back(host, answers, its_signature)
@@ -183,7 +183,7 @@ local function note(host, origin, record, lease, outcome)
     end
     return false
   end
-  if origin.excused then
+  if origin.excused and origin.excused[record.key] then
     review_excuse(host, origin, record.key, signature)
   end
   if not (host_answer.refusal or host_answer.is_aside or origin.doubt) then

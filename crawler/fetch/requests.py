@@ -36,13 +36,14 @@ class Requests:
         self._starts: Counter[int] = Counter()
 
     def for_lease(self, lease: Lease) -> Request:
+        uncached = {"dont_cache": True} if lease.is_control else {}
         if lease.payload is not None:
             request = decode_request(lease.payload, self._spider)
-            request.meta.update(UNTHROTTLED)
+            request.meta.update(UNTHROTTLED, **uncached)
             return self._with_credentials(request)
         if not lease.href.startswith(("http://", "https://")):
             raise DamagedEntry("it holds no URL")
-        request = self.plain(lease.href, retry_times=lease.tries)
+        request = self.plain(lease.href, retry_times=lease.tries, **uncached)
         if lease.tries or lease.page_state is not None:
             request.meta["dont_cache"] = True  # A retry or a revisit is to ask the server.
         if lease.cookies and (header := cookie_header(lease.cookies, lease.url)):

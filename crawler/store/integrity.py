@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path, PurePath
 
 import msgspec
@@ -41,6 +41,19 @@ class Holdings:
                     return
                 yield start, raw, _line_in(raw)
                 start += len(raw)
+
+    def standing_lines(self, logs: Collection[str]) -> Iterator[tuple[str, int, PageLine]]:
+        """Each with its log and offset. No retry, and none that has turned out to be a wall's."""
+        retracted = {
+            (line.url, line.retracts)
+            for log in logs
+            for _, _, line in self.lines(log)
+            if line and line.retracts
+        }
+        for log in logs:
+            for offset, _, line in self.lines(log):
+                if line and line.result != "retry" and (line.url, line.fetched_at) not in retracted:
+                    yield log, offset, line
 
     def has_records(self, log: str, line: PageLine) -> bool:
         return all(self._has_record(*each) for each in _records_of(log, line))

@@ -9,6 +9,7 @@ from scrapy import Request
 from crawler.console import reports
 from crawler.console.display import Event
 from crawler.errors import CrawlError
+from crawler.frontier.given_up import retry_given_up
 from crawler.frontier.messages import Ending
 from crawler.jobs.joining import Joined
 from crawler.state.chart import note_progress
@@ -117,6 +118,8 @@ class Run:
 
     async def _is_already_over(self) -> bool:
         has_own_work = await self._processor.join()
+        if retried := await retry_given_up(self._frontier):
+            self._context.note(f"Trying again {retried:,} URLs of hosts that were given up.")
         if self._is_new or has_own_work or not (ending := await self._frontier.ending()):
             return False
         self._was_over = True

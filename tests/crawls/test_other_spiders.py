@@ -305,3 +305,15 @@ def test_given_cookies_keep_their_domain_path_and_secure_on_other_workers(bench,
     start("baker", site=site.url, CRAWL_MAX_PAGES="none").succeeds()
     sent = {asked.path: asked.headers["Cookie"] for asked in site.log if asked.path in site.paths}
     assert sent == {"/": "all=1", "/next": "all=1", "/admin/users": "admin=1; all=1"}
+
+
+def test_a_challenge_reaches_no_callback_and_a_short_ban_loses_no_page(bench, start):
+    pages = branching(12, 12) | {"/1": Answer("<script id=anubis_challenge></script>")}
+
+    def serve(asked):
+        return text("No.", status=403) if 5 < len(site.paths) < 10 else pages.get(asked.path)
+
+    site = bench.site(serve)
+    worker = start("follower", site=site.url, **ONE_AT_A_TIME).succeeds()
+    assert sorted(item["path"] for item in worker.items) == sorted(pages.keys() - {"/1"})
+    assert "/1 (bot challenge (Anubis))" in worker.log

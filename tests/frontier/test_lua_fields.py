@@ -36,6 +36,7 @@ MESSAGES = {
     "extra": messages.Extra,
     "fetch_status": messages.FetchStatus,
     "host_use": HostUse,
+    "host_answer": messages.HostAnswer,
     "host_view": HostView,
     "original": OriginalPage,
     "outcome": messages.Outcome,

@@ -84,6 +84,7 @@ class Enroller:
             return PageState()
         if line.rendering or line.unrendered:
             state.note_validators(b"", b"", b"")
+        state.note_title(line.title or "")
         state.is_item = entry.state is State.PAGE and not (line.noindex or line.off_topic)
         state.stored_at, state.payload = milliseconds_of(line.fetched_at), sha1_of(stored.payload)
         return state

@@ -63,20 +63,17 @@ def _compare(
     if not holdings:
         return missing
     unplaced = 0
-    for log in holdings.logs:
-        for _, _, line in holdings.lines(log):
-            if not line or line.result == Result.RETRY:
-                continue
-            keys = [key for key in keys_of(line, canonicalizer) if key in ended]
-            if not holdings.has_records(log, line):
-                missing.torn.update(keys)
-                continue
-            missing.failures.difference_update(keys)
-            if line.result == Result.DONE and line.change != Change.UNCHANGED:
-                missing.pages.difference_update(key for key in keys if _is_new(line, ended[key]))
-                unplaced += not (keys or line.key)
-                if original := line.duplicate_of and canonicalizer.parse(line.duplicate_of):
-                    missing.copies |= dict.fromkeys(keys, original.key)
+    for log, _, line in holdings.standing_lines(holdings.logs):
+        keys = [key for key in keys_of(line, canonicalizer) if key in ended]
+        if not holdings.has_records(log, line):
+            missing.torn.update(keys)
+            continue
+        missing.failures.difference_update(keys)
+        if line.result == Result.DONE and line.change != Change.UNCHANGED:
+            missing.pages.difference_update(key for key in keys if _is_new(line, ended[key]))
+            unplaced += not (keys or line.key)
+            if original := line.duplicate_of and canonicalizer.parse(line.duplicate_of):
+                missing.copies |= dict.fromkeys(keys, original.key)
     missing.torn &= missing.pages
     # A line with no key may be that of a request, whose key does not follow from its URL.
     if unplaced and unplaced >= len(missing.pages - missing.torn):

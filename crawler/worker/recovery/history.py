@@ -1,6 +1,6 @@
 """What the page logs say of each URL: the line that stands, and the visits that led to it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from crawler.frontier.messages import Result, Role
@@ -35,11 +35,10 @@ class History:
         self._starts: dict[str, tuple[int, Url]] = {}
         self._moved_to: dict[str, int] = {}
 
-    def read(self, holdings: Holdings, logs: Iterable[str]) -> None:
-        for log in logs:
-            for offset, _, line in holdings.lines(log):
-                if line and line.result != Result.RETRY and holdings.has_records(log, line):
-                    self._take(line, log, offset)
+    def read(self, holdings: Holdings, logs: Collection[str]) -> None:
+        for log, offset, line in holdings.standing_lines(logs):
+            if holdings.has_records(log, line):
+                self._take(line, log, offset)
 
     def fates(self) -> list[Fate]:
         """In the order of their first fetches, in which a page follows one that links to it."""

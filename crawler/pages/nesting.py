@@ -37,11 +37,16 @@ def check_nesting(source: str) -> None:
         # With distinct attributes, as the parser forgets repeats of the same formatting.
         context = "".join(f"<{tag} id={n}>" for n, tag in enumerate(still_open))
         tree = LexborHTMLParser(context + piece[0], options=LexborDocumentOptions.WO_EVENTS)
-        node, still_open = tree.root, []
-        while node and (node := node.last_child) and node.is_element_node:
-            still_open.append(node.tag or "")
-        if len(still_open) > MAX_NESTING:
+        if len(still_open := open_elements(tree)) > MAX_NESTING:
             raise TooDeep
+
+
+def open_elements(tree: LexborHTMLParser) -> list[str]:
+    """The tags on the way to its last node, from the outside in."""
+    node, tags = tree.root, []
+    while node and (node := node.last_child) and node.is_element_node:
+        tags.append(node.tag or "")
+    return tags
 
 
 def _check_attributes(source: str) -> None:

@@ -1,11 +1,15 @@
 """The text of an HTML page: its body's, less scripts and navigation."""
 
+import re
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.pages.elements import Elements, elements_of
 from crawler.pages.page import Page
 
 MAX_HEADINGS = 3
+_TIDIED_AT_ONCE = 1_000_000
+_PART = re.compile(rf".{{1,{_TIDIED_AT_ONCE}}}\S*", re.DOTALL)
 
 
 def read_text(tree: LexborHTMLParser, page: Page, elements: Elements | None = None) -> None:
@@ -51,4 +55,7 @@ def main_text_of(source: str) -> str:
 
 
 def tidy(text: str) -> str:
-    return " ".join(text.split())
+    if len(text) <= _TIDIED_AT_ONCE:
+        return " ".join(text.split())
+    # A list of all its words would take twenty times the memory of the text.
+    return " ".join(filter(None, (" ".join(part[0].split()) for part in _PART.finditer(text))))

@@ -5,11 +5,12 @@ import re
 from functools import cache
 from typing import Any
 
-from crawler.pages.document import Document
+from crawler.pages.document import Document, parse_html
 from crawler.pages.text import tidy
 
 SUMMARY_CHARACTERS = 300
 _PARAGRAPHS_TRIED, _LEAST_PARAGRAPH_BYTES = 200, 60
+_MARKUP_TRIED = 1_000_000
 _SAMPLES, _SAMPLE_CHARACTERS = 4, 500
 _LEAST_CONFIDENCE = 0.5
 _SENTENCE_END = re.compile(r"(?<!\d)[.!?](?=\s)|[。！？]")
@@ -19,7 +20,7 @@ def lead_of(document: Document, main_text: str) -> str:
     """The author's description, or else the first paragraph of prose in the main text."""
     if not document.is_html or not main_text:
         return main_text
-    tree = document.parse()
+    tree = parse_html(document.source[:_MARKUP_TRIED])
     for meta in tree.css('meta[name="description" i], meta[property="og:description"]'):
         if description := tidy(meta.attrs.sget("content")):
             return description

@@ -27,7 +27,9 @@ _REPORT = {"text": ".txt", "csv": ".csv", "jsonl": _JSON_LINES}
 KINDS = {
     "mirror": Kind("a folder that browses offline", {}, ("fetch_missing",)),
     "pages": Kind(
-        "a row a page", {"jsonl": _JSON_LINES, "csv": ".csv", "parquet": ".parquet"}, ("all",)
+        "a row a page",
+        {"jsonl": _JSON_LINES, "csv": ".csv", "parquet": ".parquet"},
+        ("all", "main"),
     ),
     "graph": Kind(
         "the links", {"tsv": ".tsv .txt", "csv": ".csv", "graphml": ".graphml"}, ("nodes",)
@@ -61,6 +63,7 @@ class Command(JobCommand):
         add("--format", type=str.lower, help="default: by the ending of PATH")
         add("--fetch-missing", action="store_true", help="mirror: fetch the assets that it lacks")
         add("--all", action="store_true", help="pages: also junk, off-topic and noindex ones")
+        add("--main", metavar="SELECTOR", help="pages: where the content is, in CSS")
         add("--nodes", action="store_true", help="graph: a row a page, not a row a link")
         add("--base-url", metavar="URL", help="sitemap: the folder that its files will be in")
         add("--since", metavar="WHEN", help="changes: a date, a time in UTC, or an age such as 7d")

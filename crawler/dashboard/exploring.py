@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from crawler.results.catalog import open_catalog
+from crawler.results.contents import Contents
 from crawler.results.entries import State
 from crawler.results.exports.broken_links import first_pointers
 from crawler.results.importance import importance_of
-from crawler.results.omitted import mended_main_text
-from crawler.results.reading import read_page
 from crawler.results.search import open_index
 from crawler.results.versions import versions_of
 
@@ -32,8 +31,8 @@ def content_of(folder: Path, href: str) -> dict[str, Any]:
             return {}
         versions = versions_of(catalog, entry.node)[: -MOST_VERSIONS - 1 : -1]
         facts: dict[str, Any] = {"versions": [version._asdict() for version in versions]}
-        if entry.state is State.PAGE and (page := read_page(catalog, entry)):
-            text = mended_main_text(page)
+        if entry.state is State.PAGE and (document := catalog.document(entry)):
+            text = Contents(catalog).of(entry, document).text
             facts["text"] = text[:LONGEST_TEXT] + "…" * (len(text) > LONGEST_TEXT)
             facts["importance"] = float(importance_of(catalog)[entry.node])
         return facts

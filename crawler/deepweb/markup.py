@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from frostwork.encoding import codec_name
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from crawler.pages.text import tidy
+from crawler.pages.lines import tidy
 from crawler.pages.words import split_words
 from crawler.web.encoding import encoding_of
 from crawler.web.urls import Url, parse_url

@@ -12,6 +12,8 @@ BLOCKS = frozenset(
         "section summary table td th ul"
     ).split()
 )
+# Stored hashes were made of text that did not end a word at these.
+RARE_BLOCKS = frozenset("center dialog dir hgroup menu search".split())
 
 
 class Elements(NamedTuple):

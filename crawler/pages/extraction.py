@@ -14,7 +14,7 @@ from parsel import Selector, css2xpath
 from crawler.errors import CrawlError, unknown
 from crawler.pages.document import Document
 from crawler.pages.elements import BLOCKS
-from crawler.pages.text import tidy
+from crawler.pages.lines import tidy
 from crawler.web.text_files import read_toml
 
 # A rule may say where `title` and `text` are. The other fields of an item are the crawl's.

@@ -7,8 +7,8 @@ from operator import attrgetter
 from selectolax.lexbor import LexborNode
 
 from crawler.pages.elements import BLOCKS, tag_id
+from crawler.pages.lines import tidy
 from crawler.pages.page import Page
-from crawler.pages.text import tidy
 from crawler.web.urls import LinkResolver, Url
 
 MAX_LINKS = 100_000

@@ -35,7 +35,7 @@ def _main() -> None:
     from pypdfium2 import PdfDocument
 
     document = PdfDocument(sys.stdin.buffer.read())
-    text = " ".join(page.get_textpage().get_text_bounded() for page in document)
+    text = "\n\n".join(page.get_textpage().get_text_bounded() for page in document)
     json.dump([document.get_metadata_value("Title"), text[:MAX_CHARACTERS]], sys.stdout)
 
 

@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from crawler.pages.content import read_content
 from crawler.pages.directives import directives_in
 from crawler.pages.document import Document
 from crawler.pages.elements import elements_of
 from crawler.pages.embedded import Embedding, embedded_hrefs, hrefs_in_css
+from crawler.pages.lines import tidy
 from crawler.pages.links import distinct_urls, read_links
 from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
-from crawler.pages.text import main_text_of, read_text, read_title, tidy
+from crawler.pages.text import read_text, read_title
 from crawler.web.urls import USUAL_CANONICALIZER, LinkResolver, UrlCanonicalizer
 
 _SVG = "image/svg+xml"
@@ -66,7 +68,7 @@ class PageReader:
         else:
             read_title(tree, page)
         if self.main_text:
-            page.main_text = main_text_of(document.source)
+            page.main_text = read_content(document).text
         return directives_in(ours, self.agent)
 
     def _href(self, text: str, base: str) -> str | None:

@@ -1,15 +1,12 @@
 """The text of an HTML page: its body's, less scripts and navigation."""
 
-import re
-
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.pages.elements import Elements, elements_of
+from crawler.pages.lines import tidy
 from crawler.pages.page import Page
 
 MAX_HEADINGS = 3
-_TIDIED_AT_ONCE = 1_000_000
-_PART = re.compile(rf".{{1,{_TIDIED_AT_ONCE}}}\S*", re.DOTALL)
 
 
 def read_text(tree: LexborHTMLParser, page: Page, elements: Elements | None = None) -> None:
@@ -45,17 +42,3 @@ def read_title(tree: LexborHTMLParser, page: Page) -> None:
     if title := tree.css_first("title"):
         page.title = tidy(title.text())
         title.decompose()
-
-
-def main_text_of(source: str) -> str:
-    # It is slow, so only a topic asks for it.
-    from resiliparse.extract.html2text import extract_plain_text
-
-    return tidy(extract_plain_text(source, main_content=True, list_bullets=False, alt_texts=False))
-
-
-def tidy(text: str) -> str:
-    if len(text) <= _TIDIED_AT_ONCE:
-        return " ".join(text.split())
-    # A list of all its words would take twenty times the memory of the text.
-    return " ".join(filter(None, (" ".join(part[0].split()) for part in _PART.finditer(text))))

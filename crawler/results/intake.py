@@ -16,12 +16,14 @@ from crawler.store.files import LOG_SUFFIX, JobFiles
 from crawler.store.page_log import Change, PageLine, read_lines
 from crawler.web.urls import Url, UrlCanonicalizer
 
-LAYOUT = 3
+LAYOUT = 4
 LINES_PER_TRANSACTION = 20_000
-_SCHEMA = """
+ORIGIN_OF_URL = "substr(url, 1, instr(substr(url, 9), '/') + 8)"
+_SCHEMA = f"""
 CREATE TABLE about (job TEXT, edition TEXT, revision INTEGER);
 CREATE TABLE logs (name TEXT PRIMARY KEY, bytes_read INTEGER);
 CREATE TABLE urls (node INTEGER PRIMARY KEY, fingerprint INTEGER UNIQUE, url TEXT);
+CREATE INDEX urls_by_origin ON urls ({ORIGIN_OF_URL}, fingerprint);
 CREATE TABLE entries (
     node INTEGER PRIMARY KEY, state INTEGER, revision INTEGER, precedence TEXT, line BLOB,
     original INTEGER);

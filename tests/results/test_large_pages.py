@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from crawler.pages import pieces, text
+from crawler.pages import lines, pieces
 from crawler.pages.document import Document
 from crawler.pages.reader import PageReader
 from crawler.results.reading import parse
@@ -46,7 +46,7 @@ def test_a_page_in_pieces_reads_as_it_does_whole():
 
 def test_a_long_text_is_tidied_like_a_short_one():
     words = "".join(random.Random(2).choices(["a", "bc", " ", "\n "], k=1_500_000))
-    assert text.tidy(words) == " ".join(words.split())
+    assert lines.tidy(words) == " ".join(words.split())
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 from crawler.deepweb.forms.form import Form, Kind, digest
 from crawler.deepweb.forms.words import words_of
 from crawler.pages.elements import BLOCKS
-from crawler.pages.text import tidy
+from crawler.pages.lines import tidy
 from crawler.web.urls import Url
 
 MAX_ITEMS, MAX_WORDS = 500, 1000

@@ -1,35 +1,31 @@
 """What is said of a page's text: its language and a summary."""
 
-import itertools
 import re
 from functools import cache
 from typing import Any
 
-from crawler.pages.document import Document, parse_html
-from crawler.pages.text import tidy
+from crawler.pages.content import Content
+from crawler.pages.lines import tidy
 
 SUMMARY_CHARACTERS = 300
-_PARAGRAPHS_TRIED, _LEAST_PARAGRAPH_BYTES = 200, 60
-_MARKUP_TRIED = 1_000_000
+_CHARACTERS_TRIED, _LEAST_PARAGRAPH_BYTES = 10_000, 60
 _SAMPLES, _SAMPLE_CHARACTERS = 4, 500
 _LEAST_CONFIDENCE = 0.5
 _SENTENCE_END = re.compile(r"(?<!\d)[.!?](?=\s)|[。！？]")
 
 
-def lead_of(document: Document, main_text: str) -> str:
-    """The author's description, or else the first paragraph of prose in the main text."""
-    if not document.is_html or not main_text:
-        return main_text
-    tree = parse_html(document.source[:_MARKUP_TRIED])
-    for meta in tree.css('meta[name="description" i], meta[property="og:description"]'):
-        if description := tidy(meta.attrs.sget("content")):
-            return description
-    for paragraph in itertools.islice(tree.tags("p"), _PARAGRAPHS_TRIED):
-        text = tidy(paragraph.text())
-        is_long = len(text.encode()) >= _LEAST_PARAGRAPH_BYTES  # In bytes, to be fair to Chinese.
-        if is_long and _SENTENCE_END.search(f"{text} ") and (at := main_text.find(text[:40])) >= 0:
-            return main_text[at:]
-    return main_text
+def lead_of(content: Content) -> str:
+    """The author's description, or else the content from its first paragraph of prose on."""
+    if content.description and content.text:
+        return content.description
+    lines = content.text[:_CHARACTERS_TRIED].split("\n")
+    start = next((number for number, line in enumerate(lines) if _is_prose(line)), 0)
+    return tidy(" ".join(lines[start:]))
+
+
+def _is_prose(line: str) -> bool:
+    is_long = len(line.encode(errors="replace")) >= _LEAST_PARAGRAPH_BYTES  # To be fair to Chinese.
+    return is_long and "\t" not in line and bool(_SENTENCE_END.search(f"{line} "))
 
 
 def summary_of(title: str, text: str) -> str:

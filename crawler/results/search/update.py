@@ -9,18 +9,22 @@ import itertools
 import shutil
 import sqlite3
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tantivy import Index, Query
 from xxhash import xxh32_intdigest
 
+from crawler.pages.lines import tidy
 from crawler.results.catalog import Catalog
 from crawler.results.entries import Entry, State
 from crawler.results.intake import fingerprint_of
-from crawler.results.omitted import omitted_text
 from crawler.results.progress import track
 from crawler.results.search.ledger import Ledger
 from crawler.results.search.schema import LAYOUT, Content, content_of, document_of, open_tantivy
 from crawler.results.search.words import normal
+
+if TYPE_CHECKING:
+    from crawler.results.contents import Contents
 
 READS_PER_COMMIT, WRITES_PER_COMMIT = 500, 20_000
 MAX_TITLE, MAX_ANCHOR = 500, 1000
@@ -60,33 +64,43 @@ def _read_changes(catalog: Catalog, ledger: Ledger) -> None:
     # A record may come after its line, as while another machine's files are being copied in.
     again = (e for e in map(catalog.entry, ledger.unread()) if e and e.revision <= since)
     entries = itertools.chain(again, catalog.changed_since(since))
+    contents = None
     for count, entry in enumerate(track(entries, "Reading pages", total), 1):
         if not ledger.has_read(entry.node, entry.revision):
-            _read(catalog, ledger, entry)
+            contents = contents or _contents_of(catalog)
+            _read(catalog, contents, ledger, entry)
         if count % READS_PER_COMMIT == 0:
             ledger.db.commit()
     ledger.reach(catalog.revision)
 
 
-def _read(catalog: Catalog, ledger: Ledger, entry: Entry) -> None:
-    from crawler.results.reading import read_page
+def _contents_of(catalog: Catalog) -> "Contents":
+    # A search that finds the index up to date need not load the parsers.
+    from crawler.results.contents import Contents
 
-    unreadable, page = catalog.unreadable, None
+    return Contents(catalog)
+
+
+def _read(catalog: Catalog, contents: "Contents", ledger: Ledger, entry: Entry) -> None:
+    from crawler.pages.reader import PageReader
+    from crawler.results.reading import parse
+
+    unreadable, document = catalog.unreadable, None
     # The links on a `noindex` or off-topic page still say what their targets are about.
     if entry.state is State.PAGE and not entry.line.junk:
-        page = read_page(catalog, entry, anchors=True)
+        document = catalog.document(entry)
     ledger.set_unread(entry.node, is_unread := catalog.unreadable > unreadable)
     if is_unread or (key := _key(catalog, entry.url)) is None:
         return
     anchors, content, alias = set(), None, entry.line.duplicate_of
-    if page:
+    if document:
+        page = parse(document, PageReader(catalog.canonicalizer, anchors=True, text=False))
         texts = ((link, page.anchors.get(link.key)) for link in page.links)
         anchors = {(fingerprint_of(to), normal(text[:MAX_ANCHOR])) for to, text in texts if text}
-    if page and entry.is_wanted:
-        title = normal(page.title[:MAX_TITLE])
-        content = Content(
-            entry.node, entry.url, title, normal(page.main_text), normal(omitted_text(page))
-        )
+    if document and entry.is_wanted:
+        read = contents.of(entry, document)
+        texts_read = (read.title[:MAX_TITLE], read.text, read.rest)
+        content = Content(entry.node, entry.url, *(normal(tidy(text)) for text in texts_read))
     if entry.state is State.REDIRECT and (links := catalog.links_of(entry.node)):
         alias = catalog.url_of(links[0].target)
     ledger.set_anchors(entry.node, entry.revision, anchors)

@@ -13,11 +13,11 @@ from crawler.frontier.messages import Lease, Role
 from crawler.frontier.not_done import Failed
 from crawler.pages.document import Document
 from crawler.pages.embedded import Embedding
+from crawler.pages.lines import tidy
 from crawler.pages.marks import marks_of
 from crawler.pages.pdf import can_read_pdf, pdf_text
 from crawler.pages.pool import ReaderPool, Reading
 from crawler.pages.reader import PageReader
-from crawler.pages.text import tidy
 from crawler.processes import spare_cores
 from crawler.store.warc import RENDERING_TYPE
 from crawler.web.media import PAGES, PDF, MediaRules, media_type

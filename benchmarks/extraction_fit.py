@@ -1,0 +1,97 @@
+"""Fits the weights with which the main content is found, to the pages that are not held out.
+
+python -m benchmarks.extraction_fit FOLDER > weights.json
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.extraction_data import read_cases, words_of
+from crawler.pages.content import tree
+from crawler.pages.content.features import features_of
+from crawler.pages.content.model import Weights
+from crawler.pages.content.outline import outline_of
+
+UNITS, STEPS, BATCH, DECAY, DROPOUT = 32, 2000, 512, 3e-3, 0.1
+RUN = 4
+
+
+def outline_in(html):
+    body = tree.body_of(tree.parse(html))
+    tree.clean(body)
+    tree.remove_margins(body)
+    return outline_of(body)
+
+
+def labels_of(texts, truth):
+    """The share of each text that is in the truth. A short one must be a line, or join another."""
+    wanted = words_of(truth)
+    runs = set(zip(*(wanted[at:] for at in range(RUN)), strict=False))
+    lines = {tuple(words_of(line)) for line in truth.splitlines()}
+    each = list(map(words_of, texts))
+    words = [word for own in each for word in own]
+    is_wanted = np.zeros(len(words))
+    for at in range(len(words)):
+        if tuple(words[at : at + RUN]) in runs:
+            is_wanted[at : at + RUN] = 1
+    shares = np.split(is_wanted, np.cumsum([len(own) for own in each])[:-1])
+    return np.array(
+        [
+            1.0 if own and tuple(own) in lines else share.sum() / max(len(own), 1)
+            for own, share in zip(each, shares, strict=True)
+        ]
+    )
+
+
+def examples_of(case):
+    """Features, labels, and weights by which each page counts about the same."""
+    outline = outline_in(case["html"])
+    if not len(boxes := np.flatnonzero(outline.sizes)):
+        return None
+    labels = labels_of([outline.texts[box] for box in boxes], case["text"])
+    sizes = outline.sizes[boxes]
+    if (sizes * labels).sum() < len(case["text"]) / 2:  # Its text is not in its HTML.
+        return None
+    return (
+        features_of(outline, boxes),
+        labels,
+        sizes / ((sizes * labels).sum() + sizes.sum() / 4 + 1),
+    )
+
+
+def fit(examples):
+    """Adam, on the cross-entropy. Dropout keeps it from leaning on any one feature."""
+    features, labels, shares = map(np.concatenate, zip(*examples, strict=True))
+    mean, chance = np.average(features, axis=0, weights=shares), np.random.default_rng(0)
+    features = features - mean
+    hidden = chance.normal(0, 0.1, (features.shape[1], UNITS))
+    weights = Weights(hidden, np.zeros(UNITS), chance.normal(0, 0.1, UNITS), np.zeros(1))
+    moments = [(np.zeros_like(each), np.zeros_like(each)) for each in weights]
+    for step, rows in enumerate(
+        chance.choice(len(labels), (STEPS, BATCH), p=shares / shares.sum())
+    ):
+        batch = features[rows] * (chance.random((BATCH, len(mean))) > DROPOUT) / (1 - DROPOUT)
+        layer, errors = weights.layer(batch), (weights.chances(batch) - labels[rows]) / BATCH
+        back = np.outer(errors, weights.output) * (layer > 0)
+        slopes = (batch.T @ back, back.sum(axis=0), layer.T @ errors, errors.sum())
+        for weight, slope, (first, second) in zip(weights, slopes, moments, strict=True):
+            slope = slope + DECAY * weight
+            first += 0.1 * (slope - first)
+            second += 0.01 * (slope**2 - second)
+            weight -= 0.01 * (1 - step / STEPS) * first / (np.sqrt(second) + 1e-8)
+    return weights._replace(hidden_bias=weights.hidden_bias - mean @ weights.hidden)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    cases = [case for case in read_cases(parser.parse_args().folder) if not case["is_held_out"]]
+    weights = fit(filter(None, map(examples_of, cases)))
+    print(json.dumps({name: each.round(4).tolist() for name, each in weights._asdict().items()}))
+
+
+if __name__ == "__main__":
+    main()

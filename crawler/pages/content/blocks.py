@@ -1,0 +1,106 @@
+"""The content as a row of blocks, each with the headings that it stands under."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from turbohtml import Element, Node, parse_fragment
+
+from crawler.pages.content.markdown import markdown_of
+from crawler.pages.content.outline import BOX_TAGS
+from crawler.pages.content.tree import HEADINGS, text_of
+from crawler.pages.lines import tidy
+
+Kind = Literal["heading", "paragraph", "list", "quote", "code", "table"]
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(HEADINGS, "heading"),
+    "p": "paragraph",
+    "ul": "list",
+    "ol": "list",
+    "blockquote": "quote",
+    "pre": "code",
+    "table": "table",
+}
+
+
+class Heading(NamedTuple):
+    level: int
+    text: str
+    anchor: str | None
+    """The id that leads to it, as the page spells it."""
+
+
+class Block(NamedTuple):
+    kind: Kind
+    text: str
+    markdown: str
+    """Whole in itself. A table's has a row a line, after a header and a rule. A list or a quote
+    may have fenced code in it."""
+    headings: tuple[Heading, ...] = ()
+    """From the outermost in. A heading's own is its last."""
+
+    @property
+    def anchor(self) -> str | None:
+        """That of the nearest heading which has one."""
+        return next((each.anchor for each in reversed(self.headings) if each.anchor), None)
+
+
+def blocks_of(roots: Iterable[Element]) -> Iterator[Block]:
+    """Of trees that have been reshaped for Markdown."""
+    headings: tuple[Heading, ...] = ()
+    for root in roots:
+        for element in _units(root):
+            if not (markdown := markdown_of(element)):
+                continue
+            kind, text = _KINDS.get(element.tag, "paragraph"), text_of([element])
+            if kind == "heading":
+                own = Heading(int(element.tag[1]), tidy(text), _anchor_of(element))
+                headings = (*(each for each in headings if each.level < own.level), own)
+            yield Block(kind, text, markdown, headings)
+
+
+def _units(root: Element) -> Iterator[Element]:
+    """The elements that are a block each, and a paragraph for each run of text between them."""
+    stack = [iter(root)]
+    run: list[Node] = []
+    while stack:
+        node = next(stack[-1], None)
+        if node is not None and not (isinstance(node, Element) and _ends_a_run(node)):
+            run.append(node)
+            continue
+        if any(isinstance(each, Element) or each.text.strip() for each in run):
+            yield parse_fragment("".join(each.html for each in run), positions=False)
+        run = []
+        if node is None:
+            stack.pop()
+        elif node.tag in _KINDS:
+            yield node
+        else:
+            stack.append(iter(node))
+
+
+def _ends_a_run(element: Element) -> bool:
+    if element.tag in BOX_TAGS or element.tag == "hr":
+        return True
+    return not element.attr("href") and any(True for _ in element.iter_elements(BOX_TAGS))
+
+
+def _anchor_of(heading: Element) -> str | None:
+    """Its own, one in it or just before it, or that of a section which it opens."""
+    if named := heading.attr("id") or _name_of(heading.select_one("[id], a[name]")):
+        return named
+    node: Node = heading
+    while True:
+        for before in node.previous_siblings:
+            if before.text.strip():
+                return None
+            if named := isinstance(before, Element) and before.tag == "a" and _name_of(before):
+                return named
+        if not isinstance(parent := node.parent, Element) or parent.tag in ("body", "main"):
+            return None
+        if named := parent.attr("id"):
+            return named
+        node = parent
+
+
+def _name_of(element: Element | None) -> str | None:
+    return (element.attr("id") or element.attr("name")) if element else None

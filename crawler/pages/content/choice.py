@@ -1,0 +1,128 @@
+"""Which parts of a page are dropped. A part goes whole or stays whole, and in doubt it stays."""
+
+import numpy as np
+
+from crawler.pages.content.names import Name
+from crawler.pages.content.outline import Flags, Numbers, Outline
+from crawler.pages.content.tree import HEADINGS
+
+# The chances above which a text is content anywhere, and amid other content.
+LIKELY, POSSIBLE = 0.35, 0.2
+# Less than this, in bytes or of the page's text, is no main part.
+SHORTEST_CONTENT, LEAST_SHARE = 200, 0.2
+_SHORTEST_BLURB = 100
+_FURNITURE = (
+    Name.FOOTER
+    | Name.SIDEBAR
+    | Name.MENU
+    | Name.RELATED
+    | Name.SHARING
+    | Name.ADVERT
+    | Name.POPUP
+    | Name.FORM
+    | Name.COMMENTS
+    | Name.HIDDEN
+)
+_FLOW = ("p", "pre", "table", "dl", "ul", "ol", "blockquote", "figure", *HEADINGS)
+_OF_ROWS = ("table", "tr", "dl", "ul", "ol", "figure", "blockquote", "pre")
+
+
+def dropped_boxes(outline: Outline, chances: Numbers, recurs: Flags) -> list[int]:
+    """The outermost of them. `recurs` says whose text is in the site's template."""
+    if not outline.sizes.any():
+        return []
+    if not outline.sizes[~recurs].any():  # It says only what other pages say too.
+        recurs = np.zeros_like(recurs)
+    return _Choice(outline, chances, recurs).dropped()
+
+
+class _Choice:
+    """A box is *good* if its own text is surely content. The others go by their company."""
+
+    def __init__(self, outline: Outline, chances: Numbers, recurs: Flags) -> None:
+        self._outline = outline
+        sizes, within = outline.sizes, outline.within
+        self._sizes = within(sizes)
+        self._is_heading = outline.tagged(*HEADINGS)
+        self._has_heading = within(self._is_heading) > 0
+        self._is_furniture = self._furniture()
+        self._is_in_main = outline.nearest(outline.named(Name.MAIN)) > 0
+        is_plain = outline.nearest(self._is_furniture) == 0
+        is_good = self._good(chances, recurs, is_plain)
+        is_good[self._title(is_good, recurs)] = True
+        self._good_before = np.concatenate([[0], is_good.cumsum()])
+        self._has_good = within(is_good) > 0
+        is_possible = is_good | (is_plain & (chances > POSSIBLE))
+        self._is_solid = within(sizes * is_possible) > self._sizes / 2
+        self._has_structure = within(outline.tagged("pre", "dd", "th") & is_plain) > 0
+        own = within(sizes * ~recurs)
+        self._recurs = own < self._sizes / 2
+        prose = within(sizes * (1 - outline.linked))
+        is_in_rows = outline.nearest(outline.tagged("dl", "ul", "ol", "pre")) > 0
+        self._is_blurb = (own == 0) & (prose >= _SHORTEST_BLURB) & ~self._has_structure
+        self._is_blurb &= ~is_in_rows
+
+    def dropped(self) -> list[int]:
+        dropped, stack = [], [0]
+        while stack:
+            box = stack.pop()
+            for child in self._outline.children(box):
+                if self._has_good[child] or self._stays(child, box):
+                    stack.append(child)
+                else:
+                    dropped.append(child)
+        return dropped
+
+    def _furniture(self) -> Flags:
+        """The boxes that are named as something other than content."""
+        outline = self._outline
+        is_in_content = outline.nearest(outline.named(Name.MAIN | Name.ARTICLE)) > 0
+        is_masthead = outline.named(Name.HEADER) & ~is_in_content & ~self._has_heading
+        # A wrapper may be named after its sidebar.
+        is_wrapper = outline.within(outline.named(Name.MAIN) | outline.tagged("h1")) > 0
+        # And a term, a cell or a paragraph after what it is about.
+        is_text = outline.tagged("dl", "dt", "dd", "pre", "tr", "th")
+        return (outline.named(_FURNITURE) | is_masthead) & ~is_wrapper & ~is_text
+
+    def _good(self, chances: Numbers, recurs: Flags, is_plain: Flags) -> Flags:
+        sizes = self._outline.sizes
+        is_own = (sizes > 0) & ~recurs
+        is_good = is_own & (chances > LIKELY)
+        is_left = is_own & is_plain
+        if has_main := (is_left & self._is_in_main).any():
+            is_left &= self._is_in_main
+        if sizes[is_good].sum() < max(SHORTEST_CONTENT, LEAST_SHARE * sizes[is_left].sum()):
+            is_good |= is_left
+        elif recurs.any():
+            # With the template known, little else is left that is not content.
+            is_good |= is_left if has_main else is_left & (chances > POSSIBLE / 2)
+        return is_good if is_good.any() else is_own
+
+    def _title(self, is_good: Flags, recurs: Flags) -> slice:
+        """The last `h1` before the middle of the content."""
+        outline = self._outline
+        passed = (outline.sizes * is_good).cumsum()
+        is_title = outline.tagged("h1") & (self._sizes > 0) & ~recurs & (passed <= passed[-1] / 2)
+        titles = np.flatnonzero(is_title)
+        return slice(titles[-1], outline.ends[titles[-1]]) if len(titles) else slice(0)
+
+    def _stays(self, box: int, parent: int) -> bool:
+        """For a box with no good text in it."""
+        outline, good_before = self._outline, self._good_before
+        if self._is_furniture[box] or self._is_blurb[box]:
+            return False
+        if not self._has_good[parent] or not self._sizes[box]:
+            return True
+        follows = good_before[box] > good_before[parent]
+        leads = good_before[outline.ends[parent]] > good_before[box]
+        is_between = bool(follows and leads)
+        if outline.tags[parent] in _OF_ROWS and not self._has_heading[parent]:
+            return is_between or bool(self._is_solid[parent] or not self._recurs[box])
+        if not self._is_solid[parent]:
+            return False
+        if self._is_heading[box] and leads and outline.tags[box] != "h1":
+            return True
+        if self._recurs[box] and not 0 < good_before[box] < good_before[-1]:
+            return False
+        is_like_content = self._is_solid[box] or self._has_structure[box]
+        return is_between or bool(is_like_content) or outline.tags[box] in _FLOW

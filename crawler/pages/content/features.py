@@ -1,0 +1,112 @@
+"""What is measured of each box with text, for the model. Nothing here reads a language's words."""
+
+from collections.abc import Hashable, Iterable, Iterator
+
+import numpy as np
+
+from crawler.pages.content.names import Name
+from crawler.pages.content.outline import Indices, Numbers, Outline
+
+_KINDS = ("p", "h1", "h2", "h3", "h4 h5 h6", "li", "td th dt dd", "pre", "div")
+_KIND_OF = {tag: number for number, tags in enumerate(_KINDS) for tag in tags.split()}
+_STOPS = tuple('.!?:…”"。！？：।؟')
+# A box is seen with the smallest boxes around it that have this much text.
+_SCALES = (150, 600, 2500)
+_NEIGHBOURS = (1, 4, 16)
+
+
+def features_of(outline: Outline, boxes: Indices) -> Numbers:
+    """A row for each of `boxes`, which are those with text."""
+    sizes, links = outline.sizes, outline.sizes * outline.linked
+    stops = np.array([text.endswith(_STOPS) for text in outline.texts])
+    # Text counts as prose as far as it is long and not in links.
+    prose = (sizes - links) * np.minimum(sizes / 150, 1)
+    kinds = np.array([_KIND_OF.get(tag, len(_KINDS)) for tag in outline.tags])
+    own = np.stack([sizes, links, prose, sizes * stops, sizes > 0, outline.images], axis=1)
+    inside = outline.within(own)
+    page = inside[0]
+    columns = [
+        *(kinds[boxes] == kind for kind in range(len(_KINDS))),
+        *_describe(own[boxes], page),
+        np.full(len(boxes), np.log1p(page[2]) / 8),
+        np.full(len(boxes), page[2] / page[0]),
+        *_describe(inside[outline.parents[boxes]], page),
+    ]
+    for scale in _SCALES:
+        columns += _describe(inside[outline.nearest(inside[:, 0] >= scale)[boxes]], page)
+    columns += _of_neighbours(own[boxes])
+    alike = _groups((outline.places[box], outline.classes[box]) for box in boxes.tolist())
+    totals = np.stack([np.bincount(alike, column) for column in own[boxes].T], axis=1, dtype=float)
+    columns += _describe(totals[alike], page)
+    same = _groups(outline.texts[box] for box in boxes.tolist())
+    columns.append(np.log(np.bincount(same)[same]) / 2)
+    columns.append(np.diff(np.maximum.accumulate(same), prepend=-1) == 0)
+    columns += _of_position(outline, boxes, prose, inside[:, 2], kinds == _KIND_OF["h1"])
+    columns += _of_names(outline, boxes, (inside[:, 2] + 1) / (page[2] + 1))
+    return np.stack(columns, axis=1, dtype=float)
+
+
+def _describe(sums: Numbers, page: Numbers) -> list[Numbers]:
+    sizes, links, prose, stopped, count, images = sums.T
+    return [
+        np.log1p(sizes) / 8,
+        np.log1p(sizes / count) / 5,
+        links / sizes,
+        prose / sizes,
+        stopped / sizes,
+        np.minimum(images / count, 1),
+        np.sqrt(np.abs(prose) / (page[2] + 1)),
+    ]
+
+
+def _of_neighbours(own: Numbers) -> Iterator[Numbers]:
+    totals = np.vstack([np.zeros(3), own[:, :3].cumsum(axis=0)])
+    at, count = np.arange(len(own)), len(own)
+    for reach in _NEIGHBOURS:
+        before = totals[at] - totals[np.maximum(at - reach, 0)]
+        after = totals[np.minimum(at + 1 + reach, count)] - totals[at + 1]
+        for sizes, links, prose in (before.T, after.T):
+            yield links / (sizes + 1)
+            yield np.log1p(np.abs(prose) / reach) / 5
+
+
+def _of_position(
+    outline: Outline, boxes: Indices, prose: Numbers, inside: Numbers, is_h1: Numbers
+) -> Iterator[Numbers]:
+    """In the page, and towards its heading and the box that has most prose close under it."""
+    total = inside[0] + 1
+    before = (prose.cumsum() - prose) / total
+    yield before[boxes]
+    yield np.arange(len(boxes)) / len(boxes)
+    parents, count = outline.parents, len(prose)
+    close = np.bincount(parents, prose, count) + np.bincount(parents[parents], prose, count) / 2
+    headings = np.flatnonzero(is_h1 * outline.within(outline.sizes))
+    core = int(close.argmax())
+    earlier = headings[headings < outline.ends[core]]
+    heading = int(earlier[-1]) if len(earlier) else core
+    yield np.full(len(boxes), float(bool(len(earlier))))
+    for landmark in (heading, core):
+        common = outline.nearest(outline.around(landmark))[boxes]
+        yield (boxes < landmark) * 1.0
+        yield (boxes >= outline.ends[landmark]) * 1.0
+        yield np.abs(before[boxes] - before[landmark])
+        yield inside[common] / total
+        yield (inside[common] - inside[landmark]) / total
+    both = np.flatnonzero(outline.around(heading) & outline.around(core))[-1]
+    yield ((boxes >= both) & (boxes < outline.ends[both])) * 1.0
+
+
+def _of_names(outline: Outline, boxes: Indices, shares: Numbers) -> Iterator[Numbers]:
+    """A name says less the more of the page it covers, as for a wrapper named after its sidebar."""
+    for name in Name:
+        is_named = outline.named(name)
+        nearest = outline.nearest(is_named)[boxes] if is_named.any() else np.zeros_like(boxes)
+        yield (nearest > 0) * 1.0
+        yield (nearest > 0) * (1 - shares[nearest])
+        if name in (Name.MAIN, Name.ARTICLE):
+            yield (nearest == 0) * shares[is_named].max(initial=0)
+
+
+def _groups(keys: Iterable[Hashable]) -> Indices:
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])

@@ -1,0 +1,100 @@
+"""HTML as CommonMark with GFM tables. A library writes it, once the tree has Markdown's shape."""
+
+import re
+
+from turbohtml import Element, Markdown, Node, Text
+
+from crawler.pages.content.addresses import absolute_href
+from crawler.pages.content.tables import reshape_table
+from crawler.pages.content.tree import HEADINGS, marked_text_of
+from crawler.pages.elements import RARE_BLOCKS
+from crawler.pages.lines import code_of
+
+_OPTIONS = Markdown(
+    tables=Markdown.Tables(cell_blocks="text"),
+    converters={
+        "sup": lambda _, text: text and f"<sup>{text}</sup>",
+        "sub": lambda _, text: text and f"<sub>{text}</sub>",
+    },
+)
+_RENAMED = dict.fromkeys(RARE_BLOCKS, "div") | {"tt": "code", "samp": "code"}
+_STRUCTURES = ", ".join([*HEADINGS, "pre", "table", "ul", "ol"])
+_LANGUAGE = re.compile(r"(?:^|\s)(?:lang(?:uage)?-|highlight-(?:source-)?|brush: ?)([\w+#.-]+)")
+_NO_LANGUAGE = ("default", "none", "plain", "plaintext", "undefined")
+_LAZY_SOURCES = ("src", "data-src", "data-lazy-src", "data-original")
+
+
+def markdown_of(node: Node) -> str:
+    """Of a tree that has been reshaped, or of a part of one."""
+    return node.to_markdown(_OPTIONS)
+
+
+def reshape(root: Element, base: str) -> None:
+    for element in list(root.iter_elements(_RENAMED)):
+        element.tag = _RENAMED[element.tag]
+    for listing in list(root.iter_elements("pre")):
+        _reshape_code(listing)
+    for table in list(root.iter_elements("table")):
+        reshape_table(table)
+    for each in list(root.iter_elements(("ul", "ol"))):
+        if any(True for _ in each.iter_elements(HEADINGS)):
+            _unlist(each)
+    targets: dict[str, str | None] = {}
+    for link in list(root.iter_elements("a")):
+        if (href := link.attr("href")) is not None:
+            if href not in targets:
+                targets[href] = absolute_href(href, base)
+            _reshape_link(link, targets[href])
+    for image in list(root.iter_elements("img")):
+        _reshape_image(image, base)
+
+
+def _reshape_code(listing: Element) -> None:
+    language = _language_of(listing)
+    code = Element("code", children=[Text(code_of(marked_text_of(listing)))])
+    if language:
+        code.attrs["class"] = f"language-{language}"
+    listing.attrs.pop("class", None)
+    listing.clear()
+    listing.append(code)
+
+
+def _language_of(listing: Element) -> str | None:
+    wrapper = listing.parent
+    for element in (listing.find("code"), listing, wrapper, wrapper and wrapper.parent):
+        if isinstance(element, Element):
+            declared = element.attr("data-language") or element.attr("data-lang")
+            labels = f"lang-{declared}" if declared else element.attr("class") or ""
+            if found := _LANGUAGE.search(labels):
+                return None if found[1] in _NO_LANGUAGE else found[1]
+    return None
+
+
+def _unlist(sections: Element) -> None:
+    """A list with headings in it is a row of sections."""
+    sections.tag = "div"
+    for item in sections:
+        if isinstance(item, Element) and item.tag == "li":
+            item.tag = "div"
+
+
+def _reshape_link(link: Element, href: str | None) -> None:
+    link.attrs.pop("title", None)
+    if not href or not (link.text.strip() or link.find("img")):
+        del link.attrs["href"]
+    elif structure := link.select_one(_STRUCTURES):
+        # A link in Markdown cannot hold blocks, so a teaser's goes to its heading.
+        del link.attrs["href"]
+        link.tag = "div"
+        if structure.tag in HEADINGS:
+            structure.wrap_children(Element("a", {"href": href}))
+    else:
+        link.attrs["href"] = href
+
+
+def _reshape_image(image: Element, base: str) -> None:
+    sources = (absolute_href(given, base) for name in _LAZY_SOURCES if (given := image.attr(name)))
+    if (source := next(filter(None, sources), None)) and image.attr("width") not in ("0", "1"):
+        image.attrs["src"] = source
+    else:
+        image.extract()

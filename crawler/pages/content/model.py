@@ -1,0 +1,44 @@
+"""How likely each box's text is to be content: a network with one hidden layer.
+
+`benchmarks/extraction_fit.py` fits it. Jobs store digests of the content that it finds, so other
+weights need a new edition in `substance.py`.
+"""
+
+import json
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+
+from crawler.pages.content.features import features_of
+from crawler.pages.content.outline import Numbers, Outline
+
+
+class Weights(NamedTuple):
+    hidden: Numbers
+    hidden_bias: Numbers
+    output: Numbers
+    output_bias: Numbers
+
+    def layer(self, features: Numbers) -> Numbers:
+        return np.maximum(features @ self.hidden + self.hidden_bias, 0)
+
+    def chances(self, features: Numbers) -> Numbers:
+        odds = self.layer(features) @ self.output + self.output_bias
+        chances: Numbers = (1 + np.tanh(odds / 2)) / 2
+        return chances
+
+
+def chances_of(outline: Outline) -> Numbers:
+    """0 for a box with no text of its own."""
+    chances = np.zeros(len(outline.tags))
+    if len(boxes := np.flatnonzero(outline.sizes)):
+        chances[boxes] = _weights().chances(features_of(outline, boxes))
+    return chances
+
+
+@cache
+def _weights() -> Weights:
+    stored = json.loads(files(__package__).joinpath("weights.json").read_bytes())
+    return Weights(*(np.array(stored[name]) for name in Weights._fields))

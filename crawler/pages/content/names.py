@@ -1,0 +1,107 @@
+"""What an element's tag, role, class and id say that it is, in the plain words of web design."""
+
+import re
+from enum import IntFlag, auto
+from functools import lru_cache
+
+from turbohtml import Element
+
+
+class Name(IntFlag):
+    MAIN = auto()
+    ARTICLE = auto()
+    CONTENT = auto()
+    DETAILS = auto()
+    HEADER = auto()
+    FOOTER = auto()
+    SIDEBAR = auto()
+    MENU = auto()
+    RELATED = auto()
+    SHARING = auto()
+    ADVERT = auto()
+    POPUP = auto()
+    FORM = auto()
+    COMMENTS = auto()
+    BYLINE = auto()
+    CARD = auto()
+    HIDDEN = auto()
+    FIGURE = auto()
+    TABLE = auto()
+
+
+_WORDS = {
+    Name.CONTENT: "content article post entry story body text prose main markdown message",
+    Name.DETAILS: "description details faq accordion specs specifications features hero intro",
+    Name.HEADER: "header masthead topbar announcement",
+    Name.FOOTER: "footer foot copyright legal disclaimer disclosure colophon",
+    Name.SIDEBAR: "sidebar aside side rail",
+    Name.MENU: "nav navbar navigation menu submenu megamenu breadcrumb breadcrumbs pagination "
+    "pager toc toolbar skip dropdown filter filters facet facets prev next",
+    Name.RELATED: "related recommended recommendations popular trending latest recent similar "
+    "upsell more",
+    Name.SHARING: "share sharing social follow actions reactions",
+    Name.ADVERT: "ad ads advert advertisement sponsor sponsored promo cta banner",
+    Name.POPUP: "modal popup dialog overlay drawer cookie cookies consent gdpr tooltip cart",
+    Name.FORM: "form newsletter subscribe subscription signup login search feedback",
+    Name.COMMENTS: "comment comments respond reply replies review reviews",
+    Name.BYLINE: "author byline bio meta date tags signature user avatar",
+    Name.CARD: "card cards teaser tile carousel slider slide testimonial testimonials",
+    Name.HIDDEN: "hidden hide sr",
+    Name.FIGURE: "caption credit",
+}
+_BY_WORD = {word: int(name) for name, words in _WORDS.items() for word in words.split()}
+_TAGS_AND_ROLES = {
+    Name.MAIN: "main",
+    Name.ARTICLE: "article",
+    Name.HEADER: "header banner",
+    Name.FOOTER: "footer contentinfo",
+    Name.SIDEBAR: "aside complementary",
+    Name.MENU: "nav navigation menu menubar toolbar",
+    Name.POPUP: "dialog alertdialog tooltip",
+    Name.FORM: "form search",
+    Name.FIGURE: "figure",
+    Name.TABLE: "table dl pre",
+}
+_BY_TAG = {tag: int(name) for name, tags in _TAGS_AND_ROLES.items() for tag in tags.split()}
+_HIDDEN, _SIDEBAR = int(Name.HIDDEN), int(Name.SIDEBAR)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_COMPOUND = re.compile("footer|sidebar|breadcrumb|newsletter|cookie|^nav|nav$|menu$")
+# Such a class says what an element is about or what is beside it, not what it is.
+DESCRIPTION = re.compile(
+    r"(?<!\S)(?:\w+_)?(?:category|cat|tag|topic|author|has|with|without|no)[_-]\S*", re.IGNORECASE
+)
+_LONGEST_LABEL = 300
+
+
+def names_of(element: Element, tag: str, classes: str) -> int:
+    attribute = element.attr
+    names = _BY_TAG.get(tag, 0)
+    if classes:
+        names |= _names_in(classes[:_LONGEST_LABEL])
+    # The id of a section or a term is made from its heading, which may be "Cookies" or "Search".
+    if (label := attribute("id")) and tag in ("div", "ul", "aside") and not _is_section(element):
+        names |= _names_in(label[:_LONGEST_LABEL])
+    if role := attribute("role"):
+        names |= _BY_TAG.get(role, 0)
+        if role == "note" or role.startswith("doc-"):
+            names &= ~_SIDEBAR
+    style = attribute("style")
+    if attribute("hidden") is not None or (style and "display:none" in style.replace(" ", "")):
+        names |= _HIDDEN
+    return names
+
+
+def _is_section(element: Element) -> bool:
+    return "sect" in (element.attr("class") or "")[:4]
+
+
+@lru_cache(20_000)
+def _names_in(label: str) -> int:
+    names = 0
+    # A class with a colon or a bracket is a style for some screens or states.
+    plain = " ".join(each for each in label.split() if ":" not in each and "[" not in each)
+    for word in map(str.lower, _WORD.findall(DESCRIPTION.sub("", plain).replace("w-hidden", ""))):
+        if word not in _BY_WORD and (part := _COMPOUND.search(word)):
+            word = part[0]
+        names |= _BY_WORD.get(word, 0)
+    return names

@@ -1,0 +1,155 @@
+"""A document in, its content out."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import cached_property
+
+from turbohtml import Element, Node, Text
+
+from crawler.pages.content import tree
+from crawler.pages.content.addresses import absolute_href
+from crawler.pages.content.blocks import Block, blocks_of
+from crawler.pages.content.choice import dropped_boxes
+from crawler.pages.content.markdown import markdown_of, reshape
+from crawler.pages.content.model import chances_of
+from crawler.pages.content.outline import outline_of
+from crawler.pages.content.selector import take_selected
+from crawler.pages.content.template import Template, recurring
+from crawler.pages.document import Document
+from crawler.pages.lines import as_typed, tidy
+from crawler.pages.pieces import is_too_large_for_a_tree, pieces_of
+
+_DESCRIPTIONS = 'meta[name="description" i], meta[property="og:description"]'
+_PARAGRAPH = re.compile(r"[^\n]++(?:\n[^\n]++){0,200}+")
+
+
+class Content(ABC):
+    """Markdown and blocks are made only when they are asked for."""
+
+    title: str = ""
+    description: str = ""
+    """As the page declares it."""
+    text: str = ""
+    """A block a line, a table's row a line with tabs between its cells, and code as typed."""
+
+    @property
+    @abstractmethod
+    def markdown(self) -> str:
+        """CommonMark with GFM tables, fenced code and absolute links."""
+
+    @abstractmethod
+    def blocks(self) -> Iterator[Block]:
+        """In order. Between them they have all of `markdown`."""
+
+    @property
+    def rest(self) -> str:
+        """The text that was left out as unlikely, less menus and the site's template."""
+        return ""
+
+
+def read_content(
+    document: Document, main: str | None = None, template: Template = frozenset()
+) -> Content:
+    """`main` is a CSS selector, which decides on any page where it matches. Raises TooDeep."""
+    if not document.is_html:
+        return PlainContent(document.source if document.kind.startswith("text/") else "")
+    if is_too_large_for_a_tree(document.source):
+        return _LargeContent(document, main)
+    return _PageContent(document, main, template)
+
+
+class PlainContent(Content):
+    def __init__(self, text: str = "", title: str = "") -> None:
+        self.text, self.title = as_typed(text), title
+
+    @cached_property
+    def markdown(self) -> str:
+        return "\n\n".join(block.markdown for block in self.blocks())
+
+    def blocks(self) -> Iterator[Block]:
+        for found in _PARAGRAPH.finditer(self.text):
+            if found[0].strip():
+                lines = [(Text(line), Element("br")) for line in found[0].split("\n")]
+                paragraph = Element("p", children=[node for line in lines for node in line][:-1])
+                yield Block("paragraph", found[0], markdown_of(paragraph))
+
+
+class _HtmlContent(Content):
+    _base: str
+
+    @cached_property
+    def markdown(self) -> str:
+        return "\n\n".join(filter(None, map(markdown_of, self._reshaped())))
+
+    def blocks(self) -> Iterator[Block]:
+        return blocks_of(self._reshaped())
+
+    @abstractmethod
+    def _reshaped(self) -> Iterator[Element]: ...
+
+    def _read_head(self, page: Node, href: str) -> None:
+        title, base = page.select_one("title:not(svg *)"), page.select_one("base[href]")
+        self.title = tidy(title.text) if title else ""
+        self._base = (base and absolute_href(base.attr("href") or "", href)) or href
+        descriptions = (tidy(meta.attr("content") or "") for meta in page.select(_DESCRIPTIONS))
+        self.description = next(filter(None, descriptions), "")
+
+
+class _PageContent(_HtmlContent):
+    def __init__(self, document: Document, main: str | None, template: Template) -> None:
+        page = tree.parse(document.source)
+        self._read_head(page, document.url.href)
+        selected = take_selected(page, main) if main else None
+        self._root, self._is_reshaped = selected or tree.body_of(page), False
+        self._left_out: list[str] = []
+        tree.clean(self._root)
+        if not selected:
+            self._choose(template)
+        self.text = tree.text_of([self._root])
+
+    @property
+    def rest(self) -> str:
+        return "\n".join(self._left_out)
+
+    def _choose(self, template: Template) -> None:
+        tree.remove_margins(self._root)
+        outline = outline_of(self._root)
+        recurs = recurring(outline, template)
+        for box in sorted(dropped_boxes(outline, chances_of(outline), recurs)):
+            # It leaves a break, or the words on both sides would join.
+            outline.elements[box].clear()
+            inside = range(box, outline.ends[box])
+            self._left_out += filter(None, (outline.texts[n] for n in inside if not recurs[n]))
+            if outline.tags[box] not in ("td", "th"):
+                outline.elements[box].replace_with(Element("div"))
+
+    def _reshaped(self) -> Iterator[Element]:
+        if not self._is_reshaped:
+            reshape(self._root, self._base)
+            self._is_reshaped = True
+        yield self._root
+
+
+class _LargeContent(_HtmlContent):
+    """Only one piece of it is a tree at a time, and so no main part is looked for."""
+
+    def __init__(self, document: Document, main: str | None) -> None:
+        self._source = document.source
+        self._read_head(tree.parse(next(pieces_of(self._source))), document.url.href)
+        matches = main and any(tree.parse(p).select_one(main) for p in pieces_of(self._source))
+        self._main = main if matches else None
+        self.text = "\n".join(filter(None, (tree.text_of([root]) for root in self._roots())))
+
+    def _roots(self) -> Iterator[Element]:
+        for page in map(tree.parse, pieces_of(self._source)):
+            if root := take_selected(page, self._main) if self._main else tree.body_of(page):
+                tree.clean(root)
+                if not self._main:
+                    tree.remove_margins(root)
+                yield root
+
+    def _reshaped(self) -> Iterator[Element]:
+        for root in self._roots():
+            reshape(root, self._base)
+            yield root

@@ -1,0 +1,108 @@
+"""A page's tree, less all that is never content, and the text of its parts."""
+
+import re
+from collections.abc import Iterable
+
+import turbohtml
+from turbohtml import Element, Node, Text
+
+from crawler.pages.lines import MARKS, NO_MARKS, lines_of, tidy
+from crawler.pages.nesting import check_nesting
+from crawler.pages.unshown import has_shadow_roots, is_noscript_content, with_shadow_roots_shown
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_NEVER_READ = (
+    "script style template svg iframe noembed noframes title select datalist textarea input "
+    "rt rp rtc annotation-xml audio video canvas"
+).split()
+_HIDDEN_WORDS = 'span[hidden], span[style*="display:none"], span[style*="display: none"]'
+_LINE_NUMBERS = ":is(span, td)[class]:is([class*=lineno], [class*=line-number], [class*=gutter])"
+_IN_PROSE = "h1, h2, h3, h4, h5, h6, p, dt, summary"
+_LONGEST_BUTTON = 24
+_IS_PERMALINK = re.compile(r"\s*[¶#§🔗⚓\u200b]\ufe0f?\s*").fullmatch
+_IS_BRACKETED = re.compile(r"\s*\[\D{1,40}\]\s*").fullmatch
+
+
+def parse(source: str) -> turbohtml.Document:
+    """Raises TooDeep."""
+    if has_shadow_roots(source):
+        source = with_shadow_roots_shown(source)
+    check_nesting(source)
+    return turbohtml.parse(source, positions=False, allow_declarative_shadow_roots=False)
+
+
+def body_of(page: Node) -> Element:
+    """An empty one for a page of frames."""
+    return page.find("body") or Element("body")
+
+
+def clean(root: Element) -> None:
+    """Takes out code, controls and ornaments."""
+    remove(root.iter_elements(_NEVER_READ))
+    for formula in list(root.iter_elements("math")):
+        _spell_out(formula)
+    root.remove(_HIDDEN_WORDS)
+    remove(
+        each for each in root.select(_LINE_NUMBERS) if tidy(each.text).replace(" ", "").isdecimal()
+    )
+    remove(button for button in root.iter_elements("button") if _is_control(button))
+    remove(link for link in root.select('a[href*="#"]') if _IS_PERMALINK(link.text))
+    # Such as "[edit]".
+    spans = (span for heading in root.iter_elements(HEADINGS) for span in heading.find_all("span"))
+    remove(span for span in spans if _IS_BRACKETED(span.text) and span.find("a"))
+
+
+def remove_margins(root: Element) -> None:
+    """Takes out what says that it is not content."""
+    # A menu that was never closed holds the rest of the page.
+    menus = root.select("nav, [role=navigation]")
+    remove(menu for menu in menus if not menu.select_one("main, article, [role=main]"))
+    if stand_ins := list(root.iter_elements("noscript")):
+        texts = [tidy(each.text) for each in stand_ins]
+        length = len(tidy(root.text)) if any(texts) else 0
+        pairs = zip(stand_ins, texts, strict=True)
+        remove(each for each, text in pairs if not is_noscript_content(text, length))
+
+
+def remove(nodes: Iterable[Node]) -> None:
+    for node in list(nodes):
+        node.extract()
+
+
+def text_of(nodes: Iterable[Node]) -> str:
+    return lines_of(marked_text_of(nodes))
+
+
+def marked_text_of(nodes: Iterable[Node]) -> str:
+    parts: list[str] = []
+    stack = [(iter(nodes), "")]
+    while stack:
+        for node in stack[-1][0]:
+            if type(node) is Text:
+                parts.append(node.data)
+            elif type(node) is Element:
+                before, after = MARKS.get(node.tag, NO_MARKS)
+                parts.append(before)
+                stack.append((iter(node), after))
+                break
+        else:
+            parts.append(stack.pop()[1])
+    return "".join(parts)
+
+
+def _is_control(button: Element) -> bool:
+    """A longer one is the question of a fold-out answer, or the like."""
+    return len(tidy(button.text)) <= _LONGEST_BUTTON and not button.closest(_IN_PROSE)
+
+
+def _spell_out(formula: Element) -> None:
+    """As TeX if it has that, since its symbols alone lose what is above and below."""
+    source = formula.select_one('annotation[encoding*="tex" i]')
+    if not (tex := tidy(source.text if source else formula.attr("alttext") or "")):
+        formula.remove("annotation")
+    elif parent := formula.parent:
+        # A typesetter sends it twice: for screen readers, and beside that for the eye.
+        beside = formula.next_sibling or parent.next_sibling
+        if isinstance(beside, Element) and beside.attr("aria-hidden") == "true":
+            beside.extract()
+        formula.replace_with(Element("code", children=[Text(tex)]))

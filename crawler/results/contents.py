@@ -1,0 +1,101 @@
+"""A stored page's content: what search, summaries and exports all read."""
+
+import asyncio
+from array import array
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from crawler.errors import CrawlError
+from crawler.pages.content import (
+    Content,
+    PlainContent,
+    Template,
+    check_selector,
+    read_content,
+    template_of,
+)
+from crawler.pages.content.template import LEAST_PAGES
+from crawler.pages.document import Document
+from crawler.pages.lines import tidy
+from crawler.pages.nesting import TooDeep
+from crawler.pages.pdf import can_read_pdf, pdf_text
+from crawler.results.catalog import Catalog
+from crawler.results.entries import Entry, State
+from crawler.results.intake import ORIGIN_OF_URL
+
+SAMPLE_PAGES = 16
+_LARGEST_SAMPLED = 2_000_000
+# In the order of their hashes: a fair sample, which hardly changes as the job grows.
+_PAGES_OF_ORIGIN = f"""
+SELECT node FROM urls INDEXED BY urls_by_origin CROSS JOIN entries USING (node)
+WHERE {ORIGIN_OF_URL} = ? AND state = {State.PAGE:d} ORDER BY fingerprint
+"""
+
+
+class Contents:
+    """Reads a job's pages, each with the template that its host's other pages show."""
+
+    def __init__(self, catalog: Catalog, main: str | None = None) -> None:
+        """`main` is a CSS selector, in place of any that the job was crawled with."""
+        self._catalog = catalog
+        if main is None:
+            main = catalog.marker.get("identity", {}).get("main")
+        self._main = None if main is None else check_selector(main)
+        # On disk, since a job may have millions of hosts, whose pages come in any order.
+        catalog.db.execute(
+            "CREATE TEMP TABLE IF NOT EXISTS templates (origin TEXT PRIMARY KEY, marks BLOB)"
+        )
+
+    def of(self, entry: Entry, document: Document) -> Content:
+        """`document` is `Catalog.document(entry)`. A page that is nested too deeply is empty."""
+        try:
+            if document.body.startswith(b"%PDF-"):
+                content = _read_pdf(document)
+            else:
+                template = self._template_for(entry) if document.is_html else Template()
+                content = read_content(document, self._main, template)
+        except TooDeep:
+            content = PlainContent()
+        content.title = content.title or entry.line.title or ""
+        return content
+
+    def _template_for(self, entry: Entry) -> Template:
+        db = self._catalog.db
+        [(origin,)] = db.execute(f"SELECT {ORIGIN_OF_URL} FROM urls WHERE node = ?", (entry.node,))
+        known = db.execute("SELECT marks FROM templates WHERE origin = ?", (origin,)).fetchone()
+        if known:
+            return Template(array("Q", known[0]))
+        sample = self._sample_of(origin)
+        template = template_of(self._documents(sample) if len(sample) >= LEAST_PAGES else ())
+        db.execute("INSERT INTO templates VALUES (?, ?)", (origin, array("Q", template).tobytes()))
+        return template
+
+    def _sample_of(self, origin: str) -> list[Entry]:
+        sample = []
+        for (node,) in self._catalog.db.execute(_PAGES_OF_ORIGIN, (origin,)):
+            entry = self._catalog.entry(node)
+            # Copies would make their content look like a template.
+            if entry and not entry.line.junk and "html" in (entry.line.content_type or "html"):
+                sample.append(entry)
+            if len(sample) == SAMPLE_PAGES:
+                break
+        return sample
+
+    def _documents(self, sample: list[Entry]) -> Iterator[Document]:
+        catalog = self._catalog
+        for entry in sample:
+            # A record that cannot be read counts when it is wanted for itself.
+            before: tuple[int, CrawlError | None] = catalog.unreadable, catalog.first_read_error
+            document = catalog.document(entry)
+            catalog.unreadable, catalog.first_read_error = before
+            if document and len(document.body) <= _LARGEST_SAMPLED:
+                yield document
+
+
+def _read_pdf(document: Document) -> Content:
+    if not can_read_pdf():
+        return PlainContent()
+    # In a thread, because the caller's may be running an event loop.
+    with ThreadPoolExecutor(1) as thread:
+        title, text = thread.submit(asyncio.run, pdf_text(document.body)).result() or ("", "")
+    return PlainContent(text, tidy(title))

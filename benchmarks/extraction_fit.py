@@ -55,11 +55,8 @@ def examples_of(case):
     sizes = outline.sizes[boxes]
     if (sizes * labels).sum() < len(case["text"]) / 2:  # Its text is not in its HTML.
         return None
-    return (
-        features_of(outline, boxes),
-        labels,
-        sizes / ((sizes * labels).sum() + sizes.sum() / 4 + 1),
-    )
+    shares = sizes / ((sizes * labels).sum() + sizes.sum() / 4)
+    return features_of(outline, boxes), labels, shares
 
 
 def fit(examples):

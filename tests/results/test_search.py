@@ -113,10 +113,8 @@ def test_many_updates_end_where_one_does(job):
 def test_an_update_reads_only_what_is_new(job, monkeypatch):
     job.page("/a", "walrus")
     job.find("walrus")
-    read, read_page = [], reading.read_page
-    monkeypatch.setattr(
-        reading, "read_page", lambda c, e, **more: read.append(e.url) or read_page(c, e, **more)
-    )
+    read, parse = [], reading.parse
+    monkeypatch.setattr(reading, "parse", lambda d, r: read.append(d.url.href) or parse(d, r))
     job.page("/b", links={"/a": "otter"})
     assert "/a" in job.find("otter") and read == [f"{SITE}/b"]
 

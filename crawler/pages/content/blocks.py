@@ -93,7 +93,7 @@ def _anchor_of(heading: Element) -> str | None:
         for before in node.previous_siblings:
             if before.text.strip():
                 return None
-            if named := isinstance(before, Element) and before.tag == "a" and _name_of(before):
+            if isinstance(before, Element) and before.tag == "a" and (named := _name_of(before)):
                 return named
         if not isinstance(parent := node.parent, Element) or parent.tag in ("body", "main"):
             return None

@@ -73,7 +73,7 @@ class Outline:
             child = int(self.ends[child])
 
     def named(self, names: Name) -> Flags:
-        return np.not_equal(self.names & int(names), 0)
+        return (self.names & int(names)).astype(bool)
 
     def tagged(self, *tags: str) -> Flags:
         return np.array([tag in tags for tag in self.tags])

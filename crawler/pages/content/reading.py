@@ -21,6 +21,7 @@ from crawler.pages.lines import as_typed, tidy
 from crawler.pages.pieces import is_too_large_for_a_tree, pieces_of
 
 _DESCRIPTIONS = 'meta[name="description" i], meta[property="og:description"]'
+_SHORTEST_REST = 200
 _PARAGRAPH = re.compile(r"[^\n]++(?:\n[^\n]++){0,200}+")
 
 
@@ -44,7 +45,7 @@ class Content(ABC):
 
     @property
     def rest(self) -> str:
-        """The text that was left out as unlikely, less menus and the site's template."""
+        """What was left out, less menus and the site's template, if that is more than a line."""
         return ""
 
 
@@ -110,7 +111,8 @@ class _PageContent(_HtmlContent):
 
     @property
     def rest(self) -> str:
-        return "\n".join(self._left_out)
+        rest = "\n".join(self._left_out)
+        return rest if len(rest) >= _SHORTEST_REST else ""
 
     def _choose(self, template: Template) -> None:
         tree.remove_margins(self._root)

@@ -20,6 +20,7 @@ _LINE_NUMBERS = ":is(span, td)[class]:is([class*=lineno], [class*=line-number], 
 _IN_PROSE = "h1, h2, h3, h4, h5, h6, p, dt, summary"
 _LONGEST_BUTTON = 24
 _IS_PERMALINK = re.compile(r"\s*[¶#§🔗⚓\u200b]\ufe0f?\s*").fullmatch
+_IS_NUMBERS = re.compile(r"\s*\d[\d\s]*").fullmatch
 _IS_BRACKETED = re.compile(r"\s*\[\D{1,40}\]\s*").fullmatch
 
 
@@ -42,9 +43,7 @@ def clean(root: Element) -> None:
     for formula in list(root.iter_elements("math")):
         _spell_out(formula)
     root.remove(_HIDDEN_WORDS)
-    remove(
-        each for each in root.select(_LINE_NUMBERS) if tidy(each.text).replace(" ", "").isdecimal()
-    )
+    remove(each for each in root.select(_LINE_NUMBERS) if _IS_NUMBERS(each.text))
     remove(button for button in root.iter_elements("button") if _is_control(button))
     remove(link for link in root.select('a[href*="#"]') if _IS_PERMALINK(link.text))
     # Such as "[edit]".

@@ -58,10 +58,30 @@ class SettingsCommand(ScrapyCommand):
 
 
 class JobCommand(SettingsCommand):
+    takes_several_jobs = False
+
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--job", metavar="NAME", help="default: the only job")
+        parser.add_argument(
+            "--job",
+            action="append",
+            default=[],
+            dest="jobs",
+            metavar="NAME",
+            help="default: the only job",
+        )
         parser.add_argument("--json", action="store_true", help="print JSON")
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        opts.job = opts.jobs[0] if opts.jobs else None
+        if len(set(opts.jobs)) > 1 and not self.takes_several_jobs:
+            given = printable(", ".join(opts.jobs))
+            sys.exit(f"Error: This command takes one --job, and was given several: {given}.")
+        super().run(args, opts)
+
+    def folders(self, opts: argparse.Namespace) -> list[Path]:
+        storage = storage_for(self.settings)
+        return list(dict.fromkeys(storage.find(name) for name in opts.jobs or [None]))
 
     def folder(self, opts: argparse.Namespace) -> Path:
         return storage_for(self.settings).find(opts.job)

@@ -12,10 +12,13 @@ from functools import cache
 MOST_READERS = 2
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def spare_cores(workers: int = 1) -> int:
     """For the reader processes of each of so many workers on this machine."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return max(min(cores // workers - 1, MOST_READERS), 0)
+    return max(min(usable_cores() // workers - 1, MOST_READERS), 0)
 
 
 @cache

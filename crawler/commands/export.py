@@ -1,6 +1,7 @@
 """`scrapy export KIND --to PATH`: a job's stored pages in a form that other tools read."""
 
 import argparse
+import contextlib
 import os
 import sys
 from importlib import import_module
@@ -20,17 +21,25 @@ class Kind(NamedTuple):
     """Each with the file endings that choose it. The first is the default. With none, it cannot
     be printed."""
     options: tuple[str, ...] = ()
+    is_folder: bool = False
+    takes_several_jobs: bool = False
 
 
 _JSON_LINES = ".jsonl .jl .ndjson"
 _REPORT = {"text": ".txt", "csv": ".csv", "jsonl": _JSON_LINES}
+_TABLE = {"jsonl": _JSON_LINES, "csv": ".csv", "parquet": ".parquet"}
+_OF_TEXT = ("all", "main", "language", "min_words", "skip_opt_outs")
 KINDS = {
-    "mirror": Kind("a folder that browses offline", {}, ("fetch_missing",)),
-    "pages": Kind(
-        "a row a page",
-        {"jsonl": _JSON_LINES, "csv": ".csv", "parquet": ".parquet"},
-        ("all", "main"),
+    "mirror": Kind("a folder that browses offline", {}, ("fetch_missing",), is_folder=True),
+    "pages": Kind("a row a page", _TABLE, _OF_TEXT, takes_several_jobs=True),
+    "markdown": Kind(
+        "a folder with a file a page, and an llms.txt",
+        {},
+        _OF_TEXT,
+        is_folder=True,
+        takes_several_jobs=True,
     ),
+    "chunks": Kind("a row a section", _TABLE, (*_OF_TEXT, "size"), takes_several_jobs=True),
     "graph": Kind(
         "the links", {"tsv": ".tsv .txt", "csv": ".csv", "graphml": ".graphml"}, ("nodes",)
     ),
@@ -44,17 +53,20 @@ _OPTIONS = {name for kind in KINDS.values() for name in kind.options}
 
 
 class Command(JobCommand):
+    takes_several_jobs = True
+
     def syntax(self) -> str:
         return f"{{{','.join(KINDS)}}} [--to PATH] [options]"
 
     def short_desc(self) -> str:
-        return "Export a job: a mirror, its pages, graph, sitemap or broken links, or a WACZ"
+        return "Export a job: its text, a mirror, its graph, sitemap or broken links, or a WACZ"
 
     def long_desc(self) -> str:
-        return "\n".join(
+        kinds = "\n".join(
             f"{name:<14}{kind.summary}" + (f" ({', '.join(kind.formats)})" if kind.formats else "")
             for name, kind in KINDS.items()
         )
+        return f"{kinds}\n\nThe exports of text are pages, markdown and chunks. They take several --job."
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -62,8 +74,12 @@ class Command(JobCommand):
         add("--to", default="-", metavar="PATH", help="default: the standard output")
         add("--format", type=str.lower, help="default: by the ending of PATH")
         add("--fetch-missing", action="store_true", help="mirror: fetch the assets that it lacks")
-        add("--all", action="store_true", help="pages: also junk, off-topic and noindex ones")
-        add("--main", metavar="SELECTOR", help="pages: where the content is, in CSS")
+        add("--all", action="store_true", help="text: also junk, off-topic and noindex ones")
+        add("--main", metavar="SELECTOR", help="text: where the content is, in CSS")
+        add("--language", action="append", metavar="CODES", help="text: only these, such as en,zh")
+        add("--min-words", metavar="N", help="text: only pages with at least so many words")
+        add("--skip-opt-outs", action="store_true", help="text: no pages that opt out of AI use")
+        add("--size", metavar="N", help="chunks: the most characters in one (default: 2000)")
         add("--nodes", action="store_true", help="graph: a row a page, not a row a link")
         add("--base-url", metavar="URL", help="sitemap: the folder that its files will be in")
         add("--since", metavar="WHEN", help="changes: a date, a time in UTC, or an age such as 7d")
@@ -75,8 +91,11 @@ class Command(JobCommand):
         from crawler.results.exports.order import Order
 
         name = _kind_named(args)
-        kind, folder = KINDS[name], self.folder(opts)
-        to = _destination(name, opts.to, folder)
+        kind, folders = KINDS[name], self.folders(opts)
+        if folders[1:] and not kind.takes_several_jobs:
+            several = ", ".join(name for name, kind in KINDS.items() if kind.takes_several_jobs)
+            raise CrawlError(f"export {name} takes one --job. These take several: {several}.")
+        to = _destination(name, opts.to, folders)
         for option in _OPTIONS.difference(kind.options):
             if getattr(opts, option):
                 raise CrawlError(f"--{option.replace('_', '-')} is not an option of {name}.")
@@ -84,13 +103,15 @@ class Command(JobCommand):
         exporter = import_module(f"crawler.results.exports.{name.replace('-', '_')}")
         options = {option: getattr(opts, option) for option in kind.options}
         settings = self.given_settings(opts)
-        with open_catalog(folder) as catalog:
-            receipt = exporter.export(Order(catalog, to, form, options, settings))
+        with contextlib.ExitStack() as stack:
+            catalogs = [stack.enter_context(open_catalog(folder)) for folder in folders]
+            receipt = exporter.export(Order(catalogs[0], to, form, options, settings, catalogs[1:]))
             if to and opts.json:
                 print_json(receipt.figures)
             else:
                 print(printable(receipt.text), file=sys.stdout if to else sys.stderr)
-            catalog.require_all_read()
+            for catalog in catalogs:
+                catalog.require_all_read()
         self.exitcode = int(receipt.is_failure)
 
 
@@ -104,16 +125,16 @@ def _kind_named(args: list[str]) -> str:
     return name
 
 
-def _destination(name: str, typed: str, folder: Path) -> Path | None:
+def _destination(name: str, typed: str, folders: list[Path]) -> Path | None:
     if typed in ("-", "/dev/stdout") and KINDS[name].formats:
         return None
     if typed.strip() in ("", "-"):
         raise CrawlError(f"Say where the {name} export goes, with --to PATH.")
     to = Path(os.path.expanduser(typed))  # noqa: PTH111
-    if name != "mirror" and (to.is_dir() or typed.endswith("/")):
+    if not KINDS[name].is_folder and (to.is_dir() or typed.endswith("/")):
         raise CrawlError(f"--to {typed} is a folder, and the {name} export is a file.")
-    is_like_ours = name == "mirror" or to.name.endswith((MARKER, LOG_SUFFIX, WARC_SUFFIX))
-    if is_like_ours and to.resolve().is_relative_to(folder.resolve()):
+    is_like_ours = KINDS[name].is_folder or to.name.endswith((MARKER, LOG_SUFFIX, WARC_SUFFIX))
+    if is_like_ours and any(to.resolve().is_relative_to(each.resolve()) for each in folders):
         raise CrawlError(f"{to} would be among the job's own files. Choose another place.")
     return to
 

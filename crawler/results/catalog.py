@@ -19,6 +19,7 @@ from crawler.pages.document import Document
 from crawler.results.cache import cache_of, locked
 from crawler.results.entries import NODE, Entry, Link, State
 from crawler.results.intake import Intake, fingerprint_of
+from crawler.results.keepers import Keeper, choose_keepers, defer_to
 from crawler.results.progress import track
 from crawler.store.bucket import BucketError
 from crawler.store.files import JobFiles
@@ -29,7 +30,8 @@ from crawler.store.warc_reader import Stored, read_rendering, read_response
 from crawler.web.urls import Url, UrlCanonicalizer
 
 MAX_REDIRECTS = 50
-_ENTRIES = "SELECT node, state, revision, line FROM entries"
+_ENTRIES = """SELECT node, state, revision, line, keepers.* FROM entries
+LEFT JOIN keepers ON keepers.original = coalesce(entries.original, node)"""
 # By WARC file, so that a bucket is read in long runs.
 _AS_STORED = "json_extract(CAST(line AS TEXT), '$.warc'), node"
 _decode_line = msgspec.json.Decoder(PageLine).decode
@@ -51,9 +53,11 @@ def open_catalog(folder: Path) -> Iterator["Catalog"]:
                     "PRAGMA cache_size = -64000"
                 )
                 Intake(db, JobFiles(folder), marker["id"], canonicalizer).run()
+                catalog = Catalog(db, folder, marker, canonicalizer)
+                choose_keepers(db, catalog.node_reached)
                 # A reader seldom comes back to a row. This also bounds what a sort holds.
                 db.executescript("PRAGMA cache_size = -8000; BEGIN")
-                catalog = Catalog(db, folder, marker, canonicalizer)
+                db.execute("SELECT * FROM about").fetchall()  # The first read fixes what is seen.
         except (OSError, sqlite3.Error) as error:
             raise CrawlError(
                 f"Cannot bring {cache} up to date: {error}. That folder can safely be deleted."
@@ -78,6 +82,8 @@ class Catalog:
         """Grows whenever the catalog takes in more."""
         self.nodes: int = (db.execute("SELECT max(node) FROM urls").fetchone()[0] or 0) + 1
         """The length of an array with a place for each node."""
+        self.agent: str = marker.get("agent", "crawlrank")
+        """The name that the crawl answered to in robots.txt and meta tags."""
         self.unreadable = 0
         self.first_read_error: CrawlError | None = None
 
@@ -132,6 +138,9 @@ class Catalog:
             node = target
         return node
 
+    def node_reached(self, href: str) -> int | None:
+        return (node := self.node_of(href)) and self.destination(node)
+
     def links_of(self, source: int) -> list[Link]:
         """A page's links, a sitemap's URLs or a redirect's target. The followed come first."""
         row = self.db.execute("SELECT * FROM links WHERE source = ?", (source,)).fetchone()
@@ -153,12 +162,12 @@ class Catalog:
             self.note_unreadable(error)
             return None
 
-    def document(self, entry: Entry) -> Document | None:
+    def document(self, entry: Entry, stored: Stored | None = None) -> Document | None:
         """As the crawl read it: its rendering, if it has one. None as for `response`."""
         if not (url := self.canonicalizer.parse(entry.url)):
             return None
         if not (line := entry.line).rendering:
-            stored = self.response(entry)
+            stored = stored or self.response(entry)
             return Document(url, stored.content_type, stored.body) if stored else None
         name, offset, length = line.rendering
         try:
@@ -186,8 +195,12 @@ def _among(states: tuple[State, ...]) -> str:
     return f"WHERE state IN ({', '.join(str(int(state)) for state in states)})" if states else ""
 
 
-def _entry(row: tuple[int, int, int, bytes]) -> Entry:
-    return Entry(row[0], State(row[1]), row[2], _decode_line(row[3]))
+def _entry(row: tuple[Any, ...]) -> Entry:
+    node, state, revision, packed, *keeper = row
+    line = _decode_line(packed)
+    if keeper[0]:
+        defer_to(Keeper(*keeper), node, line)
+    return Entry(node, State(state), revision, line)
 
 
 def _links(source: int, followed: int, rules: bytes, targets: bytes) -> list[Link]:

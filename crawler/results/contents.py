@@ -30,6 +30,10 @@ _PAGES_OF_ORIGIN = f"""
 SELECT node FROM urls INDEXED BY urls_by_origin CROSS JOIN entries USING (node)
 WHERE {ORIGIN_OF_URL} = ? AND state = {State.PAGE:d} ORDER BY fingerprint
 """
+_ORIGINS = f"""
+SELECT {ORIGIN_OF_URL} FROM entries CROSS JOIN urls USING (node) WHERE state = {State.PAGE:d}
+GROUP BY 1 HAVING count(*) >= {LEAST_PAGES} ORDER BY min(node)
+"""
 
 
 class Contents:
@@ -40,7 +44,7 @@ class Contents:
         self._catalog = catalog
         if main is None:
             main = catalog.marker.get("identity", {}).get("main")
-        self._main = None if main is None else check_selector(main)
+        self.main = None if main is None else check_selector(main)
         # On disk, since a job may have millions of hosts, whose pages come in any order.
         catalog.db.execute(
             "CREATE TEMP TABLE IF NOT EXISTS templates (origin TEXT PRIMARY KEY, marks BLOB)"
@@ -48,27 +52,30 @@ class Contents:
 
     def of(self, entry: Entry, document: Document) -> Content:
         """`document` is `Catalog.document(entry)`. A page that is nested too deeply is empty."""
-        try:
-            if document.body.startswith(b"%PDF-"):
-                content = _read_pdf(document)
-            else:
-                template = self._template_for(entry) if document.is_html else Template()
-                content = read_content(document, self._main, template)
-        except TooDeep:
-            content = PlainContent()
-        content.title = content.title or entry.line.title or ""
-        return content
+        template = self.template_for(entry) if document.is_html else Template()
+        return content_of(document, self.main, template, entry.line.title or "")
 
-    def _template_for(self, entry: Entry) -> Template:
+    def template_for(self, entry: Entry) -> Template:
         db = self._catalog.db
         [(origin,)] = db.execute(f"SELECT {ORIGIN_OF_URL} FROM urls WHERE node = ?", (entry.node,))
         known = db.execute("SELECT marks FROM templates WHERE origin = ?", (origin,)).fetchone()
         if known:
             return Template(array("Q", known[0]))
-        sample = self._sample_of(origin)
-        template = template_of(self._documents(sample) if len(sample) >= LEAST_PAGES else ())
-        db.execute("INSERT INTO templates VALUES (?, ?)", (origin, array("Q", template).tobytes()))
+        self.remember(origin, template := template_of(self.sample_of(origin)))
         return template
+
+    def origins(self) -> Iterator[str]:
+        """Those with enough pages to show a template."""
+        return (origin for (origin,) in self._catalog.db.execute(_ORIGINS))
+
+    def sample_of(self, origin: str) -> Iterator[Document]:
+        """The pages that its template is made from."""
+        sample = self._sample_of(origin)
+        return self._documents(sample if len(sample) >= LEAST_PAGES else [])
+
+    def remember(self, origin: str, template: Template) -> None:
+        marks = array("Q", template).tobytes()
+        self._catalog.db.execute("REPLACE INTO templates VALUES (?, ?)", (origin, marks))
 
     def _sample_of(self, origin: str) -> list[Entry]:
         sample = []
@@ -90,6 +97,17 @@ class Contents:
             catalog.unreadable, catalog.first_read_error = before
             if document and len(document.body) <= _LARGEST_SAMPLED:
                 yield document
+
+
+def content_of(document: Document, main: str | None, template: Template, title: str) -> Content:
+    """With the `title` that was logged, if the document has none."""
+    try:
+        is_pdf = document.body.startswith(b"%PDF-")
+        content = _read_pdf(document) if is_pdf else read_content(document, main, template)
+    except TooDeep:
+        content = PlainContent()
+    content.title = content.title or title
+    return content
 
 
 def _read_pdf(document: Document) -> Content:

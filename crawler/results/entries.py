@@ -50,6 +50,11 @@ class Entry:
         return self.state is State.PAGE and not (line.junk or line.off_topic or line.noindex)
 
 
+def logged(entry: str, name: str) -> str:
+    """SQL for a field of the line of an entry."""
+    return f"json_extract(CAST({entry}.line AS TEXT), '$.{name}')"
+
+
 def state_of(line: PageLine) -> State:
     if line.result != "done":
         return State.FAILED if line.result == "failed" else State.SKIPPED

@@ -5,13 +5,8 @@ import sqlite3
 
 import msgspec
 
-from crawler.results.entries import State
+from crawler.results.entries import State, logged
 from crawler.store.page_log import PageLine
-
-
-def _field(entry: str, name: str) -> str:
-    return f"json_extract(CAST({entry}.line AS TEXT), '$.{name}')"
-
 
 # Each with the number of the version that it copied. The two may have been read in another order
 # than they were fetched in, so times alone do not tell.
@@ -22,14 +17,14 @@ SELECT copy.original, (
 FROM entries copy INDEXED BY copies JOIN entries original ON original.node = copy.original
 WHERE copy.original IS NOT NULL AND copy.state = {State.PAGE:d} AND (
     original.state != {State.PAGE:d}
-    OR {_field("original", "noindex")} OR {_field("original", "off_topic")}
-    OR {_field("copy", "junk")} = 'duplicate'
-        AND {_field("copy", "text_hash")} != {_field("original", "text_hash")}
-        AND {_field("original", "change")} = 'changed'
+    OR {logged("original", "noindex")} OR {logged("original", "off_topic")}
+    OR {logged("copy", "junk")} = 'duplicate'
+        AND {logged("copy", "text_hash")} != {logged("original", "text_hash")}
+        AND {logged("original", "change")} = 'changed'
     OR EXISTS (
         SELECT * FROM versions WHERE node = copy.original AND at > substr(copy.precedence, 2)
         AND (is_changed OR NOT is_page)))
-ORDER BY copy.original, version, {_field("copy", "junk")}, copy.node
+ORDER BY copy.original, version, {logged("copy", "junk")}, copy.node
 """
 _UPDATE = "UPDATE entries SET line = ?, revision = ?, original = ? WHERE node = ?"
 

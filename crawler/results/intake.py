@@ -17,7 +17,7 @@ from crawler.store.files import LOG_SUFFIX, JobFiles
 from crawler.store.page_log import Change, PageLine, read_lines
 from crawler.web.urls import Url, UrlCanonicalizer
 
-LAYOUT = 5
+LAYOUT = 6
 LINES_PER_TRANSACTION = 20_000
 ORIGIN_OF_URL = "substr(url, 1, instr(substr(url, 9), '/') + 8)"
 _SCHEMA = f"""
@@ -33,6 +33,8 @@ CREATE TABLE versions (
     node INTEGER, at TEXT, is_page INTEGER, is_changed INTEGER, title TEXT,
     PRIMARY KEY (node, at)) WITHOUT ROWID;
 CREATE TABLE retracted (url TEXT, at TEXT, PRIMARY KEY (url, at)) WITHOUT ROWID;
+CREATE TABLE keepers (original INTEGER PRIMARY KEY, keeper INTEGER, url TEXT, junk TEXT);
+CREATE TABLE keepers_chosen (one INTEGER PRIMARY KEY, revision INTEGER);
 CREATE INDEX entries_by_state ON entries (state);
 CREATE INDEX entries_by_revision ON entries (revision);
 -- The followed links come first in `targets`; `rules` gives each run of the others.

@@ -32,9 +32,9 @@ class Damage(NamedTuple):
     offset: int
 
 
-def scan(file: IO[bytes], end: int) -> Iterator[Record | Damage]:
+def scan(file: IO[bytes], end: int, start: int = 0) -> Iterator[Record | Damage]:
     """A last record that is torn, or still being written, is left out."""
-    offset, is_lost = 0, False
+    offset, is_lost = start, False
     while offset < end:
         found = record_at(file, offset, end)
         if isinstance(found, Record):

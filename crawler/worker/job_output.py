@@ -9,6 +9,7 @@ from crawler.frontier.frontier import Frontier
 from crawler.jobs.scope import CrawlScope
 from crawler.store.folder import BUCKET, claim_folder
 from crawler.store.writer import Store
+from crawler.web.robots import product_token
 from crawler.worker.archive import Archive
 from crawler.worker.output import Feeds
 from crawler.worker.shutdown import Shutdown
@@ -31,6 +32,7 @@ class JobOutput:
         job, bucket = frontier.job, storage_for(settings).bucket
         self._frontier, self._scope, self._feeds, self._display = frontier, scope, feeds, display
         self._folder = config.crawl_dir / job.name
+        self._agent = product_token(config.robots_agent)
         self._described: object = None
         self._store: Store | None = None
         self._uploads: Uploads | None = None
@@ -87,6 +89,7 @@ class JobOutput:
             return
         self._described = job.revision, networks
         description = {name: msgspec.to_builtins(getattr(job, name)) for name in _DESCRIBED}
+        description["agent"] = self._agent
         description |= {BUCKET: self.place} if self._uploads else {}
         if old := claim_folder(self._folder, job.id, description | {"seed_networks": networks}):
             self._display.note(f"Moved the earlier results to {old}.")

@@ -8,8 +8,9 @@ import pytest
 from lxml import etree
 
 from crawler.errors import CrawlError
+from crawler.pages.language import language_of
 from crawler.results.exports import sitemap, tables
-from crawler.results.exports.prose import language_of, summary_of
+from crawler.results.exports.prose import summary_of
 from tests.support.commands import Commands
 from tests.support.exporting import StoredJob
 from tests.support.servers import html

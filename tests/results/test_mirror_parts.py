@@ -9,7 +9,7 @@ import pytest
 from crawler.errors import CrawlError
 from crawler.pages.document import Document
 from crawler.results.exports.mirror.contents import Linker, assets_of, contents_of
-from crawler.results.exports.mirror.folder import LIST, open_folder
+from crawler.results.exports.mirror.folder import open_folder
 from crawler.results.exports.mirror.names import Names, Stored, ending_for
 from crawler.web.urls import USUAL_CANONICALIZER, parse_url
 
@@ -150,6 +150,6 @@ def test_a_list_cannot_have_files_removed_outside_the_folder(tmp_path):
     with open_folder(root, sqlite3.connect("")) as folder:
         assert folder.begin([]) == 0
     assert other.read_text() == "mine"
-    (root / LIST).write_text("someone's notes\n")
+    (root / ".crawlrank-mirror").write_text("someone's notes\n")
     with pytest.raises(CrawlError, match="not a list"), open_folder(root, sqlite3.connect("")):
         pass

@@ -4,7 +4,7 @@ import contextlib
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -23,6 +23,12 @@ class Order:
     """The command line's options for this kind, such as `fetch_missing`."""
     settings: Mapping[str, str] = field(default_factory=dict)
     """What was given with `-s`, for an export that makes requests."""
+    further: Sequence[Catalog] = ()
+    """Of the other jobs, for a kind that takes several."""
+
+    @property
+    def catalogs(self) -> list[Catalog]:
+        return [self.catalog, *self.further]
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,12 @@
-"""What is said of a page's text: its language and a summary."""
+"""A page's summary."""
 
 import re
-from functools import cache
-from typing import Any
 
 from crawler.pages.content import Content
 from crawler.pages.lines import tidy
 
 SUMMARY_CHARACTERS = 300
 _CHARACTERS_TRIED, _LEAST_PARAGRAPH_BYTES = 10_000, 60
-_SAMPLES, _SAMPLE_CHARACTERS = 4, 500
-_LEAST_CONFIDENCE = 0.5
 _SENTENCE_END = re.compile(r"(?<!\d)[.!?](?=\s)|[。！？]")
 
 
@@ -38,23 +34,3 @@ def summary_of(title: str, text: str) -> str:
     if ends := [found.end() for found in _SENTENCE_END.finditer(opening, least)]:
         return opening[: ends[-1]]
     return opening[: opening.rfind(" ", least)] + "…"
-
-
-def language_of(text: str) -> str | None:
-    """An ISO 639-1 code, or None if the text does not show it."""
-    step = max(len(text) // _SAMPLES, _SAMPLE_CHARACTERS)
-    sample = "".join(text[at : at + _SAMPLE_CHARACTERS] for at in range(0, len(text), step))
-    if not any(map(str.isalpha, sample)):
-        return None
-    language, confidence = _identifier().classify(sample)
-    return language if confidence >= _LEAST_CONFIDENCE else None
-
-
-@cache
-def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # type: ignore[import-untyped]
-
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    # The longer codes are mostly dialects, which would take a short text from its language.
-    identifier.set_languages([code for code in identifier.nb_classes if len(code) == 2])
-    return identifier

@@ -95,7 +95,7 @@ def _stand_in(catalog: Catalog, entry: Entry) -> Entry | None:
         return None
     if named.node == entry.node or named.state is State.FAILED:
         return entry
-    # Of two copies the later is marked as the duplicate, even if it is the canonical one.
+    # It may have been taken for a copy of some third page, which does not name it.
     is_copy = named.state is State.PAGE and named.line.duplicate_of
     claims_another = named.line.canonical and catalog.node_of(named.line.canonical) != node
     return named if is_copy and not claims_another else None

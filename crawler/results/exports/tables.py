@@ -3,6 +3,7 @@
 import codecs
 import csv
 import itertools
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib.util import find_spec
 from typing import IO
@@ -10,14 +11,22 @@ from typing import IO
 import msgspec
 
 from crawler.errors import CrawlError
+from crawler.results.exports.order import Order
 from crawler.text import as_cell, printable
 
 Row = Mapping[str, object]
 Columns = Mapping[str, type]
+Writer = Callable[[IO[bytes], Columns, Iterable[Row]], None]
 GROUP_ROWS, GROUP_CHARACTERS = 20_000, 8_000_000
 
 
-def writer_of(form: str) -> Callable[[IO[bytes], Columns, Iterable[Row]], None]:
+def writer_for(order: Order) -> Writer:
+    if order.format == "parquet" and not order.to and sys.stdout.isatty():
+        raise CrawlError("Parquet is not for a terminal. Say where it goes, with --to PATH.")
+    return writer_of(order.format)
+
+
+def writer_of(form: str) -> Writer:
     if form == "parquet" and not find_spec("pyarrow"):
         raise CrawlError("Parquet needs pyarrow: pip install 'crawlrank[parquet]'.")
     return {"jsonl": _json_lines, "csv": _csv, "tsv": _tsv, "parquet": _parquet}[form]
@@ -42,8 +51,16 @@ def _tsv(file: IO[bytes], columns: Columns, rows: Iterable[Row]) -> None:
 def _cells(columns: Columns, rows: Iterable[Row]) -> Iterator[list[object]]:
     yield list(columns)
     for row in rows:
-        values = map(row.__getitem__, columns)
-        yield [as_cell(printable(each)) if isinstance(each, str) else each for each in values]
+        yield [_cell(name, row[name]) for name in columns]
+
+
+def _cell(name: str, value: object) -> object:
+    value = " > ".join(value) if isinstance(value, list) else value
+    if not isinstance(value, str):
+        return value
+    # There, tabs indent code and part a table's cells.
+    parts = value.split("\t") if name in ("text", "markdown") else [value]
+    return as_cell("\t".join(map(printable, parts)))
 
 
 def _parquet(file: IO[bytes], columns: Columns, rows: Iterable[Row]) -> None:
@@ -51,6 +68,7 @@ def _parquet(file: IO[bytes], columns: Columns, rows: Iterable[Row]) -> None:
     import pyarrow.parquet as pq
 
     types = {str: pa.string(), float: pa.float64(), int: pa.int64(), bool: pa.bool_()}
+    types[list] = pa.list_(pa.string())
     schema = pa.schema([(name, types[kind]) for name, kind in columns.items()])
     rest = iter(rows)
     with pq.ParquetWriter(file, schema, compression="zstd") as writer:

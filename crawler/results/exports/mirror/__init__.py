@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from crawler.results.entries import State
 from crawler.results.exports.mirror.contents import contents_of
-from crawler.results.exports.mirror.folder import MirrorFolder, open_folder
+from crawler.results.exports.mirror.folder import ExportFolder, open_folder
 from crawler.results.exports.mirror.holdings import Holdings, open_holdings
 from crawler.results.exports.mirror.names import Names
 from crawler.results.exports.mirror.relinking import Relinker
@@ -30,7 +30,7 @@ def export(order: Order) -> Receipt:
         return _mirror(order, db, folder, holdings)
 
 
-def _mirror(order: Order, db: sqlite3.Connection, folder: MirrorFolder, held: Holdings) -> Receipt:
+def _mirror(order: Order, db: sqlite3.Connection, folder: ExportFolder, held: Holdings) -> Receipt:
     names = Names(db, folder.is_free)
     door = names.claim("", "index", ".html", "")
     names.assign(held.files())

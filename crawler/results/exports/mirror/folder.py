@@ -1,4 +1,4 @@
-"""The mirror's folder. A list in it names the files that are ours; all others are left alone."""
+"""An export's folder. A list in it names the files that are ours; all others are left alone."""
 
 import contextlib
 import fcntl
@@ -10,15 +10,16 @@ from pathlib import Path
 
 from crawler.errors import CrawlError
 
-LIST = ".crawlrank-mirror"
 _DRAFT = ".crawlrank-mirror.part"
-_HEADING = "# The files that `export mirror` wrote, and may replace or remove. Format 1.\n"
+_HEADING = "# The files that `export {}` wrote, and may replace or remove. Format 1.\n"
 
 
 @contextlib.contextmanager
-def open_folder(path: Path, db: sqlite3.Connection) -> Iterator["MirrorFolder"]:
+def open_folder(
+    path: Path, db: sqlite3.Connection, kind: str = "mirror"
+) -> Iterator["ExportFolder"]:
     if path.exists() and not path.is_dir():
-        raise CrawlError(f"{path} is a file, and a mirror needs a folder.")
+        raise CrawlError(f"{path} is a file, and the {kind} export needs a folder.")
     (root := path.resolve()).mkdir(parents=True, exist_ok=True)
     with contextlib.ExitStack() as stack:
         stack.callback(os.close, handle := os.open(root, os.O_RDONLY))
@@ -27,12 +28,13 @@ def open_folder(path: Path, db: sqlite3.Connection) -> Iterator["MirrorFolder"]:
         except BlockingIOError:
             raise CrawlError(f"Another export is writing to {path}.") from None
         stack.callback((root / _DRAFT).unlink, missing_ok=True)
-        yield MirrorFolder(root, db)
+        yield ExportFolder(root, db, kind)
 
 
-class MirrorFolder:
-    def __init__(self, root: Path, db: sqlite3.Connection) -> None:
+class ExportFolder:
+    def __init__(self, root: Path, db: sqlite3.Connection, kind: str) -> None:
         self.root, self._db = root, db
+        self._list, self._heading = root / f".crawlrank-{kind}", _HEADING.format(kind)
         db.execute("CREATE TABLE ours (path PRIMARY KEY, is_wanted) WITHOUT ROWID")
         db.executemany("INSERT OR IGNORE INTO ours VALUES (?, 0)", zip(self._listed()))
 
@@ -52,21 +54,22 @@ class MirrorFolder:
 
         `paths` are listed before they are written, so an export that breaks off disowns none.
         """
+        self._db.execute("UPDATE ours SET is_wanted = 0")
         self._db.executemany("REPLACE INTO ours VALUES (?, 1)", zip(paths))
         gone = self._db.execute("SELECT path FROM ours WHERE NOT is_wanted")
         removed = sum(self._remove(self.root / path) for (path,) in gone)
         wanted = self._db.execute("SELECT path || char(10) FROM ours WHERE is_wanted")
         with self._draft().open("x", encoding="utf-8") as file:
-            file.write(_HEADING)
+            file.write(self._heading)
             file.writelines(line for (line,) in wanted)
-        (self.root / _DRAFT).replace(self.root / LIST)
+        (self.root / _DRAFT).replace(self._list)
         return removed
 
-    def write(self, path: str, contents: bytes) -> None:
+    def write(self, path: str, contents: bytes | Iterable[bytes]) -> None:
         target, draft = self.root / path, self._draft()
         target.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("xb") as file:
-            file.write(contents)
+            file.writelines([contents] if isinstance(contents, bytes) else contents)
         draft.replace(target)
 
     def _draft(self) -> Path:
@@ -74,12 +77,12 @@ class MirrorFolder:
         return draft
 
     def _listed(self) -> Iterator[str]:
-        if not os.path.lexists(path := self.root / LIST):
+        if not os.path.lexists(path := self._list):
             return
         with path.open(encoding="utf-8-sig", errors="replace") as lines:
-            if lines.readline(len(_HEADING)) != _HEADING:
+            if lines.readline(len(self._heading)) != self._heading:
                 raise CrawlError(
-                    f"{path} is not a list of a mirror's files. Choose another folder."
+                    f"{path} is not a list of an export's files. Choose another folder."
                 )
             yield from (line.removesuffix("\n") for line in lines if "\0" not in line)
 

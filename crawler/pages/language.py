@@ -1,0 +1,79 @@
+"""A text's language, and its length in words."""
+
+import re
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from crawler.pages.words import HAN
+
+# Judging takes time by the byte, and few texts need a second look. Each: lines, bytes of each.
+_GLANCE, _CLOSE_LOOK = (3, 80), (10, 250)
+_SURE, _LEAST_CONFIDENCE = 0.9, 0.5
+_CHARACTERS_SEARCHED = 3000
+
+_KANA = "\u3041-\u30fa\u30fc"
+_OF_SYLLABLES = re.compile(f"[{HAN}{_KANA}]+")
+# Thai, Lao, Burmese and Khmer.
+_OF_LETTERS, _LETTERS_A_WORD = re.compile("[\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3]+"), 4
+_WIDE_PUNCTUATION = re.compile("[\u3000-\u303f\uff01-\uff0f\uff1a-\uff1f]")
+# How their characters begin in UTF-8.
+_ANY_UNSPACED = re.compile(rb"[\xe0\xe1\xe3-\xe9\xef\xf0]")
+
+
+def language_of(text: str) -> str | None:
+    """An ISO 639-1 code, or None if the text does not show it."""
+    glance = _sample_of(text, *_GLANCE)
+    language, confidence = _judge(glance)
+    if confidence < _SURE or (glance.isascii() and _is_much_beyond_ascii(text)):
+        language, confidence = _judge(_sample_of(text, *_CLOSE_LOOK))
+    return language if confidence >= _LEAST_CONFIDENCE else None
+
+
+def _is_much_beyond_ascii(text: str) -> bool:
+    """Then a sample in ASCII has missed its script, as by falling on code or a quotation."""
+    return not text.isascii() and len(text.encode(errors="replace")) > 1.05 * len(text)
+
+
+def _sample_of(text: str, lines: int, size: int) -> str:
+    """The longest line of each stretch, which is more often prose than code or a table."""
+    if len(text) <= lines * size:
+        return text
+    step, sample = len(text) // lines, []
+    for start in range(0, step * lines, step):
+        stretch = text[start : start + min(step, _CHARACTERS_SEARCHED)].encode(errors="replace")
+        longest = max(stretch.replace(b"\t", b"\n").replace(b"  ", b"\n").split(b"\n"), key=len)
+        sample.append((longest if 2 * len(longest) >= size else stretch)[:size])
+    return b" ".join(sample).decode(errors="ignore")
+
+
+def _judge(sample: str) -> tuple[str | None, float]:
+    if not any(map(str.isalpha, sample)):
+        return None, 0
+    language, confidence = identifier().classify(sample)
+    return language, confidence
+
+
+@cache
+def identifier() -> Any:
+    """It takes most of a second to load."""
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # type: ignore[import-untyped]
+
+    loaded = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    # The longer codes are mostly dialects, which would take a short text from its language.
+    loaded.set_languages([code for code in loaded.nb_classes if len(code) == 2])
+    return loaded
+
+
+def count_words(text: str) -> int:
+    """What stands between spaces. A script that has none is counted by its characters."""
+    spelt, unspaced = text.encode(errors="replace"), 0
+    if not text.isascii() and _ANY_UNSPACED.search(spelt):
+        for script, each in ((_OF_SYLLABLES, 1), (_OF_LETTERS, _LETTERS_A_WORD)):
+            rest, runs = script.subn(" ", text)
+            unspaced += -((len(rest) - runs - len(text)) // each)
+            text = rest
+        spelt = _WIDE_PUNCTUATION.sub(" ", text).encode(errors="replace")
+    in_word = np.frombuffer(b" " + spelt, np.uint8) > ord(" ")
+    return unspaced + int(np.count_nonzero(in_word[1:] > in_word[:-1]))

@@ -13,6 +13,7 @@ from xxhash import xxh3_64_hexdigest
 from crawler.config import values
 from crawler.errors import CrawlError, unknown
 from crawler.frontier.job import Limits
+from crawler.pages.content import check_selector
 from crawler.pages.extraction import Field, read_rules
 from crawler.recrawl import POLICIES
 from crawler.recrawl.query_log import read_query_log
@@ -41,6 +42,7 @@ IDENTITY: Parsers = {
     "types": values.media_rules,
     "cut_traps": values.flag,
     "text": values.flag,
+    "main": check_selector,
     "extract": str,
     "forms": values.flag,
     "form_words": str,

@@ -38,6 +38,8 @@ class Identity(Struct, frozen=True):
     render: str | None = None
     login: str | None = None
     """How, and where. Never a secret."""
+    main: str | None = None
+    """A CSS selector for each page's content."""
 
 
 class Limits(Struct, frozen=True):
@@ -95,6 +97,8 @@ class Job(Struct, frozen=True, kw_only=True):
     """URLs' keys depend on these, so they never change."""
     implied_scope: str = "auto"
     """What the default scope came to for the first seeds."""
+    fingerprint_edition: int = 1
+    """Records of the first were stored without this field."""
     partitions: int = 1
     affinity: bool = False
     pins: tuple[tuple[str, str], ...] = ()

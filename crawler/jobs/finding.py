@@ -38,7 +38,9 @@ def name_for(plan: Plan) -> str:
         label, digest = seeds.file.stem if seeds.file else first, seeds.digest
     strategy = identity.strategy.rpartition(".")[2].lower()
     words = [re.sub(r"[^\w.]+", "-", word)[:40].strip("-.") for word in (label, strategy)]
-    mark = xxh3_64_hexdigest(digest.encode() + msgspec.json.encode(identity))[:6]
+    # Jobs were named before there was a `main`, and must be found under those names.
+    fields = {k: v for k, v in structs.asdict(identity).items() if (k, v) != ("main", None)}
+    mark = xxh3_64_hexdigest(digest.encode() + msgspec.json.encode(fields))[:6]
     return "-".join(filter(None, [*words, mark]))
 
 

@@ -18,6 +18,7 @@ from crawler.frontier.roster import Roster
 from crawler.jobs.examples import ExampleFetcher
 from crawler.jobs.finding import NO_SEEDS, Finder, difference_of, identity_of, name_for
 from crawler.jobs.recrawling import with_recrawl
+from crawler.pages import marks
 from crawler.redis_io.connection import Connection
 from crawler.strategies import (
     GraphStrategy,
@@ -134,6 +135,8 @@ class Joiner:
             raise CrawlError(f"weights are for the strategy hybrid, not {identity.strategy}.")
         if (identity.form_words or limits.form_queries) and not identity.forms:
             raise CrawlError("form_words and form_queries need -a forms=true.")
+        if identity.main and not identity.text:
+            raise CrawlError("text=false leaves no text for main to choose.")
         if self._config.affinity and self._config.partitions == 1:
             raise CrawlError(
                 "HOST_AFFINITY divides partitions, so FRONTIER_PARTITIONS cannot be 1."
@@ -141,6 +144,7 @@ class Joiner:
         job = Job(
             topic=await self._topic(plan, identity),
             extraction=plan.extraction,
+            fingerprint_edition=marks.EDITION,
             name=name,
             identity=identity,
             limits=limits,

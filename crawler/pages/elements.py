@@ -1,5 +1,6 @@
 """The elements of a page that its reader needs, found in one walk: each selector would take one."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -25,14 +26,20 @@ class Elements(NamedTuple):
     heads: list[LexborNode]
     media: list[LexborNode]
     not_content: list[LexborNode]
+    landmarks: list[LexborNode]
+    """Those that say what a part of the page is."""
+    rare: list[LexborNode]
+    """Those that the first release did not know."""
 
 
 _TAGS = {
-    "blocks": BLOCKS,
+    "blocks": BLOCKS | RARE_BLOCKS | {"tr"},
     "links": "a area frame iframe link meta".split(),
-    "heads": "base meta".split(),
+    "heads": "base meta template".split(),
     "media": "img source video audio iframe embed object".split(),
-    "not_content": "script style noscript template svg iframe nav".split(),
+    "not_content": "script style noscript template svg iframe nav rt rp".split(),
+    "landmarks": "main article header footer aside title h1 h2".split(),
+    "rare": RARE_BLOCKS | {"rt", "rp"},
 }
 
 
@@ -58,3 +65,14 @@ def elements_of(tree: LexborHTMLParser, for_text: bool = True) -> Elements:
             for number in numbers:
                 found[number].append(node)
     return Elements(*found)
+
+
+def ancestors_of(nodes: Iterable[LexborNode]) -> set[int]:
+    """The `mem_id` of each of them, and of all that they are in."""
+    found: set[int] = set()
+    for start in nodes:
+        node: LexborNode | None = start
+        while node and node.mem_id not in found:
+            found.add(node.mem_id)
+            node = node.parent
+    return found

@@ -14,7 +14,7 @@ from parsel import Selector, css2xpath
 from crawler.errors import CrawlError, unknown
 from crawler.pages.document import Document
 from crawler.pages.elements import BLOCKS
-from crawler.pages.lines import tidy
+from crawler.pages.lines import MARKS, NO_MARKS, code_of, lines_of, tidy
 from crawler.web.text_files import read_toml
 
 # A rule may say where `title` and `text` are. The other fields of an item are the crawl's.
@@ -22,6 +22,9 @@ _TAKEN = (
     "status content_type depth score fetched_at canonical junk duplicate_of relevance category "
     "change"
 ).split()
+_CODE, _READINGS = ("script", "style"), ("rt", "rp")
+_FLAT_MARKS = dict.fromkeys(BLOCKS, (" ", " "))
+_NAMES_A_BREAK = re.compile(r"\\[nt]|[\n\t]").search
 _OPERATORS = ("and", "or", "div", "mod")
 # lxml lets the errors of the functions that are written in Python through as they are.
 _XPATH_ERRORS = (ValueError, TypeError, OverflowError, RecursionError, re.error)
@@ -48,8 +51,11 @@ def read_rules(path: Path) -> tuple[Field, ...]:
     return tuple(fields)
 
 
-def extract(fields: Sequence[Field], document: Document) -> dict[str, Any]:
-    """A value for every field, so that all items have the same columns. The first find counts."""
+def extract(fields: Sequence[Field], document: Document, flat: bool = False) -> dict[str, Any]:
+    """A value for every field, so that all items have the same columns. The first find counts.
+
+    With `flat`, an element's text is on one line, as it is in the first edition of digests.
+    """
     values: dict[str, Any] = dict.fromkeys(field.name for field in fields)
     fitting = [field for field in fields if re.search(field.url, document.url.href)]
     if fitting and (document.is_html or re.search("^text/|xml$|json$", document.kind)):
@@ -63,7 +69,7 @@ def extract(fields: Sequence[Field], document: Document) -> dict[str, Any]:
             as_in_browser = _with_tbodies(Selector(source, type=kind))
         for field in fitting:
             if not values[field.name]:
-                found = _find(field, as_in_browser if _names_tbody(field) else tree, source)
+                found = _find(field, as_in_browser if _names_tbody(field) else tree, source, flat)
                 values[field.name] = found if field.all else next(iter(found), None)
     return {k: v for k, v in values.items() if v or k not in ("title", "text")}
 
@@ -83,29 +89,49 @@ def _with_tbodies(tree: Selector) -> Selector:
     return tree
 
 
-def _find(field: Field, tree: Selector, source: str) -> list[str]:
+def _find(field: Field, tree: Selector, source: str, flat: bool) -> list[str]:
     try:
-        texts = [_text_of(each) for each in tree.xpath(field.xpath)] if field.xpath else [source]
+        found = tree.xpath(field.xpath) if field.xpath else None
     except _XPATH_ERRORS as error:
         raise CrawlError(f"Rule {field.rule!r}, field {field.name!r}: {error}") from None
+    texts = [source] if found is None else [_text_of(each, flat) for each in found]
     if field.regex:
-        matches = (match for text in texts for match in re.finditer(field.regex, text))
-        texts = [match[min(match.re.groups, 1)] or "" for match in matches]
+        pattern = re.compile(field.regex)
+        texts = [each for text in texts for each in _matches(pattern, text, found is not None)]
     return list(filter(None, texts))
 
 
-def _text_of(found: Selector) -> str:
+def _matches(pattern: re.Pattern[str], text: str, has_lines: bool) -> list[str]:
+    """A space or a dot matches the end of a block too, unless the pattern asks for lines."""
+    searched, starts = text, None
+    if has_lines and not (pattern.flags & re.MULTILINE or _NAMES_A_BREAK(pattern.pattern)):
+        searched = tidy(text)
+        # Where each of its characters is in the text.
+        starts = [found.start() for found in re.finditer(r"\S|(?<=\S)\s+", text)] + [len(text)]
+    spans = (match.span(min(pattern.groups, 1)) for match in pattern.finditer(searched))
+    return [
+        text[starts[start] : starts[end]] if starts else text[start:end] for start, end in spans
+    ]
+
+
+def _text_of(found: Selector, flat: bool) -> str:
     if not hasattr(found.root, "itertext"):
         return tidy(found.get())
+    marks, unread = (_FLAT_MARKS, _CODE) if flat else (MARKS, _CODE + _READINGS)
     parts = []
     steps: Any = etree.iterwalk(found.root, events=("start", "end", "comment"))
     for event, element in steps:
-        is_own, gap = element is found.root, " " * (element.tag in BLOCKS)
+        is_own, (before, after) = element is found.root, marks.get(element.tag, NO_MARKS)
         if event != "start":
-            parts += [gap, "" if is_own else element.tail or ""]
-        elif is_own or element.tag not in ("script", "style"):
-            parts += [gap, element.text or ""]
-    return tidy("".join(parts))
+            parts += [after, "" if is_own else element.tail or ""]
+        elif is_own or element.tag not in unread:
+            parts += [before, element.text or ""]
+        elif not flat:
+            steps.skip_subtree()
+    if flat:
+        return tidy("".join(parts))
+    is_in_code = found.root.tag != "pre" and any(True for _ in found.root.iterancestors("pre"))
+    return code_of("".join(parts)) if is_in_code else lines_of("".join(parts))
 
 
 def _fields_of(rule: str, table: object) -> list[Field]:

@@ -49,7 +49,8 @@ def shingles_of(text: str) -> Shingles:
     """The 16 bytes from the start of each word, or of each character in scripts like Chinese."""
     data = f" {text}".encode(errors="replace")
     octets = np.frombuffer(data, np.uint8)
-    starts = np.flatnonzero((octets[:-1] == 0x20) | (octets[1:] >= 0xE0)) + 1
+    is_space = octets == 0x20
+    starts = np.flatnonzero((is_space[:-1] > is_space[1:]) | (octets[1:] >= 0xE0)) + 1
     words = np.ndarray((len(data) + 8,), "<u8", data + bytes(16), strides=(1,))
     hashes = words[starts] * _MIXERS[0]
     hashes = (hashes ^ (hashes >> np.uint64(32)) ^ words[starts + 8]) * _MIXERS[1]
@@ -59,7 +60,10 @@ def shingles_of(text: str) -> Shingles:
     return Shingles(hashes[is_new], len(hashes))
 
 
-def fingerprint_of(page: Page, shingles: Shingles, body: bytes) -> Fingerprint:
+def fingerprint_of(
+    page: Page, shingles: Shingles, body: bytes, pictures: str = "", lead: str = ""
+) -> Fingerprint:
+    """Copies have the same `pictures`, and near-copies the same `lead` too."""
     title = xxh3_64_digest(page.title.encode(errors="replace"))[:4]
     if len(shingles.distinct) < LEAST_SHINGLES:
         # With hardly any text, a page is its pictures and its links.
@@ -67,10 +71,10 @@ def fingerprint_of(page: Page, shingles: Shingles, body: bytes) -> Fingerprint:
     sample = (shingles.distinct[:_SAMPLED_SHINGLES] >> np.uint64(16)).astype(np.uint32)
     least = (_PERMUTATIONS * (sample | np.uint32(1))).min(axis=1)
     nibbles = ((least >> 1) & 15).astype(np.uint8)
-    name = _name_of(page)
+    name = _name_of(page) + (pictures + lead).encode(errors="replace")
     rows = least[: _BANDS * _BAND_ROWS].astype("<u4").reshape(_BANDS, _BAND_ROWS)
     return Fingerprint(
-        xxh3_64_digest(title + page.text.encode(errors="replace")),
+        xxh3_64_digest(title + (page.text + pictures).encode(errors="replace")),
         title,
         (nibbles[::2] << 4 | nibbles[1::2]).tobytes(),
         xxh3_64_digest(name)[:5],

@@ -26,6 +26,8 @@ _MARKS_IN_CODE = re.compile("(\n?)(?:\0[\1\2]?)+")
 
 
 def lines_of(marked: str) -> str:
+    if _CODE[1] not in marked:  # One character is found ten times as fast as two.
+        return _prose(marked)
     parts = marked.split(_CODE)
     parts[::2] = map(_prose, parts[::2])
     parts[1::2] = map(code_of, parts[1::2])
@@ -54,7 +56,9 @@ def tidy(text: str) -> str:
 
 
 def _prose(marked: str) -> str:
-    return "\n".join(filter(None, map(_row, tidy(marked).split(_ROW))))
+    if _ROW[1] not in marked and _CELL[1] not in marked:
+        return _blocks(marked)
+    return "\n".join(filter(None, map(_row, marked.split(_ROW))))
 
 
 def _row(marked: str) -> str:
@@ -66,4 +70,6 @@ def _row(marked: str) -> str:
 
 
 def _blocks(marked: str) -> str:
-    return "\n".join(filter(None, map(str.strip, marked.split(_LINE))))
+    if len(marked) > _TIDIED_AT_ONCE:
+        return "\n".join(filter(None, map(tidy, marked.split(_LINE))))
+    return "\n".join(map(" ".join, filter(None, map(str.split, marked.split(_LINE)))))

@@ -4,12 +4,18 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_digest
 
+from crawler.pages.copies import content_fingerprint
 from crawler.pages.document import Document
 from crawler.pages.fingerprint import Fingerprint, fingerprint_of, shingles_of
+from crawler.pages.first_edition import first_edition_of
 from crawler.pages.gist import gist_of
+from crawler.pages.lines import tidy
 from crawler.pages.page import Page
 from crawler.pages.quality import Junk, flaw_of
 from crawler.web.traps import pattern_of
+
+EDITION = 2
+"""Fingerprints of the first are of all of a page's text, and not of its pictures."""
 
 
 class Marks(NamedTuple):
@@ -20,10 +26,27 @@ class Marks(NamedTuple):
     """None if it has a flaw."""
 
 
-def marks_of(document: Document, page: Page) -> Marks:
+def marks_of(document: Document, page: Page, edition: int = EDITION) -> Marks:
+    """`edition` is that of the fingerprints which the job has stored."""
+    if edition == 1:
+        page = first_edition_of(document.parse()) if page.has_new_text else page
+        flat = Page(page.title, tidy(page.text), headings=page.headings, media=page.media)
+        own_text = flat.text
+    else:
+        flat = Page(page.title, _flat(page.text), headings=page.headings, media=page.media)
+        own_text = flat.text if page.own_text is None else _flat(page.own_text)
     has_words = document.is_html or page.text
-    gist = gist_of(page, document.url) if has_words else xxh3_64_digest(document.body)
-    shingles = shingles_of(page.text)
-    flaw = flaw_of(page, shingles)
-    fingerprint = None if flaw else fingerprint_of(page, shingles, document.body)
+    gist = gist_of(flat, document.url) if has_words else xxh3_64_digest(document.body)
+    shingles = shingles_of(own_text)
+    if flaw := flaw_of(flat, shingles):
+        fingerprint = None
+    elif edition == 1:
+        fingerprint = fingerprint_of(flat, shingles, document.body)
+    else:
+        fingerprint = content_fingerprint(document, page, shingles)
     return Marks(gist, pattern_of(document.url), flaw, fingerprint)
+
+
+def _flat(text: str) -> str:
+    """Indentation stays: to tidy it would take longer than to hash it."""
+    return text.replace("\n", " ").replace("\t", " ")

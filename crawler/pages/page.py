@@ -10,8 +10,15 @@ from crawler.web.urls import Url
 class Page:
     title: str = ""
     text: str = ""
+    """A block a line, less scripts and navigation."""
+    own_text: str | None = None
+    """Less what its markup calls a margin, if there is any such. Only for `marks_of`."""
+    own_media: list[tuple[str, str]] = field(default_factory=list)
+    """The tags and sources of the pictures and films in that part."""
+    has_new_text: bool = False
+    """Whether the first release may have read other words in it."""
     main_text: str = ""
-    """Less menus, footers and the like. Filled only on request."""
+    """Its main content. Filled only on request."""
     relevance: float = 0.0
     category: str | None = None
     headings: list[str] = field(default_factory=list)

@@ -40,7 +40,9 @@ _READINGS = msgpack.Decoder(list[Reading | None], dec_hook=lambda _, counts: Cou
 
 def read_and_mark(reader: PageReader, document: Document) -> Reading:
     page = reader.read(document)
-    return page, marks_of(document, page) if reader.text else None
+    marks = marks_of(document, page, reader.edition) if reader.text else None
+    page.own_text, page.own_media = None, []  # They need not cross to the worker.
+    return page, marks
 
 
 class ReaderPool:

@@ -21,6 +21,7 @@ _TRAIL = "[\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™
 _GARBLED = re.compile(
     f"\ufffd|[ÂÃÄÅÎÏÐÑØÙ×]{_TRAIL}|[à-ï]{_TRAIL}{{2}}|锟斤拷|[\0-\x08\x0e-\x1a\x80-\x9f]"
 )
+_NEVER_GARBLED = bytes([*range(0x20, 0x80), *range(0xA0, 0xC2)])
 _NOT_FOUND = (
     r"(?:(?:the |this |that )?(?:requested )?(?:page|file|article|product|document|content|url) "
     r"(?:you (?:requested|(?:are|were) looking for) )?"
@@ -47,7 +48,7 @@ def flaw_of(page: Page, shingles: Shingles) -> Junk | None:
     if _is_soft_404(page):
         return Junk.SOFT_404
     sample = page.text[:_SAMPLE]
-    garbled = [] if sample.isascii() and sample.isprintable() else _GARBLED.findall(sample)
+    garbled = _GARBLED.findall(sample) if _may_be_garbled(sample) else []
     if len(garbled) >= 3 and sum(map(len, garbled)) > 0.03 * len(sample):
         return Junk.MOJIBAKE
     distinct = len(shingles.distinct)
@@ -56,6 +57,12 @@ def flaw_of(page: Page, shingles: Shingles) -> Junk | None:
     if distinct < 3 and len(page.text) > 1000 and len(set(sample)) < 10:
         return Junk.REPETITIVE
     return None
+
+
+def _may_be_garbled(text: str) -> bool:
+    """Much quicker than the pattern, each of whose matches starts with one of these."""
+    latin = text.encode("latin-1", "ignore")
+    return bool(latin.translate(None, _NEVER_GARBLED)) or "\ufffd" in text or "锟" in text
 
 
 def _is_soft_404(page: Page) -> bool:

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 
 from crawler.pages.content import read_content
 from crawler.pages.directives import directives_in
-from crawler.pages.document import Document
+from crawler.pages.document import Document, parse_html
 from crawler.pages.elements import elements_of
 from crawler.pages.embedded import Embedding, embedded_hrefs, hrefs_in_css
-from crawler.pages.lines import tidy
+from crawler.pages.lines import as_typed
 from crawler.pages.links import distinct_urls, read_links
+from crawler.pages.marks import EDITION
 from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
 from crawler.pages.text import read_text, read_title
+from crawler.pages.unshown import SHADOW_ROOT, with_shadow_roots_shown
 from crawler.web.urls import USUAL_CANONICALIZER, LinkResolver, UrlCanonicalizer
 
 _SVG = "image/svg+xml"
@@ -28,6 +30,10 @@ class PageReader:
     embedding: Embedding = Embedding.NOTHING
     main_text: bool = False
     text: bool = True
+    main: str | None = None
+    """A CSS selector. With one, a page's text is its main content."""
+    edition: int = EDITION
+    """Of the job's fingerprints."""
 
     def read(self, document: Document) -> Page:
         """Raises TooDeep."""
@@ -40,7 +46,7 @@ class PageReader:
             resolver = LinkResolver(document.url.href, self.canonicalizer)
             page.embedded = distinct_urls(_hrefs_in_asset(document), resolver, document.url, page)
         elif document.kind.startswith("text/") and self.text:
-            page.text = page.main_text = tidy(document.source)
+            page.text = page.main_text = as_typed(document.source)
         page.noindex = bool(directives & {"noindex", "none"})
         if directives & {"nofollow", "none"} and page.links:
             page.barred += page.links
@@ -50,6 +56,9 @@ class PageReader:
     def _read_html(self, document: Document, page: Page) -> set[str]:
         url, tree = document.url, document.parse()
         elements = elements_of(tree, for_text=self.text)
+        if is_composed := any(SHADOW_ROOT in node.attrs for node in elements.heads):
+            tree = parse_html(with_shadow_roots_shown(document.source))
+            elements = elements_of(tree, for_text=self.text)
         heads = [(node.tag, node.attrs) for node in elements.heads]
         bases = [each.sget("href") for tag, each in heads if tag == "base" and "href" in each]
         base_href = (bases and self._href(bases[0], url.href)) or url.href
@@ -65,10 +74,13 @@ class PageReader:
         ]
         if self.text:
             read_text(tree, page, elements)
+            page.has_new_text |= is_composed
         else:
             read_title(tree, page)
-        if self.main_text:
-            page.main_text = read_content(document).text
+        if self.main_text or self.main:
+            page.main_text = read_content(document, self.main).text
+        if self.main:
+            page.text, page.own_text = page.main_text, None
         return directives_in(ours, self.agent)
 
     def _href(self, text: str, base: str) -> str | None:

@@ -1,6 +1,6 @@
-"""What must differ for a page to have changed: its main text or its links, not a clock or advert.
+"""What must differ for a page to have changed: its content or its links, not a clock or advert.
 
-To miss a change is the worse fault, so only what is plainly marked as something else is left out.
+To miss a change is the worse fault, so text that may be content counts as content.
 """
 
 import re
@@ -11,27 +11,26 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from xxhash import xxh3_64_digest
 
 from crawler.pages.clocks import without_clocks
+from crawler.pages.content import read_content
 from crawler.pages.document import Document, parse_html
-from crawler.pages.page import Page
-from crawler.pages.text import read_text
+from crawler.pages.first_edition import first_edition_of
+from crawler.pages.names import DESCRIPTION, is_advert, is_ornament, named
+from crawler.pages.unshown import has_shadow_roots, with_shadow_roots_shown
 from crawler.web.urls import LinkResolver, Url, UrlCanonicalizer
 
-
-def _named(words: str) -> Callable[[str], object]:
-    return re.compile(rf"(?:^|[\s_-])(?:{words})\d*(?:$|[\s_-])", re.IGNORECASE).search
-
-
-_IS_ADVERT = _named(r"ads?|advert\w*|ad(?:box|slot|unit|sense|sbygoogle)|sponsor\w*|promo|banner")
-_IS_ORNAMENT = _named("logo|icons?|avatars?|captcha|pixel|counter")
-_IS_MARGIN = _named(
+EDITION = 2
+"""In the first, the text was all on one line, and was not the main content."""
+_IS_MARGIN = named(
     "sidebar|footer|masthead|clock|timestamp|(?:current|server|local)[_-]?time|counter|visitors"
     "|cookies?[ _-]?(?:banner|bar|consent|notice|law|popup|warning|message|dialog)|trending"
     "|contentinfo|complementary|timer"
 )
-# A class such as these says what an element is about or what is beside it, not what it is.
-_DESCRIPTION = re.compile(
-    r"(?<!\S)(?:\w+_)?(?:category|cat|tag|topic|author|has|with|without|no)[_-]\S*", re.IGNORECASE
-)
+_UTF8_HTML = "text/html; charset=utf-8"
+_UNINDENTED_LINE = re.compile(r"\n(?![ \t])|(?<=\S)\t")
+_MARGINS = {
+    1: "aside, nav, header, footer, marquee",
+    2: "aside:not([role=note], [role^=doc-], [class*=note]), nav, header, footer, marquee",
+}
 
 
 def substance_of(
@@ -39,11 +38,13 @@ def substance_of(
     canonicalizer: UrlCanonicalizer,
     is_followed: Callable[[Url], bool],
     fetched_at: float | None = None,
+    main: str | None = None,
+    edition: int = EDITION,
 ) -> bytes:
     """`fetched_at` is a Unix time, and is now if it is not given. Raises TooDeep."""
     parts, now = [*document.robots_tags], time.time() if fetched_at is None else fetched_at
     if document.is_html:
-        parts += _parts_of_html(document, canonicalizer, is_followed, now)
+        parts += _parts_of_html(document, canonicalizer, is_followed, now, main, edition)
     elif document.kind == "text/plain":
         parts.append(without_clocks(document.verbatim, now))
     else:
@@ -56,9 +57,13 @@ def _parts_of_html(
     canonicalizer: UrlCanonicalizer,
     is_followed: Callable[[Url], bool],
     now: float,
+    main: str | None,
+    edition: int,
 ) -> list[str]:
-    # Not `source`: jobs have stored digests that were made of the text as it was sent.
-    tree = parse_html(document.verbatim)
+    source = document.verbatim if edition == 1 else document.source
+    if edition > 1 and has_shadow_roots(source):
+        source = with_shadow_roots_shown(source)
+    tree = parse_html(source)
     resolve = LinkResolver(document.url.href, canonicalizer).resolve
 
     def links_in(selector: str) -> set[Url]:
@@ -69,17 +74,28 @@ def _parts_of_html(
     parts = [node.html or "" for node in tree.css(heads)]
     tree.strip_tags(["script", "style", "template"])
     size = len(tree.body.text()) if tree.body else 0
-    _remove(tree, "a[rel~=sponsored], [data-ad-slot], [data-ad]", _IS_ADVERT, size)
+    _remove(tree, "a[rel~=sponsored], [data-ad-slot], [data-ad]", is_advert, size)
     links = set(filter(is_followed, links_in("a[href], area, frame, iframe, link[rel~=next]")))
-    _remove(tree, "aside, nav, header, footer, marquee", _IS_MARGIN, size)
+    _remove(tree, _MARGINS[edition], _IS_MARGIN, size)
     # Of links that leave the crawl, only those in the text: a bare picture may be an advert.
     for node in tree.css("a[href]"):
         if not node.text(strip=True):
             node.decompose(recursive=False)
-    keys = sorted({link.key.hex() for link in links | links_in("a[href]")})
-    picture = _main_picture(tree)
-    read_text(tree, page := Page())
-    return [*parts, *keys, picture, without_clocks(page.title, now), without_clocks(page.text, now)]
+    if edition == 1:
+        links, picture = links | links_in("a[href]"), _main_picture(tree)
+        page = first_edition_of(tree)
+        title, text = page.title, page.text
+    elif main and (selected := read_content(document, main)).is_selected:
+        title, text, picture = selected.title, selected.text, ""
+    else:
+        links, picture = links | links_in("a[href]"), _main_picture(tree)
+        body = (tree.html or "").encode(errors="replace")
+        content = read_content(Document(document.url, _UTF8_HTML, body), keeps_doubtful=True)
+        title, text = content.title, content.text
+    keys = sorted({link.key.hex() for link in links})
+    # A clock's label, date and time may each be a block. Of the layout, only indentation counts.
+    text = _UNINDENTED_LINE.sub(" ", text)
+    return [*parts, *keys, picture, without_clocks(title, now), without_clocks(text, now)]
 
 
 def _main_picture(tree: LexborHTMLParser) -> str:
@@ -88,7 +104,7 @@ def _main_picture(tree: LexborHTMLParser) -> str:
         for node in tree.css(selector):
             source = node.attrs.sget("src").partition("?")[0]
             words = re.sub(r"[/.]", " ", f"{source} {node.attrs.sget('alt')}")
-            if not (_IS_ADVERT(words) or _IS_ORNAMENT(words) or node.attrs.sget("width") == "1"):
+            if not (is_advert(words) or is_ornament(words) or node.attrs.sget("width") == "1"):
                 return source
     return ""
 
@@ -107,7 +123,7 @@ def _remove(
 
 def _labels_of(node: LexborNode) -> str:
     labels = " ".join(node.attrs.sget(name) for name in ("class", "id", "role", "aria-label"))
-    return _DESCRIPTION.sub("", labels)
+    return DESCRIPTION.sub("", labels)
 
 
 def _heads_the_content(node: LexborNode) -> bool:

@@ -1,25 +1,31 @@
 """Content that a page sends where a parser's text does not reach: noscript and shadow roots."""
 
 import re
+from collections.abc import Callable
 
 import turbohtml
 from turbohtml import Element
 
 from crawler.pages.nesting import check_nesting
 
-_LONGEST_NOTICE, _SURELY_CONTENT = 400, 200
-_IS_ABOUT_SCRIPTS = re.compile(r"script|\bjs\b|browser|浏览器|脚本", re.IGNORECASE).search
+SHADOW_ROOT = "shadowrootmode"
+"""The attribute of a `template` that is one."""
+_SHORTEST, _SURELY_CONTENT, _LONGEST_NOTICE = 20, 200, 400
+_IS_ABOUT_SCRIPTS = re.compile(
+    r"java ?script|\bscript|\bjs\b|browser|浏览器|脚本", re.IGNORECASE
+).search
+_DECLARES_ROOT = re.compile(rf"<template\s[^<>]{{0,200}}?(?i:{SHADOW_ROOT})").search
 
 
-def is_noscript_content(text: str, page_length: int) -> bool:
+def is_noscript_content(text: str, page_length: Callable[[], int]) -> bool:
     """Not a plea to turn scripts on, nor a stand-in for a widget. The page's length includes it."""
-    if len(text) < _LONGEST_NOTICE and _IS_ABOUT_SCRIPTS(text):
+    if len(text) < _SHORTEST or (len(text) < _LONGEST_NOTICE and _IS_ABOUT_SCRIPTS(text)):
         return False
-    return len(text) >= _SURELY_CONTENT or len(text) > page_length / 2
+    return len(text) >= _SURELY_CONTENT or len(text) > page_length() / 2
 
 
 def has_shadow_roots(source: str) -> bool:
-    return "shadowrootmode" in source or "shadowRootMode" in source
+    return bool(_DECLARES_ROOT(source))
 
 
 def with_shadow_roots_shown(source: str) -> str:
@@ -28,7 +34,7 @@ def with_shadow_roots_shown(source: str) -> str:
     # Not attached, since a closed root could then not be reached.
     tree = turbohtml.parse(source, positions=False, allow_declarative_shadow_roots=False)
     for template in reversed(list(tree.iter_elements("template"))):
-        if template.attr("shadowrootmode") and isinstance(host := template.parent, Element):
+        if template.attr(SHADOW_ROOT) and isinstance(host := template.parent, Element):
             _show(template, host)
     return tree.html
 

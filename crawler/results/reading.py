@@ -37,5 +37,5 @@ def _parse_in_pieces(document: Document, reader: PageReader) -> Page:
         if len(embedded) < MAX_LINKS:
             embedded |= {link.key: link for link in page.embedded}
     whole.links, whole.embedded = list(links.values()), list(embedded.values())
-    whole.text = " ".join(filter(None, texts))
+    whole.text = "\n".join(filter(None, texts))
     return whole

@@ -21,7 +21,7 @@ def test_text_has_words_whole_and_apart_without_scripts_or_navigation():
         "<title> A &amp;\n B </title><nav>Menu<script>x</script></nav><style>p{}</style>"
         "<p><b>H</b>ello</p><div>big</div>world<br>中<i>文</i><svg><title>icon</title></svg>"
     )
-    assert (page.title, page.text) == ("A & B", "Hello big world 中文")
+    assert (page.title, page.text) == ("A & B", "Hello\nbig\nworld\n中文")
 
 
 def test_links_are_distinct_in_document_order_and_follow_base():
@@ -156,7 +156,7 @@ def test_no_jumble_of_markup_breaks_the_reader():
     for _ in range(5000):
         body = "".join(rng.choices(pieces, k=rng.randrange(9))).encode("latin-1")
         page = reader.read(Document(URL, "text/html", body))
-        assert page.text == " ".join(page.text.split()), body
+        assert "\0" not in page.text and page.text == page.text.rstrip(), body
         assert all(link.href.startswith("http") for link in page.links), body
 
 

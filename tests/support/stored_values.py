@@ -37,6 +37,8 @@ TEXTS_WITH_MARKS = {
     "katakana": "マグマ・ガス",
     "Khmer": "ភ្នំភ្លើងបានផ្ទុះឡើង",
 }
+# The release has only the first edition, and so no arguments that ask for it.
+FIRST, FLAT = ({"edition": 1}, {"flat": True}) if hasattr(PageReader, "edition") else ({}, {})
 URL = parse_url("http://example.org/a/")
 
 
@@ -72,9 +74,9 @@ def values_of(topic_record):
         values[name] = {
             "relevance": [page.relevance, page.category, topic.threshold],
             "learned's facts": learned.link_facts(Parent(URL.href, 0, 0.0, page), page.links),
-            "trap signature and fingerprint": marks_of(document, page),
-            "content digest": substance_of(document, canonicalizer, bool, 1e9),
-            "fields in the content digest": extract(fields, document),
+            "trap signature and fingerprint": marks_of(document, page, **FIRST),
+            "content digest": substance_of(document, canonicalizer, bool, 1e9, **FIRST),
+            "fields in the content digest": extract(fields, document, **FLAT),
             "search terms": [search.terms_of(page.text), search.words_of(page.text)],
         }
         if name not in TEXTS_WITH_MARKS:

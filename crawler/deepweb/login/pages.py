@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 from crawler.deepweb.markup import Markup, base_of, read_markup
 from crawler.errors import CrawlError
 from crawler.pages.document import Document
+from crawler.pages.lines import tidy
 from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
 from crawler.pages.text import read_text
@@ -66,7 +67,7 @@ def tree_of(document: Document) -> LexborHTMLParser | None:
 
 def text_of(tree: LexborHTMLParser) -> str:
     read_text(tree, page := Page())
-    return page.text
+    return tidy(page.text)
 
 
 def login_form(tree: LexborHTMLParser) -> Markup | None:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from crawler.pages.content.names import Name
 from crawler.pages.content.outline import Flags, Numbers, Outline
 from crawler.pages.content.tree import HEADINGS
+from crawler.pages.names import Name
 
-# The chances above which a text is content anywhere, and amid other content.
-LIKELY, POSSIBLE = 0.35, 0.2
+# The chances above which a text is content anywhere, amid other content, and just possibly.
+LIKELY, POSSIBLE, DOUBTFUL = 0.35, 0.2, 0.1
 # Less than this, in bytes or of the page's text, is no main part.
 SHORTEST_CONTENT, LEAST_SHARE = 200, 0.2
 _SHORTEST_BLURB = 100
@@ -27,13 +27,20 @@ _FLOW = ("p", "pre", "table", "dl", "ul", "ol", "blockquote", "figure", *HEADING
 _OF_ROWS = ("table", "tr", "dl", "ul", "ol", "figure", "blockquote", "pre")
 
 
-def dropped_boxes(outline: Outline, chances: Numbers, recurs: Flags) -> list[int]:
-    """The outermost of them. `recurs` says whose text is in the site's template."""
+def dropped_boxes(
+    outline: Outline, chances: Numbers, recurs: Flags, keeps_doubtful: bool = False
+) -> list[int]:
+    """The outermost of them, in order. `recurs` says whose text is in the site's template."""
     if not outline.sizes.any():
         return []
     if not outline.sizes[~recurs].any():  # It says only what other pages say too.
         recurs = np.zeros_like(recurs)
-    return _Choice(outline, chances, recurs).dropped()
+    dropped = sorted(_Choice(outline, chances, recurs).dropped())
+    if not keeps_doubtful:
+        return dropped
+    is_in_main = outline.nearest(outline.named(Name.MAIN)) > 0
+    has_doubtful = outline.within(is_in_main | (chances > DOUBTFUL)) > 0
+    return [box for box in dropped if not has_doubtful[box]]
 
 
 class _Choice:
@@ -95,7 +102,7 @@ class _Choice:
             is_good |= is_left
         elif recurs.any():
             # With the template known, little else is left that is not content.
-            is_good |= is_left if has_main else is_left & (chances > POSSIBLE / 2)
+            is_good |= is_left if has_main else is_left & (chances > DOUBTFUL)
         return is_good if is_good.any() else is_own
 
     def _title(self, is_good: Flags, recurs: Flags) -> slice:

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterable, Iterator
 
 import numpy as np
 
-from crawler.pages.content.names import Name
 from crawler.pages.content.outline import Indices, Numbers, Outline
+from crawler.pages.names import Name
 
 _KINDS = ("p", "h1", "h2", "h3", "h4 h5 h6", "li", "td th dt dd", "pre", "div")
 _KIND_OF = {tag: number for number, tags in enumerate(_KINDS) for tag in tags.split()}

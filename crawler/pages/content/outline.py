@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from turbohtml import Element, Node, Text
 
-from crawler.pages.content.names import Name, names_of
 from crawler.pages.lines import MARKS, tidy
+from crawler.pages.names import Name, names_of
 
 Numbers = NDArray[np.floating[Any]]
 Indices = NDArray[np.intp]

@@ -31,6 +31,8 @@ class Content(ABC):
     title: str = ""
     description: str = ""
     """As the page declares it."""
+    is_selected: bool = False
+    """Whether the user's selector found it."""
     text: str = ""
     """A block a line, a table's row a line with tabs between its cells, and code as typed."""
 
@@ -50,14 +52,20 @@ class Content(ABC):
 
 
 def read_content(
-    document: Document, main: str | None = None, template: Template = frozenset()
+    document: Document,
+    main: str | None = None,
+    template: Template = frozenset(),
+    keeps_doubtful: bool = False,
 ) -> Content:
-    """`main` is a CSS selector, which decides on any page where it matches. Raises TooDeep."""
+    """`main` is a CSS selector, which decides on any page where it matches. Raises TooDeep.
+
+    With `keeps_doubtful`, only what is all but certain to be something else is left out.
+    """
     if not document.is_html:
         return PlainContent(document.source if document.kind.startswith("text/") else "")
     if is_too_large_for_a_tree(document.source):
         return _LargeContent(document, main)
-    return _PageContent(document, main, template)
+    return _PageContent(document, main, template, keeps_doubtful)
 
 
 class PlainContent(Content):
@@ -98,15 +106,18 @@ class _HtmlContent(Content):
 
 
 class _PageContent(_HtmlContent):
-    def __init__(self, document: Document, main: str | None, template: Template) -> None:
+    def __init__(
+        self, document: Document, main: str | None, template: Template, keeps_doubtful: bool
+    ) -> None:
         page = tree.parse(document.source)
         self._read_head(page, document.url.href)
         selected = take_selected(page, main) if main else None
         self._root, self._is_reshaped = selected or tree.body_of(page), False
         self._left_out: list[str] = []
         tree.clean(self._root)
+        self.is_selected = bool(selected)
         if not selected:
-            self._choose(template)
+            self._choose(template, keeps_doubtful)
         self.text = tree.text_of([self._root])
 
     @property
@@ -114,17 +125,16 @@ class _PageContent(_HtmlContent):
         rest = "\n".join(self._left_out)
         return rest if len(rest) >= _SHORTEST_REST else ""
 
-    def _choose(self, template: Template) -> None:
+    def _choose(self, template: Template, keeps_doubtful: bool) -> None:
         tree.remove_margins(self._root)
         outline = outline_of(self._root)
         recurs = recurring(outline, template)
-        for box in sorted(dropped_boxes(outline, chances_of(outline), recurs)):
-            # It leaves a break, or the words on both sides would join.
-            outline.elements[box].clear()
+        for box in dropped_boxes(outline, chances_of(outline), recurs, keeps_doubtful):
             inside = range(box, outline.ends[box])
             self._left_out += filter(None, (outline.texts[n] for n in inside if not recurs[n]))
-            if outline.tags[box] not in ("td", "th"):
-                outline.elements[box].replace_with(Element("div"))
+            # A cell keeps its place, and a block its break, or the words beside it would join.
+            is_cell = outline.tags[box] in ("td", "th")
+            outline.elements[box].replace_with(Element("td" if is_cell else "div"))
 
     def _reshaped(self) -> Iterator[Element]:
         if not self._is_reshaped:
@@ -140,7 +150,7 @@ class _LargeContent(_HtmlContent):
         self._source = document.source
         self._read_head(tree.parse(next(pieces_of(self._source))), document.url.href)
         matches = main and any(tree.parse(p).select_one(main) for p in pieces_of(self._source))
-        self._main = main if matches else None
+        self._main, self.is_selected = main if matches else None, bool(matches)
         self.text = "\n".join(filter(None, (tree.text_of([root]) for root in self._roots())))
 
     def _roots(self) -> Iterator[Element]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 import turbohtml
 from turbohtml import Element, Node, Text
@@ -56,11 +57,9 @@ def remove_margins(root: Element) -> None:
     # A menu that was never closed holds the rest of the page.
     menus = root.select("nav, [role=navigation]")
     remove(menu for menu in menus if not menu.select_one("main, article, [role=main]"))
-    if stand_ins := list(root.iter_elements("noscript")):
-        texts = [tidy(each.text) for each in stand_ins]
-        length = len(tidy(root.text)) if any(texts) else 0
-        pairs = zip(stand_ins, texts, strict=True)
-        remove(each for each, text in pairs if not is_noscript_content(text, length))
+    length = cache(lambda: len(tidy(root.text)))
+    stand_ins = root.iter_elements("noscript")
+    remove(each for each in stand_ins if not is_noscript_content(tidy(each.text), length))
 
 
 def remove(nodes: Iterable[Node]) -> None:

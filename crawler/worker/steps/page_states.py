@@ -9,7 +9,7 @@ from xxhash import xxh3_64_digest
 from crawler.frontier.messages import Seen
 from crawler.pages.document import Document
 from crawler.pages.extraction import extract
-from crawler.pages.substance import substance_of
+from crawler.pages.substance import EDITION, substance_of
 from crawler.recrawl import load_policy
 from crawler.recrawl.base import Budget, Observation, Policy
 from crawler.recrawl.groups import group_of
@@ -19,6 +19,7 @@ from crawler.store.warc import milliseconds_of
 from crawler.web.urls import Url
 from crawler.worker.context import JobContext
 
+_DIGEST_BYTES = 8
 _policy_named = cache(load_policy)
 
 
@@ -36,22 +37,39 @@ class PageStates:
         self, document: Document, status: int, headers: Headers, fetched_at: str
     ) -> PageState:
         """A version of a page, less its place in the archive. Raises TooDeep."""
-        scope, url = self._scope, document.url
         if status >= 300:
             return PageState(xxh3_64_digest(b"to " + (headers.get("Location") or b"")))
-        substance = substance_of(
+        substance = self._digest(document, fetched_at, EDITION) + bytes([EDITION])
+        # Under any policy: the job may get another, and a 304 shows neither type nor size.
+        state = PageState(
+            substance, group=group_of(document.url, document.kind, len(document.body))
+        )
+        validators = (headers.get(name) or b"" for name in ("ETag", "Last-Modified", "Date"))
+        state.note_validators(*validators)
+        return state
+
+    def is_same(
+        self, state: PageState, before: PageState, document: Document, fetched_at: str
+    ) -> bool:
+        """Whether the document, whose state is `state`, is the version that was seen before."""
+        # A digest of the first edition has no byte that says so.
+        if len(before.substance) == _DIGEST_BYTES < len(state.substance):
+            return self._digest(document, fetched_at, edition=1) == before.substance
+        return state.substance == before.substance
+
+    def _digest(self, document: Document, fetched_at: str, edition: int) -> bytes:
+        scope, job = self._scope, self._frontier.job
+        digest = substance_of(
             document,
             scope.canonicalizer,
             lambda link: not scope.rules.rule_against(link),
             milliseconds_of(fetched_at) / 1000,
+            job.identity.main,
+            edition,
         )
-        if fields := extract(self._frontier.job.extraction, document):
-            substance = xxh3_64_digest(substance + repr(fields).encode())
-        # Under any policy: the job may get another, and a 304 shows neither type nor size.
-        state = PageState(substance, group=group_of(url, document.kind, len(document.body)))
-        validators = (headers.get(name) or b"" for name in ("ETag", "Last-Modified", "Date"))
-        state.note_validators(*validators)
-        return state
+        if fields := extract(job.extraction, document, flat=edition == 1):
+            return xxh3_64_digest(digest + repr(fields).encode())
+        return digest
 
     async def next_visit(
         self,

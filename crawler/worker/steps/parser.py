@@ -13,7 +13,7 @@ from crawler.frontier.messages import Lease, Role
 from crawler.frontier.not_done import Failed
 from crawler.pages.document import Document
 from crawler.pages.embedded import Embedding
-from crawler.pages.lines import tidy
+from crawler.pages.lines import as_typed, tidy
 from crawler.pages.marks import marks_of
 from crawler.pages.pdf import can_read_pdf, pdf_text
 from crawler.pages.pool import ReaderPool, Reading
@@ -59,6 +59,8 @@ class Parser:
             embedding,
             main_text=bool(context.strategy.options.topic),
             text=identity.text,
+            main=identity.main,
+            edition=context.frontier.job.fingerprint_edition,
         )
         readers = config.reader_processes
         if readers is None:
@@ -114,9 +116,10 @@ class Parser:
             return await self._pool.read(document)
         page = self._pages.read(document)
         async with self._pdf_readers:
-            page.title, page.text = map(tidy, await pdf_text(document.body) or ("", ""))
-        page.main_text = page.text
-        return page, marks_of(document, page)
+            title, text = await pdf_text(document.body) or ("", "")
+        page.title = tidy(title)
+        page.text = page.main_text = as_typed(text)
+        return page, marks_of(document, page, self._pages.edition)
 
 
 def _was_asked_for(lease: Lease, request: Request) -> bool:

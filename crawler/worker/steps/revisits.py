@@ -36,7 +36,7 @@ class Revisits:
             state = self._states.state_of(document, response.status, response.headers, fetched.at)
         if rendering.html or rendering.failure:
             state.note_validators(b"", b"", b"")  # A shell's 304 says nothing of its content.
-        if state.substance == before.substance:
+        if self._states.is_same(state, before, document, fetched.at):
             change = Change.UNCHANGED
             state.stored_at, state.payload = before.stored_at, before.payload
         else:

@@ -1,6 +1,7 @@
 """What an element's tag, role, class and id say that it is, in the plain words of web design."""
 
 import re
+from collections.abc import Callable
 from enum import IntFlag, auto
 from functools import lru_cache
 
@@ -73,14 +74,23 @@ DESCRIPTION = re.compile(
 _LONGEST_LABEL = 300
 
 
+def named(words: str) -> Callable[[str], object]:
+    """A test of whether a label has one of the words in a pattern."""
+    return re.compile(rf"(?:^|[\s_-])(?:{words})\d*(?:$|[\s_-])", re.IGNORECASE).search
+
+
+is_advert = named(r"ads?|advert\w*|ad(?:box|slot|unit|sense|sbygoogle)|sponsor\w*|promo|banner")
+is_ornament = named("logo|icons?|avatars?|captcha|pixel|counter")
+
+
 def names_of(element: Element, tag: str, classes: str) -> int:
     attribute = element.attr
     names = _BY_TAG.get(tag, 0)
     if classes:
-        names |= _names_in(classes[:_LONGEST_LABEL])
+        names |= names_in(classes)
     # The id of a section or a term is made from its heading, which may be "Cookies" or "Search".
     if (label := attribute("id")) and tag in ("div", "ul", "aside") and not _is_section(element):
-        names |= _names_in(label[:_LONGEST_LABEL])
+        names |= names_in(label)
     if role := attribute("role"):
         names |= _BY_TAG.get(role, 0)
         if role == "note" or role.startswith("doc-"):
@@ -95,11 +105,14 @@ def _is_section(element: Element) -> bool:
     return "sect" in (element.attr("class") or "")[:4]
 
 
-@lru_cache(20_000)
-def _names_in(label: str) -> int:
+@lru_cache(5000)
+def names_in(label: str) -> int:
+    """Those in a class or an id."""
     names = 0
     # A class with a colon or a bracket is a style for some screens or states.
-    plain = " ".join(each for each in label.split() if ":" not in each and "[" not in each)
+    plain = " ".join(
+        each for each in label[:_LONGEST_LABEL].split() if ":" not in each and "[" not in each
+    )
     for word in map(str.lower, _WORD.findall(DESCRIPTION.sub("", plain).replace("w-hidden", ""))):
         if word not in _BY_WORD and (part := _COMPOUND.search(word)):
             word = part[0]

@@ -42,6 +42,7 @@ IDENTITY: Parsers = {
     "types": values.media_rules,
     "cut_traps": values.flag,
     "text": values.flag,
+    "markdown": values.flag,
     "main": check_selector,
     "extract": str,
     "forms": values.flag,

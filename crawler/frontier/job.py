@@ -40,6 +40,8 @@ class Identity(Struct, frozen=True):
     """How, and where. Never a secret."""
     main: str | None = None
     """A CSS selector for each page's content."""
+    markdown: bool = False
+    """Whether items have the costly fields."""
 
 
 class Limits(Struct, frozen=True):

@@ -38,8 +38,10 @@ def name_for(plan: Plan) -> str:
         label, digest = seeds.file.stem if seeds.file else first, seeds.digest
     strategy = identity.strategy.rpartition(".")[2].lower()
     words = [re.sub(r"[^\w.]+", "-", word)[:40].strip("-.") for word in (label, strategy)]
-    # Jobs were named before there was a `main`, and must be found under those names.
-    fields = {k: v for k, v in structs.asdict(identity).items() if (k, v) != ("main", None)}
+    # Jobs were named before there were these fields, and must be found under those names.
+    fields = {
+        k: v for k, v in structs.asdict(identity).items() if v or k not in ("main", "markdown")
+    }
     mark = xxh3_64_hexdigest(digest.encode() + msgspec.json.encode(fields))[:6]
     return "-".join(filter(None, [*words, mark]))
 

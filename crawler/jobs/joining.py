@@ -135,6 +135,8 @@ class Joiner:
             raise CrawlError(f"weights are for the strategy hybrid, not {identity.strategy}.")
         if (identity.form_words or limits.form_queries) and not identity.forms:
             raise CrawlError("form_words and form_queries need -a forms=true.")
+        if identity.markdown and not identity.text:
+            raise CrawlError("text=false leaves no text for markdown.")
         if identity.main and not identity.text:
             raise CrawlError("text=false leaves no text for main to choose.")
         if self._config.affinity and self._config.partitions == 1:

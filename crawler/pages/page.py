@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from crawler.pages.record import Details
 from crawler.web.urls import Url
 
 
@@ -19,6 +20,8 @@ class Page:
     """Whether the first release may have read other words in it."""
     main_text: str = ""
     """Its main content. Filled only on request."""
+    details: Details | None = None
+    """The same."""
     relevance: float = 0.0
     category: str | None = None
     headings: list[str] = field(default_factory=list)

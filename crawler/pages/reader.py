@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from crawler.pages.content import read_content
+from crawler.pages.content import Content, PlainContent, read_content
 from crawler.pages.directives import directives_in
 from crawler.pages.document import Document, parse_html
 from crawler.pages.elements import elements_of
@@ -14,6 +14,7 @@ from crawler.pages.links import distinct_urls, read_links
 from crawler.pages.marks import EDITION
 from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
+from crawler.pages.record import details_of
 from crawler.pages.text import read_text, read_title
 from crawler.pages.unshown import SHADOW_ROOT, with_shadow_roots_shown
 from crawler.web.urls import USUAL_CANONICALIZER, LinkResolver, UrlCanonicalizer
@@ -32,6 +33,7 @@ class PageReader:
     text: bool = True
     main: str | None = None
     """A CSS selector. With one, a page's text is its main content."""
+    details: bool = False
     edition: int = EDITION
     """Of the job's fingerprints."""
 
@@ -47,11 +49,18 @@ class PageReader:
             page.embedded = distinct_urls(_hrefs_in_asset(document), resolver, document.url, page)
         elif document.kind.startswith("text/") and self.text:
             page.text = page.main_text = as_typed(document.source)
+        if self.details and not page.details:
+            self.add_details(page, document, PlainContent(page.text))
         page.noindex = bool(directives & {"noindex", "none"})
         if directives & {"nofollow", "none"} and page.links:
             page.barred += page.links
             page.links, page.refresh = [], None
         return page
+
+    def add_details(self, page: Page, document: Document, content: Content) -> None:
+        if self.details:
+            page.details = details_of(document, content, self.agent)
+            page.details.markdown = content.markdown
 
     def _read_html(self, document: Document, page: Page) -> set[str]:
         url, tree = document.url, document.parse()
@@ -77,8 +86,10 @@ class PageReader:
             page.has_new_text |= is_composed
         else:
             read_title(tree, page)
-        if self.main_text or self.main:
-            page.main_text = read_content(document, self.main).text
+        if self.main_text or self.main or self.details:
+            content = read_content(document, self.main)
+            page.main_text = content.text
+            self.add_details(page, document, content)
         if self.main:
             page.text, page.own_text = page.main_text, None
         return directives_in(ours, self.agent)

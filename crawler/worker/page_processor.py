@@ -19,7 +19,7 @@ from crawler.worker.output import Emitted
 from crawler.worker.plugin import Plugins
 from crawler.worker.products import Item, Links, PageResult, PageVersion
 from crawler.worker.steps.classifier import Classifier
-from crawler.worker.steps.items import item_of
+from crawler.worker.steps.items import Items
 from crawler.worker.steps.link_filter import LinkFilter
 from crawler.worker.steps.parser import Parser, document_in
 from crawler.worker.steps.revisits import Revisits
@@ -37,7 +37,7 @@ class PageProcessor:
 
     def __init__(self, context: JobContext, parser: Parser, plugins: Plugins) -> None:
         self._context, self._parser, self._plugins = context, parser, plugins
-        self._extraction = context.frontier.job.extraction
+        self._items = Items(context.frontier, context.config.robots_agent)
         identity = context.frontier.job.identity
         self._walls = Walls(True, reads_text=identity.text, renders=bool(identity.render))
         self._revisits = Revisits(context)
@@ -71,7 +71,7 @@ class PageProcessor:
             return await self._give_up(fetched, fetched.failure)
         verdict = await self._classifier.classify(parsed, version.is_changed)
         links = self.link_filter.apply(fetched, parsed, verdict)
-        item = item_of(fetched, parsed, verdict, self._extraction)
+        item = await self._items.make(fetched, parsed, verdict)
         version, item = await self._revisits.conclude(fetched, version, links, item)
         links = await self._plugins.review(fetched.lease, parsed, verdict, links)
         emitted = await self._emit(fetched, item) if item or parsed.is_wanted else Emitted()

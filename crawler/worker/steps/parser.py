@@ -11,6 +11,7 @@ from crawler.fetch.fetcher import Fetched
 from crawler.fetch.redirects import REDIRECTS, redirect_target
 from crawler.frontier.messages import Lease, Role
 from crawler.frontier.not_done import Failed
+from crawler.pages.content import PlainContent
 from crawler.pages.document import Document
 from crawler.pages.embedded import Embedding
 from crawler.pages.lines import as_typed, tidy
@@ -60,6 +61,7 @@ class Parser:
             main_text=bool(context.strategy.options.topic),
             text=identity.text,
             main=identity.main,
+            details=identity.markdown,
             edition=context.frontier.job.fingerprint_edition,
         )
         readers = config.reader_processes
@@ -119,6 +121,7 @@ class Parser:
             title, text = await pdf_text(document.body) or ("", "")
         page.title = tidy(title)
         page.text = page.main_text = as_typed(text)
+        self._pages.add_details(page, document, PlainContent(text, page.title))
         return page, marks_of(document, page, self._pages.edition)
 
 

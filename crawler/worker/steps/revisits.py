@@ -76,7 +76,7 @@ class Revisits:
         if item:
             item = item | {"change": str(Change.CHANGED if was_item else Change.NEW)}
         elif was_item and not version.is_unchanged:
-            item = item_of_gone(fetched, self._frontier.job.extraction)
+            item = item_of_gone(fetched, self._frontier.job)
         return replace(version, next_visit=next_visit), item
 
     async def conclude_failure(self, fetched: Fetched) -> tuple[PageVersion, Item | None]:
@@ -85,7 +85,7 @@ class Revisits:
         if not (fetched.response and fetched.response.status in (404, 410) and before.substance):
             return PageVersion(), None
         await self._duplicates.retire(fetched.lease.href)
-        item = item_of_gone(fetched, self._frontier.job.extraction) if before.is_item else None
+        item = item_of_gone(fetched, self._frontier.job) if before.is_item else None
         return PageVersion(Change.GONE), item
 
     def _is_second_visit(self, lease: Lease) -> bool:

@@ -5,12 +5,12 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from turbohtml.detect import detect_language
 
 from crawler.pages.words import HAN
 
-# Judging takes time by the byte, and few texts need a second look. Each: lines, bytes of each.
-_GLANCE, _CLOSE_LOOK = (3, 80), (10, 250)
-_SURE, _LEAST_CONFIDENCE = 0.9, 0.5
+_SAMPLED_LINES, _LINE_BYTES = 6, 160
+_LEAST_CONFIDENCE = 0.5
 _CHARACTERS_SEARCHED = 3000
 
 _KANA = "\u3041-\u30fa\u30fc"
@@ -24,35 +24,32 @@ _ANY_UNSPACED = re.compile(rb"[\xe0\xe1\xe3-\xe9\xef\xf0]")
 
 def language_of(text: str) -> str | None:
     """An ISO 639-1 code, or None if the text does not show it."""
-    glance = _sample_of(text, *_GLANCE)
-    language, confidence = _judge(glance)
-    if confidence < _SURE or (glance.isascii() and _is_much_beyond_ascii(text)):
-        language, confidence = _judge(_sample_of(text, *_CLOSE_LOOK))
+    if not any(map(str.isalpha, sample := _sample_of(text))):
+        return None
+    if _is_plainly_english(sample):
+        return "en"
+    language, confidence = identifier().classify(sample)
     return language if confidence >= _LEAST_CONFIDENCE else None
 
 
-def _is_much_beyond_ascii(text: str) -> bool:
-    """Then a sample in ASCII has missed its script, as by falling on code or a quotation."""
-    return not text.isascii() and len(text.encode(errors="replace")) > 1.05 * len(text)
+def _is_plainly_english(sample: str) -> bool:
+    """This detector is ten times as fast, but takes a language that it lacks for a relative."""
+    if len(sample) < _LINE_BYTES or len(sample.encode(errors="replace")) > 1.05 * len(sample):
+        return False
+    match = detect_language(sample)
+    return match.language == "eng" and match.confidence == 1
 
 
-def _sample_of(text: str, lines: int, size: int) -> str:
+def _sample_of(text: str) -> str:
     """The longest line of each stretch, which is more often prose than code or a table."""
-    if len(text) <= lines * size:
+    if len(text) <= _SAMPLED_LINES * _LINE_BYTES:
         return text
-    step, sample = len(text) // lines, []
-    for start in range(0, step * lines, step):
+    step, sample = len(text) // _SAMPLED_LINES, []
+    for start in range(0, step * _SAMPLED_LINES, step):
         stretch = text[start : start + min(step, _CHARACTERS_SEARCHED)].encode(errors="replace")
         longest = max(stretch.replace(b"\t", b"\n").replace(b"  ", b"\n").split(b"\n"), key=len)
-        sample.append((longest if 2 * len(longest) >= size else stretch)[:size])
+        sample.append((longest if 2 * len(longest) >= _LINE_BYTES else stretch)[:_LINE_BYTES])
     return b" ".join(sample).decode(errors="ignore")
-
-
-def _judge(sample: str) -> tuple[str | None, float]:
-    if not any(map(str.isalpha, sample)):
-        return None, 0
-    language, confidence = identifier().classify(sample)
-    return language, confidence
 
 
 @cache

@@ -68,6 +68,8 @@ def _keepers(db: sqlite3.Connection, node_named: Callable[[str], int | None]) ->
 
 
 def _most_named(members: list[int], named: dict[int, int | None]) -> int:
-    """Of those that tie, one that defers to no other URL; and then the first."""
+    """Of those that are named equally often, one that names no other; or else the first."""
     votes = Counter(target for node, target in named.items() if target != node)
-    return max(members, key=lambda node: (votes[node], named.get(node, node) == node))
+    most = max(votes[node] for node in members)
+    tied = [node for node in members if votes[node] == most]
+    return min(tied, key=lambda node: most > 0 and named.get(node, node) != node)

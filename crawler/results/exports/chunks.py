@@ -5,7 +5,6 @@ from urllib.parse import quote
 
 from crawler.config import values
 from crawler.pages.content import Content
-from crawler.pages.language import count_words
 from crawler.pages.record import VERDICTS, Record, types_of
 from crawler.results.exports.corpus import Corpus
 from crawler.results.exports.cutting import chunks_of
@@ -13,7 +12,7 @@ from crawler.results.exports.order import Order, Receipt, writing
 from crawler.results.exports.tables import Row, writer_for
 
 USUAL_SIZE, LEAST_SIZE = 2000, 50
-_OWN = {"url": str, "headings": list, "markdown": str, "words": int, "page": str, "number": int}
+_OWN = {"url": str, "headings": list, "markdown": str, "page": str, "number": int}
 _OF_THE_PAGE = (
     "title language author published_at modified_at ai_opt_out importance fetched_at job".split()
 )
@@ -43,7 +42,6 @@ def _rows(size: int, shared: list[str], record: Record, content: Content) -> lis
             "url": _with_anchor(record.url, chunk.anchor),
             "headings": chunk.headings,
             "markdown": chunk.markdown,
-            "words": count_words(chunk.markdown),
             "page": record.url,
             "number": number,
             **of_the_page,

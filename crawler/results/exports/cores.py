@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from crawler.errors import CrawlError
 
 Note, Task, Done = TypeVar("Note"), TypeVar("Task"), TypeVar("Done")
@@ -19,7 +21,7 @@ BATCH_TASKS, BATCH_BYTES = 32, 500_000
 
 
 class Cores:
-    def __init__(self, pool: ProcessPoolExecutor | None = None, count: int = 0) -> None:
+    def __init__(self, pool: ProcessPoolExecutor | None, count: int) -> None:
         self._pool, self._most_batches = pool, 2 * count
 
     def map(
@@ -40,15 +42,19 @@ class Cores:
 
 @contextlib.contextmanager
 def using_cores(count: int) -> Iterator[Cores]:
-    """On Linux the processes share what has been loaded by now. Elsewhere a fork is not safe."""
-    if count < 2:
-        yield Cores()
-        return
+    # A page's matrices are small, and numpy's threads would spin for longer than they work.
+    with threadpool_limits(1), _processes(count) if count > 1 else contextlib.nullcontext() as pool:
+        yield Cores(pool, count)
+
+
+@contextlib.contextmanager
+def _processes(count: int) -> Iterator[ProcessPoolExecutor]:
+    """On Linux they share what has been loaded by now. Elsewhere a fork is not safe."""
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     pool = ProcessPoolExecutor(count, context, _begin)
     try:
         pool.submit(int).result()  # Forks them all, before a progress bar starts its thread.
-        yield Cores(pool, count)
+        yield pool
     except BrokenExecutor:
         raise CrawlError(
             "A process that was reading pages has died, perhaps for want of memory."

@@ -14,7 +14,11 @@ from crawler.web.urls import UrlCanonicalizer, parse_url
 from tests.support.servers import prose
 
 READER = PageReader(
-    UrlCanonicalizer(["ref"]), anchors=True, embedding=Embedding.ASSETS, main_text=True
+    UrlCanonicalizer(["ref"]),
+    anchors=True,
+    embedding=Embedding.ASSETS,
+    main_text=True,
+    details=True,
 )
 
 

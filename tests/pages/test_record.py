@@ -109,5 +109,5 @@ def test_words():
 def test_the_language_is_that_of_the_prose_and_not_of_the_code():
     code = "if not found:\n    return the_first_of(these)\n" * 12
     chinese = "这是一个关于网络爬虫的页面，介绍如何抓取网页，以及如何保存它们的内容以供日后使用。\n"
-    german = "Das ist eine kurze Seite über Hunde, die gerne im Garten spielen und dabei sehr laut bellen.\n"
+    german = "Das ist eine Seite über Hunde, die gerne im Garten spielen und dabei laut bellen.\n"
     assert [language_of((code + line) * 30) for line in (chinese, german)] == ["zh", "de"]

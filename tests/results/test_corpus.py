@@ -40,6 +40,10 @@ def urls(user, *options):
     return sorted(row["url"] for row in exported(user, *options))
 
 
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
 def add_unlogged(job, url, body="", status=200, headers=(), at=None):
     job.store.warc.write(
         Capture(url, at or timestamp(), "HTTP/1.1", status, headers, body.encode())
@@ -109,7 +113,7 @@ def test_several_jobs(job, user, tmp_path):
     rows = [(row["job"], row["text"]) for row in exported(user, *both)]
     assert rows == [("job", "mine"), ("other", "new")]
     user.succeeds("export", "markdown", *both, "--to", tmp_path / "md")
-    assert sorted(os.listdir(tmp_path / "md/h")) == ["both.md", "mine.md"]
+    assert names_in(tmp_path / "md/h") == ["both.md", "mine.md"]
     for command in (("export", "graph"), ("search", "word"), ("frontier", "status")):
         assert "takes one --job" in user.fails(*command, *both)
 
@@ -135,7 +139,7 @@ def test_markdown_files_stay_in_their_folder_and_crawled_text_stays_text(job, us
         found.add(fields["url"].removeprefix("http://h"))
     assert found == set(paths)
     assert "Removed 8 files" in user.succeeds("export", "markdown", "--to", to, "--min-words", 99)
-    assert sorted(os.listdir(to)) == [".crawlrank-markdown", "llms.txt", "notes.md"]
+    assert names_in(to) == [".crawlrank-markdown", "llms.txt", "notes.md"]
 
 
 def test_chunks_have_their_headings_and_anchors(job, user, tmp_path):

@@ -16,7 +16,9 @@ from threadpoolctl import threadpool_limits
 
 from crawler.errors import CrawlError
 
-Note, Task, Done = TypeVar("Note"), TypeVar("Task"), TypeVar("Done")
+Note = TypeVar("Note")
+Task = TypeVar("Task")
+Done = TypeVar("Done")
 BATCH_TASKS, BATCH_BYTES = 32, 500_000
 
 

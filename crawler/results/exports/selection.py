@@ -23,7 +23,7 @@ class Selection:
         least = options.get("min_words")
         return cls(
             bool(options.get("all")),
-            _languages(options.get("language") or ()),
+            _languages(options.get("language") or []),
             0 if least is None else values.parse("--min-words", least, values.whole(0)),
             bool(options.get("skip_opt_outs")),
         )

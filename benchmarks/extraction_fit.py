@@ -1,10 +1,11 @@
 """Fits the weights with which the main content is found, to the pages that are not held out.
 
-python -m benchmarks.extraction_fit FOLDER > weights.json
+python -m benchmarks.extraction_fit FOLDER --manuals FOLDER... > crawler/pages/content/weights.json
 """
 
 import argparse
 import json
+import random
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,10 @@ from crawler.pages.content import tree
 from crawler.pages.content.features import features_of
 from crawler.pages.content.model import Weights
 from crawler.pages.content.outline import outline_of
+from crawler.pages.names import Name
 
-UNITS, STEPS, BATCH, DECAY, DROPOUT = 32, 2000, 512, 3e-3, 0.1
-RUN = 4
+UNITS, STEPS, BATCH, DECAY, DROPOUT = 32, 3000, 512, 3e-3, 0.25
+RUN, MANUAL_PAGES = 4, 30
 
 
 def outline_in(html):
@@ -59,6 +61,19 @@ def examples_of(case):
     return features_of(outline, boxes), labels, shares
 
 
+def manual_examples(folder):
+    """Some pages of a manual that marks its main part. Half of them do not show that mark."""
+    files = sorted(folder.rglob("*.html"))
+    for number, path in enumerate(random.Random(0).sample(files, min(MANUAL_PAGES, len(files)))):
+        outline = outline_in(path.read_text("utf-8", "replace"))
+        is_main = outline.nearest(outline.named(Name.MAIN)) > 0
+        if number % 2:
+            outline.names &= ~Name.MAIN
+        if is_main[boxes := np.flatnonzero(outline.sizes)].any():
+            sizes = outline.sizes[boxes]
+            yield features_of(outline, boxes), is_main[boxes] * 1.0, sizes / sizes.sum()
+
+
 def fit(examples):
     """Adam, on the cross-entropy. Dropout keeps it from leaning on any one feature."""
     features, labels, shares = map(np.concatenate, zip(*examples, strict=True))
@@ -85,8 +100,11 @@ def fit(examples):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    cases = [case for case in read_cases(parser.parse_args().folder) if not case["is_held_out"]]
-    weights = fit(filter(None, map(examples_of, cases)))
+    parser.add_argument("--manuals", type=Path, nargs="*", default=[])
+    options = parser.parse_args()
+    cases = [case for case in read_cases(options.folder) if not case["is_held_out"]]
+    examples = list(filter(None, map(examples_of, cases)))
+    weights = fit(examples + [each for path in options.manuals for each in manual_examples(path)])
     print(json.dumps({name: each.round(4).tolist() for name, each in weights._asdict().items()}))
 
 

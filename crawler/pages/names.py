@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable
 from enum import IntFlag, auto
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 
 from turbohtml import Element
 
@@ -37,7 +38,7 @@ _WORDS = {
     Name.FOOTER: "footer foot copyright legal disclaimer disclosure colophon",
     Name.SIDEBAR: "sidebar aside side rail",
     Name.MENU: "nav navbar navigation menu submenu megamenu breadcrumb breadcrumbs pagination "
-    "pager toc toolbar skip dropdown filter filters facet facets prev next",
+    "pager toolbar skip dropdown filter filters facet facets prev next",
     Name.RELATED: "related recommended recommendations popular trending latest recent similar "
     "upsell more",
     Name.SHARING: "share sharing social follow actions reactions",
@@ -72,6 +73,7 @@ DESCRIPTION = re.compile(
     r"(?<!\S)(?:\w+_)?(?:category|cat|tag|topic|author|has|with|without|no)[_-]\S*", re.IGNORECASE
 )
 _LONGEST_LABEL = 300
+FURTHER_NAMED = "[id], [role], [hidden], [style*=none]"
 
 
 def named(words: str) -> Callable[[str], object]:
@@ -83,37 +85,42 @@ is_advert = named(r"ads?|advert\w*|ad(?:box|slot|unit|sense|sbygoogle)|sponsor\w
 is_ornament = named("logo|icons?|avatars?|captcha|pixel|counter")
 
 
-def names_of(element: Element, tag: str, classes: str) -> int:
+def names_of(tag: str, classes: str) -> int:
+    return _BY_TAG.get(tag, 0) | names_in(classes)
+
+
+def further_names(element: Element, names: int) -> int:
+    """With those in its other attributes, for an element that `FURTHER_NAMED` selects."""
     attribute = element.attr
-    names = _BY_TAG.get(tag, 0)
-    if classes:
-        names |= names_in(classes)
     # The id of a section or a term is made from its heading, which may be "Cookies" or "Search".
-    if (label := attribute("id")) and tag in ("div", "ul", "aside") and not _is_section(element):
-        names |= names_in(label)
+    is_section = (attribute("class") or "").startswith("sect")
+    if element.tag in ("div", "ul", "aside") and not is_section:
+        names |= names_in(attribute("id") or "")
     if role := attribute("role"):
         names |= _BY_TAG.get(role, 0)
         if role == "note" or role.startswith("doc-"):
             names &= ~_SIDEBAR
-    style = attribute("style")
-    if attribute("hidden") is not None or (style and "display:none" in style.replace(" ", "")):
-        names |= _HIDDEN
-    return names
+    style = (attribute("style") or "").replace(" ", "")
+    return names | _HIDDEN if attribute("hidden") is not None or "display:none" in style else names
 
 
-def _is_section(element: Element) -> bool:
-    return "sect" in (element.attr("class") or "")[:4]
+def names_in(label: str) -> int:
+    """Those in an id, or in a list of classes."""
+    return _names_in_label(label[:_LONGEST_LABEL])
 
 
 @lru_cache(5000)
-def names_in(label: str) -> int:
-    """Those in a class or an id."""
+def _names_in_label(label: str) -> int:
+    return reduce(or_, map(_names_in_class, label.split()), 0)
+
+
+@lru_cache(20_000)
+def _names_in_class(name: str) -> int:
+    # One with a colon or a bracket is a style for some screens or states.
+    if ":" in name or "[" in name or name.startswith("overflow") or DESCRIPTION.match(name):
+        return 0
     names = 0
-    # A class with a colon or a bracket is a style for some screens or states.
-    plain = " ".join(
-        each for each in label[:_LONGEST_LABEL].split() if ":" not in each and "[" not in each
-    )
-    for word in map(str.lower, _WORD.findall(DESCRIPTION.sub("", plain).replace("w-hidden", ""))):
+    for word in map(str.lower, _WORD.findall(name)):
         if word not in _BY_WORD and (part := _COMPOUND.search(word)):
             word = part[0]
         names |= _BY_WORD.get(word, 0)

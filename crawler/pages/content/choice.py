@@ -6,11 +6,12 @@ from crawler.pages.content.outline import Flags, Numbers, Outline
 from crawler.pages.content.tree import HEADINGS
 from crawler.pages.names import Name
 
-# The chances above which a text is content anywhere, amid other content, and just possibly.
-LIKELY, POSSIBLE, DOUBTFUL = 0.35, 0.2, 0.1
+# The chances above which a text is content: whatever its name, if nothing speaks against it, amid
+# other content, and just possibly.
+SURE, LIKELY, POSSIBLE, DOUBTFUL = 0.6, 0.35, 0.25, 0.1
 # Less than this, in bytes or of the page's text, is no main part.
 SHORTEST_CONTENT, LEAST_SHARE = 200, 0.2
-_SHORTEST_BLURB = 100
+_SHORTEST_BLURB, _LONGEST_BAR = 100, 400
 _FURNITURE = (
     Name.FOOTER
     | Name.SIDEBAR
@@ -33,6 +34,8 @@ def dropped_boxes(
     """The outermost of them, in order. `recurs` says whose text is in the site's template."""
     if not outline.sizes.any():
         return []
+    if recurs.any():
+        recurs = recurs | _in_link_bars(outline, recurs)
     if not outline.sizes[~recurs].any():  # It says only what other pages say too.
         recurs = np.zeros_like(recurs)
     dropped = sorted(_Choice(outline, chances, recurs).dropped())
@@ -41,6 +44,17 @@ def dropped_boxes(
     is_in_main = outline.nearest(outline.named(Name.MAIN)) > 0
     has_doubtful = outline.within(is_in_main | (chances > DOUBTFUL)) > 0
     return [box for box in dropped if not has_doubtful[box]]
+
+
+def _in_link_bars(outline: Outline, recurs: Flags) -> Flags:
+    """Beside the template's "Previous" and "Next" stand the names of those pages."""
+    links, texts = (
+        outline.within(recurs & (outline.linked > 0.9)),
+        outline.within(outline.sizes > 0),
+    )
+    is_bar = outline.tagged("table", "ul", "ol") & (links >= 2) & (links > texts / 2)
+    is_bar &= outline.within(outline.sizes) < _LONGEST_BAR
+    return outline.nearest(is_bar) > 0
 
 
 class _Choice:
@@ -61,7 +75,7 @@ class _Choice:
         self._has_good = within(is_good) > 0
         is_possible = is_good | (is_plain & (chances > POSSIBLE))
         self._is_solid = within(sizes * is_possible) > self._sizes / 2
-        self._has_structure = within(outline.tagged("pre", "dd", "th") & is_plain) > 0
+        self._has_structure = within(outline.tagged("pre", "dt", "th") & is_plain) > 0
         own = within(sizes * ~recurs)
         self._recurs = own < self._sizes / 2
         prose = within(sizes * (1 - outline.linked))
@@ -94,7 +108,7 @@ class _Choice:
     def _good(self, chances: Numbers, recurs: Flags, is_plain: Flags) -> Flags:
         sizes = self._outline.sizes
         is_own = (sizes > 0) & ~recurs
-        is_good = is_own & (chances > LIKELY)
+        is_good = is_own & (chances > np.where(is_plain, LIKELY, SURE))
         is_left = is_own & is_plain
         if has_main := (is_left & self._is_in_main).any():
             is_left &= self._is_in_main

@@ -4,11 +4,10 @@ from collections.abc import Hashable, Iterable, Iterator
 
 import numpy as np
 
-from crawler.pages.content.outline import Indices, Numbers, Outline
+from crawler.pages.content.outline import Flags, Indices, Numbers, Outline
 from crawler.pages.names import Name
 
 _KINDS = ("p", "h1", "h2", "h3", "h4 h5 h6", "li", "td th dt dd", "pre", "div")
-_KIND_OF = {tag: number for number, tags in enumerate(_KINDS) for tag in tags.split()}
 _STOPS = tuple('.!?:…”"。！？：।؟')
 # A box is seen with the smallest boxes around it that have this much text.
 _SCALES = (150, 600, 2500)
@@ -21,12 +20,11 @@ def features_of(outline: Outline, boxes: Indices) -> Numbers:
     stops = np.array([text.endswith(_STOPS) for text in outline.texts])
     # Text counts as prose as far as it is long and not in links.
     prose = (sizes - links) * np.minimum(sizes / 150, 1)
-    kinds = np.array([_KIND_OF.get(tag, len(_KINDS)) for tag in outline.tags])
     own = np.stack([sizes, links, prose, sizes * stops, sizes > 0, outline.images], axis=1)
     inside = outline.within(own)
     page = inside[0]
     columns = [
-        *(kinds[boxes] == kind for kind in range(len(_KINDS))),
+        *(outline.tagged(*tags.split())[boxes] for tags in _KINDS),
         *_describe(own[boxes], page),
         np.full(len(boxes), np.log1p(page[2]) / 8),
         np.full(len(boxes), page[2] / page[0]),
@@ -34,6 +32,7 @@ def features_of(outline: Outline, boxes: Indices) -> Numbers:
     ]
     for scale in _SCALES:
         columns += _describe(inside[outline.nearest(inside[:, 0] >= scale)[boxes]], page)
+    columns.append(np.full(len(boxes), float(outline.tagged("pre").any())))
     columns += _of_neighbours(own[boxes])
     alike = _groups((outline.places[box], outline.classes[box]) for box in boxes.tolist())
     totals = np.stack([np.bincount(alike, column) for column in own[boxes].T], axis=1, dtype=float)
@@ -41,9 +40,9 @@ def features_of(outline: Outline, boxes: Indices) -> Numbers:
     same = _groups(outline.texts[box] for box in boxes.tolist())
     columns.append(np.log(np.bincount(same)[same]) / 2)
     columns.append(np.diff(np.maximum.accumulate(same), prepend=-1) == 0)
-    columns += _of_position(outline, boxes, prose, inside[:, 2], kinds == _KIND_OF["h1"])
+    columns += _of_position(outline, boxes, prose, inside[:, 2], outline.tagged("h1"))
     columns += _of_names(outline, boxes, (inside[:, 2] + 1) / (page[2] + 1))
-    return np.stack(columns, axis=1, dtype=float)
+    return np.array(columns, np.float32).T
 
 
 def _describe(sums: Numbers, page: Numbers) -> list[Numbers]:
@@ -71,7 +70,7 @@ def _of_neighbours(own: Numbers) -> Iterator[Numbers]:
 
 
 def _of_position(
-    outline: Outline, boxes: Indices, prose: Numbers, inside: Numbers, is_h1: Numbers
+    outline: Outline, boxes: Indices, prose: Numbers, inside: Numbers, is_h1: Flags
 ) -> Iterator[Numbers]:
     """In the page, and towards its heading and the box that has most prose close under it."""
     total = inside[0] + 1

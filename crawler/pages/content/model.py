@@ -41,4 +41,4 @@ def chances_of(outline: Outline) -> Numbers:
 @cache
 def _weights() -> Weights:
     stored = json.loads(files(__package__).joinpath("weights.json").read_bytes())
-    return Weights(*(np.array(stored[name]) for name in Weights._fields))
+    return Weights(*(np.array(stored[name], np.float32) for name in Weights._fields))

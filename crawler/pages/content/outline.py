@@ -1,8 +1,10 @@
 """A page as a table of its *boxes*: the block elements, numbered in document order."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress, count
 from typing import Any
 
 import numpy as np
@@ -10,13 +12,16 @@ from numpy.typing import NDArray
 from turbohtml import Element, Node, Text
 
 from crawler.pages.lines import MARKS, tidy
-from crawler.pages.names import Name, names_of
+from crawler.pages.names import FURTHER_NAMED, Name, further_names, names_of
 
 Numbers = NDArray[np.floating[Any]]
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
 BOX_TAGS = frozenset(MARKS) - {"br", "hr", "button"}
+_TAG_NUMBERS = {tag: number for number, tag in enumerate(BOX_TAGS)}
+# For so few boxes, it is quicker to mark all that is in each.
+_FEW = 50
 
 
 @dataclass
@@ -57,6 +62,11 @@ class Outline:
 
     def nearest(self, wanted: Flags) -> Indices:
         """For each box, the nearest that is wanted of it and those around it, or else the root."""
+        if len(few := wanted.nonzero()[0]) < _FEW:
+            found = np.zeros(len(wanted), np.intp)
+            for box in few.tolist():
+                found[box : self.ends[box]] = box
+            return found
         found = np.where(wanted, np.arange(len(wanted)), self.parents)
         while ((further := found[found]) != found).any():
             found = further
@@ -76,59 +86,81 @@ class Outline:
         return (self.names & int(names)).astype(bool)
 
     def tagged(self, *tags: str) -> Flags:
-        return np.array([tag in tags for tag in self.tags])
+        is_wanted = np.zeros(len(_TAG_NUMBERS) + 1, bool)
+        is_wanted[[_TAG_NUMBERS[tag] for tag in tags]] = True
+        return is_wanted[self._tag_numbers]
+
+    @cached_property
+    def _tag_numbers(self) -> Indices:
+        return np.array([_TAG_NUMBERS.get(tag, -1) for tag in self.tags])
 
 
 def outline_of(root: Element) -> Outline:
-    elements, tags, classes, names = [root], [root.tag], [""], [0]
-    parents, ends, images = [0], [0], [0]
-    texts: list[list[str]] = [[]]
-    links: dict[int, list[str]] = {}
-    # Each level has its box, whether it is that box's own element, and whether it is in a link.
-    stack: list[tuple[Iterator[Node], int, bool, bool]] = [(iter(root), 0, True, False)]
-    while stack:
-        children, box, is_own, is_link = stack[-1]
+    elements, parents, ends = [root], [0], [0]
+    images = [0]
+    links: defaultdict[int, list[str]] = defaultdict(list)
+    pieces: defaultdict[int, list[str]] = defaultdict(list)
+    # The level that is being read: its nodes, their box, whether they are that box's own
+    # children, and whether they are in a link.
+    children, box, is_own, is_link = iter(root), 0, True, False
+    stack: list[tuple[Iterator[Node], int, bool, bool]] = []
+    while True:
         for node in children:
             if type(node) is Text:
-                texts[box].append(node.data)
+                pieces[box].append(node.data)
                 if is_link:
-                    links.setdefault(box, []).append(node.data)
-            elif type(node) is Element:
-                if (tag := node.tag) in BOX_TAGS:
-                    stack.append((iter(node), len(elements), True, is_link))
-                    elements.append(node)
-                    tags.append(tag)
-                    classes.append(label := node.attr("class") or "")
-                    names.append(names_of(node, tag, label))
-                    parents.append(box)
-                    ends.append(0)
-                    images.append(0)
-                    texts.append([])
-                    break
-                if tag == "img":
-                    images[box] += 1
-                elif tag == "br":
-                    texts[box].append(" ")
-                else:
-                    leads_away = tag == "button" or (tag == "a" and bool(node.attr("href")))
-                    stack.append((iter(node), box, False, is_link or leads_away))
-                    break
+                    links[box].append(node.data)
+            elif type(node) is not Element:
+                continue
+            elif (tag := node.tag) in BOX_TAGS:
+                stack.append((children, box, is_own, is_link))
+                parents.append(box)
+                children, box, is_own = iter(node), len(elements), True
+                elements.append(node)
+                ends.append(0)
+                images.append(0)
+                break
+            elif tag == "img":
+                images[box] += 1
+            elif tag == "br":
+                pieces[box].append(" ")
+            else:
+                stack.append((children, box, is_own, is_link))
+                children, is_own = iter(node), False
+                is_link = is_link or tag == "button" or (tag == "a" and bool(node.attr("href")))
+                break
         else:
-            stack.pop()
             if is_own:
                 ends[box] = len(elements)
-    own = [tidy("".join(parts)) for parts in texts]
-    linked = np.zeros(len(own))
+            if not stack:
+                break
+            children, box, is_own, is_link = stack.pop()
+    texts, linked = [""] * len(elements), np.zeros(len(elements))
+    for box, parts in pieces.items():
+        if not (text := "".join(parts)).isspace():
+            texts[box] = tidy(text)
     for box, parts in links.items():
-        linked[box] = min(len(tidy("".join(parts))) / (len(own[box]) or 1), 1)
+        if texts[box]:
+            linked[box] = min(len(tidy("".join(parts))) / len(texts[box]), 1)
+    tags = [element.tag for element in elements]
+    classes = [element.attr("class") or "" for element in elements]
     return Outline(
         elements,
         tags,
         classes,
-        np.array(names),
+        _names(elements, tags, classes),
         np.array(parents),
         np.array(ends),
-        own,
+        texts,
         linked,
         np.array(images, float),
     )
+
+
+def _names(elements: list[Element], tags: list[str], classes: list[str]) -> Indices:
+    names = list(map(names_of, tags, classes))
+    further = set(elements[0].select(FURTHER_NAMED))
+    for box in compress(count(), map(further.__contains__, elements)):
+        names[box] = further_names(elements[box], names[box])
+    names[0] = 0  # A body's classes describe the page.
+    return np.array(names)

@@ -20,7 +20,7 @@ _HIDDEN_WORDS = 'span[hidden], span[style*="display:none"], span[style*="display
 _LINE_NUMBERS = ":is(span, td)[class]:is([class*=lineno], [class*=line-number], [class*=gutter])"
 _IN_PROSE = "h1, h2, h3, h4, h5, h6, p, dt, summary"
 _LONGEST_BUTTON = 24
-_IS_PERMALINK = re.compile(r"\s*[¶#§🔗⚓\u200b]\ufe0f?\s*").fullmatch
+_IS_A_SIGN = re.compile(r"\s*[¶#§🔗⚓\u200b]\ufe0f?\s*").fullmatch
 _IS_NUMBERS = re.compile(r"\s*\d[\d\s]*").fullmatch
 _IS_BRACKETED = re.compile(r"\s*\[\D{1,40}\]\s*").fullmatch
 
@@ -46,7 +46,7 @@ def clean(root: Element) -> None:
     root.remove(_HIDDEN_WORDS)
     remove(each for each in root.select(_LINE_NUMBERS) if _IS_NUMBERS(each.text))
     remove(button for button in root.iter_elements("button") if _is_control(button))
-    remove(link for link in root.select('a[href*="#"]') if _IS_PERMALINK(link.text))
+    remove(link for link in root.iter_elements("a") if _is_permalink(link))
     # Such as "[edit]".
     spans = (span for heading in root.iter_elements(HEADINGS) for span in heading.find_all("span"))
     remove(span for span in spans if _IS_BRACKETED(span.text) and span.find("a"))
@@ -55,7 +55,7 @@ def clean(root: Element) -> None:
 def remove_margins(root: Element) -> None:
     """Takes out what says that it is not content."""
     # A menu that was never closed holds the rest of the page.
-    menus = root.select("nav, [role=navigation]")
+    menus = root.select("nav, [role=navigation], [role=dialog], [role=alertdialog]")
     remove(menu for menu in menus if not menu.select_one("main, article, [role=main]"))
     length = cache(lambda: len(tidy(root.text)))
     stand_ins = root.iter_elements("noscript")
@@ -86,6 +86,10 @@ def marked_text_of(nodes: Iterable[Node]) -> str:
         else:
             parts.append(stack.pop()[1])
     return "".join(parts)
+
+
+def _is_permalink(link: Element) -> bool:
+    return "#" in (link.attr("href") or "") and bool(_IS_A_SIGN(link.text))
 
 
 def _is_control(button: Element) -> bool:

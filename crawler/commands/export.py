@@ -66,7 +66,9 @@ class Command(JobCommand):
             f"{name:<14}{kind.summary}" + (f" ({', '.join(kind.formats)})" if kind.formats else "")
             for name, kind in KINDS.items()
         )
-        return f"{kinds}\n\nThe exports of text, pages, markdown and chunks, take several --job."
+        return (
+            f"{kinds}\n\nOptions for text are for pages, markdown and chunks, as is a second --job."
+        )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

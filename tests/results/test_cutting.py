@@ -79,3 +79,8 @@ def test_a_script_without_spaces():
     assert cut(f"<p>{'这是一句话。' * 20}</p>", 62) == ["这是一句话。" * 10] * 2
     chunks = cut(f"<p>{'字' * 500}</p>", 62)
     assert "".join(chunks) == "字" * 500 and max(map(len, chunks)) <= 62
+
+
+def test_an_escape_is_not_cut():
+    chunks = cut(f"<p>{'_' * 100}</p>", 51)
+    assert chunks == [r"\_" * 20] * 5

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from crawler.pages.content import Block
 
-_MARKER = r"(?:[-*+]|\d{1,9}[.)]) "
 _PART = re.compile(
-    rf"""(?P<code>(?P<fence>`{{3,}}+(?!.*`)|~{{3,}}+).*(?:\n(?!(?P=fence)[`~]*$).*)*+(?:\n.*)?)
+    r"""(?P<code>(?P<fence>`{3,}+(?!.*`)|~{3,}+).*(?:\n(?!(?P=fence)[`~]*$).*)*+(?:\n.*)?)
     | (?P<table>\|.*\n\|[-:|\ ]+$(?:\n\|.*)*+)
     | (?P<quote>>.*(?:\n>.*)*+)
-    | (?P<item>(?P<marker>{_MARKER[:-1]}\ ).*(?:\n++\ .*)*+)
-    | (?P<heading>\#{{1,6}}\ .*)
+    | (?P<item>(?P<marker>(?:[-*+]|\d{1,9}[.)])\ ).*(?:\n++\ .*)*+)
+    | (?P<heading>\#{1,6}\ .*)
     | (?P<line>.+)""",
     re.MULTILINE | re.VERBOSE,
 )
@@ -24,8 +23,9 @@ _LINK = (
 _ATOM = rf"\\.|(?<!`)(?P<ticks>`{{1,9}}+).{{1,2000}}?(?<!`)(?P=ticks)(?!`)|{_LINK}"
 # The best places first: after a sentence, after a word or a clause, and anywhere.
 _CUTS = [
-    re.compile(f"{_ATOM}|(?P<cut>{place})")
-    for place in (r"[.!?] +(?![a-z])|[。！？]", r" +|[，、；]", r"[^\\`\[!]{1,20}")
+    re.compile(rf"{_ATOM}|(?P<cut>[.!?] +(?![a-z])|[。！？])"),
+    re.compile(rf"{_ATOM}|(?P<cut> +|[，、；])"),
+    re.compile(rf"(?P<cut>(?:\\.|&#?\w{{1,8}};|!(?!\[)|[^\\`\[!]){{1,10}})|{_ATOM}"),
 ]
 _OPENS_A_BLOCK = re.compile(r"(?=[-+*]+(?: |$)|#{1,6}(?: |$)|[>|]|~~~)|\d{1,9}(?=[.)](?: |$))")
 _WIDEST_MARGIN = 60

@@ -82,11 +82,13 @@ def named(words: str) -> Callable[[str], object]:
 
 
 is_advert = named(r"ads?|advert\w*|ad(?:box|slot|unit|sense|sbygoogle)|sponsor\w*|promo|banner")
+is_note = named(r"(?:foot|end|side)?notes?|tip|hint|warning|caution|important|admonition|callout")
 is_ornament = named("logo|icons?|avatars?|captcha|pixel|counter")
 
 
 def names_of(tag: str, classes: str) -> int:
-    return _BY_TAG.get(tag, 0) | names_in(classes)
+    names = _BY_TAG.get(tag, 0) | names_in(classes)
+    return names & ~_SIDEBAR if names & _SIDEBAR and is_note(classes) else names
 
 
 def further_names(element: Element, names: int) -> int:

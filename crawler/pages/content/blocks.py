@@ -9,6 +9,7 @@ from crawler.pages.content.markdown import markdown_of
 from crawler.pages.content.outline import BOX_TAGS
 from crawler.pages.content.tree import HEADINGS, text_of
 from crawler.pages.lines import tidy
+from crawler.pages.names import is_note
 
 Kind = Literal["heading", "paragraph", "list", "quote", "code", "table"]
 _KINDS: dict[str, Kind] = {
@@ -20,6 +21,7 @@ _KINDS: dict[str, Kind] = {
     "pre": "code",
     "table": "table",
 }
+_ANY_BOX = ", ".join(sorted(BOX_TAGS))
 
 
 class Heading(NamedTuple):
@@ -52,10 +54,22 @@ def blocks_of(roots: Iterable[Element]) -> Iterator[Block]:
             if not (markdown := markdown_of(element)):
                 continue
             kind, text = _KINDS.get(element.tag, "paragraph"), text_of([element])
-            if kind == "heading":
-                own = Heading(int(element.tag[1]), tidy(text), _anchor_of(element))
+            if kind == "heading" and _heads_a_note(element):
+                kind = "paragraph"  # What follows the note does not stand under it.
+            elif kind == "heading":
+                own = Heading(int(element.tag[1]), tidy(text), element.attr("id"))
                 headings = (*(each for each in headings if each.level < own.level), own)
             yield Block(kind, text, markdown, headings)
+
+
+def markdown_in(roots: Iterable[Element]) -> str:
+    """That of their blocks, with an empty line between."""
+    return "\n\n".join(filter(None, (markdown_of(unit) for root in roots for unit in _units(root))))
+
+
+def _heads_a_note(heading: Element) -> bool:
+    parent = heading.parent
+    return isinstance(parent, Element) and bool(is_note(parent.attr("class") or ""))
 
 
 def _units(root: Element) -> Iterator[Element]:
@@ -72,7 +86,7 @@ def _units(root: Element) -> Iterator[Element]:
         run = []
         if node is None:
             stack.pop()
-        elif node.tag in _KINDS:
+        elif node.tag in _KINDS or node.tag == "hr":
             yield node
         else:
             stack.append(iter(node))
@@ -81,26 +95,4 @@ def _units(root: Element) -> Iterator[Element]:
 def _ends_a_run(element: Element) -> bool:
     if element.tag in BOX_TAGS or element.tag == "hr":
         return True
-    return not element.attr("href") and any(True for _ in element.iter_elements(BOX_TAGS))
-
-
-def _anchor_of(heading: Element) -> str | None:
-    """Its own, one in it or just before it, or that of a section which it opens."""
-    if named := heading.attr("id") or _name_of(heading.select_one("[id], a[name]")):
-        return named
-    node: Node = heading
-    while True:
-        for before in node.previous_siblings:
-            if before.text.strip():
-                return None
-            if isinstance(before, Element) and before.tag == "a" and (named := _name_of(before)):
-                return named
-        if not isinstance(parent := node.parent, Element) or parent.tag in ("body", "main"):
-            return None
-        if named := parent.attr("id"):
-            return named
-        node = parent
-
-
-def _name_of(element: Element | None) -> str | None:
-    return (element.attr("id") or element.attr("name")) if element else None
+    return not element.attr("href") and bool(element.select_one(_ANY_BOX))

@@ -70,6 +70,8 @@ class _Choice:
         self._is_in_main = outline.nearest(outline.named(Name.MAIN)) > 0
         is_plain = outline.nearest(self._is_furniture) == 0
         is_good = self._good(chances, recurs, is_plain)
+        body = is_good & ~self._is_heading
+        self._first, self._last = np.flatnonzero(body if body.any() else is_good)[[0, -1]]
         is_good[self._title(is_good, recurs)] = True
         self._good_before = np.concatenate([[0], is_good.cumsum()])
         self._has_good = within(is_good) > 0
@@ -143,7 +145,7 @@ class _Choice:
             return False
         if self._is_heading[box] and leads and outline.tags[box] != "h1":
             return True
-        if self._recurs[box] and not 0 < good_before[box] < good_before[-1]:
+        if self._recurs[box] and not self._first < box < self._last:
             return False
         is_like_content = self._is_solid[box] or self._has_structure[box]
         return is_between or bool(is_like_content) or outline.tags[box] in _FLOW

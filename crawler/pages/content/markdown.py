@@ -5,13 +5,13 @@ import re
 from turbohtml import Element, Markdown, Node, Text
 
 from crawler.pages.content.addresses import absolute_href
+from crawler.pages.content.anchors import anchor_of
 from crawler.pages.content.tables import reshape_table
-from crawler.pages.content.tree import HEADINGS, marked_text_of
+from crawler.pages.content.tree import HEADINGS, marked_text_of, remove
 from crawler.pages.elements import RARE_BLOCKS
 from crawler.pages.lines import code_of
 
 _OPTIONS = Markdown(
-    tables=Markdown.Tables(cell_blocks="text"),
     converters={
         "sup": lambda _, text: text and f"<sup>{text}</sup>",
         "sub": lambda _, text: text and f"<sub>{text}</sub>",
@@ -30,9 +30,18 @@ def markdown_of(node: Node) -> str:
 
 
 def reshape(root: Element, base: str) -> None:
+    """Leaves each heading with its anchor as its id."""
+    for heading in root.iter_elements(HEADINGS):
+        if anchor := anchor_of(heading):
+            heading.attrs["id"] = anchor
+    # The library would write empty lines for these, and entities for no-break spaces.
+    remove(each for each in root.iter_elements(("a", "span")) if not len(each))
+    remove(p for p in root.iter_elements("p") if not p.text.strip() and not p.find("img"))
+    if "\xa0" in root.text:
+        _use_plain_spaces(root)
     for element in list(root.iter_elements(_RENAMED)):
         element.tag = _RENAMED[element.tag]
-    for listing in list(root.iter_elements("pre")):
+    for listing in root.select("pre:not(pre *)"):
         _reshape_code(listing)
     for table in list(root.iter_elements("table")):
         reshape_table(table)
@@ -47,6 +56,12 @@ def reshape(root: Element, base: str) -> None:
             _reshape_link(link, targets[href])
     for image in list(root.iter_elements("img")):
         _reshape_image(image, base)
+
+
+def _use_plain_spaces(root: Element) -> None:
+    for node in root.descendants:
+        if type(node) is Text and "\xa0" in node.data:
+            node.data = node.data.replace("\xa0", " ")
 
 
 def _reshape_code(listing: Element) -> None:

@@ -9,7 +9,7 @@ from turbohtml import Element, Node, Text
 
 from crawler.pages.content import tree
 from crawler.pages.content.addresses import absolute_href
-from crawler.pages.content.blocks import Block, blocks_of
+from crawler.pages.content.blocks import Block, blocks_of, markdown_in
 from crawler.pages.content.choice import dropped_boxes
 from crawler.pages.content.markdown import markdown_of, reshape
 from crawler.pages.content.model import chances_of
@@ -43,7 +43,7 @@ class Content(ABC):
 
     @abstractmethod
     def blocks(self) -> Iterator[Block]:
-        """In order. Between them they have all of `markdown`."""
+        """In order. `markdown` is theirs, with an empty line between."""
 
     @property
     def rest(self) -> str:
@@ -89,7 +89,7 @@ class _HtmlContent(Content):
 
     @cached_property
     def markdown(self) -> str:
-        return "\n\n".join(filter(None, map(markdown_of, self._reshaped())))
+        return markdown_in(self._reshaped())
 
     def blocks(self) -> Iterator[Block]:
         return blocks_of(self._reshaped())

@@ -1,10 +1,15 @@
 """A table as GFM can have it: a grid of cells that each fit on a line."""
 
+from itertools import chain, islice
+
 from turbohtml import Element
 
+from crawler.pages.content.outline import BOX_TAGS
 from crawler.pages.content.tree import HEADINGS
 
 _NOT_FOR_A_CELL = ", ".join([*HEADINGS, "table", "pre"])
+_BLOCKS = sorted(BOX_TAGS - {"tr", "td", "th"})
+_BLOCK_IN_A_CELL = ", ".join(_BLOCKS)
 _PARTS = ("thead", "tbody", "tfoot")
 # Spans and ragged rows must not make a small table into a vast grid.
 _MOST_PLACES_A_CELL = 20
@@ -25,10 +30,25 @@ def reshape_table(table: Element) -> None:
         return
     for part in parts:
         part.unwrap()
+    if table.select_one(_BLOCK_IN_A_CELL):
+        for cell in chain.from_iterable(cells):
+            _flatten(cell)
     if not any(cell.tag == "th" for cell in cells[0]) and all(p.tag != "thead" for p in parts):
         # GFM needs a header, and the first row of data is none.
         width = max(len(_children(row, "td", "th")) for row in rows)
         rows[0].insert_before(Element("tr", children=[Element("th") for _ in range(width)]))
+
+
+def _flatten(cell: Element) -> None:
+    """Its blocks become lines."""
+    for block in list(cell.iter_elements(_BLOCKS)):
+        is_last = not any(each.text.strip() for each in islice(block.next_siblings, 2))
+        if block.text.strip() and not is_last:
+            block.insert_after(Element("br"))
+        before = block.previous_sibling
+        if before and before.text.strip():
+            block.insert_before(Element("br"))
+        block.unwrap()
 
 
 def _fill_grid(rows: list[Element], cells: list[list[Element]]) -> bool:

@@ -8,6 +8,7 @@ import turbohtml
 from turbohtml import Element, Node, Text
 
 from crawler.pages.lines import MARKS, NO_MARKS, lines_of, tidy
+from crawler.pages.names import named
 from crawler.pages.nesting import check_nesting
 from crawler.pages.unshown import has_shadow_roots, is_noscript_content, with_shadow_roots_shown
 
@@ -21,6 +22,8 @@ _LINE_NUMBERS = ":is(span, td)[class]:is([class*=lineno], [class*=line-number], 
 _IN_PROSE = "h1, h2, h3, h4, h5, h6, p, dt, summary"
 _LONGEST_BUTTON = 24
 _IS_A_SIGN = re.compile(r"\s*[¶#§🔗⚓\u200b]\ufe0f?\s*").fullmatch
+_IS_A_SKIP = re.compile(r"\s*(?:Skip|Jump) to [\w ]{1,20}\s*").fullmatch
+_IS_A_SKIP_CLASS = named("skip")
 _IS_NUMBERS = re.compile(r"\s*\d[\d\s]*").fullmatch
 _IS_BRACKETED = re.compile(r"\s*\[\D{1,40}\]\s*").fullmatch
 
@@ -46,7 +49,7 @@ def clean(root: Element) -> None:
     root.remove(_HIDDEN_WORDS)
     remove(each for each in root.select(_LINE_NUMBERS) if _IS_NUMBERS(each.text))
     remove(button for button in root.iter_elements("button") if _is_control(button))
-    remove(link for link in root.iter_elements("a") if _is_permalink(link))
+    remove(link for link in root.iter_elements("a") if _is_ornament(link))
     # Such as "[edit]".
     spans = (span for heading in root.iter_elements(HEADINGS) for span in heading.find_all("span"))
     remove(span for span in spans if _IS_BRACKETED(span.text) and span.find("a"))
@@ -88,8 +91,13 @@ def marked_text_of(nodes: Iterable[Node]) -> str:
     return "".join(parts)
 
 
-def _is_permalink(link: Element) -> bool:
-    return "#" in (link.attr("href") or "") and bool(_IS_A_SIGN(link.text))
+def _is_ornament(link: Element) -> bool:
+    """A heading's permalink, or a way past the menus for those who use a keyboard."""
+    if "#" not in (link.attr("href") or ""):
+        return False
+    return bool(
+        _IS_A_SIGN(link.text) or _IS_A_SKIP(link.text) or _IS_A_SKIP_CLASS(link.attr("class") or "")
+    )
 
 
 def _is_control(button: Element) -> bool:

@@ -43,7 +43,9 @@ def code_of(marked: str) -> str:
 
 def as_typed(text: str) -> str:
     """A plain text, less the empty lines around it and with one kind of line end."""
-    text = text.rstrip().replace("\r\n", "\n").replace("\r", "\n")
+    text = text.rstrip()
+    for line_end in ("\r\n", "\r", "\x85", "\u2028", "\u2029"):
+        text = text.replace(line_end, "\n")
     return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
 
 

@@ -72,7 +72,7 @@ _COMPOUND = re.compile("footer|sidebar|breadcrumb|newsletter|cookie|^nav|nav$|me
 DESCRIPTION = re.compile(
     r"(?<!\S)(?:\w+_)?(?:category|cat|tag|topic|author|has|with|without|no)[_-]\S*", re.IGNORECASE
 )
-_LONGEST_LABEL = 300
+LONGEST_LABEL = 300
 FURTHER_NAMED = "[id], [role], [hidden], [style*=none]"
 
 
@@ -86,6 +86,7 @@ is_note = named(r"(?:foot|end|side)?notes?|tip|hint|warning|caution|important|ad
 is_ornament = named("logo|icons?|avatars?|captcha|pixel|counter")
 
 
+@lru_cache(5000)
 def names_of(tag: str, classes: str) -> int:
     names = _BY_TAG.get(tag, 0) | names_in(classes)
     return names & ~_SIDEBAR if names & _SIDEBAR and is_note(classes) else names
@@ -108,12 +109,7 @@ def further_names(element: Element, names: int) -> int:
 
 def names_in(label: str) -> int:
     """Those in an id, or in a list of classes."""
-    return _names_in_label(label[:_LONGEST_LABEL])
-
-
-@lru_cache(5000)
-def _names_in_label(label: str) -> int:
-    return reduce(or_, map(_names_in_class, label.split()), 0)
+    return reduce(or_, map(_names_in_class, label[:LONGEST_LABEL].split()), 0)
 
 
 @lru_cache(20_000)
@@ -121,9 +117,11 @@ def _names_in_class(name: str) -> int:
     # One with a colon or a bracket is a style for some screens or states.
     if ":" in name or "[" in name or name.startswith("overflow") or DESCRIPTION.match(name):
         return 0
-    names = 0
-    for word in map(str.lower, _WORD.findall(name)):
-        if word not in _BY_WORD and (part := _COMPOUND.search(word)):
-            word = part[0]
-        names |= _BY_WORD.get(word, 0)
-    return names
+    return reduce(or_, map(_names_in_word, _WORD.findall(name)), 0)
+
+
+@lru_cache(20_000)
+def _names_in_word(word: str) -> int:
+    if (word := word.lower()) not in _BY_WORD and (part := _COMPOUND.search(word)):
+        word = part[0]
+    return _BY_WORD.get(word, 0)

@@ -47,12 +47,12 @@ def read_text(tree: LexborHTMLParser, page: Page, elements: Elements | None = No
     _take_title(next((node for node in titles if _is_in(node, tree.root)), None), page)
     if body := tree.body:
         page.has_new_text |= _sift_stand_ins(stand_ins, body)
-        page.text, page.own_text = regions.texts_of(body)
-        page.own_media = regions.own_media
         page.headings = [
             *islice(_headings(elements, _H1, body), MAX_HEADINGS),
             *islice(_headings(elements, _H2, body), 1),
         ]
+        page.text, page.own_text = regions.texts_of(body)
+        page.own_media = regions.own_media
 
 
 def sources_of(media: list[LexborNode]) -> list[str]:

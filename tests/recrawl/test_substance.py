@@ -30,6 +30,7 @@ def differs(template, one, other):
         ("<p>Generated in {} seconds", "0.02", "0.31"),
         ("<div id=cookie-banner>{}</div>", "a", "b"),
         ("<main><img src=/logo{0}.png><img src='/a.png?v={0}'></main>", "1", "2"),
+        ("<p>Some{}words", " ", "\n   "),
         ("<p>Current time: {}", "9:41 am", "10:02 pm"),
         ("<p>Posted {} ago", "5 minutes", "an hour"),
         ("<span id=clock>{}</span>", "noon", "night"),
@@ -49,6 +50,10 @@ def test_what_is_no_change(template, one, other):
     [
         ("<table><td>{}</table>", "12.50", "12.51"),
         ("<p>Doors open at {}", "19:30", "20:00"),
+        ("<pre>if a:\n  b\n{}c</pre>", "", "  "),
+        ("<noscript>{}</noscript>", prose(2, 40), prose(3, 40)),
+        ("<aside class=footnote>{}</aside>", "a", "b"),
+        ("<main><h1>Pan</h1><div><div>{}</div></div></main>", "$5", "$6"),
         ("<p>Now at {} euros", "4.99", "9.99"),
         ("<p>Closing time is {}", "17:00", "21:30"),
         ("<p>The concert is today at {}", "19:00", "21:00"),

@@ -12,7 +12,7 @@ from crawler.results.exports import sitemap, tables
 from crawler.results.exports.prose import language_of, summary_of
 from tests.support.commands import Commands
 from tests.support.exporting import StoredJob
-from tests.support.servers import html
+from tests.support.servers import html, prose
 
 ENGLISH = "The crawler fetches the pages that matter first, and stores them for later. "
 CHINESE = "这是一个关于网络爬虫的页面，介绍如何抓取网页。"
@@ -233,3 +233,19 @@ def test_the_tree_from_the_command_line(job):
         "    └── end  \\x1b[2J",
         "Wrote a tree of 8 pages.",
     ]
+
+
+def test_each_host_has_its_own_template(job, tmp_path):
+    blurb = prose("blurb", 60)
+    for n, host in enumerate(["h", "h", "h", "h", "other"]):
+        job.add(f"http://{host}/{n}", f"<p>{prose(n)}.</p><p>{blurb}.</p>")
+    job.export("pages", tmp_path / "pages", "jsonl")
+    rows = map(json.loads, (tmp_path / "pages").read_bytes().splitlines())
+    assert [blurb in row["text"] for row in rows] == [False] * 4 + [True]
+
+
+def test_a_row_is_one_line_to_any_reader(job, tmp_path):
+    job.add("http://h/", "<p>one\u2028two</p><pre>a\u2029b</pre>")
+    job.export("pages", tmp_path / "pages", "jsonl")
+    [row] = map(json.loads, (tmp_path / "pages").read_text().splitlines())
+    assert row["text"] == "one two\na\nb"

@@ -43,7 +43,8 @@ def dropped_boxes(
         return dropped
     is_in_main = outline.nearest(outline.named(Name.MAIN)) > 0
     has_doubtful = outline.within(is_in_main | (chances > DOUBTFUL)) > 0
-    return [box for box in dropped if not has_doubtful[box]]
+    is_most = (sizes := outline.within(outline.sizes)) > sizes[0] / 2
+    return [box for box in dropped if not (has_doubtful[box] or is_most[box])]
 
 
 def _in_link_bars(outline: Outline, recurs: Flags) -> Flags:

@@ -22,10 +22,12 @@ class Weights(NamedTuple):
     output_bias: Numbers
 
     def layer(self, features: Numbers) -> Numbers:
-        return np.maximum(features @ self.hidden + self.hidden_bias, 0)
+        # Not `@`: its threads would spin between pages, and double the CPU time of each.
+        sums: Numbers = np.einsum("fu,bf->ub", self.hidden, features).T
+        return np.maximum(sums + self.hidden_bias, 0)
 
     def chances(self, features: Numbers) -> Numbers:
-        odds = self.layer(features) @ self.output + self.output_bias
+        odds = np.einsum("bu,u->b", self.layer(features), self.output) + self.output_bias
         chances: Numbers = (1 + np.tanh(odds / 2)) / 2
         return chances
 

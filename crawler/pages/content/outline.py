@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from turbohtml import Element, Node, Text
 
 from crawler.pages.lines import MARKS, tidy
-from crawler.pages.names import FURTHER_NAMED, Name, further_names, names_of
+from crawler.pages.names import FURTHER_NAMED, LONGEST_LABEL, Name, further_names, names_of
 
 Numbers = NDArray[np.floating[Any]]
 Indices = NDArray[np.intp]
@@ -143,7 +143,7 @@ def outline_of(root: Element) -> Outline:
         if texts[box]:
             linked[box] = min(len(tidy("".join(parts))) / len(texts[box]), 1)
     tags = [element.tag for element in elements]
-    classes = [element.attr("class") or "" for element in elements]
+    classes = [(element.attr("class") or "")[:LONGEST_LABEL] for element in elements]
     return Outline(
         elements,
         tags,

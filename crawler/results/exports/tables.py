@@ -15,6 +15,8 @@ from crawler.text import as_cell, printable
 Row = Mapping[str, object]
 Columns = Mapping[str, type]
 GROUP_ROWS, GROUP_CHARACTERS = 20_000, 8_000_000
+# JSON lets these through, but a reader that splits lines, as Python's does, would cut a row there.
+_UNICODE_LINE_ENDS = [(end.encode(), b"\\u%04x" % ord(end)) for end in "\x85\u2028\u2029"]
 
 
 def writer_of(form: str) -> Callable[[IO[bytes], Columns, Iterable[Row]], None]:
@@ -27,6 +29,9 @@ def _json_lines(file: IO[bytes], columns: Columns, rows: Iterable[Row]) -> None:
     is_terminal = file.isatty()
     for row in rows:
         line = msgspec.json.encode({name: row[name] for name in columns})
+        if not line.isascii():
+            for line_end, escaped in _UNICODE_LINE_ENDS:
+                line = line.replace(line_end, escaped)
         file.write((printable(line.decode()).encode() if is_terminal else line) + b"\n")
 
 

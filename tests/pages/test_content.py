@@ -1,0 +1,217 @@
+"""Which parts of a page are its content, and that they come whole."""
+
+import random
+import re
+
+import pytest
+from markdown_it import MarkdownIt
+
+from crawler.errors import CrawlError
+from crawler.pages.content import Heading, check_selector, read_content, template_of
+from crawler.pages.document import Document
+from crawler.pages.extraction import Field, extract
+from crawler.pages.first_edition import first_edition_of
+from crawler.pages.marks import marks_of
+from crawler.pages.reader import PageReader
+from crawler.web.urls import parse_url
+from tests.support.servers import prose
+
+MENU = "".join(f"<li><a href=/{n}>Section {n}</a>" for n in range(12))
+STRUCTURE = """<h1>Brewing<a href=#top>¶</a></h1><section id=steps><h2>Steps</h2>
+<ul><li>Boil<li><a href=../pour#slowly>Pour</a></ul>
+<pre><code class=language-python>if hot:
+    pour()
+
+wait()</code></pre>
+<table><caption>Teas</caption><tr><th>Tea<th>Heat<th>Minutes
+<tr><td>Green<td><td>2</table></section>"""
+LINES = (
+    "Brewing\nSteps\nBoil\nPour\nif hot:\n    pour()\n\nwait()\n"
+    "Teas\nTea\tHeat\tMinutes\nGreen\t\t2"
+)
+MARKDOWN = """# Brewing
+
+## Steps
+
+- Boil
+- [Pour](http://h/pour#slowly)
+
+```python
+if hot:
+    pour()
+
+wait()
+```
+
+Teas
+
+| Tea | Heat | Minutes |
+| --- | --- | --- |
+| Green |  | 2 |"""
+
+
+def document(source, kind="text/html; charset=utf-8"):
+    return Document(parse_url("http://h/a/b"), kind, source.encode())
+
+
+def paragraphs(key, count=4):
+    return "".join(f"<p>{prose(key * 100 + n, 50)}.</p>" for n in range(count))
+
+
+def on_a_site(content):
+    return document(
+        f"<title>T</title><div class=top><ul>{MENU}</ul></div><div class=page>{content}</div>"
+        f"<div class=sidebar><h3>Elsewhere</h3><ul>{MENU}</ul></div>"
+        "<footer>All rights kept.</footer>"
+    )
+
+
+def test_structure_is_kept_in_text_and_in_markdown():
+    content = read_content(document(STRUCTURE))
+    assert (content.text, content.markdown) == (LINES, MARKDOWN)
+
+
+def test_items_and_rules_have_the_same_lines():
+    page = document(STRUCTURE.replace("¶", ""))
+    assert PageReader().read(page).text == LINES
+    assert extract([Field("r", "", "x", "//body", None, False)], page) == {"x": LINES}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "found"),
+    [("Steps (.*) if", "Boil\nPour"), ("hot: pour", "hot:\n    pour"), (r"(?m)^B\w+l$", "Boil")],
+)
+def test_a_rules_pattern_reads_across_lines_unless_it_asks_for_them(pattern, found):
+    field = Field("r", "", "x", "//body", pattern, False)
+    assert extract([field], document(STRUCTURE)) == {"x": found}
+
+
+def test_blocks_have_their_headings_and_make_up_the_markdown():
+    source = f"{STRUCTURE}<a name=next></a><h2>Next</h2><div class=note><h3>Note</h3>Hot</div>end"
+    content = read_content(document(source), "body")
+    blocks = list(content.blocks())
+    assert "\n\n".join(block.markdown for block in blocks) == content.markdown
+    assert [(block.kind, block.anchor) for block in blocks[:6]] == [
+        ("heading", None),
+        *((kind, "steps") for kind in ("heading", "list", "code", "paragraph", "table")),
+    ]
+    assert blocks[-1].headings == (Heading(1, "Brewing", None), Heading(2, "Next", "next"))
+
+
+def test_a_page_alone_loses_its_furniture_and_nothing_amid_its_content():
+    amid = (
+        "<h2>Cookies</h2><dl><dt id=search>os.path.<b>abspath</b>(path)<dd>Short.</dl>"
+        "<ul><li><a href=/x>Only a link</a></ul><p>See <a href=/y>this</a> here.</p><pre>x</pre>"
+        "<figure><img src=a.png><figcaption>A figure</figcaption></figure>"
+        "<aside class=footnote>A footnote</aside>"
+    )
+    source = f"<h1>Title</h1>{paragraphs(1)}{amid}{paragraphs(2)}"
+    assert read_content(on_a_site(source)).text == read_content(document(source), "body").text
+
+
+def test_the_template_goes_but_a_recurring_heading_stays():
+    blurb = f"<p>{prose('blurb', 60)}.</p>"
+    pages = [
+        on_a_site(f"<h1>Page {n}</h1><h2>Usage</h2>{paragraphs(n)}{blurb}<p>Thank you!</p>")
+        for n in range(5)
+    ]
+    assert prose("blurb", 60) in read_content(pages[0]).text
+    wanted = read_content(document(f"<h1>Page 0</h1><h2>Usage</h2>{paragraphs(0)}"), "body").text
+    assert read_content(pages[0], template=template_of(pages)).text == wanted
+    assert not template_of(pages[:2]) and not template_of(pages[:1] * 5)
+
+
+def test_a_selector_decides_where_it_matches():
+    page = on_a_site(f"{paragraphs(1)}<div class=x>one<b class=x> two</b></div>")
+    assert read_content(page, "footer, .x").text == "one two\nAll rights kept."
+    assert read_content(page, "#absent").text == read_content(page).text
+    with pytest.raises(CrawlError, match=r"invalid CSS selector.*a\["):
+        check_selector("a[")
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("<p><ruby>図<rp>(</rp><rt>と</rt><rp>)</rp>書<rt>しょ</rt></ruby>館", "図書館"),
+        ("<div id=app></div><noscript><p>All that this page has to say</noscript>", None),
+        ("<p>Words<noscript>Please turn on JavaScript to see the comments</noscript>", "Words"),
+        (
+            "<x-a><template shadowrootmode=closed><h1><slot name=h>no</slot></h1>"
+            "<p>In <slot></slot></template>the light<b slot=h>Head</b></x-a><template>never</template>",
+            "Head\nIn the light",
+        ),
+    ],
+)
+def test_ruby_noscript_and_shadow_roots(source, text):
+    page = document(f"<body>{source}")
+    wanted = text or "All that this page has to say"
+    assert read_content(page).text == PageReader().read(page).text == wanted
+
+
+@pytest.mark.parametrize(
+    ("source", "markdown"),
+    [
+        ("<a href='javascript:x()'>a</a> <img src='data:,' data-src=i>", "a ![](http://h/a/i)"),
+        ("<base href=//b/c/><p><a href=d>a&nbsp;b</a>", "[a b](http://b/c/d)"),
+        ("<a href=/x><h2>Head</h2><p>more</p></a>", "## [Head](http://h/x)\n\nmore"),
+        (
+            "<pre><span class=lineno>1 </span><div>a</div><div> ```</div></pre>",
+            "````\na\n ```\n````",
+        ),
+        ("<table><td><h1>A</h1><td><pre>b\n c</pre></table>", "# A\n\n```\nb\n c\n```"),
+        (
+            "<table><tr><th colspan=2>A<tr><td rowspan=2>b|<td><p>c<p>d<tr><td>e</table>",
+            "| A |  |\n| --- | --- |\n| b\\| | c<br>d |\n|  | e |",
+        ),
+        ("<p>x<sup>2</sup> <math alttext='a^b'><mi>a</mi></math>", "x<sup>2</sup> `a^b`"),
+    ],
+)
+def test_markdown(source, markdown):
+    assert read_content(document(source), "body").markdown == markdown
+
+
+def test_spans_cannot_make_a_vast_grid():
+    source = f"<table>{'<tr><td colspan=999 rowspan=999>a<td>b' * 300}</table>"
+    assert len(read_content(document(source), "body").markdown) < len(source)
+
+
+def test_a_plain_text_is_as_typed():
+    content = read_content(document("\n  a *b*\r\n  c\n\nd\n", "text/plain"))
+    assert content.text == "  a *b*\n  c\n\nd"
+    assert [block.kind for block in content.blocks()] == ["paragraph"] * 2
+    assert "a \\*b\\*" in content.markdown
+
+
+def jumble(chance):
+    tags = (
+        "p div h1 h2 ul ol li dl dd table tr td th caption pre code b em blockquote br main aside "
+        "footer center figure span"
+    ).split()
+    signs = ["*", "_", "|", "`", "&lt;script&gt;", "# ", "[", "](", "\n", "1. ", "\xa0"]
+    makers = (
+        lambda n: f"<{chance.choice(tags)}>",
+        lambda n: f"</{chance.choice(tags)}>",
+        lambda n: f" w{n}x ",
+        lambda n: chance.choice([*signs, "<a href=/l>", "</a>"]),
+    )
+    return document("".join(chance.choice(makers)(n) for n in range(chance.randrange(80))))
+
+
+def test_no_word_of_any_jumble_is_lost_or_becomes_markup():
+    render, words = MarkdownIt("commonmark").enable("table").render, re.compile(r"w\d+x").findall
+    for seed in range(500):
+        page = jumble(random.Random(seed))
+        whole, chosen = read_content(page, "body"), read_content(page)
+        for content in (whole, chosen):
+            html = render(content.markdown)
+            assert sorted(words(html)) == sorted(words(content.text)), seed
+            assert "<script" not in html, seed
+        assert sorted(words(whole.text)) == sorted(words(page.source)), seed
+
+
+def test_a_job_of_the_first_edition_gets_the_marks_that_it_has_stored():
+    for seed in range(300):
+        extra = ("", "<ruby>a<rt>b</rt></ruby>", f"<noscript>{prose(1, 50)}</noscript>")[seed % 3]
+        page = document(f"<p>{prose(seed, 40)}{extra}{jumble(random.Random(seed)).source}")
+        stored = marks_of(page, first_edition_of(page.parse()), edition=1)
+        assert marks_of(page, PageReader().read(page), edition=1) == stored, seed

@@ -81,6 +81,11 @@ def test_a_script_without_spaces():
     assert "".join(chunks) == "字" * 500 and max(map(len, chunks)) <= 62
 
 
+def test_an_anchor_that_was_left_open_is_not_the_next_headings():
+    body = "".join(f'<div><h2><a id="{name}"/>{name}</h2></div>' for name in "abc")
+    assert [chunk.anchor for chunk in chunks_of(content_of(body).blocks(), 99)] == list("abc")
+
+
 def test_an_escape_is_not_cut():
     chunks = cut(f"<p>{'_' * 100}</p>", 51)
     assert chunks == [r"\_" * 20] * 5

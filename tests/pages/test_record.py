@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from crawler.pages.content.addresses import absolute_href, href_joiner
 from crawler.pages.declared import declared_in, iso_date
 from crawler.pages.document import Document
 from crawler.pages.language import count_words, language_of
@@ -111,3 +112,10 @@ def test_the_language_is_that_of_the_prose_and_not_of_the_code():
     chinese = "这是一个关于网络爬虫的页面，介绍如何抓取网页，以及如何保存它们的内容以供日后使用。\n"
     german = "Das ist eine Seite über Hunde, die gerne im Garten spielen und dabei laut bellen.\n"
     assert [language_of((code + line) * 30) for line in (chinese, german)] == ["zh", "de"]
+
+
+def test_links_that_share_a_path_are_joined_as_each_would_be_alone():
+    base = "http://h/a/b?c#d"
+    paths = ["", "x", " ../y ", "?q", "//other", "javascript:z", "mailto:m", "http://["]
+    hrefs = [path + end for path in paths for end in ("", "#", "#a-1.b", "#é", "#a b", "#a#b")]
+    assert list(map(href_joiner(base), hrefs)) == [absolute_href(href, base) for href in hrefs]

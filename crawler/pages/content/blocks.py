@@ -33,7 +33,6 @@ class Heading(NamedTuple):
 
 class Block(NamedTuple):
     kind: Kind
-    text: str
     markdown: str
     """Whole in itself. A table's has a row a line, after a header and a rule. A list or a quote
     may have fenced code in it."""
@@ -53,13 +52,13 @@ def blocks_of(roots: Iterable[Element]) -> Iterator[Block]:
         for element in _units(root):
             if not (markdown := markdown_of(element)):
                 continue
-            kind, text = _KINDS.get(element.tag, "paragraph"), text_of([element])
+            kind = _KINDS.get(element.tag, "paragraph")
             if kind == "heading" and _heads_a_note(element):
                 kind = "paragraph"  # What follows the note does not stand under it.
             elif kind == "heading":
-                own = Heading(int(element.tag[1]), tidy(text), element.attr("id"))
+                own = Heading(int(element.tag[1]), tidy(text_of([element])), element.attr("id"))
                 headings = (*(each for each in headings if each.level < own.level), own)
-            yield Block(kind, text, markdown, headings)
+            yield Block(kind, markdown, headings)
 
 
 def markdown_in(roots: Iterable[Element]) -> str:

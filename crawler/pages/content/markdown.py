@@ -4,7 +4,7 @@ import re
 
 from turbohtml import Element, Markdown, Node, Text
 
-from crawler.pages.content.addresses import absolute_href
+from crawler.pages.content.addresses import absolute_href, href_joiner
 from crawler.pages.content.anchors import anchor_of
 from crawler.pages.content.tables import reshape_table
 from crawler.pages.content.tree import HEADINGS, marked_text_of, remove
@@ -26,7 +26,9 @@ _LAZY_SOURCES = ("src", "data-src", "data-lazy-src", "data-original")
 
 def markdown_of(node: Node) -> str:
     """Of a tree that has been reshaped, or of a part of one."""
-    return node.to_markdown(_OPTIONS)
+    # Options take longer to read than a paragraph does to write.
+    has_scripts = any(True for _ in node.iter_elements(("sup", "sub")))
+    return node.to_markdown(_OPTIONS) if has_scripts else node.to_markdown()
 
 
 def reshape(root: Element, base: str) -> None:
@@ -48,12 +50,10 @@ def reshape(root: Element, base: str) -> None:
     for each in list(root.iter_elements(("ul", "ol"))):
         if any(True for _ in each.iter_elements(HEADINGS)):
             _unlist(each)
-    targets: dict[str, str | None] = {}
+    target_of = href_joiner(base)
     for link in list(root.iter_elements("a")):
         if (href := link.attr("href")) is not None:
-            if href not in targets:
-                targets[href] = absolute_href(href, base)
-            _reshape_link(link, targets[href])
+            _reshape_link(link, target_of(href))
     for image in list(root.iter_elements("img")):
         _reshape_image(image, base)
 

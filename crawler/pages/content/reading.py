@@ -81,7 +81,7 @@ class PlainContent(Content):
             if found[0].strip():
                 lines = [(Text(line), Element("br")) for line in found[0].split("\n")]
                 paragraph = Element("p", children=[node for line in lines for node in line][:-1])
-                yield Block("paragraph", found[0], markdown_of(paragraph))
+                yield Block("paragraph", markdown_of(paragraph))
 
 
 class _HtmlContent(Content):

@@ -12,8 +12,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
-
 from crawler.errors import CrawlError
 
 Note = TypeVar("Note")
@@ -44,19 +42,15 @@ class Cores:
 
 @contextlib.contextmanager
 def using_cores(count: int) -> Iterator[Cores]:
-    # A page's matrices are small, and numpy's threads would spin for longer than they work.
-    with threadpool_limits(1), _processes(count) if count > 1 else contextlib.nullcontext() as pool:
-        yield Cores(pool, count)
-
-
-@contextlib.contextmanager
-def _processes(count: int) -> Iterator[ProcessPoolExecutor]:
-    """On Linux they share what has been loaded by now. Elsewhere a fork is not safe."""
+    """On Linux the processes share what has been loaded by now. Elsewhere a fork is not safe."""
+    if count < 2:
+        yield Cores(None, count)
+        return
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     pool = ProcessPoolExecutor(count, context, _begin)
     try:
         pool.submit(int).result()  # Forks them all, before a progress bar starts its thread.
-        yield pool
+        yield Cores(pool, count)
     except BrokenExecutor:
         raise CrawlError(
             "A process that was reading pages has died, perhaps for want of memory."

@@ -137,7 +137,8 @@ def test_a_selector_decides_where_it_matches():
         ("<p>Words<noscript>Please turn on JavaScript to see the comments</noscript>", "Words"),
         (
             "<x-a><template shadowrootmode=closed><h1><slot name=h>no</slot></h1>"
-            "<p>In <slot></slot></template>the light<b slot=h>Head</b></x-a><template>never</template>",
+            "<p>In <slot></slot></template>the light<b slot=h>Head</b></x-a>"
+            "<template>never</template>",
             "Head\nIn the light",
         ),
     ],

@@ -20,6 +20,7 @@ from crawler.jobs.earlier import earlier_job, plan_like, to_rebuild
 from crawler.jobs.examples import ExampleFetcher
 from crawler.jobs.finding import NO_SEEDS, Finder, difference_of, identity_of, name_for
 from crawler.jobs.recrawling import with_recrawl
+from crawler.pages import marks
 from crawler.redis_io.connection import Connection
 from crawler.strategies import (
     GraphStrategy,
@@ -152,6 +153,10 @@ class Joiner:
             raise CrawlError(f"weights are for the strategy hybrid, not {identity.strategy}.")
         if (identity.form_words or limits.form_queries) and not identity.forms:
             raise CrawlError("form_words and form_queries need -a forms=true.")
+        if identity.markdown and not identity.text:
+            raise CrawlError("text=false leaves no text for markdown.")
+        if identity.main and not identity.text:
+            raise CrawlError("text=false leaves no text for main to choose.")
         if self._config.affinity and self._config.partitions == 1:
             raise CrawlError(
                 "HOST_AFFINITY divides partitions, so FRONTIER_PARTITIONS cannot be 1."
@@ -159,6 +164,7 @@ class Joiner:
         job = Job(
             topic=topic,
             extraction=plan.extraction,
+            fingerprint_edition=marks.EDITION,
             name=name,
             identity=identity,
             limits=limits,

@@ -4,14 +4,19 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from crawler.pages.content import Content, PlainContent, read_content
 from crawler.pages.directives import directives_in
-from crawler.pages.document import Document
+from crawler.pages.document import Document, parse_html
 from crawler.pages.elements import elements_of
 from crawler.pages.embedded import Embedding, embedded_hrefs, hrefs_in_css
+from crawler.pages.lines import as_typed
 from crawler.pages.links import distinct_urls, read_links
+from crawler.pages.marks import EDITION
 from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
-from crawler.pages.text import main_text_of, read_text, read_title, tidy
+from crawler.pages.record import details_of
+from crawler.pages.text import read_text, read_title
+from crawler.pages.unshown import SHADOW_ROOT, with_shadow_roots_shown
 from crawler.web.urls import USUAL_CANONICALIZER, LinkResolver, UrlCanonicalizer
 
 _SVG = "image/svg+xml"
@@ -26,6 +31,11 @@ class PageReader:
     embedding: Embedding = Embedding.NOTHING
     main_text: bool = False
     text: bool = True
+    main: str | None = None
+    """A CSS selector. With one, a page's text is its main content."""
+    details: bool = False
+    edition: int = EDITION
+    """Of the job's fingerprints."""
 
     def read(self, document: Document) -> Page:
         """Raises TooDeep."""
@@ -38,16 +48,26 @@ class PageReader:
             resolver = LinkResolver(document.url.href, self.canonicalizer)
             page.embedded = distinct_urls(_hrefs_in_asset(document), resolver, document.url, page)
         elif document.kind.startswith("text/") and self.text:
-            page.text = page.main_text = tidy(document.source)
+            page.text = page.main_text = as_typed(document.source)
+        if self.details and not page.details:
+            self.add_details(page, document, PlainContent(page.text))
         page.noindex = bool(directives & {"noindex", "none"})
         if directives & {"nofollow", "none"} and page.links:
             page.barred += page.links
             page.links, page.refresh = [], None
         return page
 
+    def add_details(self, page: Page, document: Document, content: Content) -> None:
+        if self.details:
+            page.details = details_of(document, content, self.agent)
+            page.details.markdown = content.markdown
+
     def _read_html(self, document: Document, page: Page) -> set[str]:
         url, tree = document.url, document.parse()
         elements = elements_of(tree, for_text=self.text)
+        if is_composed := any(SHADOW_ROOT in node.attrs for node in elements.heads):
+            tree = parse_html(with_shadow_roots_shown(document.source))
+            elements = elements_of(tree, for_text=self.text)
         heads = [(node.tag, node.attrs) for node in elements.heads]
         bases = [each.sget("href") for tag, each in heads if tag == "base" and "href" in each]
         base_href = (bases and self._href(bases[0], url.href)) or url.href
@@ -63,10 +83,15 @@ class PageReader:
         ]
         if self.text:
             read_text(tree, page, elements)
+            page.has_new_text |= is_composed
         else:
             read_title(tree, page)
-        if self.main_text:
-            page.main_text = main_text_of(document.source)
+        if self.main_text or self.main or self.details:
+            content = read_content(document, self.main)
+            page.main_text = content.text
+            self.add_details(page, document, content)
+        if self.main:
+            page.text, page.own_text = page.main_text, None
         return directives_in(ours, self.agent)
 
     def _href(self, text: str, base: str) -> str | None:

@@ -16,6 +16,7 @@ from crawler.jobs.scope import CrawlScope
 from crawler.state.ledger import FileEntry, Ledger
 from crawler.store.folder import BUCKET, RECORD, claim_folder
 from crawler.store.writer import Store
+from crawler.web.robots import product_token
 from crawler.worker.archive import Archive
 from crawler.worker.output import Feeds
 from crawler.worker.shutdown import Shutdown
@@ -37,6 +38,7 @@ class JobOutput:
         self._frontier, self._scope, self._feeds, self._display = frontier, scope, feeds, display
         self._folder = config.crawl_dir / job.name
         self._spools = self._folder / ".feeds" / job.id
+        self._agent = product_token(config.robots_agent)
         self._described: object = None
         self._store: Store | None = None
         self._uploads: Uploads | None = None
@@ -119,6 +121,7 @@ class JobOutput:
         self._described = job.revision, networks
         record = msgspec.to_builtins(job)
         description = {name: record[name] for name in DESCRIBED} | {RECORD: record}
+        description["agent"] = self._agent
         description |= {BUCKET: self.place} if self._uploads else {}
         if old := claim_folder(self._folder, job.id, description | {"seed_networks": networks}):
             self._display.note(f"Moved the earlier results to {old}.")

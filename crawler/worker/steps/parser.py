@@ -11,13 +11,14 @@ from crawler.fetch.fetcher import Fetched
 from crawler.fetch.redirects import REDIRECTS, redirect_target
 from crawler.frontier.messages import Lease, Role
 from crawler.frontier.not_done import Failed
+from crawler.pages.content import PlainContent
 from crawler.pages.document import Document
 from crawler.pages.embedded import Embedding
+from crawler.pages.lines import as_typed, tidy
 from crawler.pages.marks import marks_of
 from crawler.pages.pdf import can_read_pdf, pdf_text
 from crawler.pages.pool import ReaderPool, Reading
 from crawler.pages.reader import PageReader
-from crawler.pages.text import tidy
 from crawler.processes import spare_cores
 from crawler.store.warc import RENDERING_TYPE
 from crawler.web.media import PAGES, PDF, MediaRules, media_type
@@ -59,6 +60,9 @@ class Parser:
             embedding,
             main_text=bool(context.strategy.options.topic),
             text=identity.text,
+            main=identity.main,
+            details=identity.markdown,
+            edition=context.frontier.job.fingerprint_edition,
         )
         readers = config.reader_processes
         if readers is None:
@@ -114,9 +118,11 @@ class Parser:
             return await self._pool.read(document)
         page = self._pages.read(document)
         async with self._pdf_readers:
-            page.title, page.text = map(tidy, await pdf_text(document.body) or ("", ""))
-        page.main_text = page.text
-        return page, marks_of(document, page)
+            title, text = await pdf_text(document.body) or ("", "")
+        page.title = tidy(title)
+        page.text = page.main_text = as_typed(text)
+        self._pages.add_details(page, document, PlainContent(text, page.title))
+        return page, marks_of(document, page, self._pages.edition)
 
 
 def _was_asked_for(lease: Lease, request: Request) -> bool:

@@ -1,0 +1,166 @@
+"""A page as a table of its *boxes*: the block elements, numbered in document order."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress, count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from turbohtml import Element, Node, Text
+
+from crawler.pages.lines import MARKS, tidy
+from crawler.pages.names import FURTHER_NAMED, LONGEST_LABEL, Name, further_names, names_of
+
+Numbers = NDArray[np.floating[Any]]
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+BOX_TAGS = frozenset(MARKS) - {"br", "hr", "button"}
+_TAG_NUMBERS = {tag: number for number, tag in enumerate(BOX_TAGS)}
+# For so few boxes, it is quicker to mark all that is in each.
+_FEW = 50
+
+
+@dataclass
+class Outline:
+    """Box 0 is the root. The boxes inside box n are those from n + 1 up to `ends[n]`."""
+
+    elements: list[Element]
+    tags: list[str]
+    classes: list[str]
+    names: Indices
+    parents: Indices
+    """The root is its own."""
+    ends: Indices
+    texts: list[str]
+    """A box's own text, less that of the boxes inside it. So too for `linked` and `images`."""
+    linked: Numbers
+    """The share of that text which is in links."""
+    images: Numbers
+
+    @cached_property
+    def sizes(self) -> Numbers:
+        """Of `texts`, in UTF-8, in which a word of most scripts is about as long."""
+        return np.array([len(text.encode(errors="replace")) for text in self.texts], float)
+
+    @cached_property
+    def places(self) -> list[str]:
+        """The tags on the way to each box, as far as the nearest few."""
+        places = [""]
+        for tag, parent in zip(self.tags[1:], self.parents.tolist()[1:], strict=True):
+            places.append(f"{places[parent][-60:]}/{tag}")
+        return places
+
+    def within(self, values: Numbers | Flags) -> Numbers:
+        """For each box, the sum over it and all boxes inside it."""
+        totals = np.zeros((len(values) + 1, *values.shape[1:]))
+        np.cumsum(values, axis=0, out=totals[1:])
+        return totals[self.ends] - totals[:-1]
+
+    def nearest(self, wanted: Flags) -> Indices:
+        """For each box, the nearest that is wanted of it and those around it, or else the root."""
+        if len(few := wanted.nonzero()[0]) < _FEW:
+            found = np.zeros(len(wanted), np.intp)
+            for box in few.tolist():
+                found[box : self.ends[box]] = box
+            return found
+        found = np.where(wanted, np.arange(len(wanted)), self.parents)
+        while ((further := found[found]) != found).any():
+            found = further
+        return found
+
+    def around(self, box: int) -> Flags:
+        """That box and those which it is in."""
+        return (np.arange(len(self.ends)) <= box) & (self.ends > box)
+
+    def children(self, box: int) -> Iterator[int]:
+        child, end = box + 1, self.ends[box]
+        while child < end:
+            yield child
+            child = int(self.ends[child])
+
+    def named(self, names: Name) -> Flags:
+        return (self.names & int(names)).astype(bool)
+
+    def tagged(self, *tags: str) -> Flags:
+        is_wanted = np.zeros(len(_TAG_NUMBERS) + 1, bool)
+        is_wanted[[_TAG_NUMBERS[tag] for tag in tags]] = True
+        return is_wanted[self._tag_numbers]
+
+    @cached_property
+    def _tag_numbers(self) -> Indices:
+        return np.array([_TAG_NUMBERS.get(tag, -1) for tag in self.tags])
+
+
+def outline_of(root: Element) -> Outline:
+    elements, parents, ends = [root], [0], [0]
+    images = [0]
+    links: defaultdict[int, list[str]] = defaultdict(list)
+    pieces: defaultdict[int, list[str]] = defaultdict(list)
+    # The level that is being read: its nodes, their box, whether they are that box's own
+    # children, and whether they are in a link.
+    children, box, is_own, is_link = iter(root), 0, True, False
+    stack: list[tuple[Iterator[Node], int, bool, bool]] = []
+    while True:
+        for node in children:
+            if type(node) is Text:
+                pieces[box].append(node.data)
+                if is_link:
+                    links[box].append(node.data)
+            elif type(node) is not Element:
+                continue
+            elif (tag := node.tag) in BOX_TAGS:
+                stack.append((children, box, is_own, is_link))
+                parents.append(box)
+                children, box, is_own = iter(node), len(elements), True
+                elements.append(node)
+                ends.append(0)
+                images.append(0)
+                break
+            elif tag == "img":
+                images[box] += 1
+            elif tag == "br":
+                pieces[box].append(" ")
+            else:
+                stack.append((children, box, is_own, is_link))
+                children, is_own = iter(node), False
+                is_link = is_link or tag == "button" or (tag == "a" and bool(node.attr("href")))
+                break
+        else:
+            if is_own:
+                ends[box] = len(elements)
+            if not stack:
+                break
+            children, box, is_own, is_link = stack.pop()
+    texts, linked = [""] * len(elements), np.zeros(len(elements))
+    for box, parts in pieces.items():
+        if not (text := "".join(parts)).isspace():
+            texts[box] = tidy(text)
+    for box, parts in links.items():
+        if texts[box]:
+            linked[box] = min(len(tidy("".join(parts))) / len(texts[box]), 1)
+    tags = [element.tag for element in elements]
+    classes = [(element.attr("class") or "")[:LONGEST_LABEL] for element in elements]
+    return Outline(
+        elements,
+        tags,
+        classes,
+        _names(elements, tags, classes),
+        np.array(parents),
+        np.array(ends),
+        texts,
+        linked,
+        np.array(images, float),
+    )
+
+
+def _names(elements: list[Element], tags: list[str], classes: list[str]) -> Indices:
+    names = list(map(names_of, tags, classes))
+    further = set(elements[0].select(FURTHER_NAMED))
+    for box in compress(count(), map(further.__contains__, elements)):
+        names[box] = further_names(elements[box], names[box])
+    names[0] = 0  # A body's classes describe the page.
+    return np.array(names)

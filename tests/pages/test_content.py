@@ -109,6 +109,21 @@ def test_a_page_alone_loses_its_furniture_and_nothing_amid_its_content():
     assert read_content(on_a_site(source)).text == read_content(document(source), "body").text
 
 
+@pytest.mark.parametrize(
+    ("content", "beside"),
+    [
+        ("<h1>Notice</h1><p>The road is closed.</p>", f"<footer>{paragraphs(1)}</footer>"),
+        (f"<h1>T</h1><p>{prose(1, 60)}.</p>", f"<aside><p>{prose(2, 80)}.</p></aside>"),
+        (f"<main><ul><li>{prose(3, 60)}</ul><p>{prose(4)}</p></main>", "<footer>imprint</footer>"),
+        (f"<div class=content-sidebar-wrap>{paragraphs(1)}</div>", f"<ul>{MENU}</ul>"),
+    ],
+    ids=["short notice", "long aside", "unlikely paragraph", "wrapper named after its sidebar"],
+)
+def test_small_pages(content, beside):
+    found = read_content(document(content + beside))
+    assert found.text == read_content(document(content), "body").text
+
+
 def test_the_template_goes_but_a_recurring_heading_stays():
     blurb = f"<p>{prose('blurb', 60)}.</p>"
     pages = [
@@ -137,7 +152,8 @@ def test_a_selector_decides_where_it_matches():
         ("<p>Words<noscript>Please turn on JavaScript to see the comments</noscript>", "Words"),
         (
             "<x-a><template shadowrootmode=closed><h1><slot name=h>no</slot></h1>"
-            "<p>In <slot></slot></template>the light<b slot=h>Head</b></x-a><template>never</template>",
+            "<p>In <slot></slot></template>the light<b slot=h>Head</b></x-a>"
+            "<template>never</template>",
             "Head\nIn the light",
         ),
     ],

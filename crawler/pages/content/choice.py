@@ -6,11 +6,13 @@ from crawler.pages.content.outline import Flags, Numbers, Outline
 from crawler.pages.content.tree import HEADINGS
 from crawler.pages.names import Name
 
-# The chances above which a text is content: whatever its name, if nothing speaks against it, amid
-# other content, and just possibly.
-SURE, LIKELY, POSSIBLE, DOUBTFUL = 0.6, 0.35, 0.25, 0.1
+# The chances above which a text is content: in spite of its name, if nothing speaks against it,
+# amid other content, and just possibly.
+SURE, LIKELY, POSSIBLE, DOUBTFUL = 0.5, 0.35, 0.25, 0.1
 # Less than this, in bytes or of the page's text, is no main part.
 SHORTEST_CONTENT, LEAST_SHARE = 200, 0.2
+# With this share of the likely text, a part is the content whatever its name.
+_CONTENTS_SHARE = 0.6
 _SHORTEST_BLURB, _LONGEST_BAR = 100, 400
 _FURNITURE = (
     Name.FOOTER
@@ -24,6 +26,7 @@ _FURNITURE = (
     | Name.COMMENTS
     | Name.HIDDEN
 )
+_MARGINS = Name.FOOTER | Name.SIDEBAR | Name.POPUP
 _FLOW = ("p", "pre", "table", "dl", "ul", "ol", "blockquote", "figure", *HEADINGS)
 _OF_ROWS = ("table", "tr", "dl", "ul", "ol", "figure", "blockquote", "pre")
 
@@ -67,7 +70,7 @@ class _Choice:
         self._sizes = within(sizes)
         self._is_heading = outline.tagged(*HEADINGS)
         self._has_heading = within(self._is_heading) > 0
-        self._is_furniture = self._furniture()
+        self._is_furniture = self._furniture(chances)
         self._is_in_main = outline.nearest(outline.named(Name.MAIN)) > 0
         is_plain = outline.nearest(self._is_furniture) == 0
         is_good = self._good(chances, recurs, is_plain)
@@ -82,6 +85,7 @@ class _Choice:
         own = within(sizes * ~recurs)
         self._recurs = own < self._sizes / 2
         prose = within(sizes * (1 - outline.linked))
+        self._is_prose = outline.tagged("p", "pre", "blockquote") & (prose >= _SHORTEST_BLURB)
         is_in_rows = outline.nearest(outline.tagged("dl", "ul", "ol", "pre")) > 0
         self._is_blurb = (own == 0) & (prose >= _SHORTEST_BLURB) & ~self._has_structure
         self._is_blurb &= ~is_in_rows
@@ -97,8 +101,8 @@ class _Choice:
                     dropped.append(child)
         return dropped
 
-    def _furniture(self) -> Flags:
-        """The boxes that are named as something other than content."""
+    def _furniture(self, chances: Numbers) -> Flags:
+        """The boxes that are named as something other than content, and are not belied."""
         outline = self._outline
         is_in_content = outline.nearest(outline.named(Name.MAIN | Name.ARTICLE)) > 0
         is_masthead = outline.named(Name.HEADER) & ~is_in_content & ~self._has_heading
@@ -106,12 +110,22 @@ class _Choice:
         is_wrapper = outline.within(outline.named(Name.MAIN) | outline.tagged("h1")) > 0
         # And a term, a cell or a paragraph after what it is about.
         is_text = outline.tagged("dl", "dt", "dd", "pre", "tr", "th")
-        return (outline.named(_FURNITURE) | is_masthead) & ~is_wrapper & ~is_text
+        is_named = (outline.named(_FURNITURE) | is_masthead) & ~is_wrapper & ~is_text
+        likely = outline.within(outline.sizes * (chances > LIKELY))
+        is_the_content = likely > _CONTENTS_SHARE * likely[0]
+        # A thread's replies are judged together.
+        excess = outline.within(outline.sizes * (chances - SURE))
+        is_reply = outline.named(Name.COMMENTS)
+        of_replies = np.bincount(outline.parents, excess * is_reply)[outline.parents]
+        is_convincing = np.where(is_reply, of_replies, excess) > 0
+        is_furniture: Flags = is_named & ~is_the_content
+        is_furniture &= outline.named(_MARGINS) | ~is_convincing
+        return is_furniture
 
     def _good(self, chances: Numbers, recurs: Flags, is_plain: Flags) -> Flags:
         sizes = self._outline.sizes
         is_own = (sizes > 0) & ~recurs
-        is_good = is_own & (chances > np.where(is_plain, LIKELY, SURE))
+        is_good = is_own & is_plain & (chances > LIKELY)
         is_left = is_own & is_plain
         if has_main := (is_left & self._is_in_main).any():
             is_left &= self._is_in_main
@@ -143,10 +157,11 @@ class _Choice:
         if outline.tags[parent] in _OF_ROWS and not self._has_heading[parent]:
             return is_between or bool(self._is_solid[parent] or not self._recurs[box])
         if not self._is_solid[parent]:
-            return False
+            return bool(self._is_prose[box] and not self._recurs[box])
         if self._is_heading[box] and leads and outline.tags[box] != "h1":
             return True
-        if self._recurs[box] and not self._first < box < self._last:
+        is_amid = bool(self._first < box < self._last)
+        if self._recurs[box] and not is_amid:
             return False
         is_like_content = self._is_solid[box] or self._has_structure[box]
-        return is_between or bool(is_like_content) or outline.tags[box] in _FLOW
+        return is_amid or bool(is_like_content) or outline.tags[box] in _FLOW

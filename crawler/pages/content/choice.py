@@ -86,6 +86,10 @@ class _Choice:
         self._recurs = own < self._sizes / 2
         prose = within(sizes * (1 - outline.linked))
         self._is_prose = outline.tagged("p", "pre", "blockquote") & (prose >= _SHORTEST_BLURB)
+        # A list of links is content beside a paragraph, but not beside the content's wrapper.
+        is_beside_good = np.bincount(outline.parents, is_good)[outline.parents] > 0
+        is_menu = outline.tagged("ul", "ol") & (prose < self._sizes / 10) & ~is_beside_good
+        self._is_flow = outline.tagged(*_FLOW) & ~is_menu
         is_in_rows = outline.nearest(outline.tagged("dl", "ul", "ol", "pre")) > 0
         self._is_blurb = (own == 0) & (prose >= _SHORTEST_BLURB) & ~self._has_structure
         self._is_blurb &= ~is_in_rows
@@ -113,6 +117,9 @@ class _Choice:
         is_named = (outline.named(_FURNITURE) | is_masthead) & ~is_wrapper & ~is_text
         likely = outline.within(outline.sizes * (chances > LIKELY))
         is_the_content = likely > _CONTENTS_SHARE * likely[0]
+        if is_wrapper[0]:  # But not the long footer under a short notice.
+            is_footer = outline.named(Name.FOOTER) & ~self._has_heading
+            is_the_content &= ~(is_footer | outline.tagged("footer", "aside"))
         # A thread's replies are judged together.
         excess = outline.within(outline.sizes * (chances - SURE))
         is_reply = outline.named(Name.COMMENTS)
@@ -164,4 +171,4 @@ class _Choice:
         if self._recurs[box] and not is_amid:
             return False
         is_like_content = self._is_solid[box] or self._has_structure[box]
-        return is_amid or bool(is_like_content) or outline.tags[box] in _FLOW
+        return is_amid or bool(is_like_content or self._is_flow[box])

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from xxhash import xxh3_64_hexdigest
 
 from crawler.pages.gist import without_echoes
+from crawler.pages.lines import tidy
 from crawler.pages.page import Page
 from crawler.web.urls import Url
 
@@ -23,7 +24,7 @@ _TOKEN_IN_URL = re.compile(r"(?<![\w-])(?=[\w-]*\d)[\w-]{8,}|[\w-]{20,}")
 
 def page_signature(page: Page, url: Url) -> str:
     """For a short page."""
-    text = _LABELLED_TOKEN.sub("", without_echoes(f"{page.title} {page.text} ", url))
+    text = _LABELLED_TOKEN.sub("", without_echoes(f"{page.title} {tidy(page.text)} ", url))
     # Only plain words count. Counters, times and request ids are none.
     words = [
         word if word.isascii() else _ASCII_TOKEN.sub("", word)

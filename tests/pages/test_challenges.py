@@ -80,3 +80,8 @@ def test_a_signature_passes_over_tokens_and_the_url_but_not_over_content(seed):
         others.add(redirect_signature(url(f"/show?id={n}"), url(path), False))
         others.add(redirect_signature(url(f"https://new.test{path}"), url(path), False))
     assert (len(pages), len(redirects), len(others)) == (1, 1, 200)
+
+
+def test_a_signature_passes_over_a_ticket_that_has_a_line_to_itself():
+    bodies = [f"<p>Hold on.</p><p>Ticket {word}</p>" for word in ("qwerty", "asdfgh")]
+    assert len({page_signature(read(body, "/")[1], url("/")) for body in bodies}) == 1

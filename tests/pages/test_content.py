@@ -231,3 +231,14 @@ def test_a_job_of_the_first_edition_gets_the_marks_that_it_has_stored():
         page = document(f"<p>{prose(seed, 40)}{extra}{jumble(random.Random(seed)).source}")
         stored = marks_of(page, first_edition_of(page.parse()), edition=1)
         assert marks_of(page, PageReader().read(page), edition=1) == stored, seed
+
+
+def test_comments_that_take_turns_with_the_main_text_are_part_of_it():
+    terms = "".join(
+        f"<div><a href=/{n}>{prose(n, 4)}</a></div><div class=api-comment>Use other{n}.</div>"
+        for n in range(8)
+    )
+    replies = "".join(f"<div class=comment><a href=/u>Ann</a> reply{n}</div>" for n in range(8))
+    page = f"<main><h1>Old</h1>{paragraphs(1)}{terms}<div id=comments>{replies}</div></main>"
+    text = read_content(document(page)).text
+    assert all(f"Use other{n}." in text for n in range(8)) and "reply" not in text

@@ -14,6 +14,7 @@ SHORTEST_CONTENT, LEAST_SHARE = 200, 0.2
 # With this share of the likely text, a part is the content whatever its name.
 _CONTENTS_SHARE = 0.6
 _SHORTEST_BLURB, _LONGEST_BAR = 100, 400
+_LEAST_TURNS = 5
 _FURNITURE = (
     Name.FOOTER
     | Name.SIDEBAR
@@ -61,6 +62,18 @@ def _in_link_bars(outline: Outline, recurs: Flags) -> Flags:
     return outline.nearest(is_bar) > 0
 
 
+def _remarks(outline: Outline, is_furniture: Flags) -> Flags:
+    """Readers' comments stand together. Those that take turns with the main text are its own."""
+    is_comment = is_furniture & outline.named(Name.COMMENTS)
+    is_comment &= ~outline.named(_FURNITURE & ~Name.COMMENTS)
+    is_comment &= outline.nearest(outline.named(Name.MAIN)) > 0
+    furniture = outline.nearest(is_furniture)
+    is_comment &= furniture[outline.parents] == 0
+    plain_before = ((furniture == 0) & (outline.sizes > 0)).cumsum()
+    turns = len(np.unique(plain_before[is_comment]))
+    return is_comment if turns >= _LEAST_TURNS else np.zeros_like(is_comment)
+
+
 class _Choice:
     """A box is *good* if its own text is surely content. The others go by their company."""
 
@@ -70,10 +83,13 @@ class _Choice:
         self._sizes = within(sizes)
         self._is_heading = outline.tagged(*HEADINGS)
         self._has_heading = within(self._is_heading) > 0
-        self._is_furniture = self._furniture(chances)
+        is_named = self._furniture(chances)
+        is_remark = _remarks(outline, is_named)
+        self._is_furniture = is_named & ~is_remark
         self._is_in_main = outline.nearest(outline.named(Name.MAIN)) > 0
         is_plain = outline.nearest(self._is_furniture) == 0
         is_good = self._good(chances, recurs, is_plain)
+        is_good |= (outline.nearest(is_remark) > 0) & is_plain & (sizes > 0) & ~recurs
         body = is_good & ~self._is_heading
         self._first, self._last = np.flatnonzero(body if body.any() else is_good)[[0, -1]]
         is_good[self._title(is_good, recurs)] = True

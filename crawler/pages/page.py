@@ -1,7 +1,7 @@
 """What a fetched document holds."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 from crawler.pages.record import Details
 from crawler.web.urls import Url
@@ -12,6 +12,7 @@ class Page:
     title: str = ""
     text: str = ""
     """A block a line, less scripts and navigation."""
+    _: KW_ONLY
     own_text: str | None = None
     """Less what its markup calls a margin, if there is any such. Only for `marks_of`."""
     own_media: list[tuple[str, str]] = field(default_factory=list)

@@ -46,7 +46,7 @@ def read_graph(path: Path, topic: Topic | None) -> Corpus:
     def read_page(number: int) -> Page:
         node = nodes[number]
         anchors = {urls[target].key: nodes[target].title for target in links[number]}
-        page = Page(node.title, node.text, node.text, anchors=anchors)
+        page = Page(node.title, node.text, main_text=node.text, anchors=anchors)
         page.relevance = corpus.relevance[number] if topic else 0.0
         return page
 
@@ -54,7 +54,7 @@ def read_graph(path: Path, topic: Topic | None) -> Corpus:
     corpus = Corpus(name, urls, links, kinds, [0], read_page, topic, notes=notes)
     for node in nodes if topic else ():
         assert topic
-        topic.judge(page := Page(node.title, node.text, node.text))
+        topic.judge(page := Page(node.title, node.text, main_text=node.text))
         corpus.relevance.append(page.relevance)
     return corpus
 

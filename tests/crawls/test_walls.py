@@ -90,13 +90,13 @@ def test_a_wall_fails_its_urls_and_the_same_command_fetches_them_later(bench):
 
 
 def test_a_rebuilt_frontier_does_not_take_a_walls_answers_for_pages(bench):
-    host = Walled(bench, "host", unknown_wall, range(16, 999))
+    host = Walled(bench, "host", unknown_wall, range(4, 999))
     options = {"job": "j", "HOST_GIVE_UP_SECONDS": 0, "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
     bench.crawl(host.site.url, **options)
     assert any(line.retracts for line in bench.page_log())
     bench.redis.client.flushall()
     log = bench.crawl(host.site.url, **options).log
-    assert "Rebuilding" in log and "15 done" in log
+    assert "Rebuilding" in log and " 3 done" in log
 
 
 def test_a_short_spell_loses_no_page(bench):

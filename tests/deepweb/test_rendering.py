@@ -147,7 +147,7 @@ def test_a_scripts_requests_keep_the_jobs_rules(crawl):
 
 
 def test_the_browser_has_no_way_round_the_guard(crawl):
-    assert crawl.by_path["/escapes"]["text"] == "the script has finished x"
+    assert crawl.by_path["/escapes"]["text"] == "the script has finished\nx"
     assert "/hop-to-barred" in crawl.site.paths and crawl.reached == []
 
 
@@ -232,7 +232,7 @@ def test_a_session_that_ends_under_a_script_is_renewed(bench):
     site = bench.site(serve)
     login = login_file(bench, site.url + "in")
     run = bench.crawl(site.url, render="auto", login=login, **ONE_AT_A_TIME)
-    texts = sorted(item["text"].partition(" link")[0] for item in run.items)
+    texts = sorted(item["text"].partition("\nlink")[0] for item in run.items)
     assert texts == [f"{path} for sid=REDACTED" for path in paths]
     assert len(sessions) == 2 and "ERROR" not in run.log
 

@@ -44,7 +44,7 @@ def as_corpus(pages, words=TOPIC):
     def read_page(node):
         text, anchors = pages[paths[node]]
         keyed = {urls[paths.index(path)].key: anchor for path, anchor in anchors.items()}
-        topic.judge(page := Page("", text, text, anchors=keyed))
+        topic.judge(page := Page(text=text, main_text=text, anchors=keyed))
         return page
 
     relevance = [read_page(node).relevance for node in range(len(paths))]

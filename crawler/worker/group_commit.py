@@ -1,11 +1,15 @@
 """Holds outcomes back until what was written for them is on the disk."""
 
 import asyncio
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Sized
 from typing import Protocol
 
 from crawler.fetch.slot import HostSlot
 from crawler.frontier.messages import Outcome, Result
+
+# A sync costs CPU too, so it waits up to this long for more pages to share it.
+GATHER_SECONDS = 0.025
 
 
 class Disk(Protocol):
@@ -30,9 +34,11 @@ class GroupCommit:
         disk: Disk | None,
         pass_on: Callable[[HostSlot, Outcome], None],
         fail: Callable[[Exception], None],
+        under_way: Sized,
     ) -> None:
         self.waiting: dict[HostSlot, Outcome] = {}
         self._disk, self._pass_on, self._fail = disk, pass_on, fail
+        self._under_way, self._gathered = under_way, asyncio.Event()
         self._task: asyncio.Task[None] | None = None
 
     def add(self, slot: HostSlot, outcome: Outcome) -> None:
@@ -42,6 +48,8 @@ class GroupCommit:
             self._pass_on(slot, outcome)
             return
         self.waiting[slot] = outcome
+        if self._has_gathered():
+            self._gathered.set()
         if not self._task or self._task.done():
             self._task = asyncio.create_task(self._sync(disk))
 
@@ -49,8 +57,20 @@ class GroupCommit:
         if self._task:
             await self._task
 
+    def _has_gathered(self) -> bool:
+        """With half of the worker's pages still under way, it stays busy during the sync."""
+        return len(self.waiting) >= len(self._under_way)
+
+    async def _gather(self) -> None:
+        if not self._has_gathered():
+            self._gathered.clear()
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._gathered.wait(), GATHER_SECONDS)
+
     async def _sync(self, disk: Disk) -> None:
-        while group := dict(self.waiting):
+        while self.waiting:
+            await self._gather()
+            group = dict(self.waiting)
             try:
                 await disk.sync()
             except Exception as error:

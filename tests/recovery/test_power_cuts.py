@@ -5,7 +5,7 @@ import os
 import random
 import shutil
 from types import SimpleNamespace
-from unittest.mock import Mock
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 
@@ -46,6 +46,19 @@ def test_a_worker_whose_folder_is_deleted_stops_and_the_next_fetches_it_all(benc
     assert len({line.url for line in bench.page_log()}) == 6
 
 
+async def test_a_sync_waits_for_half_of_the_pages_under_way(monkeypatch):
+    monkeypatch.setattr("crawler.worker.group_commit.GATHER_SECONDS", 60)
+    under_way, passed = [Mock() for _ in range(8)], []
+    disk = SimpleNamespace(location=3, has_files=True, sync=AsyncMock())
+    group = GroupCommit(disk, lambda slot, _: passed.append(slot), Mock(), under_way)
+    for _ in range(4):
+        assert not passed
+        group.add(under_way.pop(), Outcome(b"a", "t", Result.DONE))
+        await asyncio.sleep(0.001)
+    await group.drain()
+    assert (len(passed), disk.sync.await_count) == (4, 1)
+
+
 async def test_outcomes_wait_for_a_sync_that_began_after_them_and_share_it():
     syncs, passed, fail = asyncio.Queue(), [], Mock()
 
@@ -54,7 +67,7 @@ async def test_outcomes_wait_for_a_sync_that_began_after_them_and_share_it():
         await ended
 
     disk = SimpleNamespace(location=3, has_files=True, sync=sync)
-    group = GroupCommit(disk, lambda _, outcome: passed.append(outcome), fail)
+    group = GroupCommit(disk, lambda _, outcome: passed.append(outcome), fail, under_way=())
 
     def add(key):
         slot = Mock(lease=SimpleNamespace(key=key, token="t"))

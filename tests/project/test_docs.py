@@ -9,6 +9,7 @@ import pytest
 from crawler.addon import DEFAULTS
 from crawler.config.plan import ARGUMENTS
 from tests.support.bench import BIN, ROOT
+from tests.support.package_managers import folder_with_only
 from tests.support.servers import branching, unused_port, web_of
 
 
@@ -103,12 +104,7 @@ def test_every_link_leads_to_a_file_and_a_heading():
     ],
 )
 def test_setup_installs_redis_only_if_there_is_none(bench, manager, command):
-    tools = bench.folder / "tools"
-    tools.mkdir()
-    (tools / "env").symlink_to(shutil.which("env"))
-    for name, body in {manager: 'echo "ran $*"', "id": "echo 0"}.items():
-        (tools / name).write_text(f"#!/bin/sh\n{body}\n")
-        (tools / name).chmod(0o755)
+    tools = folder_with_only(manager, bench.folder)
     script = ("/bin/sh", ROOT / "scripts/install-redis.sh")
     log = bench.run(*script, env={"PATH": str(tools)}).succeeds().log
     assert "is on PATH" in log and f"ran {command}" in log

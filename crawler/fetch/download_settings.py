@@ -22,6 +22,10 @@ _TLS_VERSIONS = {
     "TLSv1.2": ssl.TLSVersion.TLSv1_2,
     "TLSv1.3": ssl.TLSVersion.TLSv1_3,
 }
+# OpenSSL's own list. Python's lacks RSA key exchange and the CBC suites with SHA-1.
+_CIPHERS = "DEFAULT"
+# Lets in servers from before RFC 5746, as browsers do. Python names it from 3.12 on.
+_LEGACY_SERVER_CONNECT = 0x4
 _TLS_ADVICE = "Use DOWNLOAD_TLS_MIN_VERSION, DOWNLOAD_TLS_MAX_VERSION and the cipher setting."
 _PACE_ADVICE = "The job keeps the pace: use DOWNLOAD_DELAY, or `frontier delay` for one host."
 _REFUSED = {
@@ -66,7 +70,7 @@ def read_download_settings(settings: BaseSettings) -> DownloadSettings:
     _refuse_the_rest(settings)
     caches_dns = read("DNSCACHE_ENABLED", values.flag)
     return DownloadSettings(
-        bind_address=bind_address_in(settings["DOWNLOAD_BIND_ADDRESS"], "DOWNLOAD_BIND_ADDRESS"),
+        bind_address=bind_address_of(settings),
         tls=_tls_context(settings, read("DOWNLOAD_VERIFY_CERTIFICATES", values.flag)),
         logs_tls=read("DOWNLOADER_CLIENT_TLS_VERBOSE_LOGGING", values.flag),
         max_bytes=read("DOWNLOAD_MAXSIZE", values.whole(0)),
@@ -79,6 +83,10 @@ def read_download_settings(settings: BaseSettings) -> DownloadSettings:
         dns_timeout=read("DNS_TIMEOUT", values.duration(0.001)),
         dns_cache_size=read("DNSCACHE_SIZE", values.whole(0)) if caches_dns else 0,
     )
+
+
+def bind_address_of(settings: BaseSettings) -> tuple[str, int] | None:
+    return bind_address_in(settings["DOWNLOAD_BIND_ADDRESS"], "DOWNLOAD_BIND_ADDRESS")
 
 
 def bind_address_in(value: Any, name: str) -> tuple[str, int] | None:
@@ -98,6 +106,7 @@ def bind_address_in(value: Any, name: str) -> tuple[str, int] | None:
 def _tls_context(settings: BaseSettings, verifies: bool) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.set_alpn_protocols(["http/1.1"])
+    context.options |= _LEGACY_SERVER_CONNECT
     if not verifies:
         context.check_hostname = False
         context.verify_mode = ssl.CERT_NONE
@@ -107,11 +116,11 @@ def _tls_context(settings: BaseSettings, verifies: bool) -> ssl.SSLContext:
         context.maximum_version = newest
         if newest < context.minimum_version:
             raise CrawlError("DOWNLOAD_TLS_MAX_VERSION is below DOWNLOAD_TLS_MIN_VERSION.")
-    if ciphers := settings["DOWNLOADER_CLIENT_TLS_CIPHERS"]:
-        try:
-            context.set_ciphers(ciphers)
-        except ssl.SSLError:
-            raise CrawlError(f"DOWNLOADER_CLIENT_TLS_CIPHERS={ciphers!r} names none.") from None
+    ciphers = settings["DOWNLOADER_CLIENT_TLS_CIPHERS"] or _CIPHERS
+    try:
+        context.set_ciphers(ciphers)
+    except ssl.SSLError:
+        raise CrawlError(f"DOWNLOADER_CLIENT_TLS_CIPHERS={ciphers!r} names none.") from None
     return context
 
 

@@ -24,6 +24,7 @@ from crawler.fetch.download_settings import bind_address_in, read_download_setti
 from crawler.fetch.exchange import UNWANTED, Aborted, Exchange
 from crawler.fetch.failures import PartialContent, TlsError
 from crawler.fetch.http_sessions import HttpAnswer, Sessions, StaleConnection
+from crawler.fetch.proxies import usable_proxy
 from crawler.frontier.not_done import Released
 
 logger = logging.getLogger(__name__)
@@ -179,6 +180,7 @@ def _headers_and_proxy(request: Request, url: URL) -> dict[str, Any]:
     headers = request.headers.to_tuple_list()
     if not (proxy := request.meta.get("proxy")):
         return {"headers": headers}
+    proxy = usable_proxy(proxy)
     for_proxy = Headers(request.meta.get("proxy_headers") or {}).to_tuple_list()
     if url.scheme != "https":
         return {"headers": headers + for_proxy, "proxy": proxy}

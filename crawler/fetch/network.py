@@ -7,10 +7,10 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from urllib.parse import urlsplit
-from urllib.request import getproxies
 
 from crawler.errors import CrawlError
 from crawler.fetch.dns import CachingResolver
+from crawler.fetch.proxies import proxies_in_environment
 from crawler.fetch.proxy_watch import ProxyWatch
 
 logger = logging.getLogger(__name__)
@@ -23,18 +23,21 @@ class NetworkWatch:
     """Keeps a few hosts that have answered, to probe. If none of them takes a connection,
     the fault is ours. A probe sends no request, so it needs no turn in the frontier."""
 
-    def __init__(self, resolver: CachingResolver, outage_seconds: float) -> None:
+    def __init__(
+        self,
+        resolver: CachingResolver,
+        outage_seconds: float,
+        bind_address: tuple[str, int] | None = None,
+    ) -> None:
         self.draw_known_hosts: Callable[[], Awaitable[list[str]]] | None = None
         """Gives more to probe, from all of the job's hosts."""
         self.proxy = ProxyWatch(outage_seconds)
         self._resolver = resolver
         self._outage_seconds = outage_seconds
         self._probe_hosts: dict[str, str] = {}
-        self._proxies = {
-            urlsplit(url if "//" in url else f"//{url}").hostname
-            for scheme, url in getproxies().items()
-            if scheme != "no"
-        }
+        # From any port: probes run side by side, and beside the downloads.
+        self._source = (bind_address[0], 0) if bind_address else None
+        self._proxies = {urlsplit(url).hostname for url in proxies_in_environment().values()}
         self._up_at = 0.0
         self._down_since: float | None = None
         self._probing = asyncio.Lock()
@@ -121,7 +124,9 @@ class NetworkWatch:
                     ):
                         continue
                     with contextlib.suppress(OSError):
-                        _, writer = await asyncio.open_connection(address, port)
+                        _, writer = await asyncio.open_connection(
+                            address, port, local_addr=self._source
+                        )
                         writer.close()
                         return True
         return False

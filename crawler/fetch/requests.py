@@ -36,16 +36,20 @@ class Requests:
         self._starts: Counter[int] = Counter()
 
     def for_lease(self, lease: Lease) -> Request:
-        uncached = {"dont_cache": True} if lease.is_control else {}
-        if lease.payload is not None:
-            request = decode_request(lease.payload, self._spider)
-            request.meta.update(UNTHROTTLED, **uncached)
-            return self._with_credentials(request)
+        request = self._for_link(lease) if lease.payload is None else self._decoded(lease.payload)
+        if _must_ask_server(lease):
+            request.meta["dont_cache"] = True
+        return request
+
+    def _decoded(self, payload: bytes) -> Request:
+        request = decode_request(payload, self._spider)
+        request.meta.update(UNTHROTTLED)
+        return self._with_credentials(request)
+
+    def _for_link(self, lease: Lease) -> Request:
         if not lease.href.startswith(("http://", "https://")):
             raise DamagedEntry("it holds no URL")
-        request = self.plain(lease.href, retry_times=lease.tries, **uncached)
-        if lease.tries or lease.page_state is not None:
-            request.meta["dont_cache"] = True  # A retry or a revisit is to ask the server.
+        request = self.plain(lease.href, retry_times=lease.tries)
         if lease.cookies and (header := cookie_header(lease.cookies, lease.url)):
             request.headers["Cookie"] = header
         if lease.page_state:
@@ -147,3 +151,9 @@ class Requests:
         short = xxh3_64_intdigest(fingerprint)
         self._starts[short] += 1
         return b"start %d" % self._starts[short]
+
+
+def _must_ask_server(lease: Lease) -> bool:
+    """And not Scrapy's cache. For a spider's own request, the project's cache policy decides."""
+    is_repeated = lease.tries > 0 or lease.page_state is not None
+    return lease.is_control or (is_repeated and lease.payload is None)

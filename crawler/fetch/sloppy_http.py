@@ -6,13 +6,13 @@ MAX_HEAD_BYTES = 256 * 1024
 
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _FIELD = re.compile(rb"([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)", re.DOTALL)
-_CHUNKED = re.compile(rb"\ntransfer-encoding: [^\r]*chunked", re.IGNORECASE)
+_CHUNKED = b"Transfer-Encoding: chunked"
 _KEEP_ALIVE = re.compile(rb"\nkeep-alive: [^\r]*?timeout *= *(\d{1,9})", re.IGNORECASE)
 _CONTROLS = bytes([*range(9), *range(10, 32), 127])
 
 
 def mend_head(head: bytes) -> tuple[bytes, int | None]:
-    """The head without lines that are no headers, and with one length at most; and that length."""
+    """The head with only its headers and one way to find the body's end; and any length."""
     status, *lines = re.sub(rb"\r?\n[ \t]+", b" ", head.strip()).split(b"\n")
     kept, is_chunked = [status.rstrip()], False
     lengths: set[bytes] = set()
@@ -20,12 +20,13 @@ def mend_head(head: bytes) -> tuple[bytes, int | None]:
         name, value = field[1].lower(), field[2].translate(None, _CONTROLS).strip()
         if name == b"content-length":
             lengths.update(map(bytes.strip, value.split(b",")))
+        elif name == b"transfer-encoding":  # Browsers know no other, and pass over `identity`.
+            is_chunked |= b"chunked" in value.lower()
         else:
-            is_chunked |= name == b"transfer-encoding" and b"chunked" in value.lower()
             kept.append(b"%s: %s" % (field[1], value))
     # Lengths that disagree are left for aiohttp to refuse: the body's end cannot be known.
     numbers = [] if is_chunked else [each for each in lengths if re.fullmatch(rb"\d{1,18}", each)]
-    kept += [b"Content-Length: " + number for number in numbers]
+    kept += [_CHUNKED] if is_chunked else [b"Content-Length: " + number for number in numbers]
     return b"\r\n".join([*kept, b"", b""]), int(numbers[0]) if numbers else None
 
 
@@ -63,6 +64,7 @@ class HeadMender:
 
     def _note_framing(self, head: bytes) -> None:
         has_body = head[9:12] not in (b"204", b"304")
-        self.ends_by_closing = has_body and self._body_left is None and not _CHUNKED.search(head)
+        is_chunked = b"\n" + _CHUNKED in head
+        self.ends_by_closing = has_body and self._body_left is None and not is_chunked
         if found := _KEEP_ALIVE.search(head):
             self.keep_alive_seconds = int(found[1])

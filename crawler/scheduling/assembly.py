@@ -8,6 +8,7 @@ from crawler.config.settings import Config
 from crawler.console.display import Display
 from crawler.engine import Engine
 from crawler.fetch.dns import CachingResolver
+from crawler.fetch.download_settings import bind_address_of
 from crawler.fetch.fetcher import Fetcher
 from crawler.fetch.network import NetworkWatch
 from crawler.fetch.requests import Requests
@@ -56,7 +57,9 @@ def assemble(
     strategy = strategy_for(frontier.job)
     scope = CrawlScope(frontier)
     resolver = CachingResolver.of(crawler)
-    network = NetworkWatch(resolver, config.network_outage_seconds)
+    network = NetworkWatch(
+        resolver, config.network_outage_seconds, bind_address_of(crawler.settings)
+    )
     requests = Requests(spider, plan.seeds.credentials if plan.seeds else {}, scope.canonicalizer)
     robots = SharedRobots(frontier, config.robots_agent)
     feeds = durable_feeds(crawler)

@@ -12,6 +12,7 @@ from crawler.fetch.codec import PAGE_ITEM
 from crawler.fetch.connector import check_aiohttp
 from crawler.fetch.dns import CachingResolver
 from crawler.fetch.download_settings import read_download_settings
+from crawler.fetch.proxies import use_proxies_in_environment
 from crawler.scheduling.assembly import OwnSpider
 from crawler.spiders.generic_processor import GenericProcessor
 from crawler.spiders.tuning import without_unused
@@ -23,6 +24,10 @@ _PRIORITY = 16
 _HTTP = "crawler.fetch.handler.HttpHandler"
 SETTINGS: dict[str, Any] = {
     "CRAWL_STORE": True,
+    # Scrapy's also ask for English, and so get none of a site's pages in its own language.
+    "DEFAULT_REQUEST_HEADERS": {
+        "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+    },
     "DOWNLOAD_TIMEOUT": 60,
     "DOWNLOAD_MAXSIZE": 50 * 1024 * 1024,
     "DOWNLOAD_WARNSIZE": 0,
@@ -94,6 +99,7 @@ class GenericSpider(OwnSpider):
 
     async def crawl_plan(self) -> Plan:
         await check_aiohttp()
+        use_proxies_in_environment(self.crawler)
         downloads = read_download_settings(self.settings)
         CachingResolver.of(self.crawler).set_limits(downloads.dns_timeout, downloads.dns_cache_size)
         return plan_for_generic(self, self.arguments, self._has_own_start)

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-from urllib.request import getproxies
 
 from scrapy.http import Headers, Response
 
@@ -11,6 +10,7 @@ from crawler.fetch.documents import header_values
 from crawler.fetch.exchange import Exchange
 from crawler.fetch.failures import IGNORED
 from crawler.fetch.fetcher import SILENCE, Fetched, is_blocked
+from crawler.fetch.proxies import proxies_in_environment
 from crawler.fetch.redirects import redirect_target
 from crawler.fetch.robots import (
     CLOSED,
@@ -40,7 +40,7 @@ class Prerequisites:
         self._processor, self._context, self._archive = processor, processor.context, archive
         usual_timeout = self._context.crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
         self._timeout = min(usual_timeout, TIMEOUT_SECONDS)
-        self._uses_proxy = bool(getproxies().keys() & {"http", "https"})
+        self._uses_proxy = bool(proxies_in_environment())
 
     def is_asked_for(self, lease: Lease) -> bool:
         """A blocked URL needs none: it is skipped."""

@@ -1,5 +1,6 @@
 """Whose fault it is when a host does not answer."""
 
+import socket
 from functools import partial
 
 import pytest
@@ -12,11 +13,12 @@ from crawler.scheduling.resolver import Resolver
 from crawler.web.blocks import Block
 from crawler.web.urls import parse_url
 from tests.support.driver import Driver
+from tests.support.sockets import unused_port
 
 
 @pytest.fixture(autouse=True)
 def no_proxy(monkeypatch):
-    monkeypatch.setattr("crawler.fetch.network.getproxies", dict)
+    monkeypatch.setattr("crawler.fetch.proxies.getproxies", dict)
 
 
 async def have_answered(driver, urls, status=200):
@@ -70,3 +72,13 @@ async def test_only_hosts_that_have_answered_and_may_be_asked_are_drawn(connecti
     assert sorted(await draw_probe_hosts(frontier)) == ["http://far.test", "https://a.test:8"]
     frontier.claimer.label = ""
     assert await draw_probe_hosts(frontier) == ["https://a.test:8"]
+
+
+async def test_a_probe_leaves_from_the_bind_address():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        watch = NetworkWatch(Resolver(), 3600, ("127.0.0.77", unused_port()))
+        watch.add_probe_host(f"http://127.0.0.1:{server.getsockname()[1]}/")
+        assert not await watch.is_to_blame("gone.test")
+        probe, (source, _) = server.accept()
+        probe.close()
+    assert source == "127.0.0.77"

@@ -4,12 +4,17 @@ import ssl
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 
-def self_signed(path, address):
+def self_signed(path, address, with_rsa=False):
     """A server's context. `path` gets the certificate, with its key."""
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
+    key = (
+        rsa.generate_private_key(65537, 2048)
+        if with_rsa
+        else ec.generate_private_key(ec.SECP256R1())
+    )
+    now = datetime.datetime.now(datetime.UTC)
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, address)])
     day = datetime.timedelta(days=1)
     names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(address))])

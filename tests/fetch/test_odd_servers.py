@@ -60,7 +60,7 @@ async def test_old_cipher_suites_are_spoken_and_certificates_verified(fetch, tmp
         tls.set_ciphers(suite)
         assert (await fetch(Answer("tea"), tls)).body == b"tea"
     monkeypatch.delenv("SSL_CERT_FILE")
-    with pytest.raises(TlsError, match="self.signed"):
+    with pytest.raises(TlsError, match=r"self.signed"):
         await fetch(Answer("tea"), tls)
 
 

@@ -38,6 +38,7 @@ IDENTITY: Parsers = {
     "allow": values.pattern,
     "deny": values.pattern,
     "sitemaps": values.one_of("robots", "guess", "off"),
+    "nofollow": values.one_of("obey", "ignore"),
     "assets": values.flag,
     "types": values.media_rules,
     "cut_traps": values.flag,

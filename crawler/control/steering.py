@@ -21,6 +21,7 @@ from crawler.scheduling.resolver import Resolver
 from crawler.strategies import strategy_class
 from crawler.web.blocks import Block
 from crawler.web.seeds import Seeds, parse_seed
+from crawler.web.session_ids import readings_of
 from crawler.web.urls import Url, make_key, parse_url
 
 LOADING_SECONDS = 10
@@ -141,8 +142,10 @@ async def require_no_workers(frontier: Frontier) -> None:
 
 def keys_of(frontier: Frontier, typed: str) -> list[bytes]:
     """The keys that a URL has under `generic`, and as another spider's plain GET."""
-    url = CrawlScope(frontier).canonicalizer.rekey(read_url(typed))
-    return [url.key, make_key(url.host, fingerprint(Request(url.href)))]
+    canonicalizer = CrawlScope(frontier).canonicalizer
+    url = canonicalizer.rekey(read_url(typed))
+    keys = [each.key for each in readings_of(url, canonicalizer)]
+    return [*keys, make_key(url.host, fingerprint(Request(url.href)))]
 
 
 def read_url(typed: str) -> Url:

@@ -9,7 +9,8 @@ from crawler.web.urls import Url
 def document_of(url: Url, body: bytes, headers: Headers) -> Document:
     links = ",".join(header_values(headers, "Link"))
     robots_tags = header_values(headers, "X-Robots-Tag")
-    return Document(url, content_type_of(headers), body, robots_tags, links)
+    refresh = (headers.get(b"Refresh") or b"").decode(errors="replace")
+    return Document(url, content_type_of(headers), body, robots_tags, links, refresh)
 
 
 def content_type_of(headers: Headers) -> str:

@@ -42,6 +42,7 @@ class Identity(Struct, frozen=True):
     """A CSS selector for each page's content."""
     markdown: bool = False
     """Whether items have the costly fields."""
+    nofollow: str = "obey"
 
 
 class Limits(Struct, frozen=True):
@@ -99,6 +100,8 @@ class Job(Struct, frozen=True, kw_only=True):
     safeguards: Safeguards = Safeguards()
     ignored_parameters: tuple[str, ...] = ()
     """URLs' keys depend on these, so they never change."""
+    url_edition: int = 1
+    """Of the canonical form, on which they depend too. The first was stored without this field."""
     implied_scope: str = "auto"
     """What the default scope came to for the first seeds."""
     fingerprint_edition: int = 1

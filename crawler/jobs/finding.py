@@ -21,6 +21,8 @@ from crawler.redis_io.connection import Connection, JobGone
 from crawler.web.scope import AUTO
 
 NO_SEEDS = "Give seeds: -a seeds=https://example.org/ (URLs with commas between, or a file)."
+# Jobs were named before there were these fields, and must be found under those names.
+_UNNAMED = (("main", None), ("markdown", False), ("nofollow", "obey"))
 
 
 def identity_of(plan: Plan) -> Identity:
@@ -38,10 +40,7 @@ def name_for(plan: Plan) -> str:
         label, digest = seeds.file.stem if seeds.file else first, seeds.digest
     strategy = identity.strategy.rpartition(".")[2].lower()
     words = [re.sub(r"[^\w.]+", "-", word)[:40].strip("-.") for word in (label, strategy)]
-    # Jobs were named before there were these fields, and must be found under those names.
-    fields = {
-        k: v for k, v in structs.asdict(identity).items() if v or k not in ("main", "markdown")
-    }
+    fields = {k: v for k, v in structs.asdict(identity).items() if (k, v) not in _UNNAMED}
     mark = xxh3_64_hexdigest(digest.encode() + msgspec.json.encode(fields))[:6]
     return "-".join(filter(None, [*words, mark]))
 

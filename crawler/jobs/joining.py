@@ -31,6 +31,7 @@ from crawler.strategies import (
     strategy_class,
 )
 from crawler.topics.topic import Topic, TopicRecord
+from crawler.web import urls
 from crawler.web.scope import AUTO
 
 OWN_REQUESTS = "start"
@@ -171,6 +172,7 @@ class Joiner:
             politeness=Politeness(**self._config.politeness),
             safeguards=Safeguards(**self._config.safeguards),
             ignored_parameters=self._config.ignored_parameters,
+            url_edition=urls.EDITION,
             implied_scope=plan.seeds.implied_scope if plan.seeds else AUTO,
             partitions=self._config.partitions or self._usual_partitions,
             affinity=bool(self._config.affinity),

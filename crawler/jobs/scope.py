@@ -18,7 +18,9 @@ class CrawlScope:
         job, self._frontier = frontier.job, frontier
         self.rules = Scope(job.identity.scope, job.identity.allow, job.identity.deny)
         self.guard = AddressGuard(job.safeguards.allow_networks)
-        self.canonicalizer = UrlCanonicalizer(job.ignored_parameters)
+        self.canonicalizer = UrlCanonicalizer(
+            job.ignored_parameters, job.url_edition, bool(job.identity.render)
+        )
         self._unshared: list[str] = []
 
     def widen(self, prefixes: Iterable[str]) -> None:

@@ -30,6 +30,7 @@ class Document:
     robots_tags: Sequence[str] = ()
     """Its X-Robots-Tag headers."""
     link_header: str = ""
+    refresh_header: str = ""
 
     @property
     def kind(self) -> str:

@@ -34,7 +34,7 @@ class Elements(NamedTuple):
 
 _TAGS = {
     "blocks": BLOCKS | RARE_BLOCKS | {"tr"},
-    "links": "a area frame iframe link meta".split(),
+    "links": "a area frame iframe link meta object embed".split(),
     "heads": "base meta template".split(),
     "media": "img source video audio iframe embed object".split(),
     "not_content": "script style noscript template svg iframe nav rt rp".split(),

@@ -1,52 +1,164 @@
-"""The links of an HTML page that lead to other pages."""
+"""The links of a response that lead to other pages."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from operator import attrgetter
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
-from crawler.pages.elements import BLOCKS, tag_id
+from crawler.pages.document import parse_html
+from crawler.pages.elements import BLOCKS, elements_of, tag_id
+from crawler.pages.embedded import is_inner_page
 from crawler.pages.lines import tidy
+from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
-from crawler.web.urls import LinkResolver, Url
+from crawler.web.link_header import links_in_header
+from crawler.web.media import HTML, media_type, type_by_name
+from crawler.web.urls import LinkResolver, Url, UrlCanonicalizer
 
 MAX_LINKS = 100_000
 CONTEXT_LENGTH = 100
+MERGED = "merged"
+"""The rule for a link that is taken for another spelling of a URL."""
 
 _ANCHOR = tag_id("a")
+_NEIGHBOURS = frozenset(["next", "prev", "previous"])
 REFRESH = re.compile(r"\s*([\d.]+)[\s;,]+(?:url\s*=\s*)?(?:'([^']*)|\"([^\"]*)|(.+))", re.I | re.S)
 
 
-def read_links(
-    nodes: list[LexborNode], resolver: LinkResolver, url: Url, page: Page, anchors: bool
-) -> None:
-    followed: list[str] = []
-    barred: list[str] = []
-    sources: list[LexborNode] = []
-    for node in nodes:
-        attributes, is_anchor = node.attributes, node.tag_id == _ANCHOR
-        if not (href := attributes.get("href") if is_anchor else _other_href(node, resolver, page)):
-            continue
-        if "#" in href:
-            href = href.partition("#")[0]
-        if "rel" in attributes and "nofollow" in _relations(node):
-            barred.append(href)
-        else:
-            followed.append(href)
-            sources.append(node)
-    page.links = distinct_urls(followed, resolver, url, page)
-    if barred:
-        keys = {link.key for link in page.links}
-        page.barred = [u for u in distinct_urls(barred, resolver, url, page) if u.key not in keys]
-    if anchors:
+class LinkReader:
+    """Fills in one page's links, its refresh and its canonical URL. Its headers come first."""
+
+    def __init__(
+        self, page: Page, url: Url, canonicalizer: UrlCanonicalizer, obeys_nofollow: bool
+    ) -> None:
+        self._page, self._url, self._canonicalizer = page, url, canonicalizer
+        self._obeys_nofollow = obeys_nofollow
+        self._ids: set[str | None] | None = None
+
+    def read_headers(self, link: str, refresh: str) -> None:
+        resolver = LinkResolver(self._url.href, self._canonicalizer)
+        hrefs = [self._refresh_href(refresh, resolver)]
+        for href, parameters in links_in_header(link):
+            hrefs.append(self._related_href(href, parameters, resolver))
+        self._page.links = distinct_urls(filter(None, hrefs), resolver, self._url, self._page)
+
+    def read_elements(self, nodes: list[LexborNode], resolver: LinkResolver, anchors: bool) -> None:
+        page, has_routes = self._page, self._canonicalizer.has_routes
+        followed: list[str] = []
+        barred: list[str] = []
+        sources: list[LexborNode] = []
+        for node in nodes:
+            attributes = node.attributes
+            if node.tag_id == _ANCHOR:
+                href = attributes.get("href") or attributes.get("xlink:href")
+            elif "srcdoc" in attributes:
+                nodes.extend(self._inner_links(node, resolver))
+                href = attributes.get("src")
+            else:
+                href = self._other_href(node, resolver)
+            if not href:
+                continue
+            if "#" in href:
+                href = self._without_section(href, node) if has_routes else href.partition("#")[0]
+            rel = attributes.get("rel")
+            if rel and self._obeys_nofollow and "nofollow" in _relations(rel):
+                barred.append(href)
+            else:
+                followed.append(href)
+                sources.append(node)
+        of_headers = [url.href for url in page.links]
+        page.links = distinct_urls(followed + of_headers, resolver, self._url, page)
+        if barred:
+            keys = {link.key for link in page.links}
+            urls = distinct_urls(barred, resolver, self._url, page)
+            page.barred = [url for url in urls if url.key not in keys]
+        if anchors:
+            self._read_anchors(zip(followed[:MAX_LINKS], sources, strict=False), resolver)
+
+    def _read_anchors(
+        self, links: Iterable[tuple[str, LexborNode]], resolver: LinkResolver
+    ) -> None:
+        page = self._page
         texts: dict[bytes, list[str]] = {link.key: [] for link in page.links}
-        for href, node in zip(followed[:MAX_LINKS], sources, strict=False):
+        for href, node in links:
             if isinstance(target := resolver.resolve(href), Url) and target.key in texts:
                 texts[target.key].append(node.text())
                 if target.key not in page.contexts:
                     page.contexts[target.key] = _context_of(node)
         page.anchors = {key: tidy(" ".join(dict.fromkeys(each))) for key, each in texts.items()}
+
+    def _inner_links(self, frame: LexborNode, resolver: LinkResolver) -> Iterator[LexborNode]:
+        """Of the page in a `srcdoc`, whose head says nothing of the page around it."""
+        source = frame.attrs.sget("srcdoc")
+        if not is_inner_page(frame.tag or "", "srcdoc", source):
+            return
+        try:
+            tree = parse_html(source)
+        except TooDeep:
+            return
+        base = tree.css_first("base[href]")
+        base_url = resolver.resolve(base.attrs.sget("href")) if base else None
+        for node in elements_of(tree, for_text=False).links:
+            if node.tag in ("meta", "link"):
+                continue
+            if isinstance(base_url, Url):
+                self._make_absolute(node, base_url.href)
+            yield node
+
+    def _make_absolute(self, node: LexborNode, base: str) -> None:
+        for name in ("href", "src", "data"):
+            if (href := node.attrs.sget(name)) and (url := self._canonicalizer.parse(href, base)):
+                node.attrs[name] = url.href
+
+    def _without_section(self, href: str, link: LexborNode) -> str:
+        """Some routers name a section of the page that they show as `#/guide?id=section`."""
+        route, _, section = href.rpartition("?id=")
+        if "#" not in route:
+            return href
+        if self._ids is None:
+            self._ids = {node.id for node in link.parser.css("[id]")}
+        return route if unquote(section) in self._ids else href
+
+    def _other_href(self, node: LexborNode, resolver: LinkResolver) -> str | None:
+        tag, attributes = node.tag, node.attributes
+        if tag == "meta":
+            if (attributes.get("http-equiv") or "").strip().lower() != "refresh":
+                return None
+            is_fallback = bool(node.parent and node.parent.tag == "noscript")
+            return self._refresh_href(attributes.get("content") or "", resolver, is_fallback)
+        if tag == "link":
+            if "href" not in attributes:
+                return None
+            return self._related_href(attributes["href"] or "", attributes, resolver)
+        if tag in ("object", "embed"):
+            href = attributes.get("data" if tag == "object" else "src") or ""
+            kind = media_type(attributes.get("type") or "") or type_by_name(href)
+            return href if kind in HTML or not (kind or href.startswith("data:")) else None
+        return attributes.get("href" if tag == "area" else "src")
+
+    def _related_href(
+        self, href: str, attributes: Mapping[str, str | None], resolver: LinkResolver
+    ) -> str | None:
+        """Of a `link` element or a `Link` header, if that names a page to follow."""
+        relations = _relations(attributes.get("rel"))
+        if "canonical" in relations and isinstance(target := resolver.resolve(href), Url):
+            self._page.canonical = self._page.canonical or target.href
+        if "alternate" in relations and attributes.get("hreflang"):
+            return href if media_type(attributes.get("type") or HTML[0]) in HTML else None
+        return None if _NEIGHBOURS.isdisjoint(relations) else href
+
+    def _refresh_href(
+        self, content: str, resolver: LinkResolver, is_fallback: bool = False
+    ) -> str | None:
+        if not (refresh := REFRESH.match(content)):
+            return None
+        href = refresh[2] or refresh[3] or refresh[4] or ""
+        is_at_once = not refresh[1].strip("0.") and not is_fallback
+        if is_at_once and isinstance(target := resolver.resolve(href), Url):
+            self._page.refresh = self._page.refresh or target
+        return href
 
 
 def distinct_urls(hrefs: Iterable[str], resolver: LinkResolver, own: Url, page: Page) -> list[Url]:
@@ -56,10 +168,10 @@ def distinct_urls(hrefs: Iterable[str], resolver: LinkResolver, own: Url, page: 
         page.drops["too many links"] += len(distinct) - MAX_LINKS
     urls: dict[bytes, Url] = {own.key: own}
     for target in map(resolver.resolve, distinct[:MAX_LINKS]):
-        if isinstance(target, Url):
-            urls.setdefault(target.key, target)
-        else:
+        if not isinstance(target, Url):
             page.drops[target.value] += 1
+        elif (first := urls.setdefault(target.key, target)) is not target and first != target:
+            page.drops[MERGED] += 1
     return list(urls.values())[1:]
 
 
@@ -78,29 +190,5 @@ def _context_of(link: LexborNode) -> str:
     return tidy(f"{sides[0][-CONTEXT_LENGTH:]} {sides[1][:CONTEXT_LENGTH]}")
 
 
-def _other_href(node: LexborNode, resolver: LinkResolver, page: Page) -> str | None:
-    attributes = node.attrs
-    if node.tag == "meta":
-        return _refresh_href(node, resolver, page)
-    if node.tag != "link":
-        return attributes.get("href" if node.tag == "area" else "src")
-    relations, href = _relations(node), attributes.sget("href")
-    is_canonical = "canonical" in relations and "href" in attributes
-    if is_canonical and isinstance(target := resolver.resolve(href), Url):
-        page.canonical = page.canonical or target.href
-    return href if "next" in relations else None
-
-
-def _refresh_href(node: LexborNode, resolver: LinkResolver, page: Page) -> str | None:
-    is_refresh = node.attrs.sget("http-equiv").strip().lower() == "refresh"
-    if not is_refresh or not (refresh := REFRESH.match(node.attrs.sget("content"))):
-        return None
-    href = refresh[2] or refresh[3] or refresh[4] or ""
-    is_at_once = not refresh[1].strip("0.") and not (node.parent and node.parent.tag == "noscript")
-    if is_at_once and isinstance(target := resolver.resolve(href), Url):
-        page.refresh = page.refresh or target
-    return href
-
-
-def _relations(node: LexborNode) -> list[str]:
-    return node.attrs.sget("rel").lower().replace(",", " ").split()
+def _relations(rel: str | None) -> list[str]:
+    return (rel or "").lower().replace(",", " ").split()

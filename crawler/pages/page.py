@@ -42,7 +42,7 @@ class Page:
     media: list[str] = field(default_factory=list)
     """The sources of its images, films and frames, as written."""
     refresh: Url | None = None
-    """Where a meta refresh sends the reader at once."""
+    """Where a meta refresh or a `Refresh` header sends the reader at once."""
     canonical: str | None = None
     noindex: bool = False
     drops: Counter[str] = field(default_factory=Counter)

@@ -1,6 +1,5 @@
 """A response in, a Page out."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ from crawler.pages.document import Document, parse_html
 from crawler.pages.elements import elements_of
 from crawler.pages.embedded import Embedding, embedded_hrefs, hrefs_in_css
 from crawler.pages.lines import as_typed
-from crawler.pages.links import distinct_urls, read_links
+from crawler.pages.links import LinkReader, distinct_urls
 from crawler.pages.marks import EDITION
 from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
@@ -20,7 +19,6 @@ from crawler.pages.unshown import SHADOW_ROOT, with_shadow_roots_shown
 from crawler.web.urls import USUAL_CANONICALIZER, LinkResolver, UrlCanonicalizer
 
 _SVG = "image/svg+xml"
-_CANONICAL_HEADER = re.compile(r"<([^<>]*)>[^,<]*rel=\"?canonical", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,14 +34,16 @@ class PageReader:
     details: bool = False
     edition: int = EDITION
     """Of the job's fingerprints."""
+    obeys_nofollow: bool = True
 
     def read(self, document: Document) -> Page:
         """Raises TooDeep."""
         page, directives = Page(), directives_in(document.robots_tags, self.agent)
-        if canonical := _CANONICAL_HEADER.search(document.link_header):
-            page.canonical = self._href(canonical[1], document.url.href)
+        links = LinkReader(page, document.url, self.canonicalizer, self.obeys_nofollow)
+        if document.link_header or document.refresh_header:
+            links.read_headers(document.link_header, document.refresh_header)
         if document.is_html:
-            directives |= self._read_html(document, page)
+            directives |= self._read_html(document, page, links)
         elif document.kind in ("text/css", _SVG) and Embedding.ASSETS in self.embedding:
             resolver = LinkResolver(document.url.href, self.canonicalizer)
             page.embedded = distinct_urls(_hrefs_in_asset(document), resolver, document.url, page)
@@ -52,7 +52,7 @@ class PageReader:
         if self.details and not page.details:
             self.add_details(page, document, PlainContent(page.text))
         page.noindex = bool(directives & {"noindex", "none"})
-        if directives & {"nofollow", "none"} and page.links:
+        if directives & {"nofollow", "none"} and page.links and self.obeys_nofollow:
             page.barred += page.links
             page.links, page.refresh = [], None
         return page
@@ -62,7 +62,7 @@ class PageReader:
             page.details = details_of(document, content, self.agent)
             page.details.markdown = content.markdown
 
-    def _read_html(self, document: Document, page: Page) -> set[str]:
+    def _read_html(self, document: Document, page: Page, links: LinkReader) -> set[str]:
         url, tree = document.url, document.parse()
         elements = elements_of(tree, for_text=self.text)
         if is_composed := any(SHADOW_ROOT in node.attrs for node in elements.heads):
@@ -72,7 +72,7 @@ class PageReader:
         bases = [each.sget("href") for tag, each in heads if tag == "base" and "href" in each]
         base_href = (bases and self._href(bases[0], url.href)) or url.href
         resolver = LinkResolver(base_href, self.canonicalizer, document.codec)
-        read_links(elements.links, resolver, url, page, self.anchors)
+        links.read_elements(elements.links, resolver, self.anchors)
         page.markup = document.source if self.anchors else ""
         if self.embedding:
             page.embedded = distinct_urls(embedded_hrefs(tree, self.embedding), resolver, url, page)

@@ -16,6 +16,7 @@ from crawler.pages.document import Document, parse_html
 from crawler.pages.first_edition import first_edition_of
 from crawler.pages.names import DESCRIPTION, is_advert, is_ornament, named
 from crawler.pages.unshown import has_shadow_roots, with_shadow_roots_shown
+from crawler.web.session_ids import session_ids_among, session_ids_of
 from crawler.web.urls import LinkResolver, Url, UrlCanonicalizer
 
 EDITION = 2
@@ -92,7 +93,9 @@ def _parts_of_html(
         body = (tree.html or "").encode(errors="replace")
         content = read_content(Document(document.url, _UTF8_HTML, body), keeps_doubtful=True)
         title, text = content.title, content.text
-    keys = sorted({link.key.hex() for link in links})
+    known = session_ids_of(document.url, canonicalizer)
+    session_ids = session_ids_among(links, document.url, known, False, canonicalizer)
+    keys = sorted({canonicalizer.without(link, session_ids).key.hex() for link in links})
     # A clock's label, date and time may each be a block. Of the layout, only indentation counts.
     text = _UNINDENTED_LINE.sub(" ", text)
     return [*parts, *keys, picture, without_clocks(title, now), without_clocks(text, now)]

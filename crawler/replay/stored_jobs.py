@@ -12,11 +12,11 @@ from crawler.pages.page import Page
 from crawler.pages.reader import PageReader
 from crawler.replay.corpus import Corpus, Kind
 from crawler.store.files import JobFiles
-from crawler.store.folder import read_marker
+from crawler.store.folder import canonicalizer_of, read_marker
 from crawler.store.page_log import PageLine, read_page_logs
 from crawler.store.warc_reader import read_response
 from crawler.topics.topic import Topic, TopicRecord
-from crawler.web.urls import Url, UrlCanonicalizer
+from crawler.web.urls import Url
 
 
 def read_jobs(folders: Sequence[Path], topic: Topic | None) -> Corpus:
@@ -27,13 +27,15 @@ def read_jobs(folders: Sequence[Path], topic: Topic | None) -> Corpus:
 class _Builder:
     def __init__(self, folders: Sequence[Path], topic: Topic | None) -> None:
         marker = read_marker(folders[0]) or {}
-        self._canonicalizer = UrlCanonicalizer(marker["ignored_parameters"])
+        self._canonicalizer = canonicalizer_of(marker)
         self._nodes: dict[bytes, int] = {}
         self._stored: dict[int, tuple[JobFiles, PageLine]] = {}
         trusts_log = not topic and len(folders) == 1
         if not topic and marker["topic"]:
             topic = Topic(msgspec.convert(marker["topic"], TopicRecord))
-        self._reader = PageReader(self._canonicalizer, anchors=True, main_text=not trusts_log)
+        self._reader = PageReader(
+            self._canonicalizer, anchors=True, main_text=not trusts_log, obeys_nofollow=False
+        )
         self._trusts_log = trusts_log
         name = " and ".join(folder.name for folder in folders)
         corpus = self.corpus = Corpus(name, [], [], [], [], lru_cache(5000)(self._page), topic)
@@ -52,6 +54,7 @@ class _Builder:
         for line in sorted(read_page_logs(folder), key=lambda line: line.fetched_at):
             if line.result == "retry" or line.role == "asset" or line.change == "unchanged":
                 continue
+            self._canonicalizer.ignore(line.session_ids)
             node, targets = self._node(line.url), list(map(self._node, line.links))
             line.links = []
             ended.add(node)

@@ -23,7 +23,7 @@ from crawler.results.keepers import Keeper, choose_keepers, defer_to
 from crawler.results.progress import track
 from crawler.store.bucket import BucketError
 from crawler.store.files import JobFiles
-from crawler.store.folder import read_marker
+from crawler.store.folder import canonicalizer_of, read_marker
 from crawler.store.page_log import PageLine
 from crawler.store.warc import RENDERING_TYPE
 from crawler.store.warc_reader import Stored, read_rendering, read_response
@@ -38,11 +38,12 @@ _decode_line = msgspec.json.Decoder(PageLine).decode
 
 
 @contextlib.contextmanager
-def open_catalog(folder: Path) -> Iterator["Catalog"]:
+def open_catalog(folder: Path, keyed_as: "Catalog | None" = None) -> Iterator["Catalog"]:
     """Up to date when it is opened, and unchanging from then on, even if the job is running."""
     if not (marker := read_marker(folder)):
         raise CrawlError(f"{folder} is not a job's folder.")
-    canonicalizer, cache = UrlCanonicalizer(marker["ignored_parameters"]), cache_of(folder)
+    canonicalizer = keyed_as.canonicalizer if keyed_as else canonicalizer_of(marker)
+    cache = cache_of(folder)
     with contextlib.ExitStack() as stack:
         try:
             with locked(cache / "catalog.lock"):

@@ -15,9 +15,10 @@ from crawler.results.heirs import free_copies
 from crawler.results.progress import track
 from crawler.store.files import LOG_SUFFIX, JobFiles
 from crawler.store.page_log import Change, PageLine, read_lines
+from crawler.web.session_ids import session_ids_in_key
 from crawler.web.urls import Url, UrlCanonicalizer
 
-LAYOUT = 6
+LAYOUT = 7
 LINES_PER_TRANSACTION = 20_000
 ORIGIN_OF_URL = "substr(url, 1, instr(substr(url, 9), '/') + 8)"
 _SCHEMA = f"""
@@ -33,6 +34,7 @@ CREATE TABLE versions (
     node INTEGER, at TEXT, is_page INTEGER, is_changed INTEGER, title TEXT,
     PRIMARY KEY (node, at)) WITHOUT ROWID;
 CREATE TABLE retracted (url TEXT, at TEXT, PRIMARY KEY (url, at)) WITHOUT ROWID;
+CREATE TABLE session_ids (token TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE keepers (original INTEGER PRIMARY KEY, keeper INTEGER, url TEXT, junk TEXT);
 CREATE TABLE keepers_chosen (one INTEGER PRIMARY KEY, revision INTEGER);
 CREATE INDEX entries_by_state ON entries (state);
@@ -61,6 +63,8 @@ class Intake:
         if read is None or any(sizes.get(name, -1) < size for name, size in read.items()):
             read = self._start_over()
         self._retracted = set(self._db.execute("SELECT * FROM retracted"))
+        known = self._db.execute("SELECT token FROM session_ids")
+        self._canonicalizer.ignore(token for (token,) in known)
         self._read(sizes, read)
         # Only the logs have the version that a wall has replaced.
         if self._db.execute("SELECT is_spoilt FROM about").fetchone()[0]:
@@ -117,6 +121,7 @@ class Intake:
         if (line.url, line.fetched_at) in self._retracted:
             self._has_revisits = True  # It may have had copies.
             return
+        self._take_session_ids(line)
         if not (node := self._node(line.url)):
             return
         precedence, state = precedence_of(line), state_of(line)
@@ -128,12 +133,19 @@ class Intake:
         if precedence < (known.fetchone() or ("",))[0]:
             return
         self._take_links(node, line)
-        line.links, line.dropped, line.embedded = [], {}, []
+        line.links, line.dropped, line.embedded, line.session_ids = [], {}, [], []
         line.warc = line.warc and str(PurePath(log).with_name(line.warc))
         original = self._node(line.duplicate_of) if line.duplicate_of else None
         row = (node, state, revision, precedence, msgspec.json.encode(line), original)
         self._db.execute("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?)", row)
         self._has_revisits |= bool(line.change)
+
+    def _take_session_ids(self, line: PageLine) -> None:
+        """The line that has its own may be in a log that is read later."""
+        tokens = line.session_ids + session_ids_in_key(line.url, line.key, self._canonicalizer)
+        if tokens:
+            self._canonicalizer.ignore(tokens)
+            self._db.executemany("INSERT OR IGNORE INTO session_ids VALUES (?)", zip(tokens))
 
     def _retract(self, url: str, at: str) -> None:
         if (url, at) in self._retracted:

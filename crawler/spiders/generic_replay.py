@@ -75,8 +75,10 @@ class GenericReplay(Replay):
         await Schedule(self._context.frontier).enrol(pages, budget.pace)
 
     def _is_of_request(self, line: PageLine) -> bool:
-        url = self._context.scope.canonicalizer.parse(line.url)
-        return bool(line.key and url and bytes.fromhex(line.key) not in spellings_of(url))
+        canonicalizer = self._context.scope.canonicalizer
+        if not (line.key and (url := canonicalizer.parse(line.url))):
+            return False
+        return bytes.fromhex(line.key) not in spellings_of(url, canonicalizer)
 
     async def _read(self, fetched: Fetched, page: StoredPage) -> PageResult:
         line, rendering = page.line, Rendering(page.rendering, page.line.unrendered)

@@ -10,6 +10,7 @@ from crawler.errors import CrawlError
 from crawler.store.bucket import Bucket
 from crawler.store.locks import holding
 from crawler.store.syncing import sync_path, sync_way_to
+from crawler.web.urls import UrlCanonicalizer
 
 FORMAT = 1
 MARKER = "job.json"
@@ -49,6 +50,13 @@ def read_marker(folder: Path) -> dict[str, Any] | None:
         return parse_marker((folder / MARKER).read_bytes(), str(folder))
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def canonicalizer_of(marker: dict[str, Any]) -> UrlCanonicalizer:
+    """It gives URLs the keys that the job has given them."""
+    edition = marker.get(RECORD, {}).get("url_edition", 1)
+    renders = bool(marker.get("identity", {}).get("render"))
+    return UrlCanonicalizer(marker["ignored_parameters"], edition, renders)
 
 
 def job_id_of(folder: Path) -> str | None:

@@ -60,6 +60,8 @@ class PageLine(msgspec.Struct, omit_defaults=True):
     dropped: dict[str, list[str]] = {}
     """The others, by the rule that dropped them."""
     embedded: list[str] = []
+    session_ids: list[str] = []
+    """The parameters, with their values, that the keys of these URLs leave out."""
     key: str | None = None
     """The frontier's, in hex."""
     has_requests: bool = False

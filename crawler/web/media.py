@@ -29,6 +29,15 @@ def media_type(content_type: str) -> str:
     return re.split("[;,]", content_type, maxsplit=1)[0].strip().lower()
 
 
+def type_by_name(name: str) -> str:
+    """What the ending of a file's name or of a URL's path stands for, if anything."""
+    file_name = re.split("[?#]", name, maxsplit=1)[0].rpartition("/")[2]
+    kind, coding = mimetypes.guess_type("x" + file_name[-40:].replace(":", ""))
+    # A script's ending says nothing of what it sends.
+    is_script = file_name.lower().endswith((".php", ".phtml", ".pl", ".py", ".asp", ".cgi"))
+    return "" if is_script else f"application/{coding}" if coding else kind or ""
+
+
 class MediaRules:
     """Pages, and what a list such as `pdf:20MB,images,audio/mpeg` adds. The first match counts."""
 

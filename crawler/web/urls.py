@@ -1,7 +1,7 @@
 """URLs as a browser resolves them, and the key that is the same for all spellings of one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,6 +13,9 @@ from xxhash import xxh3_64_digest
 
 from crawler.web.hosts import shard_of
 
+EDITION = 2
+"""Of the canonical form. The first sorted one parameter's values, ignored all that may be a session
+id, and knew no routes."""
 MAX_LENGTH = 8000
 TRACKING_PARAMETERS = (
     "utm_* fbclid gclid gclsrc dclid gbraid wbraid msclkid yclid twclid ttclid igshid mc_cid "
@@ -27,6 +30,8 @@ SESSION_PARAMETERS = (
 _TOKEN = r"(?=[\w-]*\d)(?=[\w-]*[a-z])(?:[\da-f]{16,}|[\da-z]{20,})"
 _COOKIELESS_ASP_NET = re.compile(r"/\((?:[A-Z]\([\w-]{16,}\))+\)(?=/)")
 _PARTS = re.compile(r"(https?://)(?:[^/@]*@)?(\[[^\]]*\]|[^/:]*)([^#]*)")
+# A second "#" names a section of the route's page.
+_ROUTE = re.compile(r"[^#]*+(#(?:!/?+|/)[^#]+)").match
 # A link that is absolute or starts with a path cannot refer to its page's file name or query.
 _REPLACES_FILE_NAME = re.compile(r"https?://|[\w./%-][^:]*$").match
 _NEEDS_NO_CANONICALISING = re.compile(r"[A-Za-z0-9/:._~-]*").fullmatch
@@ -39,7 +44,7 @@ class Url(NamedTuple):
     """Nine bytes: the host's shard, then a fingerprint of the canonical form."""
     host: str
     href: str
-    """What is sent: no fragment, no credentials."""
+    """What is sent: no credentials, and no fragment but a route."""
 
     @property
     def origin(self) -> str:
@@ -48,7 +53,7 @@ class Url(NamedTuple):
     @property
     def path(self) -> str:
         """The path with its query."""
-        return self.href[self.href.index("/", 8) :]
+        return self.href[self.href.index("/", 8) :].partition("#")[0]
 
 
 class BadLink(StrEnum):
@@ -66,20 +71,34 @@ def make_key(host: str, identity: bytes) -> bytes:
 
 
 class UrlCanonicalizer:
-    """Reads URLs so that those which differ only in `ignored` parameters share a key."""
+    """Reads URLs so that those which differ only in `ignored` parameters share a key.
+
+    An entry such as `sid=token` only names what may be a session id: see `session_ids.py`.
+    """
 
     def __init__(
-        self, ignored: Sequence[str] = (*TRACKING_PARAMETERS, *SESSION_PARAMETERS)
+        self,
+        ignored: Sequence[str] = (*TRACKING_PARAMETERS, *SESSION_PARAMETERS),
+        edition: int = EDITION,
+        renders: bool = False,
     ) -> None:
-        self._ignored = ignored
-        pairs = "|".join(map(_pair_pattern, ignored)) or "(?!)"
-        self._is_ignored = re.compile(pairs, re.IGNORECASE).fullmatch
+        self._arguments = ignored, edition, renders
+        self._edition = edition
+        self.has_routes = renders and edition > 1
+        """Whether a fragment such as `#/about` names a page."""
+        self._session_ids: set[str] = set()
+        doubtful = [entry for entry in ignored if "=" in entry and edition > 1]
+        certain = [entry for entry in ignored if entry not in doubtful]
+        self._is_ignored = re.compile(_pairs_pattern(certain), re.IGNORECASE).fullmatch
+        token = rf"[?&;]({_pairs_pattern(doubtful)})(?![^&;/?#\s])"
+        self.tokens_in: Callable[[str], list[str]] = re.compile(token, re.IGNORECASE).findall
+        """Those of a URL's parameters that may be session ids, each with its value."""
         # Pages of a site repeat their links.
         self._cached_read = lru_cache(_CACHED_URLS)(self._read)
         self._cached_url = lru_cache(_CACHED_URLS)(self._url)
 
-    def __reduce__(self) -> tuple[type["UrlCanonicalizer"], tuple[Sequence[str]]]:
-        return UrlCanonicalizer, (self._ignored,)
+    def __reduce__(self) -> tuple[type["UrlCanonicalizer"], tuple[Sequence[str], int, bool]]:
+        return UrlCanonicalizer, self._arguments
 
     def read(self, text: str, base: str | None = None) -> Url | BadLink:
         is_short = len(text) + len(base or "") <= _LONGEST_CACHED
@@ -95,6 +114,15 @@ class UrlCanonicalizer:
         rekeyed = url if _NEEDS_NO_CANONICALISING(url.href) else self._url(url.href)
         return rekeyed if isinstance(rekeyed, Url) else url
 
+    def ignore(self, session_ids: Iterable[str]) -> None:
+        """For a reader of page logs: tokens that the crawl has found to be session ids."""
+        self._session_ids.update(session_ids)
+
+    def without(self, url: Url, session_ids: Collection[str]) -> Url:
+        """`url`, with the key that it has if those of its tokens are ignored."""
+        rekeyed = self._url(url.href, session_ids) if session_ids else url
+        return rekeyed if isinstance(rekeyed, Url) else url
+
     def _read(self, text: str, base: str | None) -> Url | BadLink:
         if len(text) > 2 * MAX_LENGTH:
             return BadLink.SCHEME if text.startswith("data:") else BadLink.TOO_LONG
@@ -104,25 +132,49 @@ class UrlCanonicalizer:
             return BadLink.MALFORMED
         return (self._cached_url if len(absolute) <= _LONGEST_CACHED else self._url)(absolute)
 
-    def _url(self, absolute: str) -> Url | BadLink:
+    def _url(self, absolute: str, session_ids: Collection[str] = ()) -> Url | BadLink:
         if not (parts := _PARTS.match(absolute)):
             return BadLink.SCHEME
         scheme, host, rest = parts.groups()
         href = canonical = scheme + host + rest
-        if len(href) > MAX_LENGTH:
+        route = found[1] if self.has_routes and (found := _ROUTE(absolute)) else ""
+        if len(href) + len(route) > MAX_LENGTH:
             return BadLink.TOO_LONG
         if not _NEEDS_NO_CANONICALISING(href):
             # w3lib reads host names more strictly than a browser, so it gets only the rest.
             port, _, path = rest.partition("/")
-            tidy = canonicalize_url(f"http://h{self._without_ignored('/' + path)}")
-            canonical = scheme + host + port + tidy.removeprefix("http://h")
-        return Url(make_key(host, canonical.encode()), host, href)
+            canonical = scheme + host + port + self._tidy("/" + path, session_ids)
+        return Url(make_key(host, (canonical + route).encode()), host, href + route)
 
-    def _without_ignored(self, target: str) -> str:
+    def _tidy(self, target: str, session_ids: Collection[str]) -> str:
+        def counts(pair: str) -> bool:
+            return not (self._is_ignored(pair) or pair in session_ids or pair in self._session_ids)
+
         path, _, query = target.partition("?")
-        path = re.sub(r";([^;/]*)", lambda m: "" if self._is_ignored(m[1]) else m[0], path)
-        pairs = [pair for pair in query.split("&") if not self._is_ignored(pair)]
-        return f"{_COOKIELESS_ASP_NET.sub('', path)}?{'&'.join(pairs)}"
+        path = re.sub(r";([^;/]*)", lambda found: found[0] if counts(found[1]) else "", path)
+        pairs = list(filter(counts, query.split("&")))
+        tidy = _normal(f"{_COOKIELESS_ASP_NET.sub('', path)}?{'&'.join(pairs)}")
+        if len(pairs) < 2 or self._edition == 1:
+            return tidy
+        path, _, query = tidy.partition("?")
+        names = [*map(_name_in, query.split("&"))]
+        if len(set(names)) == len(names):
+            return tidy
+        # w3lib has sorted the values of one name too, and their order may mean something.
+        pairs = [_normal(f"/?{pair}").partition("?")[2] for pair in pairs if pair]
+        return f"{path}?{'&'.join(sorted(pairs, key=_name_in))}"
+
+
+def _normal(target: str) -> str:
+    return canonicalize_url(f"http://h{target}").removeprefix("http://h")
+
+
+def _name_in(pair: str) -> str:
+    return pair.partition("=")[0]
+
+
+def _pairs_pattern(entries: Sequence[str]) -> str:
+    return "|".join(map(_pair_pattern, entries)) or "(?!)"
 
 
 def _pair_pattern(entry: str) -> str:
@@ -131,7 +183,8 @@ def _pair_pattern(entry: str) -> str:
 
 
 USUAL_CANONICALIZER = UrlCanonicalizer()
-parse_url = USUAL_CANONICALIZER.parse
+parse_url = UrlCanonicalizer(edition=1).parse
+"""For a URL outside any job. Jobs are named after these keys of their seeds."""
 
 
 class LinkResolver:

@@ -86,6 +86,7 @@ def page_line(result: PageResult) -> PageLine:
         links=[url.href for url in links.followed],
         dropped={rule: [url.href for url in urls] for rule, urls in links.dropped.items()},
         embedded=[url.href for url, extra in links.embeds if extra.role is Role.ASSET],
+        session_ids=list(links.session_ids),
         key=lease.key.hex(),
         has_requests=any(
             extra and extra.payload is not None

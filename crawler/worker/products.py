@@ -85,6 +85,8 @@ class Links(Struct, frozen=True):
     """By the rule that dropped them."""
     unusable: Mapping[str, int] = {}
     """How many were no URLs to fetch, by rule."""
+    session_ids: Sequence[str] = ()
+    """The tokens that their keys leave out."""
     cookies: Sequence[Cookie] = ()
     off_topic_hops: int | None = None
     is_redirect: bool = False

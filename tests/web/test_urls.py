@@ -78,15 +78,57 @@ TOKEN = "9f86d081884c7d659a2feaa0c55ad015"
         (f"/p?PHPSESSID={TOKEN}&id=1", True),
         (f"/p;jsessionid={TOKEN}.node1?id=1", True),
         ("/(S(lit3py55t21z5v55vlm25s55))/p?id=1", True),
-        (f"/p?id=1&sid={TOKEN}", True),
+        (f"/p?id=1&sid={TOKEN}", False),
         ("/p?id=1&sid=12345", False),
         ("/p?id=1&session=opening-keynote-of-2024", False),
         ("/p;version=2?id=1", False),
     ],
 )
 def test_tracking_parameters_and_session_ids_are_not_part_of_the_key(spelling, same):
-    url = parse_url(spelling, BASE)
+    url = USUAL_CANONICALIZER.parse(spelling, BASE)
     assert (url.key == parse_url("/p?id=1", BASE).key, url.path) == (same, spelling)
+
+
+def test_only_the_order_of_one_parameters_values_counts():
+    rng, key_of = random.Random(0), lambda pairs: USUAL_CANONICALIZER.parse(href_of(pairs)).key
+
+    def href_of(pairs):
+        spelt = ((rng.choice([name, f"%{ord(name):x}"]), value) for name, value in pairs)
+        return "http://h/?" + "&".join(map("=".join, spelt))
+
+    def values_by_name(pairs):
+        return {name: [value for each, value in pairs if each == name] for name, _ in pairs}
+
+    for _ in range(500):
+        pairs = [(rng.choice("abc"), rng.choice(["", "1", "2"])) for _ in range(rng.randrange(6))]
+        shuffled = rng.sample(pairs, len(pairs))
+        is_same = values_by_name(pairs) == values_by_name(shuffled)
+        assert (key_of(pairs) == key_of(shuffled)) is is_same, (pairs, shuffled)
+
+
+def test_the_first_edition_keeps_its_keys():
+    first = UrlCanonicalizer(edition=1, renders=True)
+    spellings = ["/p?a=1&a=2", "/p?a=2&a=1", f"/p?a=1&sid={TOKEN}&a=2", "/p?a=1&a=2#/route"]
+    assert {first.parse(each, BASE).key for each in spellings} == {
+        parse_url(spellings[0], BASE).key
+    }
+    assert not first.tokens_in(spellings[2])
+
+
+@pytest.mark.parametrize(
+    ("fragment", "route"),
+    [
+        ("#/a/b?c=1", "#/a/b?c=1"),
+        ("#!/a", "#!/a"),
+        ("#!a", "#!a"),
+        ("#/a#section", "#/a"),
+        *((each, "") for each in ("#", "#/", "#!", "#!/", "#top", "#a#/b")),
+    ],
+)
+def test_a_route_is_a_page_only_to_a_job_that_renders(fragment, route):
+    url, plain = UrlCanonicalizer(renders=True).parse(fragment, BASE), parse_url(BASE)
+    assert (url.href, url.path, url.key != plain.key) == (BASE + route, plain.path, bool(route))
+    assert USUAL_CANONICALIZER.parse(fragment, BASE) == plain
 
 
 def test_the_ignored_parameters_can_be_set():

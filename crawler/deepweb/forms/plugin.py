@@ -121,7 +121,10 @@ class Forms(Plugin):
         """Of the page's links, only the results are left."""
         tree = document.parse() if document.is_html else None
         # A redirect may have led to a record, whose next is no page of results.
-        marked = self._marked_next(tree, document) if tree and not lease.redirect_chain else set()
+        nexts = self._marked_next(tree, document) if tree and not lease.redirect_chain else set()
+        marked = {
+            self._context.scope.canonicalizer.without(url, links.session_ids).key for url in nexts
+        }
         found = sort_links(form, document.url, links.followed, page.anchors, marked)
         links = links.without("form query", [u for u in found.queries if u != found.next_page])
         lines = answers.lines_of(tree) if tree else [page.text.lower()]
@@ -152,7 +155,8 @@ class Forms(Plugin):
         self, lease: Lease, document: Document, page: Page, answered: Form | None, links: Links
     ) -> tuple[list[FormName], Links]:
         tree, scope = document.parse(), self._context.scope
-        if self._says_nofollow(tree, document):
+        obeys_nofollow = self._context.frontier.job.identity.nofollow == "obey"
+        if obeys_nofollow and self._says_nofollow(tree, document):
             return [], links
         names, lines = [], None
         for form in find_forms(tree, document.url.href, document.encoding, date.today()):
@@ -181,11 +185,11 @@ class Forms(Plugin):
             _remember(self._depths, name, lease.depth)
         return names, links
 
-    def _marked_next(self, tree: LexborHTMLParser, document: Document) -> set[bytes]:
+    def _marked_next(self, tree: LexborHTMLParser, document: Document) -> set[Url]:
         base = base_of(tree, document.url.href)
         resolve = LinkResolver(base, self._context.scope.canonicalizer, document.codec).resolve
         urls = (resolve(node.attrs.sget("href")) for node in tree.css("[rel~=next][href]")[:4])
-        return {url.key for url in urls if isinstance(url, Url)}
+        return {url for url in urls if isinstance(url, Url)}
 
     def _says_nofollow(self, tree: LexborHTMLParser, document: Document) -> bool:
         agent = product_token(self._context.config.robots_agent)

@@ -1,6 +1,7 @@
 """The keys under which the frontier may know a URL of the page log."""
 
 from crawler.store.page_log import PageLine
+from crawler.web.session_ids import readings_of
 from crawler.web.urls import Url, UrlCanonicalizer
 
 # A URL that is fetched twice has a second key: see `twin_of` in links.lua.
@@ -11,8 +12,9 @@ def twin_of(key: bytes, bit: int) -> bytes:
     return key[:-1] + bytes([key[-1] ^ bit])
 
 
-def spellings_of(url: Url) -> list[bytes]:
-    return [url.key, twin_of(url.key, AS_SITEMAP), twin_of(url.key, SECOND_VISIT)]
+def spellings_of(url: Url, canonicalizer: UrlCanonicalizer) -> list[bytes]:
+    keys = [each.key for each in readings_of(url, canonicalizer)]
+    return keys + [twin_of(key, bit) for key in keys for bit in (AS_SITEMAP, SECOND_VISIT)]
 
 
 def keys_of(line: PageLine, canonicalizer: UrlCanonicalizer) -> list[bytes]:
@@ -20,4 +22,4 @@ def keys_of(line: PageLine, canonicalizer: UrlCanonicalizer) -> list[bytes]:
     if line.key:
         return [bytes.fromhex(line.key)]
     url = canonicalizer.parse(line.url)
-    return spellings_of(url) if url else []
+    return spellings_of(url, canonicalizer) if url else []

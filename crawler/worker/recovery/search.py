@@ -39,7 +39,7 @@ def _match(
         if not lost:
             break
         if isinstance(url := context.scope.canonicalizer.read(href), Url):
-            for key in lost.intersection(spellings_of(url)):
+            for key in lost.intersection(spellings_of(url, context.scope.canonicalizer)):
                 lost.remove(key)
                 is_sitemap = key == twin_of(url.key, AS_SITEMAP)
                 found.append((url._replace(key=key), Role.SITEMAP if is_sitemap else role))

@@ -5,15 +5,17 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 from scrapy import Request
+from scrapy.http import Response
 
 from crawler.fetch.documents import set_cookies_of
 from crawler.fetch.fetcher import Fetched
 from crawler.fetch.redirects import PERMANENT
 from crawler.frontier.messages import Extra, Lease, Role
 from crawler.frontier.not_done import Failed, Retry
-from crawler.pages.links import distinct_urls
+from crawler.pages.links import MERGED, distinct_urls
 from crawler.pages.page import Page
 from crawler.web.cookies import cookies_from
+from crawler.web.session_ids import session_ids_of
 from crawler.web.sitemaps import Sitemap, latest_time_of
 from crawler.web.traps import repeats_itself
 from crawler.web.urls import LinkResolver, Url, make_key
@@ -27,6 +29,7 @@ from crawler.worker.steps.seed_moves import (
     is_seed,
     keys_in_chain,
 )
+from crawler.worker.steps.session_ids import ignore_session_ids
 
 # Sitemap indexes in indexes, and style sheets that import others, with their redirects.
 MAX_CHAIN = 8
@@ -42,6 +45,7 @@ class LinkFilter:
     def __init__(self, context: JobContext, plugins_rule: Rule | None) -> None:
         self._plugins_rule = plugins_rule
         self._admitted: set[int] = set()
+        self._spellings: dict[bytes, int] = {}
         self._job = context.frontier.job
         self._max_redirects = context.config.max_redirects
         self._scope, self._canonicalizer = context.scope.rules, context.scope.canonicalizer
@@ -91,10 +95,12 @@ class LinkFilter:
     def _of_page(self, lease: Lease, page: Page, classification: Classification) -> Links:
         if is_seed(lease):
             self._seed_moves.settle(lease, page.refresh)
-        followed, dropped = self._admit(page.links)
+        is_copy = classification.duplicate_of is not None
+        session_ids = ignore_session_ids(page, lease, is_copy, self._canonicalizer)
+        followed, dropped = self._admit(page.links, page.drops)
         if page.barred:
             dropped["nofollow"] = page.barred
-        links = Links(followed, dropped=dropped, unusable=page.drops)
+        links = Links(followed, dropped=dropped, unusable=page.drops, session_ids=session_ids)
         if not classification.is_below_threshold:
             return self._with_embeds(links, lease, page.embedded, Role.ASSET)
         if is_seed(lease):
@@ -114,7 +120,7 @@ class LinkFilter:
         if sitemap.is_index:
             links = self._with_embeds(links, lease, urls, Role.SITEMAP)
         else:
-            followed, dropped = self._admit(urls)
+            followed, dropped = self._admit(urls, unusable)
             listed = Extra(role=Role.LISTED)
             links = replace(links, followed=followed, dropped=dropped, shared_extra=listed)
         return links if lease.page_state is None else _with_dates(links, sitemap, resolver)
@@ -123,8 +129,11 @@ class LinkFilter:
         lease, response = fetched.lease, fetched.response
         assert response
         # The lease's own key may be that of a second visit.
+        session_ids = session_ids_of(lease.url, self._canonicalizer, lease.redirect_chain)
         source = self._canonicalizer.parse(lease.href) or lease.url
-        target = self._canonicalizer.parse(target.href) or target
+        source = self._canonicalizer.without(source, session_ids)
+        target = self._canonicalizer.parse(target.href + _route_of(lease, response)) or target
+        target = self._canonicalizer.without(target, session_ids)
         cookies = cookies_from(set_cookies_of(response.headers), source)
         if lease.page_state is not None and cookies and not lease.tries:
             raise Retry(cookies=cookies)  # Its cookie may only have run out.
@@ -150,6 +159,7 @@ class LinkFilter:
         return Links(
             [target],
             shared_extra=extra,
+            session_ids=session_ids,
             cookies=cookies,
             off_topic_hops=lease.off_topic_hops or None,
             is_redirect=True,
@@ -162,18 +172,27 @@ class LinkFilter:
             return "deny" if self._scope.denies(target) else None
         return self._rule_against(target)
 
-    def _admit(self, urls: Sequence[Url]) -> tuple[list[Url], dict[str, list[Url]]]:
-        """Those to follow, and the others by rule."""
+    def _admit(
+        self, urls: Sequence[Url], counts: Counter[str]
+    ) -> tuple[list[Url], dict[str, list[Url]]]:
+        """Those to follow, and the others by rule. Counts those first met in another spelling."""
         # Pages repeat their links, and a scope only grows. A plugin's rule may change at any time.
         if self._plugins_rule or len(self._admitted) > MOST_REMEMBERED:
             self._admitted.clear()
+        if len(self._spellings) > MOST_REMEMBERED:
+            self._spellings.clear()
         followed, dropped = [], defaultdict(list)
         for url in urls:
-            if hash(url) in self._admitted or not (rule := self._rule_against(url)):
+            if (spelling := hash(url)) in self._admitted:
                 followed.append(url)
-            else:
+            elif rule := self._rule_against(url):
                 dropped[rule].append(url)
-        self._admitted.update(map(hash, followed))
+            else:
+                followed.append(url)
+                if self._spellings.setdefault(url.key, spelling) == spelling:
+                    self._admitted.add(spelling)
+                else:
+                    counts[MERGED] += 1
         return followed, dict(dropped)
 
     def _rule_against(self, url: Url) -> str | None:
@@ -206,6 +225,13 @@ class LinkFilter:
 
     def _resolver(self, base: str) -> LinkResolver:
         return LinkResolver(base, self._canonicalizer)
+
+
+def _route_of(lease: Lease, redirect: Response) -> str:
+    """A browser takes a fragment along, unless the redirect has its own."""
+    location = (redirect.headers.get(b"Location") or b"").decode(errors="replace")
+    _, mark, fragment = (location if "#" in location else lease.href).partition("#")
+    return mark + fragment
 
 
 def _ignores_scope(request: Request) -> bool:

@@ -63,6 +63,7 @@ class Parser:
             main=identity.main,
             details=identity.markdown,
             edition=context.frontier.job.fingerprint_edition,
+            obeys_nofollow=identity.nofollow == "obey",
         )
         readers = config.reader_processes
         if readers is None:

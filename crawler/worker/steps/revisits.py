@@ -12,6 +12,7 @@ from crawler.state.duplicates import Duplicates
 from crawler.state.schedule import Schedule
 from crawler.store.page_log import Change
 from crawler.store.warc import milliseconds_of, sha1_of
+from crawler.web.session_ids import readings_of
 from crawler.worker.context import JobContext
 from crawler.worker.products import Item, Links, PageVersion, Rendering
 from crawler.worker.steps.items import item_of_gone
@@ -92,7 +93,7 @@ class Revisits:
         if not lease.redirect_chain or lease.role is Role.SITEMAP:
             return False
         own = self._canonicalizer.parse(lease.href)
-        return not own or own.key != lease.key
+        return not own or lease.url not in readings_of(own, self._canonicalizer)
 
 
 def _doubt_redirect(fetched: Fetched) -> None:

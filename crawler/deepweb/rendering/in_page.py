@@ -82,7 +82,7 @@ COPY = """
   inert.documentElement.remove();
   copyInto(inert, document.documentElement);
   const root = inert.documentElement, head = inert.head ?? root;
-  if (location.href.split('#')[0] !== new URL(href).href) {
+  if (location.href.split('#')[0] !== new URL(href).href.split('#')[0]) {
     add(head, 'prepend', 'base', {href: document.baseURI});
   }
   add(head, 'prepend', 'meta', {charset: 'utf-8'});

@@ -71,4 +71,6 @@ class Scripts(Plugin):
             return False
         if lease.role is Role.ASSET and self._context.scope.rules.rule_against(lease.url):
             return False
-        return self._context.frontier.job.identity.render == "always" or is_shell(document)
+        is_route = "#" in lease.href  # The server cannot have sent what it shows.
+        is_always = self._context.frontier.job.identity.render == "always"
+        return is_always or is_route or is_shell(document)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from scrapy import Request
 
+from crawler.fetch.exchange import Opening
 from crawler.fetch.fetcher import Fetched
 from crawler.frontier.messages import Lease
 from crawler.pages.document import Document
@@ -47,7 +48,9 @@ class _RedirectParser(Parser):
         super().__init__(context, wants_anchors)
         self._reads_bodies = context.crawler.settings.getbool("SIDE_JOB_READS_BODIES", True)
 
-    def body_limit(self, lease: Lease, request: Request, content_type: str) -> int | None:
+    def body_limit(
+        self, lease: Lease, request: Request, content_type: str, opening: Opening | None = None
+    ) -> int | None:
         return None if self._reads_bodies else 0
 
     async def parse(self, fetched: Fetched, document: Document, version: PageVersion) -> Parsed:

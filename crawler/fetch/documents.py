@@ -3,6 +3,8 @@
 from scrapy.http import Headers
 
 from crawler.pages.document import Document
+from crawler.web.media import media_type
+from crawler.web.sniffing import is_vague, sniffed_type
 from crawler.web.urls import Url
 
 
@@ -15,6 +17,17 @@ def document_of(url: Url, body: bytes, headers: Headers) -> Document:
 
 def content_type_of(headers: Headers) -> str:
     return (headers.get(b"Content-Type") or b"").decode("latin-1")
+
+
+def file_type_of(href: str, body: bytes, headers: Headers) -> str:
+    """Its Content-Type; or, if that only says that it is a download, what the file is."""
+    declared = content_type_of(headers)
+    if not is_vague(media_type(declared)):
+        return declared
+    return (
+        sniffed_type(href, " ; ".join(header_values(headers, "Content-Disposition")), body)
+        or declared
+    )
 
 
 def header_values(headers: Headers, name: str) -> list[str]:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from weakref import WeakKeyDictionary, WeakSet
 
 from scrapy import Request
@@ -19,8 +19,19 @@ from crawler.store.warc import Capture, timestamp
 from crawler.web.addresses import AddressRefused
 from crawler.web.dates import epoch_of
 
-BodyLimit = Callable[[Lease, Request, str], int | None]
+
+class Opening(NamedTuple):
+    """What tells a body's type where its Content-Type does not."""
+
+    start: bytes
+    """Its first bytes, decoded."""
+    disposition: str
+
+
+BodyLimit = Callable[[Lease, Request, str, Opening | None], int | None]
 """The largest body of a content type that is wanted: None for the usual, 0 for none."""
+NEEDS_OPENING = -1
+"""The limit that asks to be shown the `Opening`."""
 UNWANTED = "unwanted_type"
 """The flag of a response whose body was not read."""
 # A server that asks us to slow down has not refused the page.

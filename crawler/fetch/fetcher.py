@@ -12,7 +12,7 @@ from scrapy.http import Headers, Response
 from crawler.engine import Engine
 from crawler.errors import CrawlError, raise_if_cancelled
 from crawler.fetch.codec import DamagedEntry, NotSerialisable
-from crawler.fetch.documents import content_type_of
+from crawler.fetch.documents import content_type_of, file_type_of
 from crawler.fetch.exchange import UNWANTED, Aborted, BodyLimit, Exchange, capture_of
 from crawler.fetch.failures import cause_of, middleware_fault, own_cause_of
 from crawler.fetch.network import NetworkWatch
@@ -67,7 +67,7 @@ class Fetched(Struct, frozen=True):
     @property
     def content_type(self) -> str:
         if self.response:
-            return content_type_of(self.response.headers)
+            return file_type_of(self.lease.href, self.response.body, self.response.headers)
         return content_type_of(Headers(self.capture.headers)) if self.capture else ""
 
 

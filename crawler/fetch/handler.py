@@ -21,15 +21,17 @@ from yarl import URL
 from crawler.fetch.body_memory import BodyMemory
 from crawler.fetch.dns import CachingResolver
 from crawler.fetch.download_settings import bind_address_in, read_download_settings
-from crawler.fetch.exchange import UNWANTED, Aborted, Exchange
+from crawler.fetch.exchange import NEEDS_OPENING, UNWANTED, Aborted, Exchange, Opening
 from crawler.fetch.failures import PartialContent, TlsError
 from crawler.fetch.http_sessions import HttpAnswer, Sessions, StaleConnection
 from crawler.fetch.proxies import usable_proxy
 from crawler.frontier.not_done import Released
+from crawler.web.content_coding import decoded_start
 
 logger = logging.getLogger(__name__)
 
 _CONNECT_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10)
+_OPENING_BYTES = 4096
 _CONTENT_RANGE = re.compile(r"bytes[ =]*0-(\d{1,18})/(\d{1,18})")
 _ip_address = lru_cache(1000)(ipaddress.ip_address)
 
@@ -135,16 +137,19 @@ class HttpHandler(BaseDownloadHandler):
         deadline: asyncio.Timeout,
     ) -> tuple[bytes, list[str]]:
         """The body, and the response's flags."""
-        meta = request.meta
+        meta, start = request.meta, b""
         if exchange and exchange.body_limit and 200 <= answer.status < 300:
-            content_type = answer.headers.getall("Content-Type", [""])[-1]
-            if (max_bytes := exchange.body_limit(exchange.slot.lease, request, content_type)) == 0:
+            asked = exchange.slot.lease, request, answer.headers.getall("Content-Type", [""])[-1]
+            if (max_bytes := exchange.body_limit(*asked, None)) == NEEDS_OPENING:
+                start, opening = await _read_opening(answer)
+                max_bytes = exchange.body_limit(*asked, opening)
+            if max_bytes == 0:
                 return b"", [UNWANTED]
             if max_bytes:
                 meta["download_maxsize"] = max_bytes  # For decompression too.
         with self._memory.lent_to(deadline):
             max_bytes = meta.get("download_maxsize", self._settings.max_bytes)
-            body, loss = await self._read(answer, max_bytes, deadline)
+            body, loss = await self._read(answer, start, max_bytes, deadline)
         if answer.status == 206 and "Range" not in request.headers and not _is_whole(answer):
             loss = PartialContent()
         if loss and meta.get("download_fail_on_dataloss", self._settings.fails_on_data_loss):
@@ -154,12 +159,11 @@ class HttpHandler(BaseDownloadHandler):
         return body, ["dataloss"] if loss else []
 
     async def _read(
-        self, answer: HttpAnswer, max_bytes: int, deadline: asyncio.Timeout
+        self, answer: HttpAnswer, start: bytes, max_bytes: int, deadline: asyncio.Timeout
     ) -> tuple[bytes, Exception | None]:
         """What has come, and the error if that is not all."""
         limit = max_bytes or float("inf")
-        chunks: list[bytes] = []
-        size = 0
+        chunks, size = [start] if start else [], len(start)
         while max(size, answer.content_length or 0) <= limit:
             try:
                 chunk = await answer.content.readany()
@@ -174,6 +178,25 @@ class HttpHandler(BaseDownloadHandler):
             size += len(chunk)
             await self._memory.take(deadline, len(chunk))
         raise exceptions.DownloadCancelledError(f"The body is above {max_bytes} bytes.")
+
+
+async def _read_opening(answer: HttpAnswer) -> tuple[bytes, Opening]:
+    """With the bytes that it has taken from the body."""
+    codings = answer.headers.getall("Content-Encoding", [])
+    taken = start = b""
+    # zstd gives nothing of a block, which may have 128 KiB, before it has it all.
+    while len(start) < _OPENING_BYTES and len(taken) < 2**18:
+        try:
+            chunk = await answer.content.readexactly(max(len(taken), _OPENING_BYTES))
+        except asyncio.IncompleteReadError as end:
+            chunk = end.partial
+        except (aiohttp.ClientPayloadError, aiohttp.ClientOSError) as error:
+            raise exceptions.ResponseDataLossError(str(error)) from error
+        if not chunk:
+            break
+        taken += chunk
+        start = decoded_start(taken, codings)
+    return taken, Opening(start, " ; ".join(answer.headers.getall("Content-Disposition", [])))
 
 
 def _headers_and_proxy(request: Request, url: URL) -> dict[str, Any]:

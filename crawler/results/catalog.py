@@ -27,6 +27,8 @@ from crawler.store.folder import canonicalizer_of, read_marker
 from crawler.store.page_log import PageLine
 from crawler.store.warc import RENDERING_TYPE
 from crawler.store.warc_reader import Stored, read_rendering, read_response
+from crawler.web.media import media_type
+from crawler.web.sniffing import is_vague
 from crawler.web.urls import Url, UrlCanonicalizer
 
 MAX_REDIRECTS = 50
@@ -169,7 +171,10 @@ class Catalog:
             return None
         if not (line := entry.line).rendering:
             stored = stored or self.response(entry)
-            return Document(url, stored.content_type, stored.body) if stored else None
+            if not stored:
+                return None
+            sniffed = line.content_type if is_vague(media_type(stored.content_type)) else None
+            return Document(url, sniffed or stored.content_type, stored.body)
         name, offset, length = line.rendering
         try:
             name = str(PurePath(line.warc or "").parent / name)

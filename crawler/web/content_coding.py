@@ -78,6 +78,16 @@ def decode_body(
     return body
 
 
+def decoded_start(start: bytes, codings: Sequence[str]) -> bytes:
+    """As much as can be told of a body from its first bytes."""
+    try:
+        return decode_body(start, codings, _OUTPUT_BYTES)
+    except TooLarge as error:
+        return error.start
+    except BadCoding:
+        return b""
+
+
 def _gather(chunks: Iterator[bytes], max_bytes: int | None) -> bytes:
     output = io.BytesIO()
     try:

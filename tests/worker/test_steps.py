@@ -44,7 +44,8 @@ async def test_the_parser_tells_pages_sitemaps_redirects_and_assets_apart(contex
     page = await parse(context, fetched_of(lease_of(), html(title="Tea").body))
     assert page.is_wanted and page.page.title == "Tea"
     assert (await parse(context, fetched_of(lease_of(depth=0), SITEMAP))).sitemap
-    assert not (await parse(context, fetched_of(lease_of(), SITEMAP))).sitemap
+    assert (await parse(context, fetched_of(lease_of(), SITEMAP))).sitemap
+    assert not (await parse(context, fetched_of(lease_of(role=Role.ASSET), SITEMAP))).sitemap
     moved = await parse(context, fetched_of(lease_of(), status=301, Location="/new"))
     assert moved.redirect.path == "/new" and not moved.page
     image = await parse(context, fetched_of(lease_of(role=Role.ASSET), Content_Type="image/png"))

@@ -57,7 +57,8 @@ class LinkFilter:
         if parsed.redirect:
             return self._of_redirect(fetched, parsed.redirect)
         if parsed.sitemap:
-            return self._of_sitemap(fetched.lease, parsed.sitemap)
+            links = self._of_sitemap(fetched.lease, parsed.sitemap)
+            return replace(links, is_sitemap=not parsed.page)
         if parsed.page:
             return self._of_page(fetched.lease, parsed.page, classification)
         return Links(is_sitemap=fetched.lease.role is Role.SITEMAP)
@@ -114,9 +115,9 @@ class LinkFilter:
         if is_seed(lease):
             self._seed_moves.settle_on_sitemap(lease)
         page, resolver = Page(), self._resolver(lease.href)
-        urls = distinct_urls(sitemap.hrefs, resolver, lease.url, page)
+        urls = distinct_urls(sitemap.hrefs + sitemap.related, resolver, lease.url, page)
         unusable = page.drops + Counter({"sitemap too long": sitemap.surplus})
-        links = Links(unusable=unusable, is_sitemap=True)
+        links = Links(unusable=unusable, off_topic_hops=lease.off_topic_hops or None)
         if sitemap.is_index:
             links = self._with_embeds(links, lease, urls, Role.SITEMAP)
         else:

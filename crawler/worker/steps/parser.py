@@ -7,6 +7,7 @@ from dataclasses import replace
 from scrapy import Request
 
 from crawler.fetch.documents import document_of
+from crawler.fetch.exchange import NEEDS_OPENING, Opening
 from crawler.fetch.fetcher import Fetched
 from crawler.fetch.redirects import REDIRECTS, redirect_target
 from crawler.frontier.messages import Lease, Role
@@ -23,7 +24,8 @@ from crawler.processes import spare_cores
 from crawler.store.warc import RENDERING_TYPE
 from crawler.web.media import PAGES, PDF, MediaRules, media_type
 from crawler.web.robots import product_token
-from crawler.web.sitemaps import read_sitemap
+from crawler.web.sitemaps import Sitemap, may_be_sitemap, read_sitemap, starts_as_sitemap
+from crawler.web.sniffing import is_vague, sniffed_type
 from crawler.worker.context import JobContext
 from crawler.worker.products import PageVersion, Parsed, Rendering
 from crawler.worker.steps.seed_moves import is_seed
@@ -48,6 +50,7 @@ class Parser:
     def __init__(self, context: JobContext, wants_anchors: bool) -> None:
         identity, config = context.frontier.job.identity, context.config
         self._scope = context.scope.rules
+        self._reads_linked_sitemaps = identity.sitemaps != "off"
         self._rules = rules = MediaRules(identity.types, identity.assets)
         embedding = Embedding.ASSETS if identity.assets else Embedding.NOTHING
         for kind, families in _EMBEDDED_FAMILIES.items():
@@ -74,14 +77,27 @@ class Parser:
         if rules.asks_for(PDF) and identity.text and not self._reads_pdf:
             context.note("PDFs are stored without their text. To read it, install the `pdf` extra.")
 
-    def body_limit(self, lease: Lease, request: Request, content_type: str) -> int | None:
-        """Asked once the headers are in. None for the usual limit, 0 if no body is wanted."""
+    def body_limit(
+        self, lease: Lease, request: Request, content_type: str, opening: Opening | None = None
+    ) -> int | None:
+        """Asked once the headers are in: see `BodyLimit`."""
         kind = media_type(content_type)
+        if is_vague(kind) and not opening:
+            return NEEDS_OPENING
+        if is_vague(kind) and opening:
+            sniffed = sniffed_type(lease.href, opening.disposition, opening.start)
+            if self._rules.asks_for(sniffed):
+                return self._rules.max_bytes(sniffed)
         # Sitemaps come under all kinds of type.
         if lease.role is Role.SITEMAP or _was_asked_for(lease, request) or self._rules.takes(kind):
             return self._rules.max_bytes(kind)
-        # So do fonts and the like.
-        return None if lease.role is Role.ASSET and kind.endswith("/octet-stream") else 0
+        if lease.role is Role.ASSET:
+            return None if is_vague(kind) else 0  # So do fonts and the like.
+        if not (self._reads_linked_sitemaps and (is_vague(kind) or may_be_sitemap(kind))):
+            return 0
+        if not opening:
+            return NEEDS_OPENING
+        return None if starts_as_sitemap(opening.start) else 0
 
     async def parse(self, fetched: Fetched, document: Document, version: PageVersion) -> Parsed:
         """Raises Failed, TooDeep and SitemapTooLarge."""
@@ -95,17 +111,25 @@ class Parser:
             return Parsed(document)
         if response.status >= 300:
             raise Failed(f"HTTP {response.status}")
-        may_be_sitemap = lease.role is Role.SITEMAP or (is_seed(lease) and not request.callback)
-        if may_be_sitemap and (sitemap := read_sitemap(response.body)):
+        is_named = lease.role is Role.SITEMAP or (is_seed(lease) and not request.callback)
+        if is_named and (sitemap := read_sitemap(response.body)):
             return Parsed(document, sitemap=sitemap)
         is_wanted = _was_asked_for(lease, request) or self._is_page(lease, document)
-        if not is_wanted and document.kind != "text/css":
-            return Parsed(document)
+        if is_vague(document.kind):
+            document = replace(document, content_type=fetched.content_type)
+            is_wanted = is_wanted or self._rules.asks_for(document.kind)
+        sitemap = self._linked_sitemap(lease, request, response.body)
+        if (sitemap and document.is_html) or not (is_wanted or document.kind == "text/css"):
+            return Parsed(document, sitemap=sitemap)
         page, marks = await self._read(document)
-        return Parsed(document, page=page, marks=marks, is_wanted=is_wanted)
+        return Parsed(document, sitemap=sitemap, page=page, marks=marks, is_wanted=is_wanted)
 
     async def close(self) -> None:
         await self._pool.close()
+
+    def _linked_sitemap(self, lease: Lease, request: Request, body: bytes) -> Sitemap | None:
+        is_plain_link = self._reads_linked_sitemaps and not (lease.role or request.callback)
+        return read_sitemap(body) if is_plain_link and starts_as_sitemap(body) else None
 
     def _is_page(self, lease: Lease, document: Document) -> bool:
         if self._rules.asks_for(document.kind):

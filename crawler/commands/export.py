@@ -44,7 +44,9 @@ KINDS = {
         "the links", {"tsv": ".tsv .txt", "csv": ".csv", "graphml": ".graphml"}, ("nodes",)
     ),
     "sitemap": Kind("the site's pages", {"xml": ".xml", "tree": ".txt"}, ("base_url",)),
-    "broken-links": Kind("failed URLs and who links to them", _REPORT, ("external", "fail")),
+    "broken-links": Kind(
+        "failed URLs and who links to them", _REPORT, ("external", "fail", "skip_fragments")
+    ),
     "changes": Kind("what is new, has changed or has gone", _REPORT, ("since",)),
     "threads": Kind("a forum's threads, with their pages", {"jsonl": _JSON_LINES, "csv": ".csv"}),
     "wacz": Kind("an archive for replay", {}),
@@ -86,6 +88,7 @@ class Command(JobCommand):
         add("--base-url", metavar="URL", help="sitemap: the folder that its files will be in")
         add("--since", metavar="WHEN", help="changes: a date, a time in UTC, or an age such as 7d")
         add("--external", action="store_true", help="broken-links: try those that leave the scope")
+        add("--skip-fragments", action="store_true", help="broken-links: check no #fragment")
         add("--fail", action="store_true", help="broken-links: exit with 1 if there is one")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:

@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 from crawler.pages.css import relink_css, urls_in_css
 from crawler.pages.document import parse_html
 from crawler.pages.nesting import TooDeep
+from crawler.web.media import type_by_name
 
 MAX_INNER_FRAMES = 8
 
@@ -27,8 +28,7 @@ _EMBEDDINGS = {
     (tag, attribute): embedding
     for embedding, tags, attributes in [
         (_IMAGES, "img input", "src"),
-        (_IMAGES, "img", "data-src"),
-        (_IMAGES, "img source", "srcset data-srcset"),
+        (_IMAGES, "img source", "srcset"),
         (_IMAGES, "link", "imagesrcset"),
         (_IMAGES, "video", "poster"),
         (_IMAGES, "body table tr td th", "background"),
@@ -44,11 +44,22 @@ _EMBEDDINGS = {
     for attribute in attributes.split()
 }
 EMBEDDING_TAGS = frozenset(tag for tag, _ in _EMBEDDINGS)
-"""Any other element embeds only by its style."""
+"""Any other element embeds only by its style, or by a `data-` attribute."""
+# Where lazy loaders keep a picture's URL. Other scripts put other things there.
+_LAZY_PICTURES = frozenset(
+    "data-src data-original data-lazy data-lazy-src data-lazyload data-echo data-actualsrc "
+    "data-original-src data-srcset data-lazy-srcset data-original-set".split()
+)
+_LAZY_BACKGROUNDS = ("data-bg", "data-background", "data-background-image", "data-poster")
+_MAY_BE_URL = re.compile(r"(?!\s*url\().*[./]", re.DOTALL).match
+_HAS_PLACEHOLDER = re.compile(r"\{\{|\$\{").search
 _EMBEDDING_RELATIONS = frozenset(
     ["stylesheet", "icon", "apple-touch-icon", "mask-icon", "preload", "modulepreload"]
 )
-_SELECTOR = f":is({', '.join(sorted(EMBEDDING_TAGS))}, style, [style], iframe[srcdoc])"
+_SELECTOR = (
+    f":is({', '.join(sorted(EMBEDDING_TAGS))}, [{'], ['.join(_LAZY_BACKGROUNDS)}], "
+    "style, template, [style], iframe[srcdoc])"
+)
 # Of a srcset: what separates, a URL, which may hold commas, and a size up to the next comma.
 _CANDIDATE = re.compile(r"([\s,]*+)(\S*[^\s,]|\Z)(,++(?!\S)|[^,]*+)")
 
@@ -57,6 +68,15 @@ def embedding_of(tag: str, attribute: str, attributes: Mapping[str, str]) -> Emb
     """What that attribute of an element embeds. Names are in lower case."""
     if attribute == "style":
         return Embedding.ASSETS
+    value = attributes[attribute]
+    if "{" in value and _HAS_PLACEHOLDER(value):
+        return Embedding.NOTHING
+    if attribute in _LAZY_BACKGROUNDS or (attribute in _LAZY_PICTURES and tag in ("img", "source")):
+        is_url = attribute in ("data-src", "data-srcset") or _MAY_BE_URL(value)
+        return _IMAGES if is_url else Embedding.NOTHING
+    if (tag, attribute) in (("object", "data"), ("embed", "src")):
+        is_picture = (attributes.get("type") or type_by_name(value)).startswith("image/")
+        return Embedding.OBJECTS | _IMAGES if is_picture else Embedding.OBJECTS
     if (tag, attribute) == ("link", "href"):
         relations = attributes.get("rel", "").lower().split()
         if _EMBEDDING_RELATIONS.isdisjoint(relations):
@@ -76,7 +96,7 @@ def relink_attribute(attribute: str, value: str, relink: Callable[[str], str]) -
     """Replaces each URL in the value of an attribute that embeds."""
     if attribute == "style":
         return relink_css(value, relink)
-    if attribute.endswith("srcset"):
+    if attribute.endswith("set"):
         return _CANDIDATE.sub(lambda each: each[1] + relink(each[2]) + each[3], value)
     return relink(value)
 
@@ -92,6 +112,8 @@ def embedded_hrefs(tree: LexborHTMLParser, wanted: Embedding) -> Iterator[str]:
             elif is_inner_page(tag, attribute, value):
                 with suppress(TooDeep):  # The page around it is still good.
                     yield from embedded_hrefs(parse_html(value), wanted)
+        if tag == "template":
+            yield from _hrefs_in_template(node.html or "", wanted)
         if tag == "style" and Embedding.ASSETS in wanted:
             yield from hrefs_in_css(node.text())
 
@@ -100,10 +122,17 @@ def hrefs_in_css(css: str) -> Iterator[str]:
     return filter(_is_elsewhere, (url.href.strip() for url in urls_in_css(css)))
 
 
+def _hrefs_in_template(markup: str, wanted: Embedding) -> Iterator[str]:
+    """A script may show it. As a `div`, its content and that of those in it is in the tree."""
+    with suppress(TooDeep):
+        shown = parse_html(markup.replace("<template", "<div").replace("</template", "</div"))
+        yield from embedded_hrefs(shown, wanted)
+
+
 def _hrefs_in_attribute(attribute: str, value: str) -> list[str]:
     if attribute == "style":
         return list(hrefs_in_css(value))
-    if attribute.endswith("srcset"):
+    if attribute.endswith("set"):
         return [candidate[2] for candidate in _CANDIDATE.finditer(value)]
     return [value.strip()]
 

@@ -45,7 +45,7 @@ _SAYS_NOT_FOUND = re.compile(_NOT_FOUND, re.IGNORECASE).search
 
 
 def flaw_of(page: Page, shingles: Shingles) -> Junk | None:
-    if _is_soft_404(page):
+    if is_soft_404(page):
         return Junk.SOFT_404
     sample = page.text[:_SAMPLE]
     garbled = _GARBLED.findall(sample) if _may_be_garbled(sample) else []
@@ -65,7 +65,7 @@ def _may_be_garbled(text: str) -> bool:
     return bool(latin.translate(None, _NEVER_GARBLED)) or "\ufffd" in text or "锟" in text
 
 
-def _is_soft_404(page: Page) -> bool:
+def is_soft_404(page: Page) -> bool:
     """An article about such errors has the same words, but is longer."""
     if len(page.text) > 1500:
         return False

@@ -78,6 +78,9 @@ ELEMENTS = [
     "<img src={}>",
     "<IMG DATA-SRC=' {} '>",
     "<img srcset='{0},a 1x,{0}b 2x' data-srcset={0}c>",
+    "<img data-original={0} data-lazy-src={0}b data-lazy=no data-lazy-srcset='{0}c 2x'>",
+    "<div data-bg={0} data-background=no data-src={0}no></div>",
+    "<template><img src={0}><img src='{{{{x}}}}no'><template><img src={0}b></template></template>",
     "<picture><source srcset={}></picture>",
     "<input type=IMAGE src={0}><input src={0}no>",
     "<link rel='Shortcut Icon' href={0}><link rel=mask-icon href={0}b><link rel=me href={0}no>",
@@ -110,6 +113,12 @@ def test_the_mirror_relinks_what_the_crawl_fetches():
         assert fetched == relinked, source
         assert {path[1] for path in fetched} == set("01234"), source
         assert not any(path.endswith("no") for path in fetched), source
+
+
+def test_assets_include_the_pictures_in_objects():
+    body = b"<object data=/a.svg></object><embed type=image/png src=/b><embed src=/c.pdf>"
+    page = PageReader(embedding=Embedding.ASSETS).read(Document(parse_url("http://h/"), "", body))
+    assert [url.path for url in page.embedded] == ["/a.svg", "/b"]
 
 
 def test_so_it_does_in_drawings_and_style_sheets():

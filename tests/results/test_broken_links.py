@@ -8,6 +8,7 @@ from crawler.results.exports.broken_links import export, first_pointers
 from crawler.results.exports.order import Order
 from tests.support.bench import BIN, Bench
 from tests.support.commands import Commands
+from tests.support.exporting import StoredJob
 from tests.support.servers import Answer, html, moved, text
 
 
@@ -23,10 +24,20 @@ def crawled(tmp_path_factory):
             "/moved": moved("/fine"),
             "/moved-away": moved("/nowhere"),
             "/circle": moved("/circle"),
+            "/guarded": Answer("<script>window._cf_chl_opt = {}</script>", status=405),
             "/members": text("Sign in.", status=403),
         }
     )
-    outside = "fine huge moved moved-away circle members private denied lost".split()
+    pages = other.pages
+
+    def serve(asked):
+        if asked.path != "/cookie":
+            return pages.get(asked.path)
+        has_cookie = "a=1" in asked.headers.get("Cookie", "")
+        return html() if has_cookie else moved("/cookie", **{"Set-Cookie": "a=1"})
+
+    other.pages = serve
+    outside = "fine huge moved moved-away circle members private denied lost cookie guarded".split()
     anchors = '<a href="/lost#a">=1+1\x1b[0m</a> <a href="/old">the old one</a>'
     anchors += f'<img src="/lost.png"><a rel=nofollow href="{other.url}unvouched">x</a>'
     anchors += '<a rel=nofollow href="/logout">x</a>'
@@ -78,6 +89,26 @@ def test_the_first_pointers_of_some_urls(crawled):
     assert [row.page for row in rows] == [site.url] * 2 and totals == {site.url + "lost": 3}
 
 
+def test_soft_404s_and_dead_fragments(tmp_path):
+    job, site = StoredJob(tmp_path / "job"), "http://h/"
+    good = "#here #TOP # #/route #page=2 b#%C3%A9 b#old b#é:~:text=x gone#x unfetched#x".split()
+    links = [site + name for name in ("b", "moved", "gone", "hidden")]
+    job.add(site, html(*good, "#no", "moved#Old", text="<i id=here>").body, links=links)
+    job.add(site + "b", "<h2 id=é></h2><a name=old></a><input name=Old>")
+    job.add(site + "moved", status=301, links=[site + "b"])
+    job.add(site + "gone", "<h1>Page not found</h1>", junk="soft-404")
+    job.add(site + "hidden", "<h1>Page not found</h1>", noindex=True)
+    job.export("broken_links", to := tmp_path / "report", "jsonl")
+    rows = map(json.loads, to.read_text().splitlines())
+    assert [(row["url"], row["reason"], row["page"], row["via"]) for row in rows] == [
+        (site + "#no", "no such fragment", site, None),
+        (site + "b#Old", "no such fragment", site, site + "moved#Old"),
+        (site + "gone", "soft 404", site, None),
+        (site + "hidden", "soft 404", site, None),
+    ]
+    assert job.export("broken_links", to, "jsonl", skip_fragments=True)["broken"] == 2
+
+
 def test_anchors_stay_text(crawled):
     bench, site, _ = crawled
     assert list(csv.DictReader(report(bench, "csv")[1]))[1]["anchor"] == r"'=1+1\x1b[0m"
@@ -92,13 +123,14 @@ def test_links_that_leave_the_scope(crawled):
     bench, site, other = crawled
     words = ("export", "broken-links", "--external", "--fail", "--to", "out.jsonl")
     asked_before = len(site.log)
-    bench.run(BIN / "crawlrank", *words).fails_with("Broken URLs: 9.", "3 could not be checked")
+    bench.run(BIN / "crawlrank", *words).fails_with("Broken URLs: 9.", "4 could not be checked")
     rows = map(json.loads, (bench.folder / "out.jsonl").read_text().splitlines())
     rows = {row["url"].removeprefix(other.url): row for row in rows if other.url in row["url"]}
     assert {name: (row["verdict"], row["reason"]) for name, row in rows.items()} == {
         **dict.fromkeys(["lost", "moved-away", "exit", "unvouched"], ("broken", "HTTP 404")),
         "circle": ("broken", "too many redirects"),
         "members": ("unchecked", "HTTP 403"),
+        "guarded": ("unchecked", "bot challenge (Cloudflare)"),
         "private": ("unchecked", "robots.txt"),
         "denied": ("unchecked", "deny"),
     }

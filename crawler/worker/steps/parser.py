@@ -30,6 +30,7 @@ from crawler.worker.context import JobContext
 from crawler.worker.products import PageVersion, Parsed, Rendering
 from crawler.worker.steps.seed_moves import is_seed
 
+_EMBEDDING_ASSETS = ("text/css", "image/svg+xml")
 _EMBEDDED_FAMILIES = {
     Embedding.IMAGES: ["image"],
     Embedding.MEDIA: ["audio", "video"],
@@ -92,7 +93,7 @@ class Parser:
         if lease.role is Role.SITEMAP or _was_asked_for(lease, request) or self._rules.takes(kind):
             return self._rules.max_bytes(kind)
         if lease.role is Role.ASSET:
-            return None if is_vague(kind) else 0  # So do fonts and the like.
+            return None if is_vague(kind) or kind == "text/vtt" else 0  # So do fonts and the like.
         if not (self._reads_linked_sitemaps and (is_vague(kind) or may_be_sitemap(kind))):
             return 0
         if not opening:
@@ -119,7 +120,7 @@ class Parser:
             document = replace(document, content_type=fetched.content_type)
             is_wanted = is_wanted or self._rules.asks_for(document.kind)
         sitemap = self._linked_sitemap(lease, request, response.body)
-        if (sitemap and document.is_html) or not (is_wanted or document.kind == "text/css"):
+        if (sitemap and document.is_html) or not (is_wanted or document.kind in _EMBEDDING_ASSETS):
             return Parsed(document, sitemap=sitemap)
         page, marks = await self._read(document)
         return Parsed(document, sitemap=sitemap, page=page, marks=marks, is_wanted=is_wanted)

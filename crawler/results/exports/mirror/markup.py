@@ -67,7 +67,7 @@ class Markup:
         source, pieces, at = self._source, [], 0
         for name, tag, text_end in self._tags():
             new = tag[0]
-            if name in _LOOKED_AT or "(" in tag[2]:
+            if name in _LOOKED_AT or "(" in tag[2] or "data-" in tag[2].lower():
                 new = _rewrite_tag(name, tag, relink)
             if self._is_xml and tag[0].endswith("/>") and name not in _VOID:
                 new = f"{new[:-2]}></{tag[1]}>"

@@ -1,33 +1,27 @@
-"""`export broken-links`: each failed URL, with the pages and anchors that point to it."""
+"""`export broken-links`: each URL that leads nowhere, with the pages that point to it."""
 
-import contextlib
 import itertools
 import sqlite3
-import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from operator import attrgetter
-from pathlib import Path
 from typing import NamedTuple
 
 from crawler.pages.embedded import Embedding
+from crawler.pages.quality import Junk, is_soft_404
 from crawler.pages.reader import PageReader
-from crawler.results.catalog import Catalog, open_catalog
+from crawler.results.catalog import Catalog
 from crawler.results.entries import EMBEDDED, Entry, Link, State
+from crawler.results.exports.broken_links.fragments import dead_fragments
+from crawler.results.exports.broken_links.outside import BROKEN, UNCHECKED, check_outside
 from crawler.results.exports.order import Order, Receipt, writing
 from crawler.results.exports.scratch import scratch_database
 from crawler.results.exports.tables import writer_of
 from crawler.results.progress import track
 from crawler.results.reading import parse
-from crawler.results.side_job import SideJob
 from crawler.text import printable
 from crawler.web.hosts import site_of
 
-BROKEN, UNCHECKED = "broken", "unchecked"
 MAX_ANCHOR = 200
-# What servers tell a crawler about a page that a person can see.
-_TURNED_AWAY = (401, 403, 407, 429, 451, 999)
-_OUR_OWN_LIMITS = ("robots.txt", "ALLOW_NETWORKS", "MAX_HOST_DELAY", "too large")
-_WALLS = ("bot challenge", "maintenance notice", "one answer for every URL", "answering HTTP 403")
 _SCHEMA = """
 CREATE TABLE verdicts (node INTEGER PRIMARY KEY, url, verdict, reason, status, redirects_to);
 CREATE TABLE outside (node INTEGER PRIMARY KEY);
@@ -63,9 +57,12 @@ def export(order: Order) -> Receipt:
     if not catalog.count(State.FAILED):
         catalog.require_pages()
     with writing(order.to) as file, scratch_database(_SCHEMA) as db:
-        _find_pointers(db, catalog, catalog.entries(State.FAILED), external)
+        failed = itertools.chain(catalog.entries(State.FAILED), _soft_404s(catalog))
+        _find_pointers(db, catalog, failed, external)
         outside = _check_outside(db, order) if external else 0
         _read_anchors(db, catalog)
+        if not order.options.get("skip_fragments"):
+            _add_fragments(db, catalog)
         rows = itertools.starmap(Row, db.execute(_ROWS))
         if order.format == "text":
             file.writelines(line.encode() for line in _as_text(rows))
@@ -105,7 +102,8 @@ def _find_pointers(
     is_suspect = bytearray(catalog.nodes)
     for entry in failed:
         is_suspect[entry.node] = True
-        row = (entry.node, entry.url, BROKEN, entry.line.reason or "failed", entry.line.status)
+        reason = "soft 404" if entry.state is State.PAGE else entry.line.reason or "failed"
+        row = (entry.node, entry.url, BROKEN, reason, entry.line.status)
         db.execute("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, NULL)", row)
 
     def note_if_outside(source: Entry, link: Link) -> bool:
@@ -138,41 +136,39 @@ def _leaves_the_scope(catalog: Catalog, source: Entry, link: Link) -> bool:
 
 
 def _check_outside(db: sqlite3.Connection, order: Order) -> int:
-    """Nothing is kept, so that each run tells how the links are now."""
     catalog = order.catalog
-    url_in = catalog.canonicalizer.parse
-    with tempfile.TemporaryDirectory(
-        prefix="links-", dir=catalog.cache, ignore_cleanup_errors=True
-    ) as scratch:
-        folder = Path(scratch) / "outside"
-        longest_wait = min(catalog.marker["politeness"]["max_delay"], 60)
-        settings = {"MAX_HOST_DELAY": longest_wait, **order.settings}
-        with contextlib.closing(SideJob(catalog, folder, settings, reads_bodies=False)) as side:
-            hrefs = (catalog.url_of(node) for (node,) in db.execute("SELECT node FROM outside"))
-            side.fetch(filter(None, map(url_in, hrefs)), "Checking links")
-        with open_catalog(folder) as checked:
-            for (node,) in db.execute("SELECT node FROM outside"):
-                href = final = catalog.url_of(node)
-                first = checked.node_of(href)
-                if (end := first and checked.destination(first)) and end != first:
-                    final = checked.url_of(end)
-                is_denied = bool((url := url_in(final)) and side.denies(url))
-                if verdict := _verdict(checked.entry(end), is_denied):
-                    row = (node, href, *verdict, final if final != href else None)
-                    db.execute("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def hrefs() -> Iterator[str]:
+        return (catalog.url_of(node) for (node,) in db.execute("SELECT node FROM outside"))
+
+    for href, verdict, end in check_outside(order, hrefs):
+        row = (catalog.node_of(href), href, *verdict, end)
+        db.execute("INSERT OR IGNORE INTO verdicts VALUES (?, ?, ?, ?, ?, ?)", row)
     return int(db.execute("SELECT count(*) FROM outside").fetchone()[0])
 
 
-def _verdict(entry: Entry | None, is_denied: bool) -> tuple[str, str, int | None] | None:
-    """With its reason and status. None if the link works."""
-    if not entry:
-        return UNCHECKED, "deny" if is_denied else "not tried", None
-    status, reason = entry.line.status, entry.line.reason or "too many redirects"
-    if status and 200 <= status < 300 and not any(words in reason for words in _WALLS):
-        return None
-    is_open = entry.state is State.SKIPPED or status in _TURNED_AWAY
-    is_open = is_open or any(words in reason for words in (*_OUR_OWN_LIMITS, *_WALLS))
-    return UNCHECKED if is_open else BROKEN, reason, status
+def _soft_404s(catalog: Catalog) -> Iterator[Entry]:
+    for entry in catalog.entries(State.PAGE):
+        # A crawl does not judge what it keeps out of the index, and error pages often say noindex.
+        is_unjudged = entry.line.noindex or entry.line.off_topic
+        document = catalog.document(entry) if is_unjudged else None
+        if entry.line.junk == Junk.SOFT_404 or (
+            document and is_soft_404(parse(document, PageReader()))
+        ):
+            yield entry
+
+
+def _add_fragments(db: sqlite3.Connection, catalog: Catalog) -> None:
+    by_url = itertools.groupby(dead_fragments(db, catalog), attrgetter("url"))
+    for node, (url, links) in enumerate(by_url, catalog.nodes):  # Numbers that no URL has.
+        row = (node, url, BROKEN, "no such fragment")
+        db.execute("INSERT INTO verdicts VALUES (?, ?, ?, ?, NULL, NULL)", row)
+        mentions = ((node, link.page, _shortened(link.anchor), link.via) for link in links)
+        db.executemany("INSERT INTO mentions VALUES (?, ?, ?, 'link', ?)", mentions)
+
+
+def _shortened(anchor: str) -> str:
+    return anchor if len(anchor) <= MAX_ANCHOR else anchor[: MAX_ANCHOR - 1] + "…"
 
 
 def _read_anchors(db: sqlite3.Connection, catalog: Catalog) -> None:
@@ -190,8 +186,7 @@ def _read_anchors(db: sqlite3.Connection, catalog: Catalog) -> None:
             kind = (
                 "sitemap" if entry.state is State.SITEMAP else EMBEDDED if is_embedded else "link"
             )
-            anchor = "" if is_embedded else anchors.get(key, "")
-            anchor = anchor if len(anchor) <= MAX_ANCHOR else anchor[: MAX_ANCHOR - 1] + "…"
+            anchor = "" if is_embedded else _shortened(anchors.get(key, ""))
             row = (end, entry.url, anchor, kind, href if target != end else None)
             db.execute("INSERT INTO mentions VALUES (?, ?, ?, ?, ?)", row)
 

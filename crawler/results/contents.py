@@ -2,8 +2,9 @@
 
 import asyncio
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 from crawler.errors import CrawlError
 from crawler.pages.content import (
@@ -14,7 +15,9 @@ from crawler.pages.content import (
     read_content,
     template_of,
 )
-from crawler.pages.content.template import LEAST_PAGES
+from crawler.pages.content.layout import Layout, layout_of
+from crawler.pages.content.reading import PageContent
+from crawler.pages.content.template import LARGEST_SAMPLED, LEAST_PAGES, SAMPLE_PAGES, template_in
 from crawler.pages.document import Document
 from crawler.pages.lines import tidy
 from crawler.pages.nesting import TooDeep
@@ -22,9 +25,10 @@ from crawler.pages.pdf import can_read_pdf, pdf_text
 from crawler.results.catalog import Catalog
 from crawler.results.entries import Entry, State
 from crawler.results.intake import ORIGIN_OF_URL
+from crawler.store.warc_reader import Stored
 
-SAMPLE_PAGES = 16
-_LARGEST_SAMPLED = 2_000_000
+# Of a sample's HTML. Its trees take some twenty times as much.
+_MOST_BYTES_KEPT_PARSED = 2_000_000
 # In the order of their hashes: a fair sample, which hardly changes as the job grows.
 _PAGES_OF_ORIGIN = f"""
 SELECT node FROM urls INDEXED BY urls_by_origin CROSS JOIN entries USING (node)
@@ -34,6 +38,19 @@ _ORIGINS = f"""
 SELECT {ORIGIN_OF_URL} FROM entries CROSS JOIN urls USING (node) WHERE state = {State.PAGE:d}
 GROUP BY 1 HAVING count(*) >= {LEAST_PAGES} ORDER BY min(node)
 """
+
+
+class StoredPage(NamedTuple):
+    entry: Entry
+    response: Stored
+    document: Document
+
+
+def stored_page(catalog: Catalog, entry: Entry) -> StoredPage | None:
+    """None if its record cannot be read."""
+    if (stored := catalog.response(entry)) and (document := catalog.document(entry, stored)):
+        return StoredPage(entry, stored, document)
+    return None
 
 
 class Contents:
@@ -61,17 +78,21 @@ class Contents:
         known = db.execute("SELECT marks FROM templates WHERE origin = ?", (origin,)).fetchone()
         if known:
             return Template(array("Q", known[0]))
-        self.remember(origin, template := template_of(self.sample_of(origin)))
+        template = template_of(page.document for page in self.sample_of(origin))
+        self.remember(origin, template)
         return template
 
     def origins(self) -> Iterator[str]:
         """Those with enough pages to show a template."""
         return (origin for (origin,) in self._catalog.db.execute(_ORIGINS))
 
-    def sample_of(self, origin: str) -> Iterator[Document]:
+    def count_origins(self) -> int:
+        return int(self._catalog.db.execute(f"SELECT count(*) FROM ({_ORIGINS})").fetchone()[0])
+
+    def sample_of(self, origin: str) -> Iterator[StoredPage]:
         """The pages that its template is made from."""
         sample = self._sample_of(origin)
-        return self._documents(sample if len(sample) >= LEAST_PAGES else [])
+        return self._pages(sample if len(sample) >= LEAST_PAGES else [])
 
     def remember(self, origin: str, template: Template) -> None:
         marks = array("Q", template).tobytes()
@@ -86,17 +107,40 @@ class Contents:
                 sample.append(entry)
             if len(sample) == SAMPLE_PAGES:
                 break
-        return sample
+        return sorted(sample, key=lambda entry: entry.node)
 
-    def _documents(self, sample: list[Entry]) -> Iterator[Document]:
+    def _pages(self, sample: list[Entry]) -> Iterator[StoredPage]:
         catalog = self._catalog
         for entry in sample:
             # A record that cannot be read counts when it is wanted for itself.
             before: tuple[int, CrawlError | None] = catalog.unreadable, catalog.first_read_error
-            document = catalog.document(entry)
+            page = stored_page(catalog, entry)
             catalog.unreadable, catalog.first_read_error = before
-            if document and len(document.body) <= _LARGEST_SAMPLED:
-                yield document
+            if page and len(page.document.body) <= LARGEST_SAMPLED:
+                yield page
+
+
+class Sample:
+    """Pages that show a template and are then read with it, so that each is parsed just once."""
+
+    def __init__(self, documents: Sequence[Document], main: str | None) -> None:
+        self._documents, self._main = documents, main
+        self._layouts: dict[int, Layout] = {}
+        marks, size = [], 0
+        for number, document in enumerate(documents):
+            if layout := layout_of(document):
+                marks.append(layout.marks)
+                if not main and (size := size + len(document.body)) <= _MOST_BYTES_KEPT_PARSED:
+                    self._layouts[number] = layout
+        self.template = template_in(marks)
+
+    def content(self, number: int, title: str) -> Content:
+        """As `content_of` gives it."""
+        if not (layout := self._layouts.pop(number, None)):
+            return content_of(self._documents[number], self._main, self.template, title)
+        content = PageContent(layout, self.template)
+        content.title = content.title or title
+        return content
 
 
 def content_of(document: Document, main: str | None, template: Template, title: str) -> Content:

@@ -34,22 +34,13 @@ class Holdings:
 
     def lines(self, log: str, start: int = 0) -> Iterator[tuple[int, bytes, PageLine | None]]:
         """Each with its offset and its bytes. None for one that is torn or damaged."""
-        with self.files.open(log) as file:
-            file.seek(start)
-            for raw in file:
-                if start >= self.logs[log]:
-                    return
-                yield start, raw, _line_in(raw)
-                start += len(raw)
+        return ((offset, raw, _line_in(raw)) for offset, raw in self._raw_lines(log, start))
 
     def standing_lines(self, logs: Collection[str]) -> Iterator[tuple[str, int, PageLine]]:
         """Each with its log and offset. No retry, and none that has turned out to be a wall's."""
-        retracted = {
-            (line.url, line.retracts)
-            for log in logs
-            for _, _, line in self.lines(log)
-            if line and line.retracts
-        }
+        # A retraction may be in any log. Only the few lines that have the field are decoded for it.
+        naming = (raw for log in logs for _, raw in self._raw_lines(log) if b'"retracts"' in raw)
+        retracted = {(line.url, line.retracts) for line in map(_line_in, naming) if line}
         for log in logs:
             for offset, _, line in self.lines(log):
                 if line and line.result != "retry" and (line.url, line.fetched_at) not in retracted:
@@ -67,6 +58,15 @@ class Holdings:
             self._mend_log(path, self._synced.get(name, 0) if only_its_end else 0)
         else:
             self._mend_warc(path)
+
+    def _raw_lines(self, log: str, start: int = 0) -> Iterator[tuple[int, bytes]]:
+        with self.files.open(log) as file:
+            file.seek(start)
+            for raw in file:
+                if start >= self.logs[log]:
+                    return
+                yield start, raw
+                start += len(raw)
 
     def _sound_part(self, warc: str, synced: Mapping[str, int]) -> int:
         size = self.warcs[warc]

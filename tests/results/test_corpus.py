@@ -214,3 +214,15 @@ def test_cores_take_tasks_only_as_their_results_are_used():
 def test_a_process_that_dies_is_an_error():
     with pytest.raises(CrawlError, match="has died"), cores.using_cores(2) as working:
         list(working.map(os._exit, [(None, 1, 0)]))
+
+
+def test_of_copies_under_different_sidebars_the_canonical_one_is_exported(job, user):
+    def page(side, picture="a.png"):
+        content = f"<h1>Guide</h1>{ENGLISH * 3}<img src=/{picture}>"
+        return f"<title>Guide</title><aside>{side}</aside><main>{content}</main>"
+
+    job.add("http://h/print", page("Offers"), canonical="http://h/guide")
+    job.add("http://h/guide", page("News"))
+    job.add("http://other/guide", page("News", "b.png"))
+    assert urls(user) == ["http://h/guide", "http://other/guide"]
+    assert len(exported(user, "--all")) == 3

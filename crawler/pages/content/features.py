@@ -12,6 +12,7 @@ _STOPS = tuple('.!?:…”"。！？：।؟')
 # A box is seen with the smallest boxes around it that have this much text.
 _SCALES = (150, 600, 2500)
 _NEIGHBOURS = (1, 4, 16)
+_NAMES, _LANDMARKS = list(map(int, Name)), (int(Name.MAIN), int(Name.ARTICLE))
 
 
 def features_of(outline: Outline, boxes: Indices) -> Numbers:
@@ -23,20 +24,22 @@ def features_of(outline: Outline, boxes: Indices) -> Numbers:
     own = np.stack([sizes, links, prose, sizes * stops, sizes > 0, outline.images], axis=1)
     inside = outline.within(own)
     page = inside[0]
+    own = own[boxes]
+    alike = _groups((outline.places[box], outline.classes[box]) for box in boxes.tolist())
+    totals = np.stack([np.bincount(alike, column) for column in own.T], axis=1, dtype=float)
+    around = [outline.parents, *(outline.nearest(inside[:, 0] >= scale) for scale in _SCALES)]
+    # All at once, since on most pages a call of numpy costs more than its work.
+    seen = _describe(np.stack([own, *inside[np.array(around)[:, boxes]], totals[alike]]), page)
     columns = [
         *(outline.tagged(*tags.split())[boxes] for tags in _KINDS),
-        *_describe(own[boxes], page),
+        *seen[0],
         np.full(len(boxes), np.log1p(page[2]) / 8),
         np.full(len(boxes), page[2] / page[0]),
-        *_describe(inside[outline.parents[boxes]], page),
+        *seen[1:-1].reshape(-1, len(boxes)),
+        np.full(len(boxes), float(outline.tagged("pre").any())),
+        *_of_neighbours(own),
+        *seen[-1],
     ]
-    for scale in _SCALES:
-        columns += _describe(inside[outline.nearest(inside[:, 0] >= scale)[boxes]], page)
-    columns.append(np.full(len(boxes), float(outline.tagged("pre").any())))
-    columns += _of_neighbours(own[boxes])
-    alike = _groups((outline.places[box], outline.classes[box]) for box in boxes.tolist())
-    totals = np.stack([np.bincount(alike, column) for column in own[boxes].T], axis=1, dtype=float)
-    columns += _describe(totals[alike], page)
     same = _groups(outline.texts[box] for box in boxes.tolist())
     columns.append(np.log(np.bincount(same)[same]) / 2)
     columns.append(np.diff(np.maximum.accumulate(same), prepend=-1) == 0)
@@ -45,9 +48,10 @@ def features_of(outline: Outline, boxes: Indices) -> Numbers:
     return np.array(columns, np.float32).T
 
 
-def _describe(sums: Numbers, page: Numbers) -> list[Numbers]:
-    sizes, links, prose, stopped, count, images = sums.T
-    return [
+def _describe(sums: Numbers, page: Numbers) -> Numbers:
+    """From views, boxes and sums to views, measures and boxes."""
+    sizes, links, prose, stopped, count, images = sums.transpose(2, 0, 1)
+    measures = [
         np.log1p(sizes) / 8,
         np.log1p(sizes / count) / 5,
         links / sizes,
@@ -56,17 +60,18 @@ def _describe(sums: Numbers, page: Numbers) -> list[Numbers]:
         np.minimum(images / count, 1),
         np.sqrt(np.abs(prose) / (page[2] + 1)),
     ]
+    return np.stack(measures, axis=1)
 
 
-def _of_neighbours(own: Numbers) -> Iterator[Numbers]:
+def _of_neighbours(own: Numbers) -> Numbers:
+    """For each reach, before and after: the share of links, and the amount of prose."""
     totals = np.vstack([np.zeros(3), own[:, :3].cumsum(axis=0)])
-    at, count = np.arange(len(own)), len(own)
-    for reach in _NEIGHBOURS:
-        before = totals[at] - totals[np.maximum(at - reach, 0)]
-        after = totals[np.minimum(at + 1 + reach, count)] - totals[at + 1]
-        for sizes, links, prose in (before.T, after.T):
-            yield links / (sizes + 1)
-            yield np.log1p(np.abs(prose) / reach) / 5
+    at, count, reach = np.arange(len(own)), len(own), np.array(_NEIGHBOURS)[:, None]
+    before = totals[at] - totals[np.maximum(at - reach, 0)]
+    after = totals[np.minimum(at + 1 + reach, count)] - totals[at + 1]
+    sizes, links, prose = np.stack([before, after], axis=1).transpose(3, 0, 1, 2)
+    measures = [links / (sizes + 1), np.log1p(np.abs(prose) / reach[:, None]) / 5]
+    return np.stack(measures, axis=2).reshape(-1, count)
 
 
 def _of_position(
@@ -97,13 +102,20 @@ def _of_position(
 
 def _of_names(outline: Outline, boxes: Indices, shares: Numbers) -> Iterator[Numbers]:
     """A name says less the more of the page it covers, as for a wrapper named after its sidebar."""
-    for name in Name:
-        is_named = outline.named(name)
-        nearest = outline.nearest(is_named)[boxes] if is_named.any() else np.zeros_like(boxes)
-        yield (nearest > 0) * 1.0
-        yield (nearest > 0) * (1 - shares[nearest])
-        if name in (Name.MAIN, Name.ARTICLE):
-            yield (nearest == 0) * shares[is_named].max(initial=0)
+    present = int(np.bitwise_or.reduce(outline.names))
+    zeros = np.zeros(len(boxes))
+    for name in _NAMES:
+        is_landmark = name in _LANDMARKS
+        if not present & name:
+            yield from [zeros] * (2 + is_landmark)
+            continue
+        is_named = (outline.names & name).astype(bool)
+        nearest = outline.nearest(is_named)[boxes]
+        is_inside = nearest > 0
+        yield is_inside * 1.0
+        yield is_inside * (1 - shares[nearest])
+        if is_landmark:
+            yield ~is_inside * shares[is_named].max()
 
 
 def _groups(keys: Iterable[Hashable]) -> Indices:

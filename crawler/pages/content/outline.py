@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import compress, count
 from typing import Any
 
@@ -57,7 +57,7 @@ class Outline:
     def within(self, values: Numbers | Flags) -> Numbers:
         """For each box, the sum over it and all boxes inside it."""
         totals = np.zeros((len(values) + 1, *values.shape[1:]))
-        np.cumsum(values, axis=0, out=totals[1:])
+        values.cumsum(axis=0, out=totals[1:])
         return totals[self.ends] - totals[:-1]
 
     def nearest(self, wanted: Flags) -> Indices:
@@ -86,13 +86,19 @@ class Outline:
         return (self.names & int(names)).astype(bool)
 
     def tagged(self, *tags: str) -> Flags:
-        is_wanted = np.zeros(len(_TAG_NUMBERS) + 1, bool)
-        is_wanted[[_TAG_NUMBERS[tag] for tag in tags]] = True
-        return is_wanted[self._tag_numbers]
+        return _among(tags)[self._tag_numbers]
 
     @cached_property
     def _tag_numbers(self) -> Indices:
         return np.array([_TAG_NUMBERS.get(tag, -1) for tag in self.tags])
+
+
+@cache
+def _among(tags: tuple[str, ...]) -> Flags:
+    """By a tag's number."""
+    is_wanted = np.zeros(len(_TAG_NUMBERS) + 1, bool)
+    is_wanted[[_TAG_NUMBERS[tag] for tag in tags]] = True
+    return is_wanted
 
 
 def outline_of(root: Element) -> Outline:

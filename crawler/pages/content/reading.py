@@ -5,22 +5,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 
-from turbohtml import Element, Node, Text
+from turbohtml import Element, Text
 
 from crawler.pages.content import tree
-from crawler.pages.content.addresses import absolute_href
 from crawler.pages.content.blocks import Block, blocks_of, markdown_in
 from crawler.pages.content.choice import dropped_boxes
+from crawler.pages.content.layout import Layout
 from crawler.pages.content.markdown import markdown_of, reshape
 from crawler.pages.content.model import chances_of
-from crawler.pages.content.outline import outline_of
 from crawler.pages.content.selector import take_selected
 from crawler.pages.content.template import Template, recurring
 from crawler.pages.document import Document
-from crawler.pages.lines import as_typed, tidy
+from crawler.pages.lines import as_typed
 from crawler.pages.pieces import is_too_large_for_a_tree, pieces_of
 
-_DESCRIPTIONS = 'meta[name="description" i], meta[property="og:description"]'
 _SHORTEST_REST = 200
 _PARAGRAPH = re.compile(r"[^\n]++(?:\n[^\n]++){0,200}+")
 
@@ -46,6 +44,11 @@ class Content(ABC):
         """In order. `markdown` is theirs, with an empty line between."""
 
     @property
+    def media(self) -> list[str]:
+        """The sources of its pictures and of the page's films, as written."""
+        return []
+
+    @property
     def rest(self) -> str:
         """What was left out, less menus and the site's template, if that is more than a line."""
         return ""
@@ -65,7 +68,7 @@ def read_content(
         return PlainContent(document.source if document.kind.startswith("text/") else "")
     if is_too_large_for_a_tree(document.source):
         return _LargeContent(document, main)
-    return _PageContent(document, main, template, keeps_doubtful)
+    return PageContent(Layout(document, main), template, keeps_doubtful)
 
 
 class PlainContent(Content):
@@ -97,38 +100,30 @@ class _HtmlContent(Content):
     @abstractmethod
     def _reshaped(self) -> Iterator[Element]: ...
 
-    def _read_head(self, page: Node, href: str) -> None:
-        title, base = page.select_one("title:not(svg *)"), page.select_one("base[href]")
-        self.title = tidy(title.text) if title else ""
-        self._base = (base and absolute_href(base.attr("href") or "", href)) or href
-        descriptions = (tidy(meta.attr("content") or "") for meta in page.select(_DESCRIPTIONS))
-        self.description = next(filter(None, descriptions), "")
 
-
-class _PageContent(_HtmlContent):
-    def __init__(
-        self, document: Document, main: str | None, template: Template, keeps_doubtful: bool
-    ) -> None:
-        page = tree.parse(document.source)
-        self._read_head(page, document.url.href)
-        selected = take_selected(page, main) if main else None
-        self._root, self._is_reshaped = selected or tree.body_of(page), False
+class PageContent(_HtmlContent):
+    def __init__(self, layout: Layout, template: Template, keeps_doubtful: bool = False) -> None:
+        self.title, self.description, self._base = layout.head
+        self._root, self._films, self._is_reshaped = layout.root, layout.films, False
         self._left_out: list[str] = []
-        tree.clean(self._root)
-        self.is_selected = bool(selected)
-        if not selected:
-            self._choose(template, keeps_doubtful)
+        self.is_selected = layout.is_selected
+        if not self.is_selected:
+            self._choose(layout, template, keeps_doubtful)
         self.text = tree.text_of([self._root])
+
+    @property
+    def media(self) -> list[str]:
+        images = (image.attrs.items() for image in self._root.iter_elements("img"))
+        sources = [str(value) for each in images for name, value in each if "src" in name]
+        return sources + self._films
 
     @property
     def rest(self) -> str:
         rest = "\n".join(self._left_out)
         return rest if len(rest) >= _SHORTEST_REST else ""
 
-    def _choose(self, template: Template, keeps_doubtful: bool) -> None:
-        tree.remove_margins(self._root)
-        outline = outline_of(self._root)
-        recurs = recurring(outline, template)
+    def _choose(self, layout: Layout, template: Template, keeps_doubtful: bool) -> None:
+        outline, recurs = layout.outline, recurring(layout, template)
         for box in dropped_boxes(outline, chances_of(outline), recurs, keeps_doubtful):
             inside = range(box, outline.ends[box])
             self._left_out += filter(None, (outline.texts[n] for n in inside if not recurs[n]))
@@ -148,7 +143,8 @@ class _LargeContent(_HtmlContent):
 
     def __init__(self, document: Document, main: str | None) -> None:
         self._source = document.source
-        self._read_head(tree.parse(next(pieces_of(self._source))), document.url.href)
+        first = tree.parse(next(pieces_of(self._source)))
+        self.title, self.description, self._base = tree.head_of(first, document.url.href)
         matches = main and any(tree.parse(p).select_one(main) for p in pieces_of(self._source))
         self._main, self.is_selected = main if matches else None, bool(matches)
         self.text = "\n".join(filter(None, (tree.text_of([root]) for root in self._roots())))

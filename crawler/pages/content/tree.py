@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from typing import NamedTuple
 
 import turbohtml
 from turbohtml import Element, Node, Text
 
+from crawler.pages.content.addresses import absolute_href
 from crawler.pages.lines import MARKS, NO_MARKS, lines_of, tidy
 from crawler.pages.names import named
 from crawler.pages.nesting import check_nesting
@@ -20,6 +22,7 @@ _NEVER_READ = (
 _HIDDEN_WORDS = 'span[hidden], span[style*="display:none"], span[style*="display: none"]'
 _LINE_NUMBERS = ":is(span, td)[class]:is([class*=lineno], [class*=line-number], [class*=gutter])"
 _IN_PROSE = "h1, h2, h3, h4, h5, h6, p, dt, summary"
+_DESCRIPTIONS = 'meta[name="description" i], meta[property="og:description"]'
 _LONGEST_BUTTON = 24
 _IS_A_SIGN = re.compile(r"\s*[¶#§🔗⚓\u200b]\ufe0f?\s*").fullmatch
 _IS_A_SKIP = re.compile(r"\s*(?:Skip|Jump) to [\w ]{1,20}\s*").fullmatch
@@ -28,12 +31,28 @@ _IS_NUMBERS = re.compile(r"\s*\d[\d\s]*").fullmatch
 _IS_BRACKETED = re.compile(r"\s*\[\D{1,40}\]\s*").fullmatch
 
 
+class Head(NamedTuple):
+    title: str
+    description: str
+    base: str
+
+
 def parse(source: str) -> turbohtml.Document:
     """Raises TooDeep."""
     if has_shadow_roots(source):
         source = with_shadow_roots_shown(source)
     check_nesting(source)
     return turbohtml.parse(source, positions=False, allow_declarative_shadow_roots=False)
+
+
+def head_of(page: Node, href: str) -> Head:
+    title, base = page.select_one("title:not(svg *)"), page.select_one("base[href]")
+    descriptions = (tidy(meta.attr("content") or "") for meta in page.select(_DESCRIPTIONS))
+    return Head(
+        tidy(title.text) if title else "",
+        next(filter(None, descriptions), ""),
+        (base and absolute_href(base.attr("href") or "", href)) or href,
+    )
 
 
 def body_of(page: Node) -> Element:

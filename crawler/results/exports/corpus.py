@@ -1,28 +1,33 @@
 """The records of the pages of one job or several: what `pages`, `markdown` and `chunks` write."""
 
 import contextlib
+import itertools
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
 from msgspec import structs
 
 from crawler.errors import CrawlError
-from crawler.pages.content import Content, Template, template_of
+from crawler.pages.content import Content, Template
+from crawler.pages.copies import copy_key_of
 from crawler.pages.document import Document
 from crawler.pages.language import identifier
 from crawler.pages.opt_outs import opt_outs_in_headers
 from crawler.pages.record import OF_ITEMS, OF_TOPICS, VERDICTS, Record, details_of
 from crawler.processes import usable_cores
 from crawler.results.catalog import Catalog
-from crawler.results.contents import Contents, content_of
-from crawler.results.entries import Entry, State
+from crawler.results.contents import Contents, Sample, StoredPage, content_of, stored_page
+from crawler.results.entries import NODE, Entry, State
 from crawler.results.exports.cores import Cores, using_cores
 from crawler.results.exports.order import Order, Receipt
 from crawler.results.exports.prose import lead_of, summary_of
 from crawler.results.exports.selection import Selection
 from crawler.results.importance import importance_of
+from crawler.results.progress import track
 from crawler.results.stored_signals import StoredSignals
 
 Made = TypeVar("Made")
@@ -35,6 +40,7 @@ _REASONS = {
     "other_language": "in other languages",
     "too_short": "with too few words",
     "opted_out": "that opt out of AI use",
+    "copies": "that have the content of another",
     "in_another_job": "that another job has at a newer version",
 }
 
@@ -48,6 +54,7 @@ class _Reading(NamedTuple, Generic[Made]):
     objection: str | None
     opts_out: bool = False
     made: Made | None = None
+    copy_key: int | None = None
 
 
 class Corpus:
@@ -98,34 +105,18 @@ class Corpus:
         self, job: int, signals: StoredSignals, cores: Cores, make: Maker[Made]
     ) -> Iterator[tuple[Page, Made]]:
         catalog, contents = self._catalogs[job], self._contents[job]
-        self._learn_templates(contents, cores)
         reader = _Reader(contents.main, catalog.agent, self.selection, make)
-        for node, reading in cores.map(reader.read, self._tasks(job, signals)):
-            self._counts[reading.objection or "pages"] += 1
-            if reading.opts_out:
-                self._counts["with_opt_out"] += 1
-            if reading.made is not None:
+        run = _Run(catalog, contents, signals, partial(self._objection_to, job), self.selection)
+        samples = run.read_samples(cores, reader)
+        for node, reading in itertools.chain(samples, cores.map(reader.read, run.tasks())):
+            objection = "copies" if run.has_had(reading.copy_key) else reading.objection
+            self._counts[objection or "pages"] += 1
+            if not objection and reading.made is not None:
+                if reading.opts_out:
+                    self._counts["with_opt_out"] += 1
                 yield Page(job, node), reading.made
+        self._counts.update(run.objections)
         self._require_signals([signals])
-
-    def _learn_templates(self, contents: Contents, cores: Cores) -> None:
-        """Ahead of the pages: in a job of many small hosts, this is half of the work."""
-        samples = ((origin, list(contents.sample_of(origin))) for origin in contents.origins())
-        tasks = ((origin, pages, sum(len(p.body) for p in pages)) for origin, pages in samples)
-        for origin, template in cores.map(template_of, tasks):
-            contents.remember(origin, template)
-
-    def _tasks(self, job: int, signals: StoredSignals) -> Iterator[tuple[int, "_Task", int]]:
-        catalog, importance = self._catalogs[job], importance_of(self._catalogs[job])
-        for entry in catalog.entries_as_stored(State.PAGE, label="Exporting"):
-            if objection := self._objection_to(job, entry):
-                self._counts[objection] += 1
-            elif (stored := catalog.response(entry)) and (page := catalog.document(entry, stored)):
-                record = _as_logged(catalog, entry, float(importance[entry.node]))
-                record.add_opt_outs(opt_outs_in_headers(stored.headers, catalog.agent))
-                record.add_opt_outs(signals.refusals(entry.url))
-                template = self._contents[job].template_for(entry)
-                yield entry.node, _Task(record, page, template), len(page.body)
 
     def _objection_to(self, job: int, entry: Entry) -> str | None:
         if not self.selection.may_take(entry):
@@ -138,13 +129,96 @@ class Corpus:
         return None
 
 
-def _as_logged(catalog: Catalog, entry: Entry, importance: float) -> Record:
-    return Record(
-        **{name: getattr(entry.line, name) for name in _LOGGED},
-        title=entry.line.title or "",
-        importance=float(f"{importance:.6g}"),
-        job=catalog.folder.name,
-    )
+class _Run:
+    """Gives out each page of a job once: first the hosts' samples, and then the rest."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        contents: Contents,
+        signals: StoredSignals,
+        objection_to: Callable[[Entry], str | None],
+        selection: Selection,
+    ) -> None:
+        self._takes_copies = selection.takes_all
+        self._catalog, self._contents, self._signals = catalog, contents, signals
+        self._objection_to, self._importance = objection_to, importance_of(catalog)
+        self._is_taken = bytearray(catalog.nodes)
+        self.objections: Counter[str] = Counter()
+        catalog.db.execute("CREATE TEMP TABLE IF NOT EXISTS exported (key INTEGER PRIMARY KEY)")
+        catalog.db.execute("DELETE FROM exported")
+
+    def read_samples(
+        self, cores: Cores, reader: "_Reader[Made]"
+    ) -> Iterator[tuple[int, _Reading[Made]]]:
+        origins = track(self._contents.origins(), "Sampling hosts", self._contents.count_origins())
+        for (origin, nodes), (template, readings) in cores.map(
+            reader.read_sample, map(self._sample_task, origins)
+        ):
+            self._contents.remember(origin, template)
+            yield from zip(nodes, readings, strict=True)
+
+    def tasks(self) -> Iterator[tuple[int, "_Task", int]]:
+        """Those that defer to another page come last, so that of two copies the other is kept."""
+        deferring = array(NODE)
+        for entry in self._catalog.entries_as_stored(State.PAGE, label="Exporting"):
+            if self._is_taken[entry.node]:
+                continue
+            if objection := self._objection_to(entry):
+                self.objections[objection] += 1
+            elif self._defers(entry):
+                deferring.append(entry.node)
+            else:
+                yield from self._task(entry)
+        for last in filter(None, map(self._catalog.entry, deferring)):
+            yield from self._task(last)
+
+    def has_had(self, copy_key: int | None) -> bool:
+        insert = "INSERT OR IGNORE INTO exported VALUES (?)"
+        return copy_key is not None and not self._catalog.db.execute(insert, (copy_key,)).rowcount
+
+    def _sample_task(self, origin: str) -> tuple[tuple[str, list[int]], "_SampleTask", int]:
+        nodes, pages = [], []
+        for page in self._contents.sample_of(origin):
+            record = None
+            if self._may_go_first(page.entry):
+                record = self._record_of(page)
+                nodes.append(page.entry.node)
+                self._is_taken[page.entry.node] = True
+            pages.append((record, page.document))
+        return (origin, nodes), pages, sum(len(document.body) for _, document in pages)
+
+    def _task(self, entry: Entry) -> Iterator[tuple[int, "_Task", int]]:
+        if page := stored_page(self._catalog, entry):
+            task = _Task(self._record_of(page), page.document, self._contents.template_for(entry))
+            yield entry.node, task, len(page.document.body)
+
+    def _may_go_first(self, entry: Entry) -> bool:
+        """An export of everything keeps the order of the archive."""
+        return not (self._takes_copies or self._objection_to(entry) or self._defers(entry))
+
+    def _defers(self, entry: Entry) -> bool:
+        """Whether it names another of the job's pages as canonical."""
+        if self._takes_copies or (canonical := entry.line.canonical) in (None, entry.url):
+            return False
+        named = self._catalog.entry(self._catalog.node_reached(canonical or ""))
+        return bool(named and named.node != entry.node)
+
+    def _record_of(self, page: StoredPage) -> Record:
+        entry = page.entry
+        record = Record(
+            **{name: getattr(entry.line, name) for name in _LOGGED},
+            title=entry.line.title or "",
+            importance=float(f"{self._importance[entry.node]:.6g}"),
+            job=self._catalog.folder.name,
+        )
+        record.add_opt_outs(opt_outs_in_headers(page.response.headers, self._catalog.agent))
+        record.add_opt_outs(self._signals.refusals(entry.url))
+        return record
+
+
+_SampleTask = list[tuple[Record | None, Document]]
+"""A page that has no record only shows the template."""
 
 
 class _Task(NamedTuple):
@@ -162,7 +236,19 @@ class _Reader(Generic[Made]):
 
     def read(self, task: _Task) -> _Reading[Made]:
         logged, document, template = task
-        content = content_of(document, self.main, template, logged.title)
+        return self._reading(
+            logged, document, content_of(document, self.main, template, logged.title)
+        )
+
+    def read_sample(self, task: _SampleTask) -> tuple[Template, list[_Reading[Made]]]:
+        sample = Sample([document for _, document in task], self.main)
+        return sample.template, [
+            self._reading(logged, document, sample.content(number, logged.title))
+            for number, (logged, document) in enumerate(task)
+            if logged
+        ]
+
+    def _reading(self, logged: Record, document: Document, content: Content) -> _Reading[Made]:
         details = details_of(document, content, self.agent)
         details.add_opt_outs(logged.opt_outs)
         if objection := self.selection.objection_to(details):
@@ -171,4 +257,6 @@ class _Reader(Generic[Made]):
         record = structs.replace(
             logged, title=content.title, summary=summary, **structs.asdict(details)
         )
-        return _Reading(None, bool(record.ai_opt_out), self.make(record, content))
+        is_judged = not self.selection.takes_all and not content.is_selected
+        copy_key = copy_key_of(document, content, details.words or 0) if is_judged else None
+        return _Reading(None, bool(record.ai_opt_out), self.make(record, content), copy_key)

@@ -2,11 +2,14 @@
 
 import random
 import secrets
+import threading
 from collections import Counter
+
+import pytest
 
 from crawler.results.catalog import open_catalog
 from crawler.results.versions import changes_since
-from tests.support.servers import Answer, html, moved, prose, text
+from tests.support.servers import Answer, html, moved, prose, text, wait_until
 
 ONE_PASS = {
     "recrawl": "uniform",
@@ -127,12 +130,37 @@ def test_a_wall_on_a_revisit_changes_nothing(bench):
     for host in hosts:
         host.spell = ()
     worker = bench.crawl(**ONE_PASS)
-    # The page that a wall redirected to is now and then stored once the wall has gone.
-    gates = [url for url in worker.urls if "/gate" in url]
-    assert len(worker.items) == len(gates) and ALIKE not in worker.log
-    titles, changes = indexed(bench)
-    assert {url: title for url, title in titles.items() if url not in gates} == before[0]
-    assert changes.keys() == {"new"}
+    assert not worker.items and ALIKE not in worker.log
+    assert indexed(bench) == before
+
+
+@pytest.mark.parametrize("gate_is_slow", [False, True])
+def test_the_page_that_a_wall_sends_the_seed_to_is_taken_back(bench, gate_is_slow):
+    host = Walled(bench, "host", lambda _: moved("/gate", 301), ())
+    asked_for_gate, wall_is_known = threading.Event(), threading.Event()
+
+    def serve(asked):
+        if asked.path == "/gate":
+            asked_for_gate.set()
+            if gate_is_slow:
+                wall_is_known.wait(20)
+        elif host.spell and asked.path != "/":
+            asked_for_gate.wait(20)  # So the seed is the first to be sent there.
+        return host.serve(asked)
+
+    host.pages = articles("host", 6)
+    site = bench.site(serve)
+    bench.crawl(site.url, **ONE_PASS)
+    before, host.spell = indexed(bench), range(999)
+    worker = bench.start(**ONE_PASS)
+    client = bench.redis.client
+    [hosts] = client.keys("*:hosts")
+    wait_until(lambda: b"wall_signature" in b"".join(client.hvals(hosts)))
+    host.spell = ()
+    wall_is_known.set()
+    worker.succeeds()
+    assert asked_for_gate.is_set() and indexed(bench) == before
+    assert not bench.crawl(**ONE_PASS).items and indexed(bench) == before
 
 
 def test_answers_that_are_all_alike_on_a_healthy_host_are_no_wall(bench):

@@ -102,6 +102,11 @@ local function put_back(host, each)
   queues.enqueue(record, host.name)
 end
 
+-- The key need not be the chain's last: that of a seed's revisit ends with a mark.
+local function came_from(redirect_chain, source_key)
+  return redirect_chain and redirect_chain:find(source_key, 1, true)
+end
+
 -- A URL that is known only from a wall's redirect is the wall's own page.
 local function refuse_target(host, answers, source_key, target_key)
   local record = records.find(target_key)
@@ -110,12 +115,12 @@ local function refuse_target(host, answers, source_key, target_key)
   end
   for _, each in ipairs(answers) do
     local redirect_chain = each[KEY] == target_key and each[UNDOING] and each[UNDOING][CHAIN]
-    if redirect_chain and redirect_chain:sub(-#source_key) == source_key then
+    if came_from(redirect_chain, source_key) then
       put_back(host, each)
     end
   end
   local entry = entries.read(record)
-  if entry.redirect_chain and entry.redirect_chain:sub(-#source_key) == source_key then
+  if came_from(entry.redirect_chain, source_key) then
     entry.refusal = 'a wall redirects here'
     entries.write(record, entry)
   end

@@ -12,6 +12,7 @@
 --   wall_signature     kept after the origin is given up, so that it is known at first sight
 
 local control_pages = require('frontier.control_pages')
+local entries = require('frontier.entries')
 local last_answers = require('frontier.last_answers')
 local partition = require('frontier.partition')
 local politeness = require('frontier.politeness')
@@ -171,7 +172,9 @@ local function note(host, origin, record, lease, outcome)
   local sent_at = now - (outcome.seen_ago or 0) - (fetch_status and fetch_status.latency or 0)
   if origin.wall then
     local is_late = note_behind_wall(host, origin, host_answer, sent_at) and not host_answer.is_held
-    if is_late and not host_answer.is_control then
+    -- The wall's own page, if it was under way when the wall was found.
+    local is_refused = outcome.result == 'done' and entries.read(record).refusal
+    if (is_late or is_refused) and not host_answer.is_control then
       last_answers.add(origin, record, outcome)
       return true
     end

@@ -165,16 +165,23 @@ local function note_behind_wall(host, origin, host_answer, sent_at)
   return is_wall
 end
 
+-- Whether it was under way when the wall was found, and is the wall's answer or its own page.
+local function is_late(record, outcome, is_wall)
+  if outcome.host_answer.is_control then
+    return false
+  end
+  local is_own_page = outcome.result == 'done' and entries.read(record).refusal
+  return is_own_page or (is_wall and not outcome.host_answer.is_held)
+end
+
 -- Call before the outcome is applied. Returns whether `take_back` must follow that.
 local function note(host, origin, record, lease, outcome)
   local host_answer, fetch_status = outcome.host_answer, outcome.fetch_status
   local signature = host_answer.signature
   local sent_at = now - (outcome.seen_ago or 0) - (fetch_status and fetch_status.latency or 0)
   if origin.wall then
-    local is_late = note_behind_wall(host, origin, host_answer, sent_at) and not host_answer.is_held
-    -- The wall's own page, if it was under way when the wall was found.
-    local is_refused = outcome.result == 'done' and entries.read(record).refusal
-    if (is_late or is_refused) and not host_answer.is_control then
+    local is_wall = note_behind_wall(host, origin, host_answer, sent_at)
+    if is_late(record, outcome, is_wall) then
       last_answers.add(origin, record, outcome)
       return true
     end

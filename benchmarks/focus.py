@@ -1,6 +1,9 @@
-"""How much of a subject each strategy finds in 300 pages of Wikispeedia, by its editors' labels.
+"""How much of a subject each strategy finds within a budget, by labels that it does not see.
 
-.venv/bin/python -m benchmarks.focus wikispeedia.jsonl.gz [--model NAME] [--examples]
+.venv/bin/python -m benchmarks.focus SOURCE [--tuning] [--strategies A,B] [--model M] [--examples]
+
+SOURCE is wikispeedia.jsonl.gz, cloud-docs.jsonl.gz, or the folder of a job called `python` that
+has crawled all of the Python manual. The subjects are the held-out ones of `focus_subjects.py`.
 """
 
 import argparse
@@ -8,27 +11,21 @@ import gzip
 import itertools
 import json
 import random
+import re
 import statistics
 from pathlib import Path
 
+from benchmarks.focus_subjects import SUBJECTS
+from crawler.replay.corpus import Kind
 from crawler.replay.graph_files import read_graph
 from crawler.replay.simulation import Replay
+from crawler.replay.stored_jobs import read_jobs
 from crawler.strategies import Options, load_strategy
 from crawler.topics.terms import EDITION
 from crawler.topics.topic import Group, Topic, TopicRecord
 
-BUDGET = 300
-STRATEGIES = ("bfs", "hits", "fish", "shark", "best-first", "hybrid", "learned")
-SUBJECTS = {
-    "Birds": "bird birds species nest plumage wings",
-    "subject.Music": "music band album song composer",
-    "Dinosaurs": "dinosaur fossil jurassic cretaceous",
-    "Chemical_elements": "chemical element atomic metal",
-    "subject.Mathematics": "mathematics theorem algebra geometry number",
-    "Space_Astronomy": "planet star galaxy astronomy orbit",
-    "Storms": "hurricane storm tropical cyclone",
-    "Mammals": "mammal species fur carnivore",
-}
+BUDGETS = {"wikispeedia": 300, "cloud-docs": 150, "python": 60}
+STRATEGIES = "bfs,fish,shark,best-first,hybrid,learned"
 
 
 def remember_embeddings():
@@ -45,34 +42,53 @@ def remember_embeddings():
     Embedder._mean = cached
 
 
+def labels_and_texts(source):
+    if not source.is_dir():
+        with gzip.open(source, "rt") as lines:
+            nodes = list(map(json.loads, lines))
+        return [
+            (" ".join(node.get("labels") or [node.get("url", "")]), node["text"]) for node in nodes
+        ]
+    corpus, found = read_jobs([source], Topic(TopicRecord("python", edition=EDITION))), []
+    for node, kind in enumerate(corpus.kinds):
+        page = corpus.read_page(node) if kind is Kind.PAGE else None
+        chapter = page and re.search(r'nav-item-2"><a href="([^"]+)', page.markup)
+        found.append((chapter[1], page.main_text) if chapter else ("", ""))
+    return found
+
+
 def main(options):
-    with gzip.open(options.graph, "rt") as lines:
-        nodes = list(map(json.loads, lines))
+    source, strategies = options.source, options.strategies.split(",")
+    name, nodes = source.name.partition(".")[0], labels_and_texts(source)
     if options.model:
         remember_embeddings()
-    print("| Subject |", " | ".join(STRATEGIES), "| F1 of on-topic |")
+    print("| Subject |", " | ".join(strategies), "| F1 of on-topic |")
     rows = []
-    for label, words in SUBJECTS.items():
-        wanted = {n for n, node in enumerate(nodes) if any(label in x for x in node["labels"])}
+    for label, words in SUBJECTS[name]["tuning" if options.tuning else "held-out"].items():
+        wanted = {n for n, (labels, _) in enumerate(nodes) if label in labels}
         record = TopicRecord(words, model=options.model, edition=EDITION)
         if options.examples:
-            texts = [nodes[n]["text"] for n in random.Random(0).sample(sorted(wanted), 5)]
+            texts = [nodes[n][1] for n in random.Random(0).sample(sorted(wanted), 5)]
             record = TopicRecord(
                 groups=(Group.of(None, texts),), model=options.model, edition=EDITION
             )
-        corpus = read_graph(options.graph, topic := Topic(record))
-        orders = (Replay(corpus, load_strategy(s, Options(topic))).order() for s in STRATEGIES)
-        row = [len(wanted & set(itertools.islice(each, BUDGET))) / len(wanted) for each in orders]
+        topic = Topic(record)
+        corpus = read_jobs([source], topic) if source.is_dir() else read_graph(source, topic)
+        orders = (Replay(corpus, load_strategy(s, Options(topic))).order() for s in strategies)
+        found = (wanted & set(itertools.islice(each, BUDGETS[name])) for each in orders)
+        row = [len(each) / len(wanted) for each in found]
         taken = {n for n, value in enumerate(corpus.relevance) if value >= topic.threshold}
         rows.append([*row, 2 * len(taken & wanted) / (len(taken) + len(wanted))])
         print(f"| {label} ({len(wanted)}) |", " | ".join(f"{x:.0%}" for x in rows[-1]), "|")
     means = map(statistics.mean, zip(*rows, strict=True))
-    print("| Mean |", " | ".join(f"{mean:.0%}" for mean in means), "|")
+    print("| Mean |", " | ".join(f"{mean:.1%}" for mean in means), "|")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("graph", type=Path)
+    parser.add_argument("source", type=Path)
+    parser.add_argument("--tuning", action="store_true", help="the subjects to tune on")
+    parser.add_argument("--strategies", default=STRATEGIES)
     parser.add_argument("--model")
     parser.add_argument("--examples", action="store_true", help="five pages in place of keywords")
     main(parser.parse_args())

@@ -22,10 +22,11 @@ class _Node(msgspec.Struct):
     url: str = ""
     title: str = ""
     text: str = ""
+    anchors: list[str] | None = None
 
 
 def read_graph(path: Path, topic: Topic | None) -> Corpus:
-    """Node 0 is the seed. A link's anchor is its target's title."""
+    """Node 0 is the seed. Where a node has no `anchors`, its targets' titles stand in."""
     try:
         nodes = list(_nodes(path))
     except (OSError, EOFError, zlib.error) as error:
@@ -36,6 +37,10 @@ def read_graph(path: Path, topic: Topic | None) -> Corpus:
     for number, targets in enumerate(links):
         if targets and not 0 <= min(targets) <= max(targets) < len(nodes):
             raise CrawlError(f"In {path}, node {number} links to a node that is not there.")
+        if (anchors := nodes[number].anchors) is not None and len(anchors) != len(
+            nodes[number].links
+        ):
+            raise CrawlError(f"In {path}, node {number} must have as many anchors as links.")
     if not links[0]:
         raise CrawlError(f"In {path}, node 0 is the seed, but links to no other. {_FORMS}")
     urls = [_url(number, node.url) for number, node in enumerate(nodes)]
@@ -45,7 +50,7 @@ def read_graph(path: Path, topic: Topic | None) -> Corpus:
 
     def read_page(number: int) -> Page:
         node = nodes[number]
-        anchors = {urls[target].key: nodes[target].title for target in links[number]}
+        anchors = {urls[target].key: text for target, text in _anchors_of(node, nodes).items()}
         page = Page(node.title, node.text, main_text=node.text, anchors=anchors)
         page.relevance = corpus.relevance[number] if topic else 0.0
         return page
@@ -57,6 +62,16 @@ def read_graph(path: Path, topic: Topic | None) -> Corpus:
         topic.judge(page := Page(node.title, node.text, main_text=node.text))
         corpus.relevance.append(page.relevance)
     return corpus
+
+
+def _anchors_of(node: _Node, nodes: list[_Node]) -> dict[int, str]:
+    """By target. The texts of several links to one are joined, as a crawl joins them."""
+    if node.anchors is None:
+        return {target: nodes[target].title for target in node.links}
+    texts: dict[int, dict[str, None]] = {}
+    for target, text in zip(node.links, node.anchors, strict=True):
+        texts.setdefault(target, {})[text] = None
+    return {target: " ".join(each) for target, each in texts.items()}
 
 
 def _url(number: int, given: str) -> Url:

@@ -1,7 +1,8 @@
 """Learns which links lead to the topic, now or a few pages on (after Rennie and McCallum, 1999).
 
 A URL's value is its own reward plus the discounted value of the best page that was first found on
-it. A linear model predicts that value from what all its parents showed before it was fetched.
+it. A linear model predicts that value from what all its parents showed before it was fetched. A
+second one predicts whether the URL gives no content at all, as one that edits or logs in does.
 """
 
 from collections.abc import Sequence
@@ -13,9 +14,11 @@ from scipy.sparse.linalg import lsqr
 from xxhash import xxh32_intdigest
 
 from crawler.pages.words import without_digits
-from crawler.strategies.base import GraphStrategy, Parent
+from crawler.strategies import neighbours
+from crawler.strategies.base import GraphStrategy, Options, Parent
 from crawler.strategies.graph import Floats, Graph
 from crawler.topics.terms import Analyzer
+from crawler.web.traps import pattern_of
 from crawler.web.urls import Url
 
 DISCOUNT = 0.5
@@ -25,53 +28,94 @@ TERMS_PER_LINK, TERM_SLOTS = 10, 1 << 14
 # Before any evidence: the parents' mean reward, the log of their total, the anchor, its context.
 PRIOR = np.array([0.4, 0.1, 0.5, 0.1])
 RIDGE, CURIOSITY = 4.0, 0.03
+# What an anchor counts for, whatever is learnt; and the log of the chance to get content.
+ANCHOR_WEIGHT, CONTENT_WEIGHT = 0.3, 0.6
+# Until the next refresh, a link's company is taken to be this share of its page's reward.
+USUAL_COMPANY = 0.3
+# So that a pattern takes the blame for a wasted request, and not the title in its URL.
+PATTERN_WEIGHT = 2
 _FULL = 65535
+_NO_CONTENT = b"-"
+_VALUE_WEIGHTS = len(PRIOR) + 2 * TERM_SLOTS
 
 
 class Learned(GraphStrategy):
     needs_topic = True
     reads_text = True
     seed_score = 10.0
-    fact_columns = 2 + TERMS_PER_LINK
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        # The graphs of jobs with first-edition topics have no column for a link's pattern.
+        self._has_patterns = self.topic.record.edition > 1
+        self.fact_columns = 2 + TERMS_PER_LINK + self._has_patterns
 
     def pages_until_refresh(self, fetched: int) -> int:
         return max(3, fetched // 40)
 
     def link_facts(self, parent: Parent, links: Sequence[Url]) -> list[list[int]]:
-        def facts(label: str, context: str) -> list[int]:
+        def facts(link: Url) -> list[int]:
+            label, context = parent.label_of(link), parent.page.contexts.get(link.key, "")
             likeness = [int(_FULL * self.topic.similarity(text)) for text in (label, context)]
-            return [*likeness, *_slots_of(label, self.topic.analyzer)]
+            pattern = [_pattern_slot(link)] if self._has_patterns else []
+            return [*likeness, *_slots_of(label, self.topic.analyzer), *pattern]
 
-        return [facts(parent.label_of(u), parent.page.contexts.get(u.key, "")) for u in links]
+        return list(map(facts, links))
+
+    def page_facts(self, parent: Parent, links: Sequence[Url]) -> bytes:
+        return _NO_CONTENT if parent.page.noindex else b""
 
     def score_links(self, parent: Parent, links: Sequence[Url]) -> Sequence[float]:
         """Until the next refresh, as if this page were a link's only parent."""
-        weights = np.frombuffer(self.model, "<f4") if self.model else _prior()
-        facts, reward = (
-            np.array(self.link_facts(parent, links)),
-            self._reward(parent.page.relevance),
-        )
+        weights, blame = self._weights()
+        facts = np.array(self.link_facts(parent, links))
+        likeness, slots = facts[:, :2] / _FULL, facts[:, 2:]
+        reward = self._reward(parent.page.relevance)
         inherited = weights[0] * reward + weights[1] * np.log1p(reward)
-        terms = weights[len(PRIOR) :][facts[:, 2:]].sum(axis=1)
-        offers: list[float] = (inherited + facts[:, :2] @ weights[2:4] / _FULL + terms).tolist()
+        by_terms = weights[len(PRIOR) :][slots[:, :TERMS_PER_LINK]].sum(axis=1)
+        values = inherited + likeness @ weights[2:4] + by_terms
+        company = USUAL_COMPANY * reward
+        promise = neighbours.worth_of(company) + ANCHOR_WEIGHT * likeness[:, 0]
+        waste = blame[slots] @ _slot_weights(slots)
+        offers: list[float] = (values + promise + _penalty(waste)).tolist()
         return offers
 
     def rank(self, graph: Graph) -> Floats:
         at = np.where(graph.fetched, graph.fetched_at, np.inf)
         is_evidence = at[graph.sources] < at[graph.targets]
-        rewards = self._reward(graph.relevance)
         finder = _first_parents(graph, is_evidence)
-        features = _features(graph, is_evidence, rewards, finder)
+        is_content, relevance = _is_content(graph), self._reward(graph.relevance)
+        features = _features(graph, is_evidence, relevance, finder)
         taught = np.flatnonzero(graph.fetched & (finder >= 0))
+
+        # A page that is no content is still of some use if it has led to content.
+        use = _values(graph, finder, is_content.astype(float), np.zeros(graph.size))
+        looks, blame = _looks(graph), np.zeros(TERM_SLOTS)
+        if len(taught):
+            blame = lsqr(looks[taught], 1 - use[taught], 1.0, iter_lim=20)[0]
+        waste = np.clip(looks @ blame, 0, 1)
+
+        # Useless pages would teach that the topic's own words in a URL are a bad sign.
+        taught = taught[use[taught] > 0]
         known, weights = features[taught], _prior()
         for _ in range(3 if len(taught) else 0):  # Each round carries rewards one page further up.
-            values = _values(graph, finder, rewards, features @ weights)
+            guesses = features @ weights * (1 - waste)
+            values = _values(graph, finder, relevance * is_content, guesses)
             weights = (
                 _prior() + lsqr(known, values[taught] - known @ _prior(), RIDGE, iter_lim=20)[0]
             )
-        self.model = weights.astype("<f4").tobytes()
-        scores: Floats = features @ weights + CURIOSITY * _novelty(graph)
-        return scores
+        self.model = np.append(weights, blame).astype("<f4").tobytes()
+
+        promise = neighbours.promise(graph, relevance, is_content)
+        promise += ANCHOR_WEIGHT * graph.mean_over_links_in(graph.link_facts[:, 0] / _FULL)
+        scores: Floats = features @ weights + promise + CURIOSITY * _novelty(graph)
+        return scores + _penalty(waste)
+
+    def _weights(self) -> tuple[Floats, Floats]:
+        """For a URL's value, and for its waste. A job's model may have only the first."""
+        stored = np.frombuffer(self.model, "<f4") if self.model else _prior()
+        blame = stored[_VALUE_WEIGHTS:]
+        return stored[:_VALUE_WEIGHTS], blame if len(blame) else np.zeros(TERM_SLOTS)
 
     def _reward(self, relevance: Floats | float) -> Floats:
         reward: Floats = np.clip(np.asarray(relevance) / (FULL_REWARD * self.topic.threshold), 0, 1)
@@ -88,10 +132,47 @@ def _slots_of(label: str, analyzer: Analyzer) -> tuple[int, ...]:
     terms = list(dict.fromkeys(analyzer.terms_of(without_digits(label))))
     if len(terms) > TERMS_PER_LINK:
         terms = terms[: TERMS_PER_LINK // 2] + terms[-TERMS_PER_LINK // 2 :]
-    slots = [
-        1 + xxh32_intdigest(term.encode(errors="replace")) % (TERM_SLOTS - 1) for term in terms
-    ]
-    return (*slots, *[0] * (TERMS_PER_LINK - len(slots)))
+    return (*map(_slot_of, terms), *[0] * (TERMS_PER_LINK - len(terms)))
+
+
+@lru_cache(maxsize=20_000)
+def _pattern_slot(link: Url) -> int:
+    return _slot_of(pattern_of(link))
+
+
+def _slot_of(term: str) -> int:
+    return 1 + xxh32_intdigest(term.encode(errors="replace")) % (TERM_SLOTS - 1)
+
+
+def _slot_weights(slots: np.ndarray) -> Floats:
+    return np.where(np.arange(slots.shape[1]) < TERMS_PER_LINK, 1.0, PATTERN_WEIGHT)
+
+
+def _slots_by_node(graph: Graph) -> np.ndarray:
+    """Those of one of the links to it."""
+    slots = np.zeros((graph.size, graph.link_facts.shape[1] - 2), np.int64)
+    slots[graph.targets] = graph.link_facts[:, 2:]
+    return slots
+
+
+def _looks(graph: Graph) -> csr_array:
+    """For each node, its terms and its pattern."""
+    slots = _slots_by_node(graph)
+    node, column = np.nonzero(slots)
+    entries = (_slot_weights(slots)[column], (node, slots[node, column]))
+    return csr_array(entries, shape=(graph.size, TERM_SLOTS))
+
+
+def _is_content(graph: Graph) -> np.ndarray:
+    is_content: np.ndarray = graph.fetched & ~graph.is_redirect
+    pages = np.flatnonzero(is_content)
+    is_content[pages] = [graph.page_facts(page) != _NO_CONTENT for page in pages.tolist()]
+    return is_content
+
+
+def _penalty(waste: Floats) -> Floats:
+    penalty: Floats = CONTENT_WEIGHT * np.log(np.clip(1 - waste, 0.01, 1))
+    return penalty
 
 
 def _features(
@@ -105,7 +186,7 @@ def _features(
         graph.sum_over_links_in(facts[:, 0] / _FULL * share),
         graph.sum_over_links_in(facts[:, 1] / _FULL * share),
     ]
-    link, column = np.nonzero(facts[:, 2:] * is_evidence[:, None])
+    link, column = np.nonzero(facts[:, 2 : 2 + TERMS_PER_LINK] * is_evidence[:, None])
     places = (graph.targets[link], facts[link, column + 2].astype(np.int32))
     terms = csr_array((share[link], places), shape=(graph.size, TERM_SLOTS))
     # The way to a URL's first parent, too: "Publications" may matter only under "People".
@@ -136,8 +217,7 @@ def _values(graph: Graph, finder: np.ndarray, rewards: Floats, guesses: Floats) 
 
 def _novelty(graph: Graph) -> Floats:
     """High for a URL with a term that many waiting URLs have and few fetched ones had."""
-    slots = np.zeros((graph.size, TERMS_PER_LINK), np.int64)
-    slots[graph.targets] = graph.link_facts[:, 2:]
+    slots = _slots_by_node(graph)
     tried, waiting = (
         np.bincount(slots[nodes].ravel(), minlength=TERM_SLOTS)
         for nodes in (graph.fetched, ~graph.fetched)

@@ -14,6 +14,8 @@ from crawler.topics import first_edition
 
 EDITION = 2
 """Of the terms of a new topic. A job keeps the edition that it was made with."""
+TERMS_PER_PASSAGE = 300
+"""About 3,000 characters of English: the length of the pages that gave the usual thresholds."""
 
 _STOP_WORDS = frozenset(
     (
@@ -59,13 +61,7 @@ class Analyzer:
         return terms
 
     def unit_vector(self, text: str) -> dict[str, float]:
-        # A lone character says much less than a pair or a word does.
-        return normalised(
-            {
-                term: (1 + math.log(count)) * (0.3 if len(term) == 1 else 1)
-                for term, count in Counter(self.terms_of(text)).items()
-            }
-        )
+        return vector_of(self.terms_of(text))
 
 
 ANALYZERS = {
@@ -75,6 +71,22 @@ ANALYZERS = {
     2: Analyzer(split_words, is_matched_by_character, _stem),
 }
 terms_of = ANALYZERS[EDITION].terms_of
+
+
+def vector_of(terms: list[str]) -> dict[str, float]:
+    # A lone character says much less than a pair or a word does.
+    return normalised(
+        {
+            term: (1 + math.log(count)) * (0.3 if len(term) == 1 else 1)
+            for term, count in Counter(terms).items()
+        }
+    )
+
+
+def passages_of(terms: list[str]) -> list[list[str]]:
+    """One or more, of equal length."""
+    count = max(1, round(len(terms) / TERMS_PER_PASSAGE))
+    return [terms[n * len(terms) // count : (n + 1) * len(terms) // count] for n in range(count)]
 
 
 def normalised(weights: dict[str, float]) -> dict[str, float]:

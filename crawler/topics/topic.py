@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from crawler.errors import CrawlError
 from crawler.pages.page import Page
-from crawler.topics.terms import ANALYZERS, EDITION, normalised
+from crawler.topics.terms import ANALYZERS, EDITION, normalised, passages_of, vector_of
 
 if TYPE_CHECKING:
     from crawler.topics.embedding import Embedder
@@ -27,7 +27,7 @@ USUAL_THRESHOLDS = {
 
 class Keyword(Struct, frozen=True):
     phrases: tuple[str, ...]
-    """Synonyms. A text has a phrase if it has all its terms."""
+    """Synonyms. A passage has a phrase if it has all its terms."""
     weight: float = 1.0
 
 
@@ -80,6 +80,11 @@ class Topic:
         ]
         if not any(phrases for phrases, _ in self._concepts) and not record.groups:
             raise CrawlError("The topic has no word to look for.")
+        self._uses: dict[str, list[int]] = {}
+        """For a term, the concepts that have a phrase which begins with it."""
+        for number, (synonyms, _) in enumerate(self._concepts):
+            for first, *_ in synonyms:
+                self._uses.setdefault(first, []).append(number)
         kind = "model" if record.model else "examples" if record.groups else "keywords"
         self.threshold = record.threshold or USUAL_THRESHOLDS[record.edition][kind]
         self._embedder: Embedder | None = None
@@ -106,17 +111,33 @@ class Topic:
         return min(max(self._scores(text).values()), 1.0)
 
     def _scores(self, text: str) -> Mapping[str | None, float]:
-        vector = self.analyzer.unit_vector(text)
-        by_keywords = sum(
-            weight * math.hypot(*(min(vector.get(t, 0.0) for t in terms) for terms in phrases))
-            for phrases, weight in self._concepts
-        )
+        terms = self.analyzer.terms_of(text)
+        by_keywords = self._by_passages(terms) if self._concepts else 0.0
         if not self.record.groups:
             return {None: by_keywords}
+        vector = vector_of(terms)
         cosines = {group.name: _dot(vector, group.terms) for group in self.record.groups}
         if not self._concepts:
             return cosines
         return {name: (cosine + by_keywords) / 2 for name, cosine in cosines.items()}
+
+    def _by_passages(self, terms: list[str]) -> float:
+        """The root mean square of its passages' cosines with the keywords.
+
+        One cosine for all of a text falls as the text grows, however well it keeps to its subject:
+        every new word adds to its vector, and a keyword only by the logarithm of its count.
+        """
+        passages = [terms] if self.record.edition == 1 else passages_of(terms)
+        cosines = [self._by_keywords(vector_of(passage)) for passage in passages]
+        return math.hypot(*cosines) / math.sqrt(len(cosines))
+
+    def _by_keywords(self, vector: dict[str, float]) -> float:
+        # A file may have thousands of keywords, of which a passage has few.
+        met = sorted({n for term in self._uses.keys() & vector.keys() for n in self._uses[term]})
+        return sum(
+            weight * math.hypot(*(min(vector.get(t, 0.0) for t in terms) for terms in phrases))
+            for phrases, weight in map(self._concepts.__getitem__, met)
+        )
 
 
 def _dot(one: dict[str, float], other: dict[str, float]) -> float:

@@ -36,7 +36,8 @@ class Classifier:
             text_hash=fingerprint.exact.hex() if fingerprint else None,
             trap_signature=marks.gist if self._cuts_traps else None,
             url_pattern=marks.pattern if self._cuts_traps else None,
-            is_on_topic=is_on_topic,
+            # A page that makes no item is no harvest, whatever it says.
+            is_on_topic=is_on_topic and not page.noindex,
             is_below_threshold=is_below_threshold,
         )
 

@@ -1,0 +1,41 @@
+"""What the other links of a URL's parents say about it: pages on one subject are cited together."""
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import lsqr
+
+from crawler.strategies.graph import Floats, Graph
+
+COMPANY_WEIGHT, SIBLING_WEIGHT = 0.48, 0.48
+# Company below this is as good as none.
+_LEAST_COMPANY = 0.02
+
+
+def promise(graph: Graph, rewards: Floats, is_content: np.ndarray) -> Floats:
+    """For each node. It is 0 everywhere until a page has earned a reward."""
+    by_parents = graph.mean_over_links_in(rewards[graph.sources])
+    out_degree = np.maximum(np.bincount(graph.sources, minlength=graph.size), 1)
+    of_links = graph.links @ by_parents / out_degree
+    company = graph.mean_over_links_in(of_links[graph.sources])
+    # Far from the topic, dull siblings say nothing against a link that leads on to it.
+    nearness = company / (company + _LEAST_COMPANY)
+    return worth_of(company) + SIBLING_WEIGHT * nearness * _by_siblings(graph, rewards, is_content)
+
+
+def worth_of(company: Floats) -> Floats:
+    """A URL's company is how relevant the pages are that cite what is cited beside it."""
+    worth: Floats = COMPANY_WEIGHT * np.log1p(company / _LEAST_COMPANY)
+    return worth
+
+
+def _by_siblings(graph: Graph, rewards: Floats, is_content: np.ndarray) -> Floats:
+    """A ridge regression of a page's reward on which pages link to it."""
+    if not is_content.any():
+        return np.zeros(graph.size)
+    in_degree = np.bincount(graph.targets, minlength=graph.size)
+    shares: Floats = np.power(in_degree[graph.targets], -0.5, dtype=np.float64)
+    parents = csr_array(graph.matrix(shares).T)
+    known = rewards[is_content]
+    weights = lsqr(parents[np.flatnonzero(is_content)], known - known.mean(), 1.0, iter_lim=20)[0]
+    predicted: Floats = parents @ weights
+    return predicted

@@ -25,6 +25,8 @@ class Page:
     """The same."""
     relevance: float = 0.0
     category: str | None = None
+    is_junk: bool = False
+    """Whether it has been found to be a copy, a soft 404 or the like."""
     headings: list[str] = field(default_factory=list)
     """The text of its first few `h1` elements, and of its first `h2`."""
     links: list[Url] = field(default_factory=list)

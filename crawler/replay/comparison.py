@@ -49,6 +49,8 @@ class Comparison:
         self._on_topic = (
             np.array(corpus.relevance) >= corpus.topic.threshold if corpus.topic else None
         )
+        if self._on_topic is not None:
+            self._on_topic[corpus.noindex] = False
 
     def run(self, strategies: dict[str, Strategy], announce: Callable[[str], None]) -> None:
         keys = (url.key for url in self.corpus.urls)

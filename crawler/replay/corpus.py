@@ -30,6 +30,8 @@ class Corpus:
     """With its anchors and contexts, and judged by `topic`."""
     topic: Topic | None = None
     relevance: list[float] = field(default_factory=list)
+    noindex: list[int] = field(default_factory=list)
+    """Nodes that make no item, and so are no harvest."""
     seconds: dict[int, float] = field(default_factory=dict)
     unlinked: list[int] = field(default_factory=list)
     """Nodes that sitemaps list. Each is taken when nothing else waits."""

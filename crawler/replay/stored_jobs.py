@@ -43,6 +43,7 @@ class _Builder:
             self._add_job(folder)
         if Kind.PAGE not in corpus.kinds:
             raise CrawlError(f"Job {name} has stored no page.")
+        corpus.noindex = [node for node, (_, line) in self._stored.items() if line.noindex]
         if topic:
             corpus.relevance = [self._relevance(node) for node in range(len(corpus.urls))]
 
@@ -104,6 +105,7 @@ class _Builder:
             return Page()
         stored = read_response(files, line.warc, line.offset or 0, line.length or 0)
         page = self._reader.read(Document(self.corpus.urls[node], stored.content_type, stored.body))
+        page.is_junk = bool(line.junk)
         if self._trusts_log:
             page.relevance = line.relevance or 0.0
         elif self.corpus.topic:

@@ -63,7 +63,7 @@ class Learned(GraphStrategy):
         return list(map(facts, links))
 
     def page_facts(self, parent: Parent, links: Sequence[Url]) -> bytes:
-        return _NO_CONTENT if parent.page.noindex else b""
+        return _NO_CONTENT if parent.page.noindex or parent.page.is_junk else b""
 
     def score_links(self, parent: Parent, links: Sequence[Url]) -> Sequence[float]:
         """Until the next refresh, as if this page were a link's only parent."""

@@ -36,7 +36,7 @@ def test_a_job_of_the_first_edition_keeps_its_measure():
     assert relevance([3] * 40, edition=1) == pytest.approx(0.053, abs=0.001)
 
 
-@pytest.mark.parametrize("mark", ["noindex"])
+@pytest.mark.parametrize("mark", ["noindex", "is_junk"])
 def test_learned_passes_over_pages_that_give_no_content(mark):
     rng, pages = random.Random(0), {}
     names = [f"{prose(n, 1)}{n}" for n in range(80)]

@@ -29,6 +29,7 @@ class Classifier:
         # What is never indexed must not keep its copies out of the index.
         if not (page.noindex or is_below_threshold):
             junk, original = await self._junk_of(parsed.document.url.href, marks)
+        page.is_junk = junk is not None
         fingerprint = marks.fingerprint if original or has_changed else None
         return Classification(
             junk=junk,

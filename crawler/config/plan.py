@@ -57,6 +57,7 @@ LIMITS: Parsers = {
     "max_depth": values.or_none(values.whole(0)),
     "max_time": values.or_none(values.duration(0.001)),
     "min_score": values.or_none(values.number),
+    "until_dry": lambda text: values.flag(text) or None,
 }
 # Each with its field of the job's `Recrawl`.
 RECRAWL: dict[str, tuple[str, Callable[[str], Any]]] = {

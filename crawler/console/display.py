@@ -114,6 +114,9 @@ class Display:
         ]
         if counts.judged:
             parts.append(f"harvest {counts.on_topic / counts.judged:.0%}")
+        if counts.appraised:
+            share = f"new content {counts.new_content / counts.appraised:.0%}"
+            parts.append(share + " (run dry)" * counts.has_run_dry)
         if rate:
             parts.append(f"{time_span(progress.to_fetch / rate)} left")
         if progress.workers > 1:

@@ -10,7 +10,7 @@ from crawler.config.plan import Plan
 from crawler.console.display import Progress, time_span
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.job import Job, Recrawl
-from crawler.frontier.messages import Ending
+from crawler.frontier.messages import Counts, Ending
 from crawler.state.schedule import Schedule
 from crawler.web.scope import AUTO
 
@@ -28,7 +28,9 @@ def opening(job: Job, is_new: bool, areas: list[str], has_contact: bool) -> str:
         "Strategy": f"{identity.strategy} {identity.weights or ''}".strip(),
         "Topic": "; ".join(f"{k} {v}".removeprefix("topic ") for k, v in about.items() if v),
         "Scope": _scope(job, areas),
-        "Limits": ", ".join(f"{name}={value:,.10g}" for name, value in limits.items()),
+        "Limits": ", ".join(
+            name if value is True else f"{name}={value:,.10g}" for name, value in limits.items()
+        ),
         "Recrawl": _recrawl(job.recrawl),
         "Delay": f"{polite.delay:g} s between requests to a host, {polite.concurrency} at a time"
         + ("" if polite.obey_robots else "; robots.txt is ignored"),
@@ -66,6 +68,8 @@ async def summary(
     advice = []
     if ending is Ending.MAX_TIME and frontier.job.recrawl.policy:
         advice.append("to go on, run the same command")
+    elif ending is Ending.UNTIL_DRY:
+        advice.append(f"to fetch the rest, give {plan.spelling(ending, 'false')}")
     elif ending and ending is not Ending.COMPLETE:
         direction = "lower" if ending is Ending.MIN_SCORE else "higher"
         advice.append(f"to go on, give a {direction} {ending}, or {plan.spelling(ending, 'none')}")
@@ -77,6 +81,7 @@ async def summary(
         "Failed": tally(await frontier.tally("failures")),
         "Dropped": tally(await frontier.tally("drops"), most=20),
         "Junk": tally(await frontier.tally("junk")),
+        "Content": _content(counts, plan, ending),
         "Harvest": f"{counts.on_topic:,} of {counts.judged:,} pages on topic"
         if counts.judged
         else "",
@@ -124,6 +129,15 @@ def revisits_text(standing: dict[str, Any] | None) -> str:
     )
 
 
+def _content(counts: Counts, plan: Plan, ending: Ending | None) -> str:
+    if not counts.appraised:
+        return ""
+    text = f"{counts.new_content:,} of {counts.appraised:,} requests gave new content"
+    if counts.has_run_dry and ending is not Ending.UNTIL_DRY:
+        text += f"; the crawl has run dry, where {plan.spelling('until_dry', 'true')} stops it"
+    return text
+
+
 def _recrawl(recrawl: Recrawl) -> str:
     if not recrawl.policy:
         return ""
@@ -141,6 +155,8 @@ def skipped_lines(file: Path, numbers: list[int]) -> str:
 
 
 def _because(ending: Ending) -> str:
+    if ending is Ending.UNTIL_DRY:
+        return ", since it has run dry"
     return "" if ending is Ending.COMPLETE else f", at its {ending}"
 
 

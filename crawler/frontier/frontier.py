@@ -245,7 +245,8 @@ class Frontier:
             is_used_up = budget is not None and self.total("budget_used") >= budget
             return Ending.MAX_PAGES if is_used_up and not self.total("budget_pending") else None
         if any(status.capped_hosts for status in statuses):
-            return Ending.MAX_HOST_PAGES
+            is_dry = self.job.limits.until_dry and counts.has_run_dry
+            return Ending.UNTIL_DRY if is_dry else Ending.MAX_HOST_PAGES
         if counts.waiting:
             return Ending.MIN_SCORE
         return Ending.MAX_DEPTH if counts.too_deep else Ending.COMPLETE

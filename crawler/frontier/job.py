@@ -52,6 +52,7 @@ class Limits(Struct, frozen=True):
     max_time: float | None = None
     min_score: float | None = None
     form_queries: int | None = None
+    until_dry: bool | None = None
 
 
 class Politeness(Struct, frozen=True):
@@ -112,6 +113,7 @@ class Job(Struct, frozen=True, kw_only=True):
     """Patterns of hosts, each with the label of the workers that may fetch from them."""
     merge: Merge = Merge.MAX
     keep_graph: bool = False
+    learns_groups: bool = False
     refresh_pages: int | None = None
     bucket: str | None = None
     """Where its workers send their files."""

@@ -7,7 +7,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from crawler.pages.wording import Wording
 from crawler.redis_io.scripts import as_bytes
+from crawler.strategies.content.messages import LinkGroup, PageSample
 from crawler.web.cookies import Cookie
 from crawler.web.urls import Url
 
@@ -108,6 +110,8 @@ class Lease(Struct, frozen=True):
     cleared: tuple[str, ...] = ()
     wall: str | None = None
     is_walled: bool = False
+    is_examined: bool = False
+    """Whether its site gives no new content, so that the outcome is to have a `wording`."""
     retracts: str | None = None
     """The time of an earlier fetch whose answer has turned out to be a wall."""
 
@@ -223,6 +227,8 @@ class Outcome(Struct):
     link_scores: Sequence[float] = ()
     extras: dict[int, Extra] = {}
     """By the link's index."""
+    link_groups: dict[int, LinkGroup] = {}
+    """The same."""
     handed_down: float | None = None
     off_topic_hops: int | None = None
     is_on_topic: bool | None = None
@@ -236,6 +242,8 @@ class Outcome(Struct):
     junk: str | None = None
     trap_signature: bytes | None = None
     pattern: str | None = None
+    sample: PageSample | None = None
+    wording: Wording | None = None
     drops: dict[str, int] = {}
     seen_ago: float | None = None
     """Seconds since the server saw the request, if one was sent."""
@@ -278,6 +286,10 @@ class PartitionStatus(Struct, frozen=True):
     signposts: int
     judged: int
     on_topic: int
+    appraised: int
+    new_content: int
+    fertile_hosts: int
+    dry_hosts: int
     seeds: int
     budget_used: int
     """URLs that have taken their share of `max_pages`."""
@@ -351,6 +363,16 @@ class Counts(Struct, frozen=True):
     judged: int = 0
     """Pages that have been given a relevance."""
     on_topic: int = 0
+    appraised: int = 0
+    """Requests under the strategy `content`, and those of them that gave new content."""
+    new_content: int = 0
+    fertile_hosts: int = 0
+    """Hosts that have work and may still give new content, and those that have run dry."""
+    dry_hosts: int = 0
+
+    @property
+    def has_run_dry(self) -> bool:
+        return bool(self.dry_hosts) and not self.fertile_hosts
 
 
 class Ending(StrEnum):
@@ -362,3 +384,4 @@ class Ending(StrEnum):
     MAX_DEPTH = "max_depth"
     MAX_TIME = "max_time"
     MIN_SCORE = "min_score"
+    UNTIL_DRY = "until_dry"

@@ -39,6 +39,7 @@ class PartitionRules(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Lua patterns of hosts, each with its lane."""
     lanes: list[str]
     max_waiting: int
+    learns_groups: bool = False
     recrawl: RecrawlRules | None = None
 
     max_pages: int | None = None
@@ -47,6 +48,7 @@ class PartitionRules(Struct, frozen=True, kw_only=True, omit_defaults=True):
     max_time: float | None = None
     min_score: float | None = None
     form_queries: int | None = None
+    until_dry: bool | None = None
 
     delay: float
     host_delays: dict[str, float]
@@ -72,6 +74,8 @@ def rules_of(job: Job, partition: int) -> PartitionRules:
         lanes=[*dict.fromkeys(["", *(label for _, label in job.pins)])],
         max_waiting=job.safeguards.max_waiting,
         recrawl=_recrawl_rules_of(job.recrawl),
+        learns_groups=job.learns_groups,
+        until_dry=limits.until_dry,
         max_pages=limits.max_pages,
         max_host_pages=limits.max_host_pages,
         max_depth=limits.max_depth,

@@ -72,6 +72,7 @@ def to_rebuild(earlier: Job, new: Job) -> Job:
         pins=new.pins or earlier.pins,
         merge=new.merge,
         keep_graph=new.keep_graph,
+        learns_groups=new.learns_groups,
     )
 
 

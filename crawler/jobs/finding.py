@@ -25,8 +25,15 @@ NO_SEEDS = "Give seeds: -a seeds=https://example.org/ (URLs with commas between,
 _UNNAMED = (("main", None), ("markdown", False), ("nofollow", "obey"))
 
 
+def _default_strategy(plan: Plan) -> str:
+    # Another project's spider chooses its own links, and its pages need not be read.
+    if plan.takes_settings or not plan.identity.get("text", True):
+        return strategies.PLAIN_DEFAULT
+    return strategies.DEFAULT
+
+
 def identity_of(plan: Plan) -> Identity:
-    defaults: dict[str, Any] = {"strategy": strategies.DEFAULT, "scope": plan.default_scope}
+    defaults: dict[str, Any] = {"strategy": _default_strategy(plan), "scope": plan.default_scope}
     return Identity(plan.spider, **(defaults | plan.identity))
 
 

@@ -23,6 +23,7 @@ from crawler.jobs.recrawling import with_recrawl
 from crawler.pages import marks
 from crawler.redis_io.connection import Connection
 from crawler.strategies import (
+    PLAIN_DEFAULT,
     GraphStrategy,
     Options,
     Strategy,
@@ -86,7 +87,7 @@ class Joiner:
         ):
             plan = replace(plan, seeds=None)  # A stray seeds.txt must not change a named job.
         if plan.has_seeds:
-            name = plan.job or name_for(plan)
+            name = plan.job or await self._begun_under_first_default(plan) or name_for(plan)
         elif plan.job and await self._exists(plan.job, plan):
             name = plan.job
         else:
@@ -94,6 +95,16 @@ class Joiner:
         while not (joined := await self._open(name, plan)):
             plan = replace(plan, fresh=False)  # Another worker was quicker.
         return joined
+
+    async def _begun_under_first_default(self, plan: Plan) -> str | None:
+        """The job that the same command began under the first release, if it has no newer one."""
+        if plan.fresh or "strategy" in plan.identity:
+            return None
+        name = name_for(replace(plan, identity=plan.identity | {"strategy": PLAIN_DEFAULT}))
+        job = await self._jobs.get(name) or await self._earlier(name, plan)
+        if not job or job.fingerprint_edition != 1 or await self._exists(name_for(plan), plan):
+            return None
+        return name
 
     async def _exists(self, name: str, plan: Plan) -> bool:
         return bool(await self._finder.ready(name) or await self._earlier(name, plan))
@@ -116,6 +127,8 @@ class Joiner:
             job, is_new = self._updated(self._rebuilt(earlier, plan), plan, running), False
         else:
             job = self._new(name, plan, await self._topic(plan, identity_of(plan)))
+        if job.limits.until_dry and not job.learns_groups:
+            raise CrawlError(f"until_dry is for the strategy content, not {job.identity.strategy}.")
         job = with_recrawl(job, plan, running, self._config.store)
         if stored and not is_new and job != stored:
             job = structs.replace(job, revision=stored.revision + 1)
@@ -186,7 +199,15 @@ class Joiner:
             raise CrawlError("text=false leaves nothing for a topic, forms or forums to go by.")
         keep_graph = isinstance(strategy, GraphStrategy) or limits.max_depth is not None
         limits = Limits(**{"min_score": strategy.least_score, **plan.limits})
-        return structs.replace(job, merge=strategy.merge, keep_graph=keep_graph, limits=limits)
+        if strategy.learns_groups and not identity.text:
+            raise CrawlError("text=false leaves nothing for the strategy content to go by.")
+        return structs.replace(
+            job,
+            merge=strategy.merge,
+            keep_graph=keep_graph,
+            learns_groups=strategy.learns_groups,
+            limits=limits,
+        )
 
     @property
     def _usual_partitions(self) -> int:

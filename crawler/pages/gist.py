@@ -37,15 +37,32 @@ _DATE_WORDS = frozenset(
 def gist_of(page: Page, url: Url) -> bytes:
     text = f"{page.title} {page.text}"
     if len(text) <= _LONGEST_EXAMINED:
-        text = _CLOCK.sub("", without_echoes(text, url)).lower()
-        # Only here do numbers say nothing. Elsewhere they may be all that tells products apart.
-        text = _TIMING.sub(lambda m: "" if m.string.endswith(_TIMED, 0, m.start()) else m[0], text)
-        if _DATED_URL(url.path) or _EMPTY(text) or "没有找到" in text or _WEEK(text):
-            text = _without_dates(text, url)
+        text = plain_text_of(text, url)
     media = "\n".join(page.media)
     for session in re.findall(r"=(\w{16,})", url.path):
         media = media.replace(session, "")
     return xxh3_64_digest("\n".join([url.host, text, media]).encode(errors="replace"))
+
+
+def plain_text_of(text: str, url: Url) -> str:
+    """In lower case, less its URL, its clocks and, if it is a calendar or empty, its dates."""
+    text = _CLOCK.sub("", without_echoes(text, url)).lower()
+    # Only here do numbers say nothing. Elsewhere they may be all that tells products apart.
+    text = _TIMING.sub(lambda m: "" if m.string.endswith(_TIMED, 0, m.start()) else m[0], text)
+    if _DATED_URL(url.path) or says_it_is_empty(text) or _WEEK(text):
+        return _without_dates(text, url)
+    return text
+
+
+def says_it_is_empty(text: str) -> bool:
+    return bool(_EMPTY(text)) or "没有找到" in text
+
+
+def without_host(text: str, url: Url) -> str:
+    """Less its host's name, and that of its subdomain."""
+    text = text.replace(url.host, "")
+    name = url.host.partition(".")[0]
+    return text.replace(name, "") if len(name) > 3 and url.host.count(".") > 1 else text
 
 
 def without_echoes(text: str, url: Url) -> str:

@@ -44,7 +44,10 @@ class LinkReader:
             hrefs.append(self._related_href(href, parameters, resolver))
         self._page.links = distinct_urls(filter(None, hrefs), resolver, self._url, self._page)
 
-    def read_elements(self, nodes: list[LexborNode], resolver: LinkResolver, anchors: bool) -> None:
+    def read_elements(
+        self, nodes: list[LexborNode], resolver: LinkResolver, anchors: bool
+    ) -> Iterator[tuple[str, LexborNode]]:
+        """Returns each link that is followed, with its element."""
         page, has_routes = self._page, self._canonicalizer.has_routes
         followed: list[str] = []
         barred: list[str] = []
@@ -76,6 +79,7 @@ class LinkReader:
             page.barred = [url for url in urls if url.key not in keys]
         if anchors:
             self._read_anchors(zip(followed[:MAX_LINKS], sources, strict=False), resolver)
+        return zip(followed[:MAX_LINKS], sources, strict=False)
 
     def _read_anchors(
         self, links: Iterable[tuple[str, LexborNode]], resolver: LinkResolver

@@ -2,9 +2,34 @@
 
 from collections import Counter
 from dataclasses import KW_ONLY, dataclass, field
+from typing import NamedTuple
 
 from crawler.pages.record import Details
 from crawler.web.urls import Url
+
+
+class Place(NamedTuple):
+    """Where a link stands."""
+
+    path: str
+    """The last few tags and classes around it."""
+    anchor: str
+    region: str
+    """`footer`, `margin` or nothing."""
+
+
+class Sample(NamedTuple):
+    """A few hashes of what a page itself says: see sample.py."""
+
+    marks: list[int]
+    weights: list[int]
+    """How many bytes of text each stands for."""
+    is_html: bool
+
+
+class Heading(NamedTuple):
+    text: str
+    is_teaser: bool
 
 
 @dataclass(slots=True)
@@ -37,8 +62,14 @@ class Page:
     """The text of the links to each URL, by its key. Filled only on request."""
     contexts: dict[bytes, str] = field(default_factory=dict)
     """The text around the first of them. The same."""
+    places: dict[bytes, Place] = field(default_factory=dict)
+    """Filled only on request, and only for links that its reader has not met before."""
+    sample: Sample | None = None
+    """Filled with `places`."""
+    teaser_edges: list[Heading] = field(default_factory=list)
+    """Only for the sample."""
     markup: str = ""
-    """Its HTML. The same."""
+    """Its HTML. Filled with `anchors`."""
     embedded: list[Url] = field(default_factory=list)
     """Images, styles, scripts and media. Filled only on request."""
     media: list[str] = field(default_factory=list)

@@ -13,7 +13,9 @@ from crawler.pages.links import LinkReader, distinct_urls
 from crawler.pages.marks import EDITION
 from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
+from crawler.pages.places import read_places, read_teasers
 from crawler.pages.record import details_of
+from crawler.pages.sample import sample_of
 from crawler.pages.text import read_text, read_title
 from crawler.pages.unshown import SHADOW_ROOT, with_shadow_roots_shown
 from crawler.web.urls import USUAL_CANONICALIZER, LinkResolver, UrlCanonicalizer
@@ -35,6 +37,10 @@ class PageReader:
     edition: int = EDITION
     """Of the job's fingerprints."""
     obeys_nofollow: bool = True
+    places: bool = False
+    """Whether a page gets its links' places, and its sample."""
+    placed: set[bytes] | None = None
+    """With a set to note them in, a link's place is given only the first time."""
 
     def read(self, document: Document) -> Page:
         """Raises TooDeep."""
@@ -52,6 +58,8 @@ class PageReader:
         if self.details and not page.details:
             self.add_details(page, document, PlainContent(page.text))
         page.noindex = bool(directives & {"noindex", "none"})
+        if self.places and not page.noindex:
+            page.sample, page.teaser_edges = sample_of(document, page), []
         if directives & {"nofollow", "none"} and page.links and self.obeys_nofollow:
             page.barred += page.links
             page.links, page.refresh = [], None
@@ -72,7 +80,10 @@ class PageReader:
         bases = [each.sget("href") for tag, each in heads if tag == "base" and "href" in each]
         base_href = (bases and self._href(bases[0], url.href)) or url.href
         resolver = LinkResolver(base_href, self.canonicalizer, document.codec)
-        links.read_elements(elements.links, resolver, self.anchors)
+        followed = links.read_elements(elements.links, resolver, self.anchors)
+        if self.places:
+            read_places(followed, resolver, page, self.placed)
+            read_teasers(elements, resolver, url, page)
         page.markup = document.source if self.anchors else ""
         if self.embedding:
             page.embedded = distinct_urls(embedded_hrefs(tree, self.embedding), resolver, url, page)

@@ -5,8 +5,10 @@ import operator
 from collections.abc import Callable, Iterator
 
 from crawler.pages.page import Page
+from crawler.replay.content_order import ContentReplay
 from crawler.replay.corpus import Corpus, Kind
 from crawler.strategies import GraphStrategy, Merge, Parent, Strategy
+from crawler.strategies.content.strategy import Content
 from crawler.strategies.opic import add_cash
 from crawler.strategies.steps import next_refresh, rescore, score_page
 
@@ -32,6 +34,9 @@ class Replay:
     def order(self) -> Iterator[int]:
         """The nodes that are requested."""
         corpus, strategy = self._corpus, self._strategy
+        if isinstance(strategy, Content):
+            yield from ContentReplay(corpus, strategy).order()
+            return
         for seed in corpus.seeds:
             self._offer(seed, strategy.seed_score, 0)
         ranker = strategy if isinstance(strategy, GraphStrategy) else None

@@ -10,7 +10,7 @@ from crawler.errors import CrawlError
 from crawler.pages.document import Document
 from crawler.pages.page import Page
 from crawler.pages.reader import PageReader
-from crawler.replay.corpus import Corpus, Kind
+from crawler.replay.corpus import Corpus, Kind, Listing
 from crawler.store.files import JobFiles
 from crawler.store.folder import canonicalizer_of, read_marker
 from crawler.store.page_log import PageLine, read_page_logs
@@ -34,7 +34,11 @@ class _Builder:
         if not topic and marker["topic"]:
             topic = Topic(msgspec.convert(marker["topic"], TopicRecord))
         self._reader = PageReader(
-            self._canonicalizer, anchors=True, main_text=not trusts_log, obeys_nofollow=False
+            self._canonicalizer,
+            anchors=True,
+            main_text=not trusts_log,
+            obeys_nofollow=False,
+            places=True,
         )
         self._trusts_log = trusts_log
         name = " and ".join(folder.name for folder in folders)
@@ -62,6 +66,7 @@ class _Builder:
             linked.update(targets)
             if line.role == "sitemap":
                 corpus.unlinked += targets
+                corpus.sitemaps[node] = Listing(targets, list(map(self._node, line.embedded)))
                 continue
             if line.depth == 0 and node not in moved_to:
                 seeds.append(node)
@@ -74,6 +79,8 @@ class _Builder:
                 corpus.kinds[node], corpus.seconds[node] = kind, line.seconds
                 corpus.links[node] = [target for target in targets if target != node]
                 self._stored[node] = files, line
+                if line.junk:
+                    corpus.junk.add(node)
         corpus.seeds = list(dict.fromkeys(corpus.seeds + seeds))
         corpus.crawled[folder.name] = list(order)
         if missing := len(linked - ended):

@@ -38,6 +38,7 @@ class SpiderAdapter(Processor):
             product_token(context.config.robots_agent),
             anchors=context.strategy.reads_text,
             main_text=bool(self._topic),
+            places=context.strategy.learns_groups,
         )
 
     async def process(self, slot: HostSlot) -> Outcome:
@@ -48,7 +49,7 @@ class SpiderAdapter(Processor):
         if isinstance(emitted.failure, Released):
             failure = emitted.failure
         page, classification = await self._read(fetched)
-        if self._reader.anchors:
+        if self._reader.anchors or self._reader.places:
             page = self._with_anchors(page or Page(), emitted.requests)
         urls = [(each.url, each.extra) for each in emitted.requests]
         cookies = cookies_to_share(fetched) if self._shares_cookies else ()
@@ -83,7 +84,7 @@ class SpiderAdapter(Processor):
     async def _read(self, fetched: Fetched) -> tuple[Page | None, Classification]:
         """Only if the strategy or the topic goes by the page."""
         response, lease = fetched.response, fetched.lease
-        is_needed = self._topic or self._reader.anchors
+        is_needed = self._topic or self._reader.anchors or self._reader.places
         if not (is_needed and response and not fetched.failure and lease.href.startswith("http")):
             return None, Classification()
         try:
@@ -94,10 +95,12 @@ class SpiderAdapter(Processor):
 
     def _with_anchors(self, page: Page, yielded: Sequence[Yielded]) -> Page:
         """A request is known by its fingerprint, and so not by the key of its link in the page."""
-        anchors, contexts = {}, {}
+        anchors, contexts, places = {}, {}, {}
         for request, url, _ in yielded:
             link = self.context.scope.canonicalizer.parse(request.url) or url
             anchors[url.key] = page.anchors.get(link.key) or str(request.meta.get("link_text", ""))
             contexts[url.key] = page.contexts.get(link.key, "")
-        page.anchors, page.contexts = anchors, contexts
+            if place := page.places.get(link.key):
+                places[url.key] = place
+        page.anchors, page.contexts, page.places = anchors, contexts, places
         return page

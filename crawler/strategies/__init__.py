@@ -9,9 +9,12 @@ from crawler.strategies.base import GraphStrategy, Merge, Options, Parent, Strat
 
 __all__ = ["GraphStrategy", "Merge", "Options", "Parent", "Strategy"]
 
-DEFAULT = "opic"
+DEFAULT = "content"
+PLAIN_DEFAULT = "opic"
+"""For crawls that do not read their pages. It was the default of the first release."""
 # Import paths, so that a crawl loads SciPy only if its strategy needs it.
 BUILT_IN = {
+    "content": "crawler.strategies.content.strategy:Content",
     "bfs": "crawler.strategies.bfs:BreadthFirst",
     "dfs": "crawler.strategies.dfs:DepthFirst",
     "best-first": "crawler.strategies.best_first:BestFirst",

@@ -61,6 +61,8 @@ class Strategy(ABC):
     needs_topic = False
     reads_text = False
     """Whether it needs the page's text, and its links' anchors and contexts."""
+    learns_groups = False
+    """Whether groups of URLs come before scores. Only `content` sets it."""
 
     def __init__(self, options: Options) -> None:
         self.options = options

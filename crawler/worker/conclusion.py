@@ -7,8 +7,10 @@ from crawler.frontier.messages import Outcome, Result, Role
 from crawler.frontier.not_done import Released
 from crawler.pages.page import Page
 from crawler.strategies import Merge, Parent, Strategy
+from crawler.strategies.content.strategy import Content
 from crawler.strategies.opic import DAMPING
 from crawler.strategies.steps import Scored, score_page
+from crawler.worker.appraisal import add_appraisal
 from crawler.worker.archive import Archive
 from crawler.worker.products import PageResult
 
@@ -71,6 +73,8 @@ class Conclusion:
         if links.followed or not (result.failure or version.is_unchanged):
             outcome.link_scores, handed_down, outcome.row = self._score(result)
             outcome.handed_down = handed_down or None
+        if isinstance(self._strategy, Content):
+            add_appraisal(outcome, result, self._strategy)
 
     def _score(self, result: PageResult) -> Scored:
         lease, links, score = result.fetched.lease, result.links, result.fetched.lease.score

@@ -19,10 +19,12 @@ from crawler.frontier.scripts import RecrawlTotals
 from crawler.frontier.shared_pace import Company, HostUse
 from crawler.frontier.views import HostView, RankedUrl, UrlView
 from crawler.pages.fingerprint import Fingerprint
+from crawler.pages.wording import Wording
 from crawler.state.duplicates import OriginalPage
 from crawler.state.forms import Round
 from crawler.state.refresh import RefreshState
 from crawler.state.restoring import Logged
+from crawler.strategies.content.messages import PageSample
 from crawler.web.cookies import Cookie
 from crawler.web.urls import Url
 from tests.support.lua import FILES, SCRIPTS, code_of
@@ -40,6 +42,7 @@ MESSAGES = {
     "host_view": HostView,
     "original": OriginalPage,
     "outcome": messages.Outcome,
+    "page_sample": PageSample,
     "presence": Presence,
     "recrawl": RecrawlRules,
     "refresh_state": RefreshState,
@@ -52,6 +55,7 @@ MESSAGES = {
     "url_view": UrlView,
     "wait": messages.Wait,
     "waiting_url": RankedUrl,
+    "wording": Wording,
     "worker_view": WorkerView,
 }
 # These are lists in Lua, which names their items as it unpacks them.

@@ -5,6 +5,7 @@ local UrlState = require('frontier.url_state')
 local budget = require('frontier.budget')
 local cookies = require('frontier.cookies')
 local entries = require('frontier.entries')
+local group_choice = require('frontier.group_choice')
 local hosts = require('frontier.hosts')
 local job_clock = require('frontier.job_clock')
 local lanes = require('frontier.lanes')
@@ -23,6 +24,7 @@ local slots = require('frontier.slots')
 local traps = require('frontier.traps')
 local turns = require('frontier.turns')
 local upkeep = require('frontier.upkeep')
+local url_groups = require('frontier.url_groups')
 local walls = require('frontier.walls')
 
 local args = cmsgpack.unpack(ARGV[1])
@@ -57,6 +59,10 @@ local function open_lease(host, record, entry, task, delay)
   end
   if task == 'fetch' and not record.is_budgeted then
     budget.use(record, host)
+  end
+  local group = task == 'fetch' and url_groups.find(host.name, record.group)
+  if group then
+    group.pending, lease.url_group = group.pending + 1, group.id
   end
   if rules.recrawl then
     host.revisited = recrawl_entry and true
@@ -166,26 +172,37 @@ local function dispatch(host, record)
     local claimed = lease_out(host, record, entry, 'fetch')
     claimed.known = origin.known
     claimed.robots_version = rules.obey_robots and origin.robots_until or nil
+    claimed.is_examined = traps.is_examined(host) or nil
     walls.brief(host, origin, claimed)
   end
 end
 
 -- The first member of a sorted set that is no revisit, and its rank. Revisits rank first, but they
 -- take turns with discovery: on a host, and among the hosts.
-local function first_discovery(set, has_budget)
+local function first_discovery(set, has_budget, is_queue)
   local worst = has_budget and '+inf' or ranks.BUDGETED
   local member, rank = unpack(redis.call(
     'ZRANGE', partition.prefix .. set, ranks.BUDGETED, worst,
     'BYSCORE', 'LIMIT', '0', '1', 'WITHSCORES'
   ))
-  if member and ranks.is_worth_fetching(tonumber(rank)) then
-    return member, tonumber(rank)
+  rank = tonumber(rank)
+  if member and (ranks.is_worth_fetching(rank) or (is_queue and ranks.is_grouped(rank))) then
+    return member, rank
   end
   return nil
 end
 
+-- `member` is the first of its kind. If it is in a group, the choice among the groups goes instead.
+local function or_from_groups(host, member, rank)
+  if not (member and ranks.is_grouped(rank)) then
+    return member
+  end
+  local choice = group_choice.choose(host)
+  return choice and group_choice.take(host, choice)
+end
+
 local function next_url_of(host)
-  local has_budget = budget.has_room() and not budget.is_capped(host)
+  local has_budget = budget.has_room() and not hosts.is_capped(host)
   if host.strikes >= 2 and has_budget then
     -- A host that keeps refusing is asked for a URL at random: only the best few may be failing.
     local any, rank = unpack(redis.call('ZRANDMEMBER', hosts.queue_of(host.name), 1, 'WITHSCORES'))
@@ -194,8 +211,9 @@ local function next_url_of(host)
     end
   end
   local queue = 'queue:' .. host.name
-  local discovery = host.revisited and first_discovery(queue, has_budget)
-  return discovery or partition.first_of(queue)
+  local discovery = host.revisited
+    and or_from_groups(host, first_discovery(queue, has_budget, true))
+  return discovery or or_from_groups(host, partition.first_of(queue))
 end
 
 local function take_from(host)
@@ -204,9 +222,9 @@ local function take_from(host)
     slots.park(host, busy_group, free_at)
     return
   end
-  local member = next_url_of(host)
-  redis.call('ZREM', hosts.queue_of(host.name), member)
-  dispatch(host, records.find(members.name_in(member)))
+  local record = records.find(members.name_in(next_url_of(host)))
+  queues.remove(record, host.name)
+  dispatch(host, record)
 end
 
 -- Of the hosts that `first_in` finds in the worker's lanes: the best, its rank, and its set.
@@ -248,9 +266,9 @@ local function fill_batch()
       return
     end
     local host = hosts.load(members.name_in(member))
-    -- The rules may have changed since the host was filed.
-    hosts.file(host)
-    if host.set == set then
+    -- The rules, or its site's share, may have changed since the host was filed.
+    local new_rank = hosts.file(host)
+    if host.set == set and new_rank <= rank then
       take_from(host)
       hosts.file(host)
     end

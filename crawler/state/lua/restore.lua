@@ -8,8 +8,8 @@ local graph = require('frontier.graph')
 local hosts = require('frontier.hosts')
 local leases = require('frontier.leases')
 local links = require('frontier.links')
-local members = require('frontier.members')
 local partition = require('frontier.partition')
+local queues = require('frontier.queues')
 local records = require('frontier.records')
 local replies = require('frontier.replies')
 
@@ -33,7 +33,7 @@ end
 
 local function open_lease(record, entry, score, was_refused)
   local host = hosts.load(entry.host)
-  redis.call('ZREM', hosts.queue_of(host.name), members.of_url(record))
+  queues.remove(record, host.name)
   redis.call('ZREM', prefix .. 'later', record.key)
   redis.call('ZREM', prefix .. 'held', record.key)
   if not (record.is_budgeted or was_refused) then

@@ -66,6 +66,8 @@ class Parser:
             text=identity.text,
             main=identity.main,
             details=identity.markdown,
+            places=context.strategy.learns_groups,
+            placed=set(),
             edition=context.frontier.job.fingerprint_edition,
             obeys_nofollow=identity.nofollow == "obey",
         )

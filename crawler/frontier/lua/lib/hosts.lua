@@ -12,16 +12,19 @@
 --   is_offsite           whether it was outside the job's scope, when that had `scope_version`
 --   lag, revisiting      see revisits.lua
 --   revisited            whether its last lease was a revisit
+--   dry_run, head_start, sitemap_due, vigour   see group_choice.lua
 --   cookies
 --   set, member, tail    where it is filed
 
 local budget = require('frontier.budget')
+local group_choice = require('frontier.group_choice')
 local lanes = require('frontier.lanes')
 local members = require('frontier.members')
 local partition = require('frontier.partition')
 local ranks = require('frontier.ranks')
 local records = require('frontier.records')
 local twins = require('frontier.twins')
+local url_groups = require('frontier.url_groups')
 
 local prefix, rules = partition.prefix, partition.rules
 
@@ -125,7 +128,8 @@ local function waits_for_better(host, rank)
     return false
   end
   local its_tier = math.min(math.floor(rank / ranks.TIER_STEP), ranks.DOUBTFUL)
-  for tier = ranks.LINKED, its_tier - 1 do
+  local is_one_at_a_time = rules.learns_groups and its_tier == ranks.SITEMAP
+  for tier = ranks.LINKED, is_one_at_a_time and its_tier or its_tier - 1 do
     if host.tiers[tier + 1] > 0 then
       return true
     end
@@ -138,7 +142,25 @@ local function put_in(host, set, member, score)
   redis.call('ZADD', prefix .. set, score, member)
 end
 
--- Files the host under the set that fits it now. A busy or empty host is in none.
+-- The number of its next URL, and the rank that this gives the host. Nil if it is to wait.
+local function next_of(host)
+  local head, rank = partition.first_of('queue:' .. host.name)
+  if not head or waits_for_better(host, rank) then
+    return nil
+  end
+  local choice = ranks.is_grouped(rank) and group_choice.choose(host)
+  if not choice then
+    return members.number_in(head), rank
+  end
+  return not choice.waits and choice.number or nil, choice.rank
+end
+
+local function is_capped(host)
+  return budget.is_capped(host) or (rules.until_dry and group_choice.is_dry(host))
+end
+
+-- Files the host under the set that fits it now, and returns its rank. A busy or empty host is in
+-- none.
 local function file(host)
   if host.set then
     redis.call('ZREM', prefix .. host.set, host.member)
@@ -147,21 +169,22 @@ local function file(host)
   if host.gate or is_busy(host) then
     return
   end
-  local head, rank = partition.first_of('queue:' .. host.name)
-  if not head or waits_for_better(host, rank) then
+  local number, rank = next_of(host)
+  if not number then
     return
   end
   if host.parked_in then
     redis.call('ZADD', prefix .. 'parked:' .. host.parked_in, 'XX', rank, host.name)
   end
   local wake_at = math.max(host.rest_until, host.parked_until or 0)
-  if budget.is_capped(host) and rank > ranks.BUDGETED then
+  if rank > ranks.BUDGETED and is_capped(host) then
     put_in(host, 'capped', host.name, 0)
   elseif wake_at > partition.now and ranks.is_worth_fetching(rank) then
     put_in(host, 'resting', host.name, wake_at)
   else
-    put_in(host, lanes.ready_set(lanes.of(host)), members.of_host(host.name, head), rank)
+    put_in(host, lanes.ready_set(lanes.of(host)), members.of_host(host.name, number), rank)
   end
+  return rank
 end
 
 -- Hosts are also indexed by their worst URL, for shedding.
@@ -178,11 +201,12 @@ local function note_tail(host)
   end
 end
 
--- And by their waiting URLs, then their pages, for the status.
+-- And by their waiting URLs, then their pages, for the status. Returns whether any waits.
 local function note_backlog(host)
   local pages = budget.used_by(host)
   local backlog = redis.call('ZCARD', queue_of(host.name)) + pages / (pages + 1)
   redis.call('ZADD', prefix .. 'backlogs', backlog, host.name)
+  return backlog >= 1
 end
 
 -- Takes out the deepest held URL, or else the worst queued one that is not budgeted.
@@ -195,8 +219,12 @@ local function pop_worst()
   if not name or tonumber(rank) <= ranks.BUDGETED then
     return nil
   end
-  local member = redis.call('ZPOPMAX', queue_of(name))[1]
-  note_tail(load(name))
+  local host, queue = load(name), queue_of(name)
+  local member = ranks.is_grouped(tonumber(rank)) and group_choice.worst_of(host)
+    or redis.call('ZRANGE', queue, '-1', '-1')[1]
+  redis.call('ZREM', queue, member)
+  url_groups.touch(name, records.find(members.name_in(member)).group)
+  note_tail(host)
   return members.name_in(member)
 end
 
@@ -224,7 +252,10 @@ local function save()
   for _, host in pairs(loaded) do
     file(host)
     note_tail(host)
-    note_backlog(host)
+    local has_waiting = note_backlog(host)
+    if rules.learns_groups then
+      group_choice.save(host, has_waiting or host.active > 0)
+    end
   end
   for name, host in pairs(loaded) do
     host.name = nil
@@ -242,6 +273,7 @@ return {
   usual_delay_of = usual_delay_of,
   delay_of = delay_of,
   concurrency_of = concurrency_of,
+  is_capped = is_capped,
   file = file,
   save = save,
 }

@@ -3,6 +3,7 @@
 --
 --   token, task, host, origin
 --   groups, tier  only if it has taken a slot; `is_answered` once it has freed that early
+--   url_group     the id of the URL's group, if it is among that group's `pending`
 --   score, trap   the URL's, when it was leased
 --   is_free       whether it took no share of max_pages: an asset, or a scheduled URL
 --   is_revisit    whether the URL has been fetched with success before
@@ -10,6 +11,7 @@
 local hosts = require('frontier.hosts')
 local partition = require('frontier.partition')
 local slots = require('frontier.slots')
+local url_groups = require('frontier.url_groups')
 
 local leases_key, expiries_key = partition.prefix .. 'leases', partition.prefix .. 'expiries'
 
@@ -60,6 +62,10 @@ local function close(key, lease)
       slots.free(host, lease.groups)
     end
     host.tiers[lease.tier + 1] = host.tiers[lease.tier + 1] - 1
+  end
+  local group = url_groups.find(lease.host, lease.url_group)
+  if group then
+    group.pending = group.pending - 1
   end
   if host.gate == key then
     host.gate = nil

@@ -1,13 +1,14 @@
 -- Adds URLs, and re-scores those that are known.
 --
--- A `url` is {key, host, href}. An `extra` is an Extra (see messages.py), to which outcomes.lua
--- adds what all links of a page have in common.
+-- A `url` is {key, host, href}, to which outcomes.lua may add a LinkGroup. An `extra` is an Extra
+-- (see messages.py), to which it adds what all links of a page have in common.
 
 local UrlState = require('frontier.url_state')
 local budget = require('frontier.budget')
 local cash = require('frontier.cash')
 local entries = require('frontier.entries')
 local graph = require('frontier.graph')
+local hosts = require('frontier.hosts')
 local lost = require('frontier.lost')
 local outbox = require('frontier.outbox')
 local partition = require('frontier.partition')
@@ -15,6 +16,8 @@ local queues = require('frontier.queues')
 local ranks = require('frontier.ranks')
 local records = require('frontier.records')
 local revisits = require('frontier.revisits')
+local rewards = require('frontier.rewards')
+local url_groups = require('frontier.url_groups')
 
 local rules = partition.rules
 -- Every link comes this way.
@@ -29,8 +32,8 @@ local AS_SITEMAP, SECOND_VISIT = 1, 2
 local merge = MERGES[rules.merge]
 
 local function twin_of(url, bit_to_flip)
-  local key, host, href = unpack(url)
-  return { key:sub(1, -2) .. string.char(bit.bxor(key:byte(-1), bit_to_flip)), host, href }
+  local key = url[1]
+  return { key:sub(1, -2) .. string.char(bit.bxor(key:byte(-1), bit_to_flip)), unpack(url, 2) }
 end
 
 local function add_new(url, link_score, depth, extra, tier)
@@ -48,6 +51,13 @@ local function add_new(url, link_score, depth, extra, tier)
   record.priority = extra.priority or 0
   record.history = extra.handed_down or 0
   record.off_topic_hops = extra.off_topic_hops or 0
+  -- Seeds, and where they redirect to, go before all groups.
+  if rules.learns_groups and depth > 0 and not entry.role then
+    local group = url_groups.admit(host, url[4])
+    record.group = group.id
+    rewards.note_found(group)
+    hosts.load(host) -- So that its groups are saved.
+  end
   if extra.role == 'asset' then
     budget.admit(record) -- Its page's share covers it.
   end
@@ -74,6 +84,17 @@ local function inherit(record, extra)
     record.history = history
     record.off_topic_hops = hops
     records.touch(record)
+  end
+end
+
+-- A waiting URL whose place was not known joins the group of a link that has one.
+local function regroup(record, url)
+  local host_name, link_group = url[2], url[4]
+  local group = record.state == UrlState.QUEUED and url_groups.find(host_name, record.group)
+  if group and group.place == '' and link_group[2] ~= '' then
+    url_groups.touch(host_name, group.id)
+    record.group = url_groups.admit(host_name, link_group).id
+    rerank(record, host_name, record.score, record.tier)
   end
 end
 
@@ -137,6 +158,9 @@ local function add(url, link_score, depth, extra)
     end
     if extra.lastmod and record.state >= DONE then
       revisits.take_hint(record, extra.lastmod)
+    end
+    if url[4] then
+      regroup(record, url)
     end
     if extra.role then
       mention_known(record, url[2], link_score, depth, extra)

@@ -7,9 +7,9 @@ local function of_url(record)
   return struct.pack(NUMBER, record.number) .. record.key
 end
 
--- `head` is the first member of its queue.
-local function of_host(name, head)
-  return head:sub(1, NUMBER_BYTES) .. name
+-- `number` is that of its next URL.
+local function of_host(name, number)
+  return struct.pack(NUMBER, number) .. name
 end
 
 local function number_in(member)

@@ -19,6 +19,7 @@ local queues = require('frontier.queues')
 local ranks = require('frontier.ranks')
 local records = require('frontier.records')
 local revisits = require('frontier.revisits')
+local rewards = require('frontier.rewards')
 local traps = require('frontier.traps')
 local walls = require('frontier.walls')
 
@@ -27,6 +28,9 @@ local prefix, rules, count = partition.prefix, partition.rules, partition.count
 -- Returns the sum of the link scores that it has passed on.
 local function route_links(record, lease, outcome)
   local trap, tier = traps.judge(outcome, lease)
+  for index, link_group in pairs(outcome.link_groups) do
+    outcome.links[index + 1][4] = link_group
+  end
   local is_repeated = lease.is_revisit or lease.is_refetch
   local hands_down = trap or outcome.handed_down or outcome.off_topic_hops or is_repeated
 
@@ -222,8 +226,12 @@ local function apply(outcome, lease)
     retry(record, outcome)
   else
     finish(record, host, origin, lease, outcome)
+    rewards.begin()
     if outcome.result == 'done' or #outcome.links > 0 then
       pass_on(record, lease, outcome)
+    end
+    if rules.learns_groups and not (lease.is_free or lease.is_refetch) then
+      rewards.credit(host, record, outcome)
     end
   end
   if is_walled then

@@ -6,6 +6,7 @@ local members = require('frontier.members')
 local partition = require('frontier.partition')
 local ranks = require('frontier.ranks')
 local records = require('frontier.records')
+local url_groups = require('frontier.url_groups')
 
 local prefix, max_depth = partition.prefix, partition.rules.max_depth
 
@@ -15,7 +16,13 @@ local function enqueue(record, host_name)
     records.move(record, UrlState.QUEUED)
   end
   redis.call('ZADD', hosts.queue_of(host_name), ranks.of(record), members.of_url(record))
+  url_groups.touch(host_name, record.group)
   hosts.load(host_name) -- So that it is filed again.
+end
+
+local function remove(record, host_name)
+  redis.call('ZREM', hosts.queue_of(host_name), members.of_url(record))
+  url_groups.touch(host_name, record.group)
 end
 
 local function defer(record, until_time)
@@ -32,4 +39,10 @@ local function is_too_deep(record)
   return max_depth and record.depth > max_depth and not record.is_budgeted
 end
 
-return { enqueue = enqueue, defer = defer, hold = hold, is_too_deep = is_too_deep }
+return {
+  enqueue = enqueue,
+  remove = remove,
+  defer = defer,
+  hold = hold,
+  is_too_deep = is_too_deep,
+}

@@ -2,7 +2,7 @@
 
 local partition = require('frontier.partition')
 
-local min_score = partition.rules.min_score
+local min_score, learns_groups = partition.rules.min_score, partition.rules.learns_groups
 
 -- The tiers. The strategy orders the first; the others follow it, each in the order of discovery.
 local LINKED, LISTED, SITEMAP, DOUBTFUL = 0, 1, 2, 3
@@ -12,6 +12,50 @@ local BUDGETED = -1e300
 -- One step of a request's `priority` outweighs any score.
 local PRIORITY_STEP = 2 ^ 20
 
+-- Under the strategy `content`, a queue has a range of ranks for each slot of url_groups.lua, and
+-- the ready hosts have one for each band of their claims to a request. Within a range, more cash
+-- goes first. All lie between the priorities 0 and -1.
+local RANGE, SLOTS, BANDS = 1024, 128, 256
+local FIRST_BAND = 2 ^ 17
+local FIRST_SLOT = FIRST_BAND + BANDS * RANGE
+local BANDS_PER_OCTAVE, PAGES_OF_A_NEW_HOST = 4, 8
+
+-- Close to the base-2 logarithm, and the same in any language.
+local function octaves(number)
+  local fraction, exponent = math.frexp(number)
+  return exponent + 2 * fraction - 2
+end
+
+local function rank_in_range(cash)
+  return cash > 0 and math.max(math.min(64 - octaves(cash), RANGE - 2), 0) or RANGE - 1
+end
+
+local function cash_part(rank)
+  return rank % RANGE
+end
+
+local function is_grouped(rank)
+  return learns_groups and rank >= FIRST_SLOT and rank < FIRST_SLOT + SLOTS * RANGE
+end
+
+-- As ZRANGEBYSCORE takes them.
+local function bounds_of(slot)
+  local low = FIRST_SLOT + slot * RANGE
+  return string.format('%d', low), string.format('(%d', low + RANGE)
+end
+
+local function has_min_cash(rank)
+  -- The slack is for what a rank loses to rounding.
+  return not min_score or min_score <= 0 or cash_part(rank) <= rank_in_range(min_score) + 1e-9
+end
+
+-- Hosts get requests in proportion to the value of their next URLs.
+local function of_host(value, pages, in_range)
+  local claim = (pages + PAGES_OF_A_NEW_HOST) / math.max(value, 0.001)
+  local band = math.min(math.floor(BANDS_PER_OCTAVE * octaves(claim)), BANDS - 1)
+  return FIRST_BAND + band * RANGE + in_range
+end
+
 -- The cases are in the order in which their URLs are fetched.
 local function rank_of(record)
   if record.ticket then
@@ -20,6 +64,9 @@ local function rank_of(record)
   elseif record.is_budgeted then
     -- A retry, or an asset of a fetched page: it is fetched even once max_pages is used up.
     return BUDGETED
+  elseif record.group and record.tier <= LISTED and record.priority == 0 then
+    -- When its group is chosen, by its cash.
+    return FIRST_SLOT + record.group % SLOTS * RANGE + rank_in_range(record.score)
   elseif record.tier == LINKED then
     -- A seed or a link: by its request's priority, then by the strategy's score.
     return -(record.score + record.priority * PRIORITY_STEP)
@@ -31,7 +78,11 @@ end
 
 -- Whether it passes min_score. The URLs of a lower tier have no score, and pass only one of 0.
 local function is_worth_fetching(rank)
-  return not min_score or -rank >= min_score or (min_score == 0 and rank >= TIER_STEP)
+  if not min_score or -rank >= min_score or (min_score == 0 and rank >= TIER_STEP) then
+    return true
+  end
+  -- A host is in a band only for a URL that passes.
+  return learns_groups and rank >= FIRST_BAND and rank < FIRST_SLOT
 end
 
 return {
@@ -41,6 +92,13 @@ return {
   DOUBTFUL = DOUBTFUL,
   TIER_STEP = TIER_STEP,
   BUDGETED = BUDGETED,
+  SLOTS = SLOTS,
+  SITEMAP_RANK = '2305843009213693952', -- SITEMAP * TIER_STEP, as Redis takes it.
   of = rank_of,
+  of_host = of_host,
+  cash_part = cash_part,
+  is_grouped = is_grouped,
+  bounds_of = bounds_of,
+  has_min_cash = has_min_cash,
   is_worth_fetching = is_worth_fetching,
 }

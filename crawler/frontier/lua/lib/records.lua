@@ -6,6 +6,7 @@
 --   history         the strategy's: the cash that a page has spent, or what it has inherited
 --   off_topic_hops  the fewest off-topic pages in a row that lead to it
 --   tier, priority  see ranks.lua
+--   group           see url_groups.lua
 --   tries, crashes  how often it has been retried; how often its lease has run out
 --   is_budgeted     see budget.lua
 --   ticket          when it joined the line of revisits, in milliseconds
@@ -21,6 +22,8 @@ local prefix, counters, count = partition.prefix, partition.counters, partition.
 local LINKED = ranks.LINKED
 
 local KEY_BYTES = 9
+-- The group is stored in one number with the state, as its multiple of this.
+local STATES = 16
 -- By state.
 local COUNTER_OF = { 'waiting', 'waiting', 'held', 'leased', 'done', 'failed', 'skipped', 'lost' }
 
@@ -40,7 +43,8 @@ local function find(key)
     tier, priority, tries, crashes, is_budgeted, ticket,
     location, is_refetch = cmsgpack.unpack(packed)
   record = {
-    key = key, state = state, number = number, depth = depth, score = score,
+    key = key, state = state % STATES, number = number, depth = depth, score = score,
+    group = state >= STATES and (state - state % STATES) / STATES or nil,
     history = history or 0, off_topic_hops = off_topic_hops or 0,
     tier = tier or LINKED, priority = priority or 0, tries = tries or 0, crashes = crashes or 0,
     is_budgeted = is_budgeted or false, ticket = ticket,
@@ -52,23 +56,24 @@ end
 
 -- Without the last fields, where they are 0. Every link comes this way, and most have few.
 local function pack(r)
+  local state = r.group and r.state + STATES * r.group or r.state
   if r.location or r.is_refetch then
     return cmsgpack.pack(
-      r.state, r.number, r.depth, r.score, r.history, r.off_topic_hops,
+      state, r.number, r.depth, r.score, r.history, r.off_topic_hops,
       r.tier, r.priority, r.tries, r.crashes, r.is_budgeted, r.ticket or false,
       r.location or false, r.is_refetch or false
     )
   elseif r.ticket or r.is_budgeted or r.tier + r.tries + r.crashes > 0 or r.priority ~= 0 then
     return cmsgpack.pack(
-      r.state, r.number, r.depth, r.score, r.history, r.off_topic_hops,
+      state, r.number, r.depth, r.score, r.history, r.off_topic_hops,
       r.tier, r.priority, r.tries, r.crashes, r.is_budgeted, r.ticket or false
     )
   elseif r.off_topic_hops > 0 then
-    return cmsgpack.pack(r.state, r.number, r.depth, r.score, r.history, r.off_topic_hops)
+    return cmsgpack.pack(state, r.number, r.depth, r.score, r.history, r.off_topic_hops)
   elseif r.history ~= 0 then
-    return cmsgpack.pack(r.state, r.number, r.depth, r.score, r.history)
+    return cmsgpack.pack(state, r.number, r.depth, r.score, r.history)
   end
-  return cmsgpack.pack(r.state, r.number, r.depth, r.score)
+  return cmsgpack.pack(state, r.number, r.depth, r.score)
 end
 
 -- It has no state until it is moved to one.

@@ -2,14 +2,20 @@
 -- same trap signature. Its links carry the name of a suspected trap, which counts the barren pages
 -- that they lead to; one page with something new clears the count. A link from any other page is
 -- never cut.
+--
+-- Under the strategy `content`, a site that has stopped giving new content has its pages examined.
+-- Such a page is also barren if the site has shown all of its wording, but for one long number.
 
 local buckets = require('frontier.buckets')
+local hosts = require('frontier.hosts')
 local partition = require('frontier.partition')
 local ranks = require('frontier.ranks')
+local sites = require('frontier.sites')
 
 local traps_key = partition.prefix .. 'traps'
 
 local BARREN_UNTIL_DOUBTED, BARREN_UNTIL_CUT = 10, 100
+local DRY_RUN_UNTIL_EXAMINED = 10
 
 -- Opened when it is first needed, since many claims bring no page. Stored as `gists`.
 local signatures
@@ -19,6 +25,16 @@ local function is_cut_off(record, entry)
     return false
   end
   return (tonumber(redis.call('HGET', traps_key, entry.trap)) or 0) >= BARREN_UNTIL_CUT
+end
+
+local function is_examined(host)
+  return partition.rules.learns_groups and sites.of(host).dry_run >= DRY_RUN_UNTIL_EXAMINED
+end
+
+local function is_worded_anew(lease, wording)
+  local new = sites.sift(sites.of(hosts.load(lease.host)), 'words', wording.marks, true)
+  -- Its long numbers come last.
+  return #new > 1 or (#new == 1 and new[1] <= #wording.marks - wording.long_numbers)
 end
 
 -- Returns the trap that the page's links belong to, if any, and their tier if they are doubtful.
@@ -31,6 +47,9 @@ local function judge(outcome, lease)
   end
   signatures = signatures or buckets.open('gists')
   local is_new = signatures.set(outcome.trap_signature, '')
+  if outcome.wording then
+    is_new = is_worded_anew(lease, outcome.wording) and is_new
+  end
   if is_new then
     if lease.trap then
       redis.call('HDEL', traps_key, lease.trap)
@@ -45,4 +64,4 @@ local function judge(outcome, lease)
   return lease.trap, barren >= BARREN_UNTIL_DOUBTED and ranks.DOUBTFUL or nil
 end
 
-return { is_cut_off = is_cut_off, judge = judge }
+return { is_cut_off = is_cut_off, is_examined = is_examined, judge = judge }

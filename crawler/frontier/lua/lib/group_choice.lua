@@ -1,0 +1,191 @@
+-- Under the strategy `content`: which of a host's groups goes next, and how the host ranks by it.
+-- replay/content.py makes the same choice.
+--
+-- It keeps these fields of a host:
+--
+--   dry_run       its fetches since the last that gave new content
+--   head_start    its site's pages before its own first
+--   sitemap_due   at how many pages it reads a sitemap whose URLs it does not need
+--   vigour        'fertile' or 'dry' while it has work
+
+local budget = require('frontier.budget')
+local group_values = require('frontier.group_values')
+local members = require('frontier.members')
+local partition = require('frontier.partition')
+local ranks = require('frontier.ranks')
+local sites = require('frontier.sites')
+local url_groups = require('frontier.url_groups')
+
+local prefix, rules, counters = partition.prefix, partition.rules, partition.counters
+
+-- Groups within this share of the best value are equally promising. The one with the most
+-- important URL goes next; but at every few pages, the one that has waited longest.
+local AS_PROMISING, TURN = 0.85, 4
+local SITEMAP_VALUE, FIRST_SITEMAP_DUE = 0.5, 25
+-- A host has run dry after so many fetches with no new content, if no group promises more.
+local DRY_RUN, DRY_VALUE = 50, 0.25
+-- On a tight budget, a host waits for a page under way that is worth this much more than its next.
+local WORTH_A_WAIT = 2
+
+local function groups_of(host)
+  local groups = url_groups.current(host.name)
+  if groups.needs_review then
+    group_values.review(groups)
+    groups.needs_review = false
+  end
+  return groups
+end
+
+local function is_listed(group)
+  return group.place:sub(1, 8) == 'sitemap '
+end
+
+-- Gives each group that has a URL to offer its `value`. Returns the best, and the best under way.
+local function appraise(groups)
+  local best, under_way = nil, 0
+  for _, group in ipairs(groups) do
+    group.value = nil
+    if group.waiting + group.pending > 0 then
+      local value = group_values.value_of(group)
+      if group.pending > 0 then
+        under_way = math.max(under_way, value)
+      end
+      if group.waiting > 0 and ranks.has_min_cash(group.head) then
+        -- Few requests are staked on a group until its first have been answered.
+        local is_overdrawn = group.tried < 4 and group.pending >= 2 + 2 * group.tried
+        group.value = is_overdrawn and 0.4 * value or value
+        best = math.max(best or 0, group.value)
+      end
+    end
+  end
+  return best, under_way
+end
+
+local function goes_before(a, b, by_turn)
+  if by_turn and a.served_at ~= b.served_at then
+    return a.served_at < b.served_at
+  end
+  local cash_a, cash_b = ranks.cash_part(a.head), ranks.cash_part(b.head)
+  if cash_a ~= cash_b then
+    return cash_a < cash_b
+  end
+  return a.head_number < b.head_number
+end
+
+local function best_group(groups, best, pages)
+  local chosen
+  for _, group in ipairs(groups) do
+    local is_promising = group.value and group.value >= AS_PROMISING * best
+    if is_promising and (not chosen or goes_before(group, chosen, pages % TURN == 0)) then
+      chosen = group
+    end
+  end
+  return chosen
+end
+
+local function first_sitemap(host)
+  local queue, rank = prefix .. 'queue:' .. host.name, ranks.SITEMAP_RANK
+  return redis.call('ZRANGEBYSCORE', queue, rank, rank, 'LIMIT', '0', '1')[1]
+end
+
+local function has_listed(groups)
+  for _, group in ipairs(groups) do
+    if group.waiting > 0 and is_listed(group) then
+      return true
+    end
+  end
+  return false
+end
+
+-- One at a time: when links promise little and no listed URL waits, or else ever more seldom.
+local function due_sitemap(host, groups, best)
+  if host.tiers[ranks.SITEMAP + 1] > 0 or (rules.min_score or 0) ~= 0 then
+    return nil
+  end
+  local is_poor = best < SITEMAP_VALUE
+  local is_late = host.paid >= (host.sitemap_due or FIRST_SITEMAP_DUE)
+  if (is_poor and is_late) or ((is_poor or is_late) and not has_listed(groups)) then
+    return first_sitemap(host)
+  end
+  return nil
+end
+
+local function is_budget_tight(host)
+  local reach = 10 * counters.waiting
+  return (rules.max_pages and rules.max_pages / rules.partitions - counters.paid < reach)
+    or (rules.max_host_pages and rules.max_host_pages - budget.used_by(host) < reach)
+end
+
+-- For a host that has grouped URLs and none before them. Returns nil if none may be fetched, or:
+--   group or sitemap   from where its next URL comes; that sitemap's member
+--   number, rank       by which the host is filed
+--   waits              whether a page under way is likely to bring something much better
+local function choose(host)
+  local groups = groups_of(host)
+  local best, under_way = appraise(groups)
+  if not best then
+    return nil
+  end
+  local choice, cash_part = { sitemap = due_sitemap(host, groups, math.max(best, under_way)) }, 0
+  if choice.sitemap then
+    best, choice.number = math.max(best, SITEMAP_VALUE), members.number_in(choice.sitemap)
+  else
+    choice.group = best_group(groups, best, host.paid)
+    choice.number, cash_part = choice.group.head_number, ranks.cash_part(choice.group.head)
+  end
+  if host.tiers[ranks.SITEMAP + 1] > 0 then
+    under_way = math.max(under_way, SITEMAP_VALUE)
+  end
+  -- So a site gains nothing by spreading over subdomains.
+  local head_start = host.head_start or (host.groups and sites.of(host).pages) or 0
+  choice.rank = ranks.of_host(best, host.paid + head_start, cash_part)
+  choice.waits = under_way > WORTH_A_WAIT * best and is_budget_tight(host)
+  return choice
+end
+
+-- The member that `choice` stands for.
+local function take(host, choice)
+  if choice.sitemap then
+    host.sitemap_due = 2 * host.paid + FIRST_SITEMAP_DUE
+    return choice.sitemap
+  end
+  choice.group.served_at = host.paid + 1
+  return (url_groups.end_of(host.name, choice.group.id % ranks.SLOTS))
+end
+
+-- The least important URL of the least promising group.
+local function worst_of(host)
+  local worst, worst_value
+  for slot, group in ipairs(groups_of(host)) do
+    local value = group.waiting > 0 and group_values.value_of(group)
+    if value and (not worst or value < worst_value) then
+      worst, worst_value = slot, value
+    end
+  end
+  return (url_groups.end_of(host.name, worst, true))
+end
+
+local function is_dry(host)
+  if (host.dry_run or 0) < DRY_RUN then
+    return false
+  end
+  return (appraise(groups_of(host)) or 0) < DRY_VALUE and not first_sitemap(host)
+end
+
+-- Counts the host among the fertile or the dry ones, and writes its groups.
+local function save(host, has_work)
+  groups_of(host)
+  local vigour = has_work and (is_dry(host) and 'dry' or 'fertile') or nil
+  if vigour ~= host.vigour then
+    if host.vigour then
+      partition.count(host.vigour .. '_hosts', -1)
+    end
+    if vigour then
+      partition.count(vigour .. '_hosts')
+    end
+    host.vigour = vigour
+  end
+  url_groups.save(host.name)
+end
+
+return { choose = choose, take = take, worst_of = worst_of, is_dry = is_dry, save = save }

@@ -1,0 +1,157 @@
+-- The groups of a host's URLs, under the strategy `content`. Each has a slot, which is a range of
+-- ranks in the host's queue. So when a group's value moves, no URL does.
+--
+--   id                  its slot, plus SLOTS for each group that has had the slot before
+--   shape, place, appeal   a LinkGroup: see strategies/content/strategy.py
+--   tried, content, leads, prior, lead_prior   see group_values.lua
+--   requests, finds     all of its fetches, and those that gave new content
+--   pending             its leases
+--   served_at           its host's pages when it was last chosen
+--   waiting, head, head_number   its queued URLs; the rank and the number of the first
+
+local members = require('frontier.members')
+local partition = require('frontier.partition')
+local ranks = require('frontier.ranks')
+
+local prefix, SLOTS = partition.prefix, ranks.SLOTS
+
+-- From here on, a new place gets no group of its own unless its shape is new too.
+local ROOMY = 96
+local UNKNOWN = { '', '', 1 }
+
+-- By host: its groups by slot; and the slots whose part of the queue has changed.
+local loaded, stale = {}, {}
+
+local function load(host_name)
+  local groups = loaded[host_name]
+  if not groups then
+    local packed = redis.call('HGET', prefix .. 'url_groups', host_name)
+    groups = {}
+    for slot, v in ipairs(packed and cmsgpack.unpack(packed) or groups) do
+      groups[slot] = {
+        id = v[1], shape = v[2], place = v[3], appeal = v[4], tried = v[5], content = v[6],
+        leads = v[7], prior = v[8], lead_prior = v[9], requests = v[10], finds = v[11],
+        pending = v[12], served_at = v[13], waiting = v[14], head = v[15], head_number = v[16],
+      }
+    end
+    loaded[host_name] = groups
+  end
+  return groups
+end
+
+-- Nil if its slot has gone to another.
+local function find(host_name, id)
+  local group = id and load(host_name)[id % SLOTS]
+  return group and group.id == id and group or nil
+end
+
+-- Call when a URL of that group enters the queue, moves in it or leaves it.
+local function touch(host_name, id)
+  if id then
+    stale[host_name] = stale[host_name] or {}
+    stale[host_name][id % SLOTS] = true
+  end
+end
+
+-- The member at one end of a slot, and its rank.
+local function end_of(host_name, slot, is_last)
+  local queue, low, high = prefix .. 'queue:' .. host_name, ranks.bounds_of(slot)
+  local found
+  if is_last then
+    found = redis.call('ZREVRANGEBYSCORE', queue, high, low, 'LIMIT', '0', '1', 'WITHSCORES')
+  else
+    found = redis.call('ZRANGEBYSCORE', queue, low, high, 'LIMIT', '0', '1', 'WITHSCORES')
+  end
+  return found[1], tonumber(found[2])
+end
+
+-- The host's groups, each with its queued URLs as they are now.
+local function current(host_name)
+  local groups = load(host_name)
+  for slot in pairs(stale[host_name] or {}) do
+    local group, member, rank = groups[slot], end_of(host_name, slot)
+    group.head, group.head_number = rank or 0, member and members.number_in(member) or 0
+    group.waiting = member
+      and redis.call('ZCOUNT', prefix .. 'queue:' .. host_name, ranks.bounds_of(slot)) or 0
+  end
+  stale[host_name] = nil
+  return groups
+end
+
+-- A new slot, or that of the emptied group with the fewest fetches.
+local function free_slot(host_name, groups)
+  if #groups < ROOMY then
+    return #groups + 1
+  end
+  local touched, least = stale[host_name] or {}, nil
+  for slot, group in ipairs(groups) do
+    local is_idle = group.waiting + group.pending == 0 and not touched[slot]
+    if is_idle and (not least or group.requests < groups[least].requests) then
+      least = slot
+    end
+  end
+  return least
+end
+
+-- When there is no room: the group that looks the most like it.
+local function nearest(groups, shape, place, appeal)
+  local best, best_likeness
+  for _, group in ipairs(groups) do
+    local likeness = (group.shape == shape and 2 or 0) + (group.place == place and 1 or 0)
+      - math.abs(group.appeal - appeal)
+    if not best or likeness > best_likeness then
+      best, best_likeness = group, likeness
+    end
+  end
+  return best
+end
+
+-- The group for a LinkGroup, or for a URL that has come with none.
+local function admit(host_name, link_group)
+  local groups = load(host_name)
+  local shape, place, appeal = unpack(link_group or UNKNOWN)
+  for _, group in ipairs(groups) do
+    if group.place == place and group.shape == shape then
+      return group
+    end
+  end
+  local slot = free_slot(host_name, groups)
+  if not slot then
+    local like = nearest(groups, shape, place, appeal)
+    if like.shape == shape or #groups == SLOTS - 1 then
+      return like
+    end
+    slot = #groups + 1
+  end
+  groups[slot] = {
+    id = groups[slot] and groups[slot].id + SLOTS or slot,
+    shape = shape, place = place, appeal = appeal, tried = 0, content = 0, leads = 0, prior = 0,
+    lead_prior = 0, requests = 0, finds = 0, pending = 0, served_at = 0, waiting = 0, head = 0,
+    head_number = 0,
+  }
+  groups.needs_review = true
+  return groups[slot]
+end
+
+local function save(host_name)
+  local rows = {}
+  for slot, g in ipairs(loaded[host_name] or rows) do
+    rows[slot] = {
+      g.id, g.shape, g.place, g.appeal, g.tried, g.content, g.leads, g.prior, g.lead_prior,
+      g.requests, g.finds, g.pending, g.served_at, g.waiting, g.head, g.head_number,
+    }
+  end
+  if #rows > 0 then
+    redis.call('HSET', prefix .. 'url_groups', host_name, cmsgpack.pack(rows))
+  end
+end
+
+return {
+  load = load,
+  find = find,
+  touch = touch,
+  end_of = end_of,
+  current = current,
+  admit = admit,
+  save = save,
+}

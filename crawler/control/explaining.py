@@ -5,6 +5,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import asdict
+
 from crawler.control.steering import keys_of, read_url
 from crawler.frontier import views
 from crawler.frontier.frontier import Frontier
@@ -39,12 +41,14 @@ def stored_facts(folder: Path, job_id: str | None, typed: str, most: int) -> dic
 async def explain(frontier: Frontier, facts: dict[str, Any]) -> dict[str, Any]:
     """`stored_facts`, with what the frontier knows, which is newer."""
     url = read_url(facts["url"])
-    found = await views.look_up(frontier, keys_of(frontier, facts["url"]))
+    found = await views.look_up(frontier, keys_of(frontier, facts["url"]), url.host)
     if view := next(iter(found.values()), None):
         state = _STATES[view.state]
         stored_reason = facts.get("reason") if state == facts["state"] else None
         blocks = (f"blocked: {each}" for each in frontier.job.blocks if each.covers(url))
         reason = next(blocks, None) or view.reason or _why_it_waits(frontier, view) or stored_reason
+        if view.group:
+            facts = facts | {"group": asdict(view.group)}
         return facts | {"state": state, "reason": reason, "score": view.score, "depth": view.depth}
     if facts["state"] != "unknown":
         return facts
@@ -99,6 +103,8 @@ def _why_it_waits(frontier: Frontier, view: views.UrlView) -> str | None:
         return None
     if least is not None and view.score < least:
         return "its score is below min_score"
+    if view.group:
+        return f"behind {view.ahead:,} of its group's URLs" if view.ahead else "next in its group"
     return f"behind {view.ahead:,} of its host's URLs" if view.ahead else "next on its host"
 
 

@@ -73,6 +73,7 @@ def why_text(facts: dict[str, Any]) -> str:
             "State": ": ".join(filter(None, [facts["state"], facts.get("reason")])),
             "Score": _cell(facts.get("score", "")),
             "Depth": _cell(facts.get("depth", "")),
+            **(_group_rows(facts["group"]) if "group" in facts else {}),
             "Ended": facts.get("fetched_at", "") + answer,
             "Title": facts.get("title") or "",
             "Moved to": facts.get("redirects_to", ""),
@@ -87,3 +88,12 @@ def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.6g}"
     return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def _group_rows(group: dict[str, Any]) -> dict[str, str]:
+    place = f", found at: {group['place']}" if group["place"] else ""
+    return {
+        "Group": (group["shape"] or "URLs of unknown origin") + place,
+        "Given": f"new content in {group['new_content']:,} of {group['requests']:,} requests; "
+        f"{group['waiting']:,} waiting; value {group['value']:.2f}",
+    }

@@ -37,6 +37,17 @@ class HostView(msgspec.Struct, frozen=True):
     rests_for: float
 
 
+class GroupView(msgspec.Struct, frozen=True):
+    """A group of URLs under the strategy `content`, and what it has given."""
+
+    shape: str
+    place: str
+    requests: int
+    new_content: int
+    waiting: int
+    value: float
+
+
 class UrlView(msgspec.Struct, frozen=True):
     state: UrlState
     href: str
@@ -46,7 +57,8 @@ class UrlView(msgspec.Struct, frozen=True):
     tries: int
     reason: str | None = None
     ahead: int | None = None
-    """How many URLs of its host go before it."""
+    """How many URLs of its host go before it; of its group, if it has one."""
+    group: GroupView | None = None
 
 
 class TopScript(ScriptWithStatus[list[RankedUrl]], frozen=True):
@@ -65,6 +77,8 @@ class LookUpScript(Script[list[UrlView | None]], frozen=True):
     file = "frontier/lua/look_up.lua"
 
     keys: Sequence[bytes]
+    host: str = ""
+    """Theirs, which the frontier no longer knows of a URL that is done."""
 
     def decode(self, reply: Any) -> list[UrlView | None]:
         return [msgspec.convert(row, UrlView) if row else None for row in reply]
@@ -80,10 +94,12 @@ async def top_hosts(frontier: Frontier, count: int) -> list[HostView]:
     return sorted(hosts, key=lambda host: (-host.waiting, -host.requested, host.host))[:count]
 
 
-async def look_up(frontier: Frontier, keys: Sequence[bytes]) -> dict[bytes, UrlView]:
+async def look_up(
+    frontier: Frontier, keys: Sequence[bytes], host: str = ""
+) -> dict[bytes, UrlView]:
     found: dict[bytes, UrlView] = {}
     for partition, own in frontier.by_partition(keys, lambda key: key).items():
-        views = zip(own, await partition.run(LookUpScript(own)), strict=True)
+        views = zip(own, await partition.run(LookUpScript(own, host)), strict=True)
         found |= {key: view for key, view in views if view}
     return found
 

@@ -109,5 +109,6 @@ class HostGroups:
         return (is_poor and is_late) or ((is_poor or is_late) and not has_listed)
 
     def _band(self, value: float) -> int:
-        claim = (self.pages + (self.head_start or 0) + _PAGES_OF_A_NEW_HOST) / max(value, 0.001)
+        pages = self.pages + (self.head_start or 0) + _PAGES_OF_A_NEW_HOST
+        claim = pages / math.sqrt(max(value, 0.001))
         return min(math.floor(_BANDS_PER_OCTAVE * _octaves(claim)), _BANDS - 1)

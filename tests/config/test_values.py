@@ -51,11 +51,11 @@ def test_job_names_are_readable_and_differ_when_the_job_does():
     variations = [{}, {"strategy": "bfs"}, {"scope": "any"}, {"seeds": "https://example.org/docs"}]
     names = [name_for(plan(**variation)) for variation in variations]
     assert names[0].startswith("example.org-docs-opic-") and len(set(names)) == 4
-    assert name_for(plan(strategy="OPIC", max_pages="5")) == names[0]
+    assert name_for(plan(strategy="CONTENT", max_pages="5")) == names[0]
 
 
 def test_a_job_without_markdown_has_the_name_that_the_first_release_gave_it():
-    assert name_for(plan(markdown="false")) == "example.org-docs-opic-0d1087"
+    assert name_for(plan(markdown="false", strategy="opic")) == "example.org-docs-opic-0d1087"
     assert name_for(plan(markdown="true")) != name_for(plan())
 
 

@@ -17,14 +17,14 @@ from crawler.frontier.roster import Presence, WorkerView
 from crawler.frontier.rules import PartitionRules, RecrawlRules
 from crawler.frontier.scripts import RecrawlTotals
 from crawler.frontier.shared_pace import Company, HostUse
-from crawler.frontier.views import HostView, RankedUrl, UrlView
+from crawler.frontier.views import GroupView, HostView, RankedUrl, UrlView
 from crawler.pages.fingerprint import Fingerprint
 from crawler.pages.wording import Wording
 from crawler.state.duplicates import OriginalPage
 from crawler.state.forms import Round
 from crawler.state.refresh import RefreshState
 from crawler.state.restoring import Logged
-from crawler.strategies.content.messages import PageSample
+from crawler.strategies.content.messages import LinkGroup, PageSample
 from crawler.web.cookies import Cookie
 from crawler.web.urls import Url
 from tests.support.lua import FILES, SCRIPTS, code_of
@@ -37,6 +37,7 @@ MESSAGES = {
     "enrolment": messages.Enrolment,
     "extra": messages.Extra,
     "fetch_status": messages.FetchStatus,
+    "group_view": GroupView,
     "host_use": HostUse,
     "host_answer": messages.HostAnswer,
     "host_view": HostView,
@@ -60,7 +61,7 @@ MESSAGES = {
 }
 # These are lists in Lua, which names their items as it unpacks them.
 TUPLES = {"cookie": Cookie, "fingerprint": Fingerprint, "outbox_message": OutboxMessage, "url": Url}
-TUPLES["logged"] = Logged
+TUPLES |= {"logged": Logged, "link_group": LinkGroup}
 # outcomes.lua adds these.
 ONLY_IN_LUA = {"extra": {"trap", "tier", "handed_down", "off_topic_hops", "is_repeated"}}
 # Stored with the rules, though no script needs them.

@@ -3,12 +3,36 @@
 -- Arguments: LookUpScript in views.py.
 
 local entries = require('frontier.entries')
+local group_values = require('frontier.group_values')
 local members = require('frontier.members')
 local partition = require('frontier.partition')
+local ranks = require('frontier.ranks')
 local records = require('frontier.records')
+local url_groups = require('frontier.url_groups')
 
 local args = cmsgpack.unpack(ARGV[1])
 local prefix = partition.prefix
+
+local function add_group(url_view, record, host_name)
+  local group = url_groups.find(host_name, record.group)
+  if not group then
+    return
+  end
+  local group_view = {
+    shape = group.shape,
+    place = group.place,
+    requests = group.requests,
+    new_content = group.finds,
+    waiting = group.waiting,
+    value = group_values.value_of(group),
+  }
+  url_view.group = group_view
+  if url_view.ahead and ranks.is_grouped(ranks.of(record)) then
+    local low = ranks.bounds_of(group.id % ranks.SLOTS)
+    local queue = prefix .. 'queue:' .. host_name
+    url_view.ahead = url_view.ahead - redis.call('ZCOUNT', queue, '-inf', '(' .. low)
+  end
+end
 
 local function view_of(record)
   local entry = entries.read(record)
@@ -26,6 +50,7 @@ local function view_of(record)
   if partition.rules.merge == 'cash' then
     url_view.score = record.score + record.history
   end
+  add_group(url_view, record, entry.host ~= '' and entry.host or args.host)
   return url_view
 end
 

@@ -3,11 +3,14 @@
 -- Arguments: TopScript in views.py.
 
 local entries = require('frontier.entries')
+local group_values = require('frontier.group_values')
 local lanes = require('frontier.lanes')
 local members = require('frontier.members')
 local partition = require('frontier.partition')
+local ranks = require('frontier.ranks')
 local records = require('frontier.records')
 local replies = require('frontier.replies')
+local url_groups = require('frontier.url_groups')
 
 local args = cmsgpack.unpack(ARGV[1])
 local prefix = partition.prefix
@@ -32,13 +35,31 @@ local function hosts_to_consider()
   return names
 end
 
-local function add_queued(list, name, most)
-  local queued = redis.call('ZRANGE', prefix .. 'queue:' .. name, '0', most - 1, 'WITHSCORES')
+-- With a `value`, those of a group, which rank by that before their cash.
+local function add_between(list, name, most, low, high, value)
+  local queued = redis.call(
+    'ZRANGEBYSCORE', prefix .. 'queue:' .. name, low, high, 'LIMIT', '0', most, 'WITHSCORES'
+  )
   for i = 1, #queued, 2 do
     local member, rank = queued[i], tonumber(queued[i + 1])
     local number = members.number_in(member)
+    rank = value and ranks.of_host(value * value, 0, ranks.cash_part(rank)) or rank
     list[#list + 1] = { host = name, member = member, number = number, rank = rank }
   end
+end
+
+local function add_queued(list, name, most)
+  local groups = url_groups.load(name)
+  if #groups == 0 then
+    add_between(list, name, most, '-inf', '+inf')
+    return
+  end
+  add_between(list, name, most, '-inf', (ranks.bounds_of(0)))
+  for slot, group in ipairs(groups) do
+    local low, high = ranks.bounds_of(slot)
+    add_between(list, name, most, low, high, group_values.value_of(group))
+  end
+  add_between(list, name, most, ranks.bounds_of(ranks.SLOTS), '+inf')
 end
 
 local function goes_before(a, b)
@@ -57,7 +78,10 @@ end
 
 local heads = {}
 for name in pairs(hosts_to_consider()) do
-  add_queued(heads, name, 1)
+  local own = {}
+  add_queued(own, name, 1)
+  keep_best(own)
+  heads[#heads + 1] = own[1]
 end
 keep_best(heads)
 

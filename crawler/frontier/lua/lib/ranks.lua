@@ -49,9 +49,10 @@ local function has_min_cash(rank)
   return not min_score or min_score <= 0 or cash_part(rank) <= rank_in_range(min_score) + 1e-9
 end
 
--- Hosts get requests in proportion to the value of their next URLs.
+-- Hosts get requests in proportion to the root of the value of their next URLs, so that one which
+-- has only lists to read is not starved.
 local function of_host(value, pages, in_range)
-  local claim = (pages + PAGES_OF_A_NEW_HOST) / math.max(value, 0.001)
+  local claim = (pages + PAGES_OF_A_NEW_HOST) / math.sqrt(math.max(value, 0.001))
   local band = math.min(math.floor(BANDS_PER_OCTAVE * octaves(claim)), BANDS - 1)
   return FIRST_BAND + band * RANGE + in_range
 end

@@ -32,9 +32,11 @@ local function is_examined(host)
 end
 
 local function is_worded_anew(lease, wording)
-  local new = sites.sift(sites.of(hosts.load(lease.host)), 'words', wording.marks, true)
-  -- Its long numbers come last.
-  return #new > 1 or (#new == 1 and new[1] <= #wording.marks - wording.long_numbers)
+  local site = sites.of(hosts.load(lease.host))
+  -- Apart, or a counter's numbers would push the words out of the table.
+  local words = sites.sift(site, 'words', wording.words, true)
+  local numbers = sites.sift(site, 'numbers', wording.long_numbers, true)
+  return #words > 0 or #numbers > 1
 end
 
 -- Returns the trap that the page's links belong to, if any, and their tier if they are doubtful.

@@ -109,7 +109,8 @@ end
 -- The group for a LinkGroup, or for a URL that has come with none.
 local function admit(host_name, link_group)
   local groups = load(host_name)
-  local shape, place, appeal = unpack(link_group or UNKNOWN)
+  link_group = link_group or UNKNOWN
+  local shape, place, appeal = unpack(link_group)
   for _, group in ipairs(groups) do
     if group.place == place and group.shape == shape then
       return group

@@ -50,7 +50,7 @@ def test_a_bad_value_is_named(name, value):
 def test_job_names_are_readable_and_differ_when_the_job_does():
     variations = [{}, {"strategy": "bfs"}, {"scope": "any"}, {"seeds": "https://example.org/docs"}]
     names = [name_for(plan(**variation)) for variation in variations]
-    assert names[0].startswith("example.org-docs-opic-") and len(set(names)) == 4
+    assert names[0].startswith("example.org-docs-content-") and len(set(names)) == 4
     assert name_for(plan(strategy="CONTENT", max_pages="5")) == names[0]
 
 

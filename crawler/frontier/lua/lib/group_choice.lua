@@ -25,7 +25,7 @@ local SITEMAP_VALUE, FIRST_SITEMAP_DUE = 0.5, 25
 -- A host has run dry after so many fetches with no new content, if no group promises more.
 local DRY_RUN, DRY_VALUE = 50, 0.25
 -- On a tight budget, a host waits for a page under way that is worth this much more than its next.
-local WORTH_A_WAIT = 2
+local WORTH_A_WAIT = 1.2
 
 local function groups_of(host)
   local groups = url_groups.current(host.name)

@@ -31,7 +31,7 @@ def test_sitemap_urls_wait_for_linked_ones_and_a_link_promotes_them(bench):
         elsewhere.origin, "/map", outer="sitemapindex", inner="sitemap"
     )
     elsewhere.pages["/map"] = urlset(site.origin, "/s1", "/s2", "/s3", "/a")
-    worker = bench.crawl(site.url, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    worker = bench.crawl(site.url, strategy="opic", CONCURRENT_REQUESTS_PER_DOMAIN=1)
     assert site.paths == ["/", "/a", "/s1", "/s3", "/s2"] and len(worker.items) == 5
 
 
@@ -39,7 +39,7 @@ def test_a_sitemap_takes_nothing_from_a_budget_that_links_can_fill(bench):
     site = bench.site(branching(40, wait=0.1))
     site.pages["/robots.txt"] = text("Sitemap: /map")
     site.pages["/map"] = urlset(site.origin, *(f"/listed{n}" for n in range(99)))
-    bench.crawl(site.url, max_pages=30)
+    bench.crawl(site.url, strategy="opic", max_pages=30)
     assert len(site.paths) == 30 and set(site.paths) < branching(40).keys()
 
 

@@ -1,9 +1,11 @@
 """Curves of what each order holds, page by page."""
 
 import itertools
+import math
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -18,14 +20,21 @@ from crawler.web.urls import Url
 ORACLE = "oracle"
 
 
+class Measure(StrEnum):
+    PAGERANK = "pagerank"
+    """The share of all PageRank."""
+    HARVEST = "harvest"
+    """The pages on topic."""
+
+
 @dataclass(frozen=True)
 class Curve:
     name: str
-    pagerank: Floats
-    """At n, the share of all PageRank that the first n pages hold."""
-    harvest: Floats | None
-    """At n, how many of them are on topic."""
+    values: dict[Measure, Floats]
+    """At n, what the first n requests have brought."""
     seconds: float
+    is_strategy: bool
+    """Unlike the oracle and a job's real order, which nobody can choose."""
 
 
 class _Oracle(Strategy):
@@ -57,20 +66,43 @@ class Comparison:
         oracle = _Oracle(dict(zip(keys, self.ranks.tolist(), strict=True)))
         for name, strategy in {**strategies, ORACLE: oracle}.items():
             announce(name)
-            self._add(name, Replay(self.corpus, strategy).order())
+            self._add(name, Replay(self.corpus, strategy).order(), is_strategy=name != ORACLE)
         for name, order in self.corpus.crawled.items():
-            self._add(f"job {name}", order)
+            self._add(f"job {name}", order, is_strategy=False)
 
     @property
     def on_topic(self) -> int:
         return 0 if self._on_topic is None else int(self._on_topic.sum())
 
-    def _add(self, name: str, order: Iterable[int]) -> None:
+    @property
+    def measures(self) -> list[Measure]:
+        """Those that apply to the corpus."""
+        return [measure for measure in Measure if measure in self.curves[0].values]
+
+    def best_for(self, measure: Measure) -> list[str]:
+        """The strategies with the most area under their curves; none if all are level."""
+        areas = {
+            curve.name: _area(curve.values[measure], self.max_pages)
+            for curve in self.curves
+            if curve.is_strategy
+        }
+        most = max(areas.values(), default=0.0)
+        best = [name for name, area in areas.items() if math.isclose(area, most)]
+        return best if len(best) < len(areas) else []
+
+    def _add(self, name: str, order: Iterable[int], is_strategy: bool) -> None:
         started = time.monotonic()
         nodes = np.fromiter(itertools.islice(order, self.max_pages), np.int64)
-        harvest = None if self._on_topic is None else _running_total(self._on_topic[nodes])
-        held = _running_total(self.ranks[nodes])
-        self.curves.append(Curve(name, held, harvest, time.monotonic() - started))
+        seconds = time.monotonic() - started
+        values = {Measure.PAGERANK: _running_total(self.ranks[nodes])}
+        if self._on_topic is not None:
+            values[Measure.HARVEST] = _running_total(self._on_topic[nodes])
+        self.curves.append(Curve(name, values, seconds, is_strategy))
+
+
+def _area(values: Floats, requests: int) -> float:
+    """An order that ends early keeps what it has."""
+    return float(values.sum() + values[-1] * (requests + 1 - len(values)))
 
 
 def _running_total(values: np.ndarray) -> Floats:

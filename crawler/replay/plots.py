@@ -1,6 +1,7 @@
 """Comparisons as a picture."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from itertools import cycle
 from pathlib import Path
@@ -12,11 +13,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from crawler.replay.comparison import ORACLE, Comparison
+from crawler.replay.comparison import ORACLE, Comparison, Measure
 from crawler.replay.freshness import UNITS, FreshnessComparison
 
 STYLE: dict[Any, Any] = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "fixed"}
 POINTS = 300
+LABELS = {Measure.PAGERANK: "PageRank held", Measure.HARVEST: "Pages on topic"}
 COLOURS = (
     "tab:blue tab:orange tab:green tab:purple tab:brown tab:pink tab:cyan tab:red navy lightgreen "
     "lightpink tab:gray gold darkgreen magenta teal"
@@ -24,25 +26,24 @@ COLOURS = (
 
 
 def draw(comparisons: Sequence[Comparison], path: Path) -> None:
-    panels = [(each, False) for each in comparisons]
-    panels += [(each, True) for each in comparisons if each.corpus.topic]
+    panels = [(each, m) for m in Measure for each in comparisons if m in each.measures]
     columns = len(panels) if len(panels) <= 3 else math.ceil(len(panels) / 2)
     rows = math.ceil(len(panels) / columns)
     names = list(dict.fromkeys(curve.name for each in comparisons for curve in each.curves))
     with rc_context(STYLE):
         figure = Figure((5 * columns + 2.5, 4 * rows), dpi=110, layout="constrained")
-        for place, (comparison, is_harvest) in enumerate(panels, 1):
-            _draw_panel(figure.add_subplot(rows, columns, place), comparison, is_harvest, names)
+        for place, (comparison, measure) in enumerate(panels, 1):
+            _draw_panel(figure.add_subplot(rows, columns, place), comparison, measure, names)
         lines = {line.get_label(): line for axes in figure.axes for line in axes.get_lines()}
         figure.legend(handles=[*lines.values()], loc="outside right upper", frameon=False)
         figure.savefig(path)
 
 
-def _draw_panel(axes: Axes, comparison: Comparison, is_harvest: bool, names: list[str]) -> None:
+def _draw_panel(axes: Axes, comparison: Comparison, measure: Measure, names: list[str]) -> None:
     for curve in comparison.curves:
-        values = curve.harvest if is_harvest else curve.pagerank
-        if values is None or (is_harvest and curve.name == ORACLE):
+        if curve.name == ORACLE and measure is not Measure.PAGERANK:
             continue
+        values = curve.values[measure]
         is_oracle, is_job = curve.name == ORACLE, curve.name.startswith("job ")
         colour = COLOURS[names.index(curve.name) % len(COLOURS)]
         at = np.unique(np.linspace(0, len(values) - 1, POINTS).astype(int))
@@ -54,12 +55,15 @@ def _draw_panel(axes: Axes, comparison: Comparison, is_harvest: bool, names: lis
             linewidth=2.5 if is_job else 1.4,
             label=curve.name,
         )
-    axes.set_title(f"{comparison.corpus.name} ({comparison.pages:,} pages)", fontsize=11, wrap=True)
-    axes.set(xlabel="Pages fetched", ylabel="Pages on topic" if is_harvest else "PageRank held")
+    title = f"{comparison.corpus.name} ({comparison.pages:,} pages)"
+    if best := comparison.best_for(measure):
+        title += f"\nBest: {textwrap.shorten(', '.join(best), 45, placeholder=' ...')}"
+    axes.set_title(title, fontsize=11, wrap=True)
+    axes.set(xlabel="Requests", ylabel=LABELS[measure])
     axes.set(xlim=(0, comparison.max_pages), ylim=(0, None))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    if not is_harvest:
+    if measure is Measure.PAGERANK:
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.grid(alpha=0.25)
 

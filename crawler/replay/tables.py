@@ -2,11 +2,16 @@
 
 from typing import Any
 
-from crawler.replay.comparison import Comparison
+from crawler.replay.comparison import Comparison, Measure
 from crawler.strategies.graph import Floats
 
 SHARES = (0.01, 0.05, 0.1, 0.25, 0.5)
 POINTS = 100
+# What a measure is called, its table's heading, and the form of its figures.
+WORDING = {
+    Measure.PAGERANK: ("PageRank", "Share of PageRank after", "{:.3f}"),
+    Measure.HARVEST: ("the topic", "On topic, of {on_topic:,}, after", "{:,.0f}"),
+}
 
 
 def marks_of(comparison: Comparison) -> list[int]:
@@ -31,12 +36,12 @@ def as_data(comparison: Comparison) -> dict[str, Any]:
         "on_topic": comparison.on_topic if comparison.corpus.topic else None,
         "notes": comparison.corpus.notes,
         "after_pages": marks,
+        "best": {measure: comparison.best_for(measure) for measure in comparison.measures},
         "orders": {
             curve.name: {
-                "pagerank": read(curve.pagerank),
-                "harvest": read(curve.harvest),
+                **{measure: read(curve.values.get(measure)) for measure in Measure},
                 "seconds": round(curve.seconds, 1),
-                "curves": {"pagerank": _points(curve.pagerank), "harvest": _points(curve.harvest)},
+                "curves": {measure: _points(curve.values.get(measure)) for measure in Measure},
             }
             for curve in comparison.curves
         },
@@ -53,9 +58,14 @@ def _points(values: Floats | None) -> list[tuple[int, float]] | None:
 def as_text(comparison: Comparison) -> str:
     data = as_data(comparison)
     lines = [f"{data['name']}: {data['pages']:,} pages", *data["notes"]]
-    lines += _table(data, "pagerank", "Share of PageRank after", "{:.3f}")
-    if data["on_topic"] is not None:
-        lines += _table(data, "harvest", f"On topic, of {data['on_topic']:,}, after", "{:,.0f}")
+    verdicts = []
+    for measure, best in data["best"].items():
+        subject, heading, form = WORDING[measure]
+        lines += _table(data, measure, heading.format_map(data), form)
+        if best:
+            verdicts.append(f"Best for {subject}: {', '.join(best)}")
+    if verdicts:
+        lines += ["", f"On average over the first {comparison.max_pages:,} requests:", *verdicts]
     return "\n".join(lines)
 
 
@@ -66,7 +76,7 @@ def _table(data: dict[str, Any], measure: str, heading: str, form: str) -> list[
             (name, ["-" if each is None else form.format(each) for each in figures[measure]])
         )
     lines = aligned(rows)
-    return ["", f"{lines[0]} pages", *lines[1:]]
+    return ["", f"{lines[0]} requests", *lines[1:]]
 
 
 def aligned(rows: list[tuple[str, list[str]]]) -> list[str]:

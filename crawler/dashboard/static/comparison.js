@@ -33,10 +33,11 @@ export async function comparisonView(view, job) {
     return h(
       "section.card.stack",
       {},
-      h("h2", {}, `${label}, by the pages fetched`),
+      h("h2", {}, `${label}, by the requests made`),
+      found.best[name].length ? h("p", {}, `Best on average: ${found.best[name].join(", ")}`) : "",
       chart,
       h("p.hint", {}, "Choose names below to pick their curves out."),
-      table(orders, "", [["After pages", key], ...found.after_pages.map(column)]),
+      table(orders, "", [["After requests", key], ...found.after_pages.map(column)]),
     );
   };
   view.append(

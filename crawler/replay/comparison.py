@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from crawler.replay.corpus import Corpus, Kind
+from crawler.replay.new_content import NewContent
 from crawler.replay.simulation import Replay
 from crawler.strategies import Options, Parent, Strategy
 from crawler.strategies.graph import Floats
@@ -21,6 +22,8 @@ ORACLE = "oracle"
 
 
 class Measure(StrEnum):
+    CONTENT = "content"
+    """The requests that gave new content."""
     PAGERANK = "pagerank"
     """The share of all PageRank."""
     HARVEST = "harvest"
@@ -55,6 +58,7 @@ class Comparison:
         self.max_pages = min(max_pages or self.pages, self.pages)
         self.ranks = _true_ranks(corpus)
         self.curves: list[Curve] = []
+        self._new_content = NewContent(corpus)
         self._on_topic = (
             np.array(corpus.relevance) >= corpus.topic.threshold if corpus.topic else None
         )
@@ -95,6 +99,8 @@ class Comparison:
         nodes = np.fromiter(itertools.islice(order, self.max_pages), np.int64)
         seconds = time.monotonic() - started
         values = {Measure.PAGERANK: _running_total(self.ranks[nodes])}
+        if self._new_content.is_known:
+            values[Measure.CONTENT] = _running_total(self._new_content.along(nodes.tolist()))
         if self._on_topic is not None:
             values[Measure.HARVEST] = _running_total(self._on_topic[nodes])
         self.curves.append(Curve(name, values, seconds, is_strategy))

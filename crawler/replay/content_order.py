@@ -5,15 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from crawler.pages.document import Document
 from crawler.pages.page import Page
-from crawler.pages.sample import sample_of
 from crawler.replay.corpus import Corpus, Kind
-from crawler.replay.group_values import Group, reward_for
+from crawler.replay.group_values import Group
 from crawler.replay.host_groups import Choice, HostGroups, cash_rank
+from crawler.replay.new_content import reward_of, sample_in
 from crawler.replay.seen_marks import SeenMarks
 from crawler.strategies import Parent
-from crawler.strategies.content.messages import LinkGroup, PageSample
+from crawler.strategies.content.messages import LinkGroup
 from crawler.strategies.content.strategy import REDIRECT, Content, place_in_sitemap
 from crawler.strategies.opic import add_cash
 from crawler.strategies.steps import score_page
@@ -109,7 +108,7 @@ class ContentReplay:
                 self._add(target, offer, named.get(index, _UNKNOWN))
                 found.append(self._group_of[target])
         host, site = self._hosts[url.host], site_of(url.host)
-        reward = 0.0 if node in corpus.junk else self._reward(site, PageSample.of(url, page))
+        reward = reward_of(sample_in(corpus, node, page), self._seen[site])
         if sitemap or kind is not Kind.NOTHING:
             if host.head_start is None:
                 host.head_start = self._site_pages[site]
@@ -124,17 +123,7 @@ class ContentReplay:
         page = self._corpus.read_page(node)
         places = {key: place for key, place in page.places.items() if key not in self._placed}
         self._placed.update(places)
-        if page.text and not page.sample:  # A graph's node has no markup.
-            page.sample = sample_of(Document(self._corpus.urls[node], "text/plain", b""), page)
         return replace(page, places=places)
-
-    def _reward(self, site: str, sample: PageSample | None) -> float:
-        if not sample:
-            return 0.0
-        new = sum(
-            sample.weights[n] for n in self._seen[site].sift(sample.marks, sample.is_original)
-        )
-        return sample.worth * reward_for(new, sum(sample.weights))
 
     def _add(self, node: int, cash: float, named: LinkGroup | None) -> None:
         """With no group, it goes first, as a seed does."""

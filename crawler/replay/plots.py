@@ -18,7 +18,11 @@ from crawler.replay.freshness import UNITS, FreshnessComparison
 
 STYLE: dict[Any, Any] = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "fixed"}
 POINTS = 300
-LABELS = {Measure.PAGERANK: "PageRank held", Measure.HARVEST: "Pages on topic"}
+LABELS = {
+    Measure.CONTENT: "Pages of new content",
+    Measure.PAGERANK: "PageRank held",
+    Measure.HARVEST: "Pages on topic",
+}
 COLOURS = (
     "tab:blue tab:orange tab:green tab:purple tab:brown tab:pink tab:cyan tab:red navy lightgreen "
     "lightpink tab:gray gold darkgreen magenta teal"

@@ -9,6 +9,7 @@ SHARES = (0.01, 0.05, 0.1, 0.25, 0.5)
 POINTS = 100
 # What a measure is called, its table's heading, and the form of its figures.
 WORDING = {
+    Measure.CONTENT: ("new content", "Pages of new content after", "{:,.0f}"),
     Measure.PAGERANK: ("PageRank", "Share of PageRank after", "{:.3f}"),
     Measure.HARVEST: ("the topic", "On topic, of {on_topic:,}, after", "{:,.0f}"),
 }

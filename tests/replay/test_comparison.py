@@ -6,6 +6,7 @@ from crawler.replay.comparison import Comparison
 from crawler.replay.graph_files import read_graph
 from crawler.replay.tables import as_data, as_text
 from crawler.strategies import Options, load_strategy
+from tests.support.servers import prose
 
 
 def compared(tmp_path, nodes, *names):
@@ -27,3 +28,12 @@ def test_none_is_named_if_all_are_level(tmp_path):
     comparison = compared(tmp_path, [{"links": [1]}, {"links": [2]}, {}], "bfs", "dfs")
     assert as_data(comparison)["best"] == {"pagerank": []}
     assert "Best" not in as_text(comparison)
+
+
+def test_a_text_is_new_content_only_where_an_order_first_meets_it(tmp_path):
+    one, other = prose("one", 200), prose("other", 200)
+    nodes = [{"links": [1, 2]}, {"links": [3], "text": one}, {"text": one}, {"text": other}]
+    comparison = compared(tmp_path, nodes, "bfs", "dfs")
+    found = {curve.name: curve.values["content"].tolist() for curve in comparison.curves}
+    assert (found["bfs"], found["dfs"]) == ([0, 0, 1, 1, 2], [0, 0, 1, 2, 2])
+    assert "Best for new content: dfs" in as_text(comparison)

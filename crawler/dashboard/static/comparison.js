@@ -43,6 +43,7 @@ export async function comparisonView(view, job) {
   view.append(
     soft(`Replays of its ${count(found.pages)} pages. The oracle knows every page's PageRank in advance.`),
     ...found.notes.map(soft),
+    "content" in found.best ? measure("Pages of new content", "content", count, count) : "",
     measure("Share of PageRank held", "pagerank", percent, (share) => `${(100 * share).toFixed(1)}%`),
     found.on_topic === null ? "" : measure("Pages on topic", "harvest", count, count),
   );

@@ -128,7 +128,7 @@ local function waits_for_better(host, rank)
     return false
   end
   local its_tier = math.min(math.floor(rank / ranks.TIER_STEP), ranks.DOUBTFUL)
-  local is_one_at_a_time = rules.learns_groups and its_tier == ranks.SITEMAP
+  local is_one_at_a_time = its_tier == ranks.SITEMAP
   for tier = ranks.LINKED, is_one_at_a_time and its_tier or its_tier - 1 do
     if host.tiers[tier + 1] > 0 then
       return true

@@ -3,11 +3,14 @@
 import random
 import re
 
+import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
 from crawler.errors import CrawlError
 from crawler.pages.content import Heading, check_selector, read_content, template_of
+from crawler.pages.content.choice import dropped_boxes
+from crawler.pages.content.layout import layout_of
 from crawler.pages.document import Document
 from crawler.pages.extraction import Field, extract
 from crawler.pages.first_edition import first_edition_of
@@ -134,6 +137,15 @@ def test_the_template_goes_but_a_recurring_heading_stays():
     wanted = read_content(document(f"<h1>Page 0</h1><h2>Usage</h2>{paragraphs(0)}"), "body").text
     assert read_content(pages[0], template=template_of(pages)).text == wanted
     assert not template_of(pages[:2]) and not template_of(pages[:1] * 5)
+
+
+def test_a_heading_that_stays_keeps_its_first_paragraph():
+    note = "<div><h3>Note</h3><p>Mind the lid when the kettle is hot.</p><p>Share</p></div>"
+    outline = layout_of(document(paragraphs(1) + note)).outline
+    *_, under_heading, last = np.flatnonzero(outline.tagged("p"))
+    chances = np.ones(len(outline.tags))
+    chances[[under_heading, last]] = 0
+    assert dropped_boxes(outline, chances, np.zeros(len(chances), bool)) == [last]
 
 
 def test_a_selector_decides_where_it_matches():

@@ -102,6 +102,11 @@ class _Choice:
         self._recurs = own < self._sizes / 2
         prose = within(sizes * (1 - outline.linked))
         self._is_prose = outline.tagged("p", "pre", "blockquote") & (prose >= _SHORTEST_BLURB)
+        # A heading that is kept is not to be left without its first paragraph, however short.
+        is_under_heading = np.zeros_like(is_good)
+        after = np.asarray(outline.ends)[self._is_heading & self._has_good]
+        is_under_heading[after[after < len(is_good)]] = True
+        self._is_prose |= is_under_heading & outline.tagged("p") & (prose > self._sizes / 2)
         # A list of links is content beside a paragraph, but not beside the content's wrapper.
         is_beside_good = np.bincount(outline.parents, is_good)[outline.parents] > 0
         is_menu = outline.tagged("ul", "ol") & (prose < self._sizes / 10) & ~is_beside_good

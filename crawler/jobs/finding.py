@@ -26,6 +26,8 @@ _UNNAMED = (("main", None), ("markdown", False), ("nofollow", "obey"))
 
 
 def _default_strategy(plan: Plan) -> str:
+    if plan.topic.labels:
+        return strategies.TOPICAL_DEFAULT
     # Another project's spider chooses its own links, and its pages need not be read.
     if plan.takes_settings or not plan.identity.get("text", True):
         return strategies.PLAIN_DEFAULT

@@ -10,6 +10,7 @@ from crawler.strategies.base import GraphStrategy, Merge, Options, Parent, Strat
 __all__ = ["GraphStrategy", "Merge", "Options", "Parent", "Strategy"]
 
 DEFAULT = "content"
+TOPICAL_DEFAULT = "learned"
 PLAIN_DEFAULT = "opic"
 """For crawls that do not read their pages. It was the default of the first release."""
 # Import paths, so that a crawl loads SciPy only if its strategy needs it.

@@ -162,3 +162,18 @@ def test_compare_on_a_graph_file(tmp_path, commands, content, cause):
     else:
         result = json.loads(commands.succeeds(*words).splitlines()[0])
         assert result["orders"]["bfs"]["pagerank"] == pytest.approx([0.1976, 0.4791], abs=1e-3)
+
+
+def test_a_topic_alone_steers_and_its_harvest_is_of_pages_that_make_items(bench):
+    noindex = '<meta name="robots" content="noindex">'
+    site = bench.site(
+        {
+            "/": html("/bread", "/volcano", text="Home"),
+            "/bread": html(text="Bread"),
+            "/volcano": html("/edit", text=TOPIC),
+            "/edit": html(text=TOPIC, head=noindex),
+        }
+    )
+    worker = bench.crawl(site.url, topic=TOPIC, **ONE_AT_A_TIME)
+    assert site.paths[1] == "/volcano" and "Strategy: learned" in worker.log
+    assert "1 of 4 pages on topic" in worker.log

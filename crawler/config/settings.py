@@ -59,6 +59,8 @@ class Config:
     max_warc_bytes: int
     robots_agent: str
     max_redirects: int
+    keeps_cookies: bool
+    """`generic` turns Scrapy's cookies off for its own. Only the user turns those off."""
     start_urls_key: str
 
     def concurrency_within(self, max_pages: int | None) -> int:
@@ -168,5 +170,7 @@ def read_config(settings: BaseSettings) -> Config:
         max_warc_bytes=read("WARC_MAX_BYTES", values.whole(1)),
         robots_agent=settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or "",
         max_redirects=settings.getint("REDIRECT_MAX_TIMES"),
+        keeps_cookies=settings.getbool("COOKIES_ENABLED")
+        or (settings.getpriority("COOKIES_ENABLED") or 0) < SETTINGS_PRIORITIES["project"],
         start_urls_key=settings.get("REDIS_START_URLS_KEY", "%(name)s:start_urls"),
     )

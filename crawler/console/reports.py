@@ -11,6 +11,7 @@ from crawler.console.display import Progress, time_span
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.job import Job, Recrawl
 from crawler.frontier.messages import Counts, Ending
+from crawler.state.moved_seeds import MOST_MOVES, moved_seeds
 from crawler.state.schedule import Schedule
 from crawler.web.scope import AUTO
 
@@ -54,6 +55,7 @@ async def summary(
     plan: Plan,
     ending: Ending | None,
     was_over: bool,
+    cause: str,
     findings: dict[str, str],
 ) -> str:
     counts, name = frontier.counts, frontier.job.name
@@ -78,6 +80,8 @@ async def summary(
     left = counts.waiting + counts.processing + counts.too_deep
     rows = {
         "Pages": f"{counts.done:,} done, {counts.failed:,} failed, {left:,} waiting",
+        "Cause": cause,
+        "Moved": _moves_text(await moved_seeds(frontier)),
         "Failed": tally(await frontier.tally("failures")),
         "Dropped": tally(await frontier.tally("drops"), most=20),
         "Junk": tally(await frontier.tally("junk")),
@@ -136,6 +140,13 @@ def _content(counts: Counts, plan: Plan, ending: Ending | None) -> str:
     if counts.has_run_dry and ending is not Ending.UNTIL_DRY:
         text += f"; the crawl has run dry, where {plan.spelling('until_dry', 'true')} stops it"
     return text
+
+
+def _moves_text(targets: dict[str, str]) -> str:
+    text = ", ".join(f"{seed} to {target}" for seed, target in sorted(targets.items())[:SHOWN])
+    if len(targets) <= SHOWN:
+        return text
+    return f"{text} and {'at least ' * (len(targets) >= MOST_MOVES)}{len(targets) - SHOWN:,} more"
 
 
 def _recrawl(recrawl: Recrawl) -> str:

@@ -12,7 +12,7 @@ from scrapy.http import Headers, Response
 from crawler.engine import Engine
 from crawler.errors import CrawlError, raise_if_cancelled
 from crawler.fetch.codec import DamagedEntry, NotSerialisable
-from crawler.fetch.documents import content_type_of, file_type_of
+from crawler.fetch.documents import content_type_of, file_type_of, set_cookies_of
 from crawler.fetch.exchange import UNWANTED, Aborted, BodyLimit, Exchange, capture_of
 from crawler.fetch.failures import cause_of, middleware_fault, own_cause_of
 from crawler.fetch.network import NetworkWatch
@@ -24,7 +24,8 @@ from crawler.frontier.job import Job
 from crawler.frontier.messages import FetchStatus, HostAnswer, Lease, RobotsReport, Role, Task
 from crawler.frontier.not_done import Failed, NotDone, Released, Retry, Skipped
 from crawler.store.warc import Capture, timestamp
-from crawler.web.urls import Url
+from crawler.web.cookies import Cookie, cookies_from
+from crawler.web.urls import Url, parse_url
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +69,21 @@ class Fetched(Struct, frozen=True):
     def content_type(self) -> str:
         if self.response:
             return file_type_of(self.lease.href, self.response.body, self.response.headers)
-        return content_type_of(Headers(self.capture.headers)) if self.capture else ""
+        return content_type_of(self._headers)
+
+    @property
+    def cookies(self) -> list[Cookie]:
+        """Those that the answer sets, whatever its status."""
+        set_cookies = set_cookies_of(self._headers)
+        url = parse_url(self.request.url) if set_cookies and self.request else None
+        # A middleware or a robots.txt may lead elsewhere, and that host's jar is not the lease's.
+        return cookies_from(set_cookies, url) if url and url.host == self.lease.host else []
+
+    @property
+    def _headers(self) -> Headers:
+        if self.response:
+            return self.response.headers
+        return Headers(self.capture.headers if self.capture else ())
 
 
 def is_blocked(job: Job, url: Url) -> bool:

@@ -50,8 +50,7 @@ class Requests:
         if not lease.href.startswith(("http://", "https://")):
             raise DamagedEntry("it holds no URL")
         request = self.plain(lease.href, retry_times=lease.tries)
-        if lease.cookies and (header := cookie_header(lease.cookies, lease.url)):
-            request.headers["Cookie"] = header
+        show_cookies(request, lease)
         if lease.page_state:
             request.headers.update(PageState.unpack(lease.page_state).conditions())
         return request
@@ -151,6 +150,13 @@ class Requests:
         short = xxh3_64_intdigest(fingerprint)
         self._starts[short] += 1
         return b"start %d" % self._starts[short]
+
+
+def show_cookies(request: Request, lease: Lease) -> None:
+    """Those of the lease's that apply to the request."""
+    url = lease.cookies and parse_url(request.url)
+    if url and (header := cookie_header(lease.cookies, url)):
+        request.headers["Cookie"] = header
 
 
 def _must_ask_server(lease: Lease) -> bool:

@@ -54,6 +54,11 @@ class SharedRobots:
         """`href` is on the lease's origin."""
         return lease.robots_version is None or (await self._file_of(lease))[0].allows(href)
 
+    def sitemaps_of(self, lease: Lease) -> list[str]:
+        """Those that its origin's file names. For a lease that `allows` has just been asked for."""
+        cached = self._rules.get((lease.url.origin, lease.robots_version or 0))
+        return cached[0].sitemaps if cached else []
+
     async def is_stale(self, lease: Lease) -> bool:
         """A file that was closed to another worker, or before our login, may be open to us."""
         if lease.robots_version is None or (await self._file_of(lease))[1] != CLOSED:

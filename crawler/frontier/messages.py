@@ -44,6 +44,8 @@ class Role(StrEnum):
     ASSET = "asset"
     SITEMAP = "sitemap"
     LISTED = "listed"
+    DETOUR = "detour"
+    """A redirect's target that is out of scope, and may set a cookie and lead back."""
 
 
 class UrlState(IntEnum):
@@ -94,6 +96,8 @@ class Lease(Struct, frozen=True):
     payload: bytes | None = None
     role: Role | None = None
     redirect_chain: bytes = b""
+    seed: str | None = None
+    """The seed whose redirects have led here."""
     cookies: tuple[Cookie, ...] = ()
     reason: str | None = None
     robots_version: float | None = None
@@ -141,6 +145,8 @@ class Extra(Struct, frozen=True):
     """Fetch it once more if it has been fetched: there is a new cookie to show."""
     redirect_chain: bytes | None = None
     """The keys of the redirects, sitemap indexes or style sheets that led here."""
+    seed: str | None = None
+    """The seed whose redirects, or whose refresh, have led here."""
     lastmod: int | None = None
     """The latest time at which it last changed, if its sitemap is right."""
 

@@ -1,9 +1,6 @@
 """The ways in which a lease can end without its URL being done. Any step may raise one."""
 
-from collections.abc import Sequence
-
 from crawler.frontier.messages import FetchStatus, Result, RobotsReport
-from crawler.web.cookies import Cookie
 
 
 class NotDone(Exception):
@@ -13,7 +10,6 @@ class NotDone(Exception):
     """What the host is to be treated by, if not the answer to the page's own request."""
     page_state: bytes | None = None
     payload: bytes | None = None
-    cookies: Sequence[Cookie] = ()
     robots: RobotsReport | None = None
 
 
@@ -46,10 +42,9 @@ class Retry(NotDone):
         self,
         fetch_status: FetchStatus | None = None,
         payload: bytes | None = None,
-        cookies: Sequence[Cookie] = (),
     ) -> None:
         super().__init__()
-        self.fetch_status, self.payload, self.cookies = fetch_status, payload, cookies
+        self.fetch_status, self.payload = fetch_status, payload
 
 
 class Released(NotDone):

@@ -1,6 +1,5 @@
 """Puts a job's seeds into the frontier, and what follows from them into its scope."""
 
-import asyncio
 import itertools
 import json
 import logging
@@ -10,16 +9,14 @@ from crawler.fetch.dns import CachingResolver
 from crawler.frontier.frontier import Frontier, in_slices
 from crawler.frontier.start_urls import StartUrlList
 from crawler.jobs.scope import CrawlScope
+from crawler.jobs.seed_networks import NetworkSurvey
 from crawler.state.ledger import Ledger
-from crawler.web.addresses import Network, network_of
-from crawler.web.hosts import is_public_name
 from crawler.web.seeds import parse_seed
 from crawler.web.urls import Url
 
 logger = logging.getLogger(__name__)
 
 BATCH = 2000
-LOOKUPS_AT_A_TIME = 16
 
 
 class Seeder:
@@ -56,22 +53,19 @@ class Seeder:
                 await self._scope.share()
 
     async def note_networks(self, seeds: Iterable[Url]) -> None:
-        """Looks up hosts only until it is plain that they are not all on one inner network."""
-        found: set[Network] = set()
-        has_lost_public_name = False
         hosts = (host for host, _ in itertools.groupby(seed.host for seed in seeds))
-        for batch in in_slices(hosts, LOOKUPS_AT_A_TIME):
-            lookups = await asyncio.gather(*map(self._networks_of, batch))
-            found.update(*lookups)
-            lost = [host for host, networks in zip(batch, lookups, strict=True) if not networks]
-            has_lost_public_name |= any(map(is_public_name, lost))
-            # If nothing resolves, DNS may be down: that should not brand the job for good.
-            if has_lost_public_name and (found or len(lost) == LOOKUPS_AT_A_TIME):
-                found.add(Network.PUBLIC)
-            if Network.PUBLIC in found or len(found) > 1:
-                break
-        self._scope.note_seed_networks(found)
+        survey = NetworkSurvey(self._resolver)
+        await survey.run(hosts)
+        self._scope.note_seed_networks(survey.found)
+        self._scope.note_unresolved(survey.unanswered)
         await self._scope.share()
+
+    async def note_late_network(self, host: str) -> None:
+        """Before a host's first request, in case it is a seed's that was not waited for."""
+        if host in self._scope.unresolved_seed_hosts:
+            survey = NetworkSurvey(self._resolver, self._scope.guard.seed_networks)
+            await survey.look_up(host)
+            self._scope.note_seed_networks(survey.found)
 
     async def take_from(self, start_urls: StartUrlList) -> bool:
         """Move what scrapy-redis's list holds into the frontier. Returns whether there was any."""
@@ -84,12 +78,6 @@ class Seeder:
             await start_urls.remove(entries)
             took = True
         return took
-
-    async def _networks_of(self, host: str) -> set[Network]:
-        try:
-            return set(map(network_of, await self._resolver.addresses(host)))
-        except OSError:
-            return set()
 
 
 def _url_in(entry: bytes) -> Url | None:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from frostwork.encoding import codec_name, decode
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
-from w3lib.encoding import http_content_type_encoding
+from w3lib.encoding import resolve_encoding
 
 from crawler.pages.nesting import check_nesting
 from crawler.web.encoding import BOM, encoding_of
@@ -16,6 +16,8 @@ from crawler.web.urls import Url
 
 # To an HTML parser, such an element would swallow the rest of the page.
 _CLOSED_ON_ITSELF = re.compile(r"<(script|style|title|textarea|iframe|noscript|nav)(\s[^<>]*|)/>")
+# Also where the header lacks its semicolon.
+_CHARSET = re.compile(r"\bcharset ?= ?[\"']?([\w-]+)", re.IGNORECASE)
 CSS_CHARSET = re.compile(r'\A@charset "([^"]{1,40})";')
 
 
@@ -43,7 +45,8 @@ class Document:
     @cached_property
     def encoding(self) -> str:
         """As the Encoding Standard names it."""
-        label = http_content_type_encoding(self.content_type)
+        charset = _CHARSET.search(self.content_type)
+        label = resolve_encoding(charset[1]) if charset else None
         if not label and (declared := CSS_CHARSET.match(self.body[:64].decode("latin-1"))):
             label = declared[1]
         return encoding_of(self.body, label, self.url.href)

@@ -52,13 +52,13 @@ class SpiderAdapter(Processor):
         if self._reader.anchors or self._reader.places:
             page = self._with_anchors(page or Page(), emitted.requests)
         urls = [(each.url, each.extra) for each in emitted.requests]
-        cookies = cookies_to_share(fetched) if self._shares_cookies else ()
-        links = Links(cookies=cookies, is_redirect=bool(fetched.follow_up))
+        links = Links(is_redirect=bool(fetched.follow_up))
         if not isinstance(failure, Released):
             links = links.plus(urls)
-        return self.context.conclusion.outcome_of(
-            PageResult(fetched, failure, links, page, classification)
-        )
+        result = PageResult(fetched, failure, links, page, classification)
+        outcome = self.context.conclusion.outcome_of(result)
+        outcome.cookies = cookies_to_share(fetched) if self._shares_cookies else ()
+        return outcome
 
     def seed_for(self, request: Request) -> Seed:
         return self.context.requests.to_url(request, is_start=True)

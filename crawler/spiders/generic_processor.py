@@ -1,5 +1,7 @@
 """What `generic` adds to a worker, beside the way of a page: its seeds, revisits and plugins."""
 
+import asyncio
+from collections import Counter
 from functools import partial
 
 from scrapy import Request
@@ -83,7 +85,9 @@ class GenericProcessor(Processor):
         await self._plugins.prepare()
 
     async def accompany(self) -> None:
-        await keep_weighing(self.context)
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(keep_weighing(self.context))
+            tasks.create_task(self._pages.unfollowed.keep_sharing())
 
     async def look_for_seeds(self, is_idle: bool) -> None:
         await self.context.seeder.take_from(self._start_urls)
@@ -94,6 +98,9 @@ class GenericProcessor(Processor):
 
     async def failure(self) -> str | None:
         return await reports.failure_of(self._frontier)
+
+    async def unfollowed(self) -> Counter[str]:
+        return await self._pages.unfollowed.counts()
 
     async def findings(self) -> dict[str, str]:
         return await self._plugins.findings()

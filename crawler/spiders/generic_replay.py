@@ -104,14 +104,12 @@ class GenericReplay(Replay):
     def _as_logged(self, links: Links, line: PageLine) -> Links:
         """A login or a callback may have dropped some links, and added others."""
         logged = {*line.links, *line.embedded}
-        followed = [url for url in links.followed if url.href in logged]
+        links = links.keeping(lambda url: url.href in logged)
         embeds = [(url, extra) for url, extra in links.embeds if url.href in logged]
-        known = {url.href for url in followed} | {url.href for url, _ in embeds}
+        known = {url.href for url in links.followed} | {url.href for url, _ in embeds}
         parse = self._context.scope.canonicalizer.parse
         added = (parse(href) for href in line.links if href not in known)
-        return replace(links, followed=followed, embeds=embeds).plus(
-            [(url, None) for url in added if url]
-        )
+        return replace(links, embeds=embeds).plus([(url, None) for url in added if url])
 
     async def _seen(self, page: StoredPage, state: PageState, budget: Budget) -> Seen:
         """The policy learns from the page's visits as it did when they were made."""

@@ -18,7 +18,7 @@ def without_unused(settings: BaseSettings, is_subclass: bool) -> dict[str, Any]:
     unused = (
         "HttpCompressionMiddleware",
         "TunnelError",
-        *(() if is_subclass else ("OffsiteMiddleware",)),
+        *(() if is_subclass else ("OffsiteMiddleware", "CookiesMiddleware")),
         *(name for switch, name in _SWITCHED.items() if not settings[switch]),
     )
     bases = {

@@ -47,6 +47,8 @@ class PageLine(msgspec.Struct, omit_defaults=True):
     off_topic: bool = False
     seconds: float = 0.0
     role: str | None = None
+    seed: str | None = None
+    """The seed whose redirects have led here."""
     change: str | None = None
     warc: str | None = None
     offset: int | None = None

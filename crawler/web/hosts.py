@@ -19,6 +19,10 @@ def is_public_name(host: str) -> bool:
     return bool(_public_suffixes()(host).top_domain_under_public_suffix)
 
 
+def is_public_suffix(host: str) -> bool:
+    return _public_suffixes()(host).suffix == host
+
+
 def without_www(host: str) -> str:
     return host.removeprefix("www.")
 

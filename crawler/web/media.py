@@ -3,6 +3,7 @@
 import mimetypes
 import re
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 HTML = ("text/html", "application/xhtml+xml")
 PDF = "application/pdf"
@@ -22,11 +23,18 @@ GROUPS = {
     "media": ("image/*", "audio/*", "video/*", "application/ogg"),
     "all": ("*",),
 }
+# Also in `text/html charset=utf-8`, `"text/html"` and `Content-Type: text/html`.
+_TYPE = re.compile(r"(?<![\w*+.-])([\w*+.-]+) ?/ ?([\w*+.-]+)")
+_UNKNOWN = ("*/*", "unknown/unknown", "application/unknown")
 _RULE = re.compile(r"([\w.+*-]+(?:/[\w.+*-]+)?)(?::(\d{1,12}(?:\.\d+)?) ?(k|m|g|)(i?)b?)?")
 
 
+@lru_cache(maxsize=256)
 def media_type(content_type: str) -> str:
-    return re.split("[;,]", content_type, maxsplit=1)[0].strip().lower()
+    """Empty if it names none, so that the content decides."""
+    found = _TYPE.search(content_type.partition(";")[0])
+    kind = f"{found[1]}/{found[2]}".lower() if found else ""
+    return "" if kind in _UNKNOWN else kind
 
 
 def type_by_name(name: str) -> str:

@@ -39,11 +39,25 @@ class Scope:
         """Whether all of the job's seeds are on inner addresses, whatever their names."""
 
     def area_of(self, seed: Url) -> str:
-        kind = implied_scope(seed) if self.kind == AUTO else self.kind
-        return self.folder_area_of(seed) if kind == "prefix" else self.whole_area_of(seed)
+        return self.area_at(seed, self.folder_of(seed))
 
-    def folder_area_of(self, url: Url) -> str:
-        return self._place_of(url) + _folder_of(url.path)
+    def folder_of(self, seed: Url) -> str:
+        """The part of its host that a seed stands for."""
+        kind = implied_scope(seed) if self.kind == AUTO else self.kind
+        return _folder_of(seed.path) if kind == "prefix" else "/"
+
+    def area_at(self, url: Url, folder: str) -> str:
+        """That folder on the URL's host."""
+        return self._place_of(url) + folder
+
+    def is_within_area_of(self, seed: Url, url: Url) -> bool:
+        own = Scope("domain" if self.kind == "domain" else "host")
+        own.widen([self.area_of(seed)])
+        return own.covers(url)
+
+    def is_other_service(self, url: Url, beside: Url) -> bool:
+        """For two URLs of one host."""
+        return self._is_inner(url) and _as_matched(_port_of(url)) != _as_matched(_port_of(beside))
 
     def widen(self, areas: Iterable[str]) -> None:
         for area in areas:
@@ -67,11 +81,8 @@ class Scope:
         is_above = domain.startswith(".") and any(f".{name}".endswith(domain) for name in names)
         return self.kind == "any" or is_above or self._name_of(domain.lstrip(".")) in names
 
-    def covers_whole_host(self, url: Url) -> bool:
-        return not self._whole.isdisjoint(self._names_of(url))
-
     def whole_area_of(self, url: Url) -> str:
-        return self._place_of(url) + "/"
+        return self.area_at(url, "/")
 
     def denies(self, url: Url) -> bool:
         return bool(self._deny and self._deny.search(url.href))
@@ -84,7 +95,8 @@ class Scope:
             return True
         if not (folders := self._folders.get(name)):
             return False
-        folder = _folder_of(url.path)
+        # Many servers name a folder's own page without the closing slash.
+        folder = _folder_of(url.path if url.path.endswith("/") else url.path + "/")
         while folder and folder not in folders:
             folder = _folder_of(folder[:-1])
         return bool(folder)
@@ -100,8 +112,10 @@ class Scope:
         return None
 
     def _place_of(self, url: Url) -> str:
-        is_inner = self.seeds_are_inner or _looks_inner(url.host)
-        return self._name_of(url.host) + (_port_of(url) if is_inner else "")
+        return self._name_of(url.host) + (_port_of(url) if self._is_inner(url) else "")
+
+    def _is_inner(self, url: Url) -> bool:
+        return self.seeds_are_inner or _looks_inner(url.host)
 
     def _names_of(self, url: Url) -> tuple[str, ...]:
         name = self._name_of(url.host)

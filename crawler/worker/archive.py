@@ -80,6 +80,7 @@ def page_line(result: PageResult) -> PageLine:
         duplicate_of=classification.duplicate_of,
         text_hash=classification.text_hash,
         retracts=lease.retracts,
+        seed=lease.seed,
         off_topic=classification.is_below_threshold,
         change=result.version.change,
         unrendered=result.rendering.failure,

@@ -30,7 +30,6 @@ class Conclusion:
             failure.result if failure else Result.DONE,
             fetch_status=result.fetched.status,
             host_answer=result.fetched.answer,
-            cookies=result.links.cookies,
         )
         if failure:
             outcome.reason = failure.reason
@@ -38,7 +37,6 @@ class Conclusion:
             outcome.robots = failure.robots
             outcome.page_state = failure.page_state
             outcome.fetch_status = failure.fetch_status or outcome.fetch_status
-            outcome.cookies = failure.cookies or outcome.cookies
         if outcome.result not in (Result.RELEASED, Result.RETRY):
             self._add_findings(outcome, result)
         if not isinstance(failure, Released):

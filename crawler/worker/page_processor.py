@@ -10,15 +10,17 @@ from crawler.errors import CrawlError
 from crawler.fetch.codec import PAGE_ITEM
 from crawler.fetch.fetcher import Fetched
 from crawler.fetch.slot import HostSlot
-from crawler.frontier.messages import HostAnswer, Outcome
-from crawler.frontier.not_done import Failed, NotDone, Released, Retry
+from crawler.frontier.messages import HostAnswer, Outcome, Role
+from crawler.frontier.not_done import Failed, NotDone, Released, Retry, Skipped
 from crawler.pages.nesting import TooDeep
+from crawler.state.unfollowed import Unfollowed
 from crawler.web.sitemaps import SitemapTooLarge
 from crawler.worker.context import JobContext
 from crawler.worker.output import Emitted
 from crawler.worker.plugin import Plugins
 from crawler.worker.products import Item, Links, PageResult, PageVersion
 from crawler.worker.steps.classifier import Classifier
+from crawler.worker.steps.cookie_gates import cookies_to_keep
 from crawler.worker.steps.items import Items
 from crawler.worker.steps.link_filter import LinkFilter
 from crawler.worker.steps.parser import Parser, document_in
@@ -42,12 +44,14 @@ class PageProcessor:
         self._revisits = Revisits(context)
         self._classifier = Classifier(context.frontier, context.strategy.options.topic)
         self.link_filter = LinkFilter(context, plugins.rule)
+        self.unfollowed = Unfollowed(context.frontier, context.scope.rules)
 
     async def process(self, slot: HostSlot) -> Outcome:
         context = self._context
         download = context.engine.download_at_once
         fetched = await context.fetcher.fetch(slot, download, self._parser.body_limit)
-        fetched = self._walls.screen(fetched)
+        cookies = cookies_to_keep(fetched, context.config)
+        fetched = self._walls.screen(self.link_filter.gates.screen(fetched))
         if fetched.failure:
             result = await self._give_up(fetched, fetched.failure)
         elif fetched.follow_up:
@@ -57,7 +61,10 @@ class PageProcessor:
                 result = await self._read(fetched, slot)
             except Exception as error:
                 result = await self._give_up(fetched, _failure_for(error, fetched))
-        return context.conclusion.outcome_of(result)
+        self._note_unfollowed(result)
+        outcome = context.conclusion.outcome_of(result)
+        outcome.cookies = cookies
+        return outcome
 
     async def _read(self, fetched: Fetched, slot: HostSlot) -> PageResult:
         rendering = await self._plugins.render(fetched, slot)
@@ -101,6 +108,13 @@ class PageProcessor:
         emitted = self._context.output.schedule(fetched.follow_up, self._context.requests.to_url)
         links = Links().plus([(each.url, each.extra) for each in emitted.requests])
         return PageResult(fetched, emitted.failure, replace(links, is_redirect=True))
+
+    def _note_unfollowed(self, result: PageResult) -> None:
+        lease, failure = result.fetched.lease, result.failure
+        if result.links.dropped:
+            self.unfollowed.note(lease.url, result.links.dropped)
+        elif lease.role is Role.DETOUR and isinstance(failure, Skipped) and failure.reason:
+            self.unfollowed.note_detour(lease.url, failure.reason)
 
     def _free_host(self, fetched: Fetched, slot: HostSlot) -> None:
         # A spider's own callback may have more to ask; a script's request may still be under way.

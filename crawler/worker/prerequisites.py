@@ -12,6 +12,7 @@ from crawler.fetch.failures import IGNORED
 from crawler.fetch.fetcher import SILENCE, Fetched, is_blocked
 from crawler.fetch.proxies import proxies_in_environment
 from crawler.fetch.redirects import redirect_target
+from crawler.fetch.requests import show_cookies
 from crawler.fetch.robots import (
     CLOSED,
     MAX_DOWNLOAD_BYTES,
@@ -29,6 +30,7 @@ from crawler.web.hosts import site_of
 from crawler.web.robots import MAX_REDIRECTS, RobotsRules
 from crawler.worker.archive import Archive
 from crawler.worker.processor import Processor
+from crawler.worker.steps.cookie_gates import cookies_to_keep
 
 TIMEOUT_SECONDS = 20
 
@@ -51,11 +53,15 @@ class Prerequisites:
         lease = slot.lease
         outcome = Outcome(lease.key, lease.token, Result.RELEASED)
         if lease.task is Task.RESOLVE:
-            outcome.groups = await self._groups_of(lease.host)
+            outcome.groups, _ = await asyncio.gather(
+                self._groups_of(lease.host), self._context.seeder.note_late_network(lease.host)
+            )
             outcome.is_offsite = self._processor.is_offsite(lease.url)
             return outcome
         fetched = await self._fetch_robots(slot)
         outcome.fetch_status = fetched.status
+        if lease.payload is None:
+            outcome.cookies = cookies_to_keep(fetched, self._context.config)
         if isinstance(fetched.failure, Released):
             return outcome
         self._archive.write_unlogged(fetched.capture)
@@ -87,6 +93,8 @@ class Prerequisites:
             download_timeout=self._timeout,
             **context.requests.proxy_meta(lease),
         )
+        if lease.payload is None:
+            show_cookies(request, lease)
         download = context.crawler.engine.download_async
         return await context.fetcher.send(request, Exchange(request, slot), download)
 

@@ -1,6 +1,7 @@
 """What a kind of spider gives a worker. Nothing else in a worker depends on the kind."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 
 from scrapy import Request
 
@@ -71,6 +72,10 @@ class Processor(ABC):
     async def failure(self) -> str | None:
         """Why a job that has ended is no success, if it is none."""
         return None
+
+    async def unfollowed(self) -> Counter[str]:
+        """How many distinct URLs each rule has kept out."""
+        return Counter()
 
     async def findings(self) -> dict[str, str]:
         """Lines for the summary."""

@@ -1,6 +1,6 @@
 """What the steps of a page make. None of it changes once it is made."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 from msgspec import Struct
@@ -15,7 +15,6 @@ from crawler.pages.page import Page
 from crawler.pages.quality import Junk
 from crawler.recrawl.page_state import PageState
 from crawler.store.page_log import Change
-from crawler.web.cookies import Cookie
 from crawler.web.sitemaps import Sitemap
 from crawler.web.urls import Url
 
@@ -87,22 +86,25 @@ class Links(Struct, frozen=True):
     """How many were no URLs to fetch, by rule."""
     session_ids: Sequence[str] = ()
     """The tokens that their keys leave out."""
-    cookies: Sequence[Cookie] = ()
     off_topic_hops: int | None = None
     is_redirect: bool = False
     is_sitemap: bool = False
     may_be_trap: bool = True
 
     def without(self, rule: str, urls: Sequence[Url]) -> Self:
-        """For links that carry no `extras` yet."""
         if not urls:
             return self
         unwanted = set(urls)
         return replace(
-            self,
-            followed=[url for url in self.followed if url not in unwanted],
+            self.keeping(lambda url: url not in unwanted),
             dropped={**self.dropped, rule: [*self.dropped.get(rule, ()), *urls]},
         )
+
+    def keeping(self, is_kept: Callable[[Url], bool]) -> Self:
+        """Only some of those that are followed, each with its extra."""
+        kept = [index for index, url in enumerate(self.followed) if is_kept(url)]
+        extras = {new: self.extras[old] for new, old in enumerate(kept) if old in self.extras}
+        return replace(self, followed=[self.followed[index] for index in kept], extras=extras)
 
     def plus(self, urls: Sequence[tuple[Url, Extra | None]]) -> Self:
         """Those that it has already keep their place."""

@@ -8,6 +8,7 @@ from scrapy import Request
 
 from crawler.console import reports
 from crawler.console.display import Event
+from crawler.console.shortfall import main_cause
 from crawler.errors import CrawlError
 from crawler.frontier.given_up import retry_given_up
 from crawler.frontier.messages import Ending
@@ -229,12 +230,14 @@ class Run:
     async def _sum_up(self) -> None:
         self._job_output.check()
         await self._frontier.refresh_status()
+        unfollowed = await self._processor.unfollowed()
+        cause = await main_cause(self._frontier, self._plan, self.ending, unfollowed)
         if self.ending and (failure := await self._processor.failure()):
-            raise CrawlError(failure)
+            raise CrawlError(f"{failure} {cause}".strip())
         findings = self._rescoring.findings() | await self._processor.findings()
         findings["Missing"] = await self._recovery.unfound() if self.ending else ""
         findings["Results"] = self._job_output.place
         text = await reports.summary(
-            self._frontier, self._plan, self.ending, self._was_over, findings
+            self._frontier, self._plan, self.ending, self._was_over, cause, findings
         )
         self._context.display.show(Event("summary", text))

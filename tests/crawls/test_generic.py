@@ -100,8 +100,9 @@ def test_a_seed_that_has_moved_is_crawled_where_it_went(bench):
     real, stranger = bench.site(branching(5)), bench.site(branching(5))
     bench.crawl(bench.site({"/": moved(real.url + "1")}).url)
     assert real.paths == ["/1"]
-    bench.crawl(f"{bench.site({'/': moved(stranger.url)}).url},{real.url}")
-    assert not stranger.log
+    parked = bench.site({"/": moved(stranger.url)})
+    log = bench.crawl(f"{parked.url},{real.url}").log
+    assert stranger.paths == ["/"] and f"Moved:    {parked.url} to {stranger.url}" in log
 
 
 def test_ctrl_c_stops_and_the_same_command_resumes_into_the_same_csv(bench):

@@ -8,6 +8,7 @@ from scrapy.http import Response
 
 from crawler.fetch.fetcher import Fetched
 from crawler.fetch.requests import Requests
+from crawler.fetch.robots import SharedRobots
 from crawler.frontier.messages import FetchStatus, Lease, Task
 from crawler.jobs.scope import CrawlScope
 from crawler.store.warc import Capture, timestamp
@@ -32,6 +33,7 @@ async def context_of(connection, recrawl=None, **identity):
         scope=scope,
         requests=Requests(Spider("any"), {}, scope.canonicalizer),
         config=SimpleNamespace(robots_agent="crawlrank", reader_processes=0, max_redirects=3),
+        robots=SharedRobots(frontier, "crawlrank"),
         notes=notes,
         note=notes.append,
     )

@@ -15,9 +15,9 @@ from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
 from crawler.pages.text import read_text
 from crawler.web.accounts import Account
+from crawler.web.sign_in import LOGIN_WORDS
 from crawler.web.urls import Url, parse_url
 
-LOGIN_WORDS = r"log[-_ ]?[io]n|sign[-_ ]?[io]n|anmeld\w+|connexion|登[录陆]|ログイン|войти"
 _SAYS_LOGIN = re.compile(LOGIN_WORDS, re.IGNORECASE).search
 _SAYS_SIGN_UP = re.compile(
     r"sign[-_ ]?up|regist(?:er\b|r)|create (?:\w+ )?account|inscri|注册|註冊|регистр", re.IGNORECASE

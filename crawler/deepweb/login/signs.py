@@ -9,7 +9,6 @@ from scrapy.http import Response
 from selectolax.lexbor import LexborHTMLParser
 
 from crawler.deepweb.login.pages import (
-    LOGIN_WORDS,
     document_of,
     login_form,
     text_boxes,
@@ -20,10 +19,9 @@ from crawler.deepweb.markup import base_of
 from crawler.fetch.redirects import redirect_target
 from crawler.state.logins import Look
 from crawler.web.accounts import Account
+from crawler.web.sign_in import LOGIN_PAGE_LENGTH, LOGIN_WORDS
 from crawler.web.urls import Url, parse_url
 
-# A page with a password box and less text than this is there to be logged in at.
-LOGIN_PAGE_LENGTH = 1500
 _LOGOUT_WORDS = (
     r"log[-_ ]?(?:me[-_ ]?)?(?:out|off)|sign[-_ ]?(?:out|off)|abmeld\w+|ausloggen|d[eé]connexion"
     r"|se déconnecter|cerrar[-_ ]sesi[oó]n|end[-_]?session|выйти|выход|退出(?:登[录陆])?|注销|登出"

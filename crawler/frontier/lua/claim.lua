@@ -102,6 +102,7 @@ local function lease_out(host, record, entry, task)
     role = entry.role,
     retracts = entry.retracts,
     redirect_chain = entry.redirect_chain,
+    seed = entry.seed,
     score = record.score,
     depth = record.depth,
     tries = record.tries,

@@ -78,6 +78,7 @@ local function lease_out(url, depth, score, role, was_refused)
     href = url[3],
     role = entry.role,
     redirect_chain = entry.redirect_chain,
+    seed = entry.seed,
     score = lease.score,
     depth = record.depth,
     tries = 0,

@@ -74,7 +74,7 @@ class History:
 
     def _note_start(self, line: PageLine, key: bytes, at: int) -> None:
         url = self._canonicalizer.parse(line.url)
-        if not url or url.key != key or line.role == Role.ASSET:
+        if not url or url.key != key or line.role == Role.ASSET or line.seed:
             return
         self._starts[line.url] = min((at, url), self._starts.get(line.url, (at, url)))
         if 300 <= (line.status or 0) < 400:

@@ -7,14 +7,12 @@ from msgspec.structs import replace
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.fetch.documents import set_cookies_of
 from crawler.fetch.fetcher import Fetched
 from crawler.fetch.redirects import PERMANENT
 from crawler.frontier.messages import Extra, Lease, Role
 from crawler.frontier.not_done import Failed, Retry
 from crawler.pages.links import MERGED, distinct_urls
 from crawler.pages.page import Page
-from crawler.web.cookies import cookies_from
 from crawler.web.session_ids import session_ids_of
 from crawler.web.sitemaps import Sitemap, latest_time_of
 from crawler.web.traps import repeats_itself
@@ -22,6 +20,7 @@ from crawler.web.urls import LinkResolver, Url, make_key
 from crawler.worker.context import JobContext
 from crawler.worker.output import Yielded
 from crawler.worker.products import Classification, Links, Parsed
+from crawler.worker.steps.cookie_gates import CookieGates, has_new_cookie
 from crawler.worker.steps.seed_moves import (
     KEY_BYTES,
     SeedMoves,
@@ -50,7 +49,9 @@ class LinkFilter:
         self._max_redirects = context.config.max_redirects
         self._scope, self._canonicalizer = context.scope.rules, context.scope.canonicalizer
         self._requests = context.requests
+        self._robots = context.robots
         self._seed_moves = SeedMoves(context)
+        self.gates = CookieGates(context)
 
     def apply(self, fetched: Fetched, parsed: Parsed, classification: Classification) -> Links:
         """Raises Failed or Retry for a redirect that is not followed now."""
@@ -59,6 +60,8 @@ class LinkFilter:
         if parsed.sitemap:
             links = self._of_sitemap(fetched.lease, parsed.sitemap)
             return replace(links, is_sitemap=not parsed.page)
+        if parsed.page and is_seed(fetched.lease):
+            return self._of_seed(fetched.lease, parsed.page, parsed.document.body, classification)
         if parsed.page:
             return self._of_page(fetched.lease, parsed.page, classification)
         return Links(is_sitemap=fetched.lease.role is Role.SITEMAP)
@@ -90,12 +93,32 @@ class LinkFilter:
             added.append((url, extra))
             if extra and request.method == "GET":
                 replaced.add(link.key)
-        followed = [url for url in links.followed if url.key not in replaced]
-        return replace(links, followed=followed).plus(added)
+        return links.keeping(lambda url: url.key not in replaced).plus(added)
+
+    def _of_seed(
+        self, lease: Lease, page: Page, markup: bytes, classification: Classification
+    ) -> Links:
+        if target := self._move_by_refresh(lease, page.refresh):
+            page.links = [url for url in page.links if url.key != target.key]
+            chain = chain_after(lease, [*keys_in_chain(lease), lease.key])
+            onward = Extra(redirect_chain=chain, seed=lease.seed or lease.href)
+            return self._of_page(lease, page, classification).plus([(target, onward)])
+        is_new_host = self._seed_moves.settle(lease, page, markup)
+        links = self._of_page(lease, page, classification)
+        if not is_new_host:
+            return links
+        # When its robots.txt was read, the host was still a stranger's.
+        sitemaps = self.of_robots(lease, self._robots.sitemaps_of(lease))
+        return replace(links, embeds=[*links.embeds, *sitemaps.embeds])
+
+    def _move_by_refresh(self, lease: Lease, target: Url | None) -> Url | None:
+        """One that stays in scope is a link like any other."""
+        if not target or target.key == lease.key or self._scope.covers(target):
+            return None
+        is_too_far = len(keys_in_chain(lease)) >= self._max_redirects
+        return None if is_too_far or self._rule_against_move(lease, target, False) else target
 
     def _of_page(self, lease: Lease, page: Page, classification: Classification) -> Links:
-        if is_seed(lease):
-            self._seed_moves.settle(lease, page.refresh)
         is_copy = classification.duplicate_of is not None
         session_ids = ignore_session_ids(page, lease, is_copy, self._canonicalizer)
         followed, dropped = self._admit(page.links, page.drops)
@@ -135,9 +158,9 @@ class LinkFilter:
         source = self._canonicalizer.without(source, session_ids)
         target = self._canonicalizer.parse(target.href + _route_of(lease, response)) or target
         target = self._canonicalizer.without(target, session_ids)
-        cookies = cookies_from(set_cookies_of(response.headers), source)
+        cookies = fetched.cookies
         if lease.page_state is not None and cookies and not lease.tries:
-            raise Retry(cookies=cookies)  # Its cookie may only have run out.
+            raise Retry  # Its cookie may only have run out.
         chain = [*keys_in_chain(lease), source.key]
         returns = chain.count(target.key)
         is_futile = target.href == lease.href and not cookies
@@ -145,11 +168,16 @@ class LinkFilter:
             raise Failed("too many redirects")
         if returns:
             target = target._replace(key=make_key(target.host, b"%d %s" % (returns, target.key)))
+        role: Role | None = None if lease.role is Role.DETOUR else lease.role
         if rule := self._rule_against_move(lease, target, response.status in PERMANENT):
-            return Links(dropped={rule: [target]}, cookies=cookies, is_redirect=True)
-        has_new_cookie = bool({c.name for c in cookies} - {c.name for c in lease.cookies})
+            if not (detour := self._detour_to(fetched, target, rule)):
+                return Links(dropped={rule: [target]}, is_redirect=True)
+            target, role = detour, Role.DETOUR
         extra = Extra(
-            role=lease.role, again=has_new_cookie, redirect_chain=chain_after(lease, chain)
+            role=role,
+            again=has_new_cookie(fetched),
+            redirect_chain=chain_after(lease, chain),
+            seed=(lease.seed or lease.href) if is_seed(lease) else None,
         )
         if lease.payload is not None:
             # Its callback must run, even if the target has been fetched as a plain link.
@@ -161,13 +189,20 @@ class LinkFilter:
             [target],
             shared_extra=extra,
             session_ids=session_ids,
-            cookies=cookies,
             off_topic_hops=lease.off_topic_hops or None,
             is_redirect=True,
         )
 
+    def _detour_to(self, fetched: Fetched, target: Url, rule: str) -> Url | None:
+        is_barred = self._scope.denies(target) or (
+            self._plugins_rule and self._plugins_rule(target)
+        )
+        if is_barred or rule not in ("scope", "allow"):
+            return None
+        return self.gates.detour_to(fetched, target)
+
     def _rule_against_move(self, lease: Lease, target: Url, is_permanent: bool) -> str | None:
-        if lease.role:
+        if lease.role and lease.role is not Role.DETOUR:
             return self._rule_against_embed(target, lease.role)
         if is_seed(lease) and self._seed_moves.follow(lease, target, is_permanent):
             return "deny" if self._scope.denies(target) else None

@@ -1,13 +1,19 @@
 """How the scope follows a seed that redirects."""
 
+from collections.abc import Sequence
+
 from crawler.frontier.messages import Lease
-from crawler.web.hosts import site_of
+from crawler.pages.page import Page
+from crawler.web.hosts import site_of, without_www
+from crawler.web.moves import ROOT, Move
+from crawler.web.sign_in import is_sign_in_page, is_sign_in_url
 from crawler.web.urls import Url
 from crawler.worker.context import JobContext
 
 KEY_BYTES = 9
 # Ends the chain of redirects that have come from a revisit to a seed.
 _REVISITED = bytes(KEY_BYTES)
+_SCHEMES = ("http", "https")
 
 
 def is_seed(lease: Lease) -> bool:
@@ -32,46 +38,72 @@ def _is_of_revisit(seed: Lease) -> bool:
 
 
 class SeedMoves:
+    """A seed's redirects are followed wherever they lead. The scope grows only where they end."""
+
     def __init__(self, context: JobContext) -> None:
         self._context, self._rules = context, context.scope.rules
+        self._parse = context.scope.canonicalizer.parse
 
-    def follow(self, seed: Lease, target: Url, is_permanent: bool) -> bool:
-        """Whether the seed may move there. If so, a whole host in scope moves with it."""
-        if not self._may_move(seed, target, is_permanent):
+    def follow(self, lease: Lease, target: Url, is_permanent: bool) -> bool:
+        """Whether a seed may go on to there."""
+        # Nobody is watching by now, and an outage or a lapsed domain must not change the job.
+        is_safe = is_permanent and site_of(lease.host) == site_of(target.host)
+        if _is_of_revisit(lease) and not (is_safe or self._rules.covers(target)):
             return False
-        if self._rules.covers_whole_host(seed.url) and not self._rules.covers(target):
-            self._widen(self._rules.whole_area_of(target))
+        seed = self._seed_of(lease)
+        has_left = not self._rules.is_within_area_of(seed, target)
+        if has_left or lease.seed:
+            self._context.scope.note_move(seed, target if has_left else None)
         return True
 
-    def settle(self, seed: Lease, refresh: Url | None) -> None:
-        """Where a seed's folder has moved to is known only once its redirects have ended."""
-        url = refresh if refresh and self.follow(seed, refresh, is_permanent=False) else seed.url
-        if not self._rules.covers(url):
-            prefix = self._rules.folder_area_of(url)
-            # A folder that redirects to /login has not become the whole host.
-            if prefix != self._rules.whole_area_of(url) or not self._rules.covers_host(url):
-                self._widen(prefix)
+    def settle(self, lease: Lease, page: Page, markup: bytes) -> bool:
+        """At the page where a seed's redirects have ended. Returns whether its host is new."""
+        if self._rules.covers(lease.url) or lease.is_revisit:
+            return False
+        if is_sign_in_page([page.title, *page.headings], page.text, markup):
+            return False
+        move = self._move_to(lease, page.links)
+        if lease.seed:
+            return self._widen(move, move.folder_for(self._rules.folder_of(move.seed)))
+        # The first release did not note the seed, and left only a folder's move unsettled.
+        folder = lease.url.path.partition("?")[0].rpartition("/")[0] + "/"
+        is_too_wide = folder == ROOT and self._rules.covers_host(lease.url)
+        return self._widen(move, None if is_too_wide else folder)
 
-    def settle_on_sitemap(self, seed: Lease) -> None:
-        """A seed such as /feed/ is no folder of pages."""
-        if seed.href.endswith("/") and not _is_of_revisit(seed):
-            self._context.scope.widen([self._rules.whole_area_of(seed.url)])
+    def settle_on_sitemap(self, lease: Lease) -> None:
+        if lease.is_revisit:
+            return
+        move = self._move_to(lease, ())
+        if not self._rules.covers(lease.url):
+            # One at the top of its host speaks for all of it.
+            is_at_top = "/" not in lease.url.path.strip("/")
+            self._widen(move, ROOT if is_at_top else move.folder_for(ROOT))
+        elif move.seed.href.endswith("/") and not _is_of_revisit(lease):
+            self._widen(move, ROOT)  # A seed such as /feed/ is no folder of pages.
 
-    def _may_move(self, seed: Lease, target: Url, is_permanent: bool) -> bool:
-        if self._rules.covers(target):
-            return True
-        is_same_site = site_of(seed.host) == site_of(target.host)
-        # Nobody is watching by now, and an outage or a lapsed domain must not change the job.
-        if _is_of_revisit(seed):
-            return is_same_site and is_permanent
+    def _move_to(self, lease: Lease, links: Sequence[Url]) -> Move:
+        passed, address = keys_in_chain(lease), without_www(lease.url.origin.partition("//")[2])
+        origins = [f"{scheme}://{www}{address}" for scheme in _SCHEMES for www in ("", "www.")]
+
+        def has_passed(path: str) -> bool:
+            urls = (self._parse(origin + path) for origin in origins)
+            return any(url and url.key in passed for url in urls)
+
+        return Move(self._seed_of(lease), lease.url, links, has_passed)
+
+    def _seed_of(self, lease: Lease) -> Url:
+        return (lease.seed and self._parse(lease.seed)) or lease.url
+
+    def _widen(self, move: Move, folder: str | None) -> bool:
+        is_only_seed = self._context.frontier.counts.seeds == 1
         # In a list, one parked domain must not bring a whole stranger's site into the crawl.
-        return is_same_site or self._is_only_seed
-
-    def _widen(self, prefix: str) -> None:
-        self._context.scope.widen([prefix])
-        if self._is_only_seed:
-            self._context.note(f"The seed has moved, so {prefix} is in scope too.")
-
-    @property
-    def _is_only_seed(self) -> bool:
-        return self._context.frontier.counts.seeds == 1
+        if not folder or not (is_only_seed or move.keeps_owner):
+            return False
+        has_moved = move.target.key != move.seed.key
+        if has_moved and is_sign_in_url(move.target, move.seed):
+            return False
+        is_new_host = not self._rules.covers_host(move.target)
+        self._context.scope.widen([area := self._rules.area_at(move.target, folder)])
+        if is_only_seed and has_moved:
+            self._context.note(f"The seed has moved, so {area} is in scope too.")
+        return is_new_host

@@ -13,7 +13,6 @@
 --   lag, revisiting      see revisits.lua
 --   revisited            whether its last lease was a revisit
 --   dry_run, head_start, sitemap_due, vigour   see group_choice.lua
---   cookies
 --   set, member, tail    where it is filed
 
 local budget = require('frontier.budget')

@@ -42,6 +42,7 @@ local function add_new(url, link_score, depth, extra, tier)
     host = host,
     href = href,
     redirect_chain = extra.redirect_chain,
+    seed = extra.seed,
     payload = extra.payload,
     trap = extra.trap,
     role = extra.role ~= 'listed' and extra.role or nil,

@@ -52,7 +52,8 @@ local function route_links(record, lease, outcome)
   for i, url in ipairs(outcome.links) do
     local own_extra, link_score = outcome.extras[i - 1], outcome.link_scores[i]
     local extra = own_extra and completed(own_extra) or shared_extra
-    links.route(url, link_score, record.depth + step, extra)
+    local is_seeds_refresh = own_extra and own_extra.seed
+    links.route(url, link_score, is_seeds_refresh and 0 or record.depth + step, extra)
     if link_score > 0 then
       passed = passed + link_score
     end
@@ -197,8 +198,8 @@ local function learn_about_host(host, origin, lease, outcome)
   if outcome.seen_ago then
     pace.note_request(host, outcome.seen_ago)
   end
-  for _, cookie in ipairs(outcome.cookies) do
-    cookies.keep(cookie)
+  if outcome.cookies[1] then
+    cookies.keep(outcome.cookies)
   end
 end
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
+from crawler.frontier.messages import Role
 from crawler.pages.embedded import Embedding
 from crawler.pages.quality import Junk, is_soft_404
 from crawler.pages.reader import PageReader
@@ -126,7 +127,13 @@ def _find_pointers(
 
 
 def _leaves_the_scope(catalog: Catalog, source: Entry, link: Link) -> bool:
-    if link.rule not in ("scope", "nofollow") or catalog.entry(link.target):
+    if link.rule not in (None, "scope", "nofollow"):
+        return False
+    if entry := catalog.entry(link.target):
+        # The crawl keeps no answer of a URL that it has only tried for a cookie.
+        is_dead_end = entry.line.role == Role.DETOUR and entry.state is State.SKIPPED
+        return is_dead_end and entry.line.reason != "allow"
+    if not link.rule:
         return False
     if link.rule == "scope":
         return True

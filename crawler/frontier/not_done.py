@@ -1,6 +1,7 @@
 """The ways in which a lease can end without its URL being done. Any step may raise one."""
 
-from crawler.frontier.messages import FetchStatus, Result, RobotsReport
+from crawler.frontier.messages import Extra, FetchStatus, Result, RobotsReport
+from crawler.web.urls import Url
 
 
 class NotDone(Exception):
@@ -11,6 +12,8 @@ class NotDone(Exception):
     page_state: bytes | None = None
     payload: bytes | None = None
     robots: RobotsReport | None = None
+    detour: tuple[Url, Extra] | None = None
+    """What to fetch before the next try, for its cookie."""
 
 
 class Failed(NotDone):
@@ -42,9 +45,10 @@ class Retry(NotDone):
         self,
         fetch_status: FetchStatus | None = None,
         payload: bytes | None = None,
+        detour: tuple[Url, Extra] | None = None,
     ) -> None:
         super().__init__()
-        self.fetch_status, self.payload = fetch_status, payload
+        self.fetch_status, self.payload, self.detour = fetch_status, payload, detour
 
 
 class Released(NotDone):

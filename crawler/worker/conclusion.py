@@ -35,6 +35,7 @@ class Conclusion:
             outcome.reason = failure.reason
             outcome.payload = failure.payload
             outcome.robots = failure.robots
+            outcome.embeds = [failure.detour] if failure.detour else ()
             outcome.page_state = failure.page_state
             outcome.fetch_status = failure.fetch_status or outcome.fetch_status
         if outcome.result not in (Result.RELEASED, Result.RETRY):

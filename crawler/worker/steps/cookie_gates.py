@@ -18,7 +18,7 @@ from crawler.web.cookies import Cookie
 from crawler.web.hosts import site_of, without_www
 from crawler.web.urls import Url, make_key
 from crawler.worker.context import JobContext
-from crawler.worker.steps.seed_moves import is_seed, keys_in_chain
+from crawler.worker.steps.seed_moves import keys_in_chain
 
 DEAD_ENDS_UNTIL_AVOIDED = 3
 MOST_GATES = 10_000
@@ -40,18 +40,13 @@ class CookieGates:
     def detour_to(self, fetched: Fetched, target: Url) -> Url | None:
         """For a redirect's target that is out of scope: itself under a key for this chain alone."""
         lease = fetched.lease
-        if (
-            lease.role not in (None, Role.DETOUR)
-            or is_seed(lease)
-            or not self._is_near(lease, target)
-        ):
+        if lease.role not in (None, Role.DETOUR) or not self._is_near(lease, target):
             return None
         gate = _gate_of(target)
         if self._dead_ends[gate] >= DEAD_ENDS_UNTIL_AVOIDED and gate not in self._leading_on:
             return None
-        names_way_back = lease.url.path in unquote(target.path.partition("?")[2])
         if fetched.http_status in PERMANENT and not (
-            lease.role or names_way_back or fetched.cookies
+            lease.role or names_way_back(target, lease.url) or fetched.cookies
         ):
             return None
         visit = lease.token.encode() if lease.is_revisit else b""
@@ -127,6 +122,10 @@ def cookies_to_keep(fetched: Fetched, config: Config) -> list[Cookie]:
 def has_new_cookie(fetched: Fetched) -> bool:
     had = {cookie.name for cookie in fetched.lease.cookies}
     return any(cookie.name not in had for cookie in fetched.cookies)
+
+
+def names_way_back(target: Url, source: Url) -> bool:
+    return source.path in unquote(target.path.partition("?")[2])
 
 
 def _gate_of(url: Url) -> str:

@@ -13,6 +13,7 @@ from crawler.frontier.messages import Extra, Lease, Role
 from crawler.frontier.not_done import Failed, Retry
 from crawler.pages.links import MERGED, distinct_urls
 from crawler.pages.page import Page
+from crawler.recrawl.page_state import PageState
 from crawler.web.session_ids import session_ids_of
 from crawler.web.sitemaps import Sitemap, latest_time_of
 from crawler.web.traps import repeats_itself
@@ -20,7 +21,7 @@ from crawler.web.urls import LinkResolver, Url, make_key
 from crawler.worker.context import JobContext
 from crawler.worker.output import Yielded
 from crawler.worker.products import Classification, Links, Parsed
-from crawler.worker.steps.cookie_gates import CookieGates, has_new_cookie
+from crawler.worker.steps.cookie_gates import CookieGates, has_new_cookie, names_way_back
 from crawler.worker.steps.seed_moves import (
     KEY_BYTES,
     SeedMoves,
@@ -34,6 +35,8 @@ from crawler.worker.steps.session_ids import ignore_session_ids
 MAX_CHAIN = 8
 # A redirect may come back to a URL, for the server to see its cookie or its own spelling.
 MAX_RETURNS = 2
+# The pauses between these add up to 7 s, in which the gate has to hand out its cookie.
+TRIES_AT_GATE = 3
 MOST_REMEMBERED = 20_000
 
 Rule = Callable[[Url], str | None]
@@ -169,8 +172,10 @@ class LinkFilter:
         if returns:
             target = target._replace(key=make_key(target.host, b"%d %s" % (returns, target.key)))
         role: Role | None = None if lease.role is Role.DETOUR else lease.role
-        if rule := self._rule_against_move(lease, target, response.status in PERMANENT):
-            if not (detour := self._detour_to(fetched, target, rule)):
+        rule = self._rule_against_move(lease, target, response.status in PERMANENT)
+        self._renew_cookie(fetched, target, rule)
+        if rule:
+            if is_seed(lease) or not (detour := self._detour_to(fetched, target, rule)):
                 return Links(dropped={rule: [target]}, is_redirect=True)
             target, role = detour, Role.DETOUR
         extra = Extra(
@@ -192,6 +197,17 @@ class LinkFilter:
             off_topic_hops=lease.off_topic_hops or None,
             is_redirect=True,
         )
+
+    def _renew_cookie(self, fetched: Fetched, target: Url, rule: str | None) -> None:
+        """Raises Retry if a revisited page may only be asking for a gate's cookie."""
+        lease = fetched.lease
+        if lease.tries >= TRIES_AT_GATE or not (rule or names_way_back(target, lease.url)):
+            return
+        was_item = lease.page_state and PageState.unpack(lease.page_state).is_item
+        if was_item and (detour := self._detour_to(fetched, target, rule or "scope")):
+            # The page is not in the chain, so that the way back ends at its own next try.
+            extra = Extra(priority=1, role=Role.DETOUR, redirect_chain=chain_after(lease, []))
+            raise Retry(detour=(detour, extra))
 
     def _detour_to(self, fetched: Fetched, target: Url, rule: str) -> Url | None:
         is_barred = self._scope.denies(target) or (

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from crawler.frontier.messages import Lease
+from crawler.frontier.messages import Lease, Role
 from crawler.pages.page import Page
 from crawler.web.hosts import site_of, without_www
 from crawler.web.moves import ROOT, Move
@@ -30,7 +30,8 @@ def keys_in_chain(lease: Lease) -> list[bytes]:
 
 def chain_after(lease: Lease, keys: list[bytes]) -> bytes:
     """The redirect chain for the target of this lease's redirect."""
-    return b"".join([*keys, _REVISITED] if is_seed(lease) and _is_of_revisit(lease) else keys)
+    is_from_seed = lease.depth == 0 and lease.role in (None, Role.DETOUR)
+    return b"".join([*keys, _REVISITED] if is_from_seed and _is_of_revisit(lease) else keys)
 
 
 def _is_of_revisit(seed: Lease) -> bool:

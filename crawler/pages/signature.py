@@ -22,8 +22,9 @@ _LONGEST_WORD = 19
 _TOKEN_IN_URL = re.compile(r"(?<![\w-])(?=[\w-]*\d)[\w-]{8,}|[\w-]{20,}")
 
 
-def page_signature(page: Page, url: Url) -> str:
-    """For a short page."""
+def page_signature(page: Page, gist: bytes, url: Url) -> str:
+    if len(page.text) > MOST_CHARACTERS:
+        return signature_of(gist)
     text = _LABELLED_TOKEN.sub("", without_echoes(f"{page.title} {tidy(page.text)} ", url))
     # Only plain words count. Counters, times and request ids are none.
     words = [

@@ -4,7 +4,7 @@ import hashlib
 import re
 import uuid
 from base64 import b32encode
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -39,11 +39,11 @@ class Capture:
     fetched_at: str
     protocol: str
     status: int
-    headers: Iterable[tuple[bytes, bytes]]
+    headers: Sequence[tuple[bytes, bytes]]
     body: bytes
     address: str | None = None
     method: str = "GET"
-    request_headers: Iterable[tuple[bytes, bytes]] = ()
+    request_headers: Sequence[tuple[bytes, bytes]] = ()
     """Only the harmless ones are stored. A request's body never is."""
     truncated: str | None = None
     """Why the body is not whole, in WARC's words: `disconnect`, `length` or `unspecified`."""
@@ -72,6 +72,13 @@ class WarcLocation(NamedTuple):
     length: int
 
 
+class Records(NamedTuple):
+    """Of one exchange, gzipped and ready to be appended."""
+
+    request: bytes
+    response: bytes
+
+
 def timestamp(moment: datetime | None = None) -> str:
     moment = moment.astimezone(UTC) if moment else datetime.now(UTC)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
@@ -96,11 +103,13 @@ class WarcWriter:
 
     def write(self, capture: Capture) -> WarcLocation:
         """Writes a request and a response, and returns the response's place."""
-        fields = {"WARC-Payload-Digest": digest_of(capture.body)}
-        if capture.truncated:
-            fields["WARC-Truncated"] = capture.truncated
-        block = _response_head(capture) + capture.body
-        return self._write_exchange("response", capture, fields, block)
+        return self.append(records_of(capture))
+
+    def append(self, records: Records) -> WarcLocation:
+        file = self._current_file()
+        # The request comes first, so that even a torn file has no response without its method.
+        offset = file.append(records.request + records.response) + len(records.request)
+        return WarcLocation(file.path.name, offset, len(records.response))
 
     def write_revisit(self, capture: Capture, profile: Revisit, original: Original) -> WarcLocation:
         """As `write`, but the body is left out: a replay takes it from `original`."""
@@ -112,7 +121,7 @@ class WarcWriter:
         }
         # Given the head of a 304, pywb would replay that, and not the page.
         block = _response_head(capture) if profile is Revisit.SAME_PAYLOAD else b""
-        return self._write_exchange("revisit", capture, fields, block)
+        return self.append(_exchange("revisit", capture, fields, block))
 
     def write_rendering(self, capture: Capture, html: bytes) -> WarcLocation:
         """What a browser has made of a response that has been written."""
@@ -130,22 +139,6 @@ class WarcWriter:
         if self.file:
             self.file.close()
 
-    def _write_exchange(
-        self, kind: str, capture: Capture, fields: dict[str, str], block: bytes
-    ) -> WarcLocation:
-        shared = {"WARC-Date": capture.fetched_at, "WARC-Target-URI": capture.url}
-        if capture.address:
-            shared["WARC-IP-Address"] = capture.address
-        name = capture.record_id
-        asked = {"WARC-Concurrent-To": name, "Content-Type": "application/http; msgtype=request"}
-        request = _record("request", _new_id(), shared | asked, _request_head(capture))
-        if block:
-            fields["Content-Type"] = "application/http; msgtype=response"
-        response, file = _record(kind, name, shared | fields, block), self._current_file()
-        # The request comes first, so that even a torn file has no response without its method.
-        offset = file.append(request + response) + len(request)
-        return WarcLocation(file.path.name, offset, len(response))
-
     def _current_file(self) -> Appender:
         if self.file is None or self.file.size >= self._max_file_bytes:
             self.close()
@@ -160,6 +153,26 @@ class WarcWriter:
             info = f"software: Crawlrank/{__version__}\r\nformat: WARC File Format 1.1\r\n"
             self.file.append(_record("warcinfo", _new_id(), fields, info.encode()))
         return self.file
+
+
+def records_of(capture: Capture) -> Records:
+    """The costly half of writing it, which another process can do."""
+    fields = {"WARC-Payload-Digest": digest_of(capture.body)}
+    if capture.truncated:
+        fields["WARC-Truncated"] = capture.truncated
+    return _exchange("response", capture, fields, _response_head(capture) + capture.body)
+
+
+def _exchange(kind: str, capture: Capture, fields: dict[str, str], block: bytes) -> Records:
+    shared = {"WARC-Date": capture.fetched_at, "WARC-Target-URI": capture.url}
+    if capture.address:
+        shared["WARC-IP-Address"] = capture.address
+    name = capture.record_id
+    asked = {"WARC-Concurrent-To": name, "Content-Type": "application/http; msgtype=request"}
+    request = _record("request", _new_id(), shared | asked, _request_head(capture))
+    if block:
+        fields["Content-Type"] = "application/http; msgtype=response"
+    return Records(request, _record(kind, name, shared | fields, block))
 
 
 def _request_head(capture: Capture) -> bytes:

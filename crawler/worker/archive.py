@@ -43,7 +43,7 @@ class Archive:
 
 def _write_record(warc: WarcWriter, capture: Capture, result: PageResult) -> WarcLocation:
     if not result.version.is_unchanged or result.links.is_redirect:
-        return warc.write(capture)
+        return warc.append(result.records) if result.records else warc.write(capture)
     before = PageState.unpack(result.fetched.lease.page_state)
     if not before.payload:
         return warc.write(capture)

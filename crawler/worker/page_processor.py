@@ -85,7 +85,16 @@ class PageProcessor:
             links = self.link_filter.with_yielded(links, emitted.requests)
         if emitted.failure:
             version = PageVersion()  # So that the next visit tells of the change again.
-        return PageResult(fetched, emitted.failure, links, parsed.page, verdict, version, rendering)
+        return PageResult(
+            fetched,
+            emitted.failure,
+            links,
+            parsed.page,
+            verdict,
+            version,
+            rendering,
+            parsed.records,
+        )
 
     async def _give_up(self, fetched: Fetched, failure: NotDone) -> PageResult:
         """The spider hears of it in the errback, or by an item that says that the page has gone."""

@@ -15,6 +15,7 @@ from crawler.pages.page import Page
 from crawler.pages.quality import Junk
 from crawler.recrawl.page_state import PageState
 from crawler.store.page_log import Change
+from crawler.store.warc import Records
 from crawler.web.sitemaps import Sitemap
 from crawler.web.urls import Url
 
@@ -55,6 +56,10 @@ class Parsed(Struct, frozen=True):
     sitemap: Sitemap | None = None
     page: Page | None = None
     marks: Marks | None = None
+    signature: str = ""
+    """Of a page with marks, by which a wall is told."""
+    records: Records | None = None
+    """Its WARC records, if a reader process has made them."""
     is_wanted: bool = False
     """For its own sake, unlike a style sheet. Only such a page is judged and emitted."""
 
@@ -130,3 +135,4 @@ class PageResult(Struct, frozen=True):
     classification: Classification = Classification()
     version: PageVersion = PageVersion()
     rendering: Rendering = Rendering()
+    records: Records | None = None

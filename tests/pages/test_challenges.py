@@ -73,10 +73,10 @@ def test_a_signature_passes_over_tokens_and_the_url_but_not_over_content(seed):
         letters = "".join(rng.choices(string.ascii_letters, k=24))
         words = f"No way to {url(path).href} at 12:{n}. Reference {token} {letters}"
         gate = f"/gate?id={token}0&to={path.replace('?', '%3F')}"
-        pages.add(page_signature(read(html(gate, text=words).body, path)[1], url(path)))
+        pages.add(page_signature(read(html(gate, text=words).body, path)[1], b"", url(path)))
         redirects.add(redirect_signature(url(gate), url(path), False))
-        others.add(page_signature(read(html(text=prose(n, 3)).body, path)[1], url(path)))
-        others.add(page_signature(read(html(f"/list?page={n}").body, path)[1], url(path)))
+        others.add(page_signature(read(html(text=prose(n, 3)).body, path)[1], b"", url(path)))
+        others.add(page_signature(read(html(f"/list?page={n}").body, path)[1], b"", url(path)))
         others.add(redirect_signature(url(f"/show?id={n}"), url(path), False))
         others.add(redirect_signature(url(f"https://new.test{path}"), url(path), False))
     assert (len(pages), len(redirects), len(others)) == (1, 1, 200)
@@ -84,4 +84,4 @@ def test_a_signature_passes_over_tokens_and_the_url_but_not_over_content(seed):
 
 def test_a_signature_passes_over_a_ticket_that_has_a_line_to_itself():
     bodies = [f"<p>Hold on.</p><p>Ticket {word}</p>" for word in ("qwerty", "asdfgh")]
-    assert len({page_signature(read(body, "/")[1], url("/")) for body in bodies}) == 1
+    assert len({page_signature(read(body, "/")[1], b"", url("/")) for body in bodies}) == 1

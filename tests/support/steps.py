@@ -32,7 +32,9 @@ async def context_of(connection, recrawl=None, **identity):
         strategy=driver.strategy,
         scope=scope,
         requests=Requests(Spider("any"), {}, scope.canonicalizer),
-        config=SimpleNamespace(robots_agent="crawlrank", reader_processes=0, max_redirects=3),
+        config=SimpleNamespace(
+            robots_agent="crawlrank", store=True, reader_processes=0, max_redirects=3
+        ),
         robots=SharedRobots(frontier, "crawlrank"),
         notes=notes,
         note=notes.append,

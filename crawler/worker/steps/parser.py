@@ -18,16 +18,16 @@ from crawler.pages.embedded import Embedding
 from crawler.pages.lines import as_typed, tidy
 from crawler.pages.marks import marks_of
 from crawler.pages.pdf import can_read_pdf, pdf_text
-from crawler.pages.pool import ReaderPool, Reading
 from crawler.pages.reader import PageReader
 from crawler.processes import spare_cores
-from crawler.store.warc import RENDERING_TYPE
+from crawler.store.warc import RENDERING_TYPE, Capture
 from crawler.web.media import PAGES, PDF, MediaRules, media_type
 from crawler.web.robots import product_token
 from crawler.web.sitemaps import Sitemap, may_be_sitemap, read_sitemap, starts_as_sitemap
 from crawler.web.sniffing import is_vague, sniffed_type
 from crawler.worker.context import JobContext
 from crawler.worker.products import PageVersion, Parsed, Rendering
+from crawler.worker.readers import ReaderPool, Reading
 from crawler.worker.steps.seed_moves import is_seed
 
 _EMBEDDING_ASSETS = ("text/css", "image/svg+xml")
@@ -75,6 +75,7 @@ class Parser:
         if readers is None:
             readers = spare_cores() if config.concurrency > 1 else 0
         self._pool = ReaderPool(self._pages, readers)
+        self._is_archived = config.store
         self._pdf_readers = asyncio.Semaphore(min(os.cpu_count() or 1, 4))
         self._reads_pdf = identity.text and can_read_pdf()
         if rules.asks_for(PDF) and identity.text and not self._reads_pdf:
@@ -124,8 +125,16 @@ class Parser:
         sitemap = self._linked_sitemap(lease, request, response.body)
         if (sitemap and document.is_html) or not (is_wanted or document.kind in _EMBEDDING_ASSETS):
             return Parsed(document, sitemap=sitemap)
-        page, marks = await self._read(document)
-        return Parsed(document, sitemap=sitemap, page=page, marks=marks, is_wanted=is_wanted)
+        reading = await self._read(document, fetched.capture if self._is_archived else None)
+        return Parsed(
+            document,
+            sitemap=sitemap,
+            page=reading.page,
+            marks=reading.marks,
+            signature=reading.signature,
+            records=reading.records,
+            is_wanted=is_wanted,
+        )
 
     async def close(self) -> None:
         await self._pool.close()
@@ -141,16 +150,16 @@ class Parser:
             return document.is_html and not self._scope.rule_against(lease.url)
         return document.kind in PAGES
 
-    async def _read(self, document: Document) -> Reading:
+    async def _read(self, document: Document, capture: Capture | None) -> Reading:
         if not (self._reads_pdf and document.body.startswith(b"%PDF-")):
-            return await self._pool.read(document)
+            return await self._pool.read(document, capture)
         page = self._pages.read(document)
         async with self._pdf_readers:
             title, text = await pdf_text(document.body) or ("", "")
         page.title = tidy(title)
         page.text = page.main_text = as_typed(text)
         self._pages.add_details(page, document, PlainContent(text, page.title))
-        return page, marks_of(document, page, self._pages.edition)
+        return Reading(page, marks_of(document, page, self._pages.edition))
 
 
 def _was_asked_for(lease: Lease, request: Request) -> bool:

@@ -17,12 +17,7 @@ from crawler.frontier.not_done import Failed, Released, Retry
 from crawler.pages import challenges
 from crawler.pages.page import Page
 from crawler.pages.quality import Junk
-from crawler.pages.signature import (
-    MOST_CHARACTERS,
-    page_signature,
-    redirect_signature,
-    signature_of,
-)
+from crawler.pages.signature import MOST_CHARACTERS, redirect_signature, signature_of
 from crawler.recrawl.page_state import PageState
 from crawler.worker.products import PageVersion, Parsed
 from crawler.worker.steps.streak import Streak
@@ -86,11 +81,7 @@ class Walls:
             return self._refuse(fetched, wall)
         if parsed.marks.flaw is Junk.SOFT_404 and not lease.is_revisit and not lease.is_control:
             return self._note(fetched, HostAnswer())
-        if len(page.text) > MOST_CHARACTERS:
-            signature = signature_of(parsed.marks.gist)
-        else:
-            signature = page_signature(page, lease.url)
-        is_odd = self._is_odd(fetched, page, version)
+        signature, is_odd = parsed.signature, self._is_odd(fetched, page, version)
         return self._note(fetched, HostAnswer(signature, control=signature), is_odd)
 
     def _wall_in(self, fetched: Fetched) -> str | None:

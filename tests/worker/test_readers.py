@@ -1,16 +1,18 @@
 import asyncio
+import gzip
 import os
 import signal
 
 import pytest
 
-from crawler.pages import pool
 from crawler.pages.document import Document
 from crawler.pages.embedded import Embedding
 from crawler.pages.nesting import TooDeep
-from crawler.pages.pool import ReaderPool, read_and_mark
 from crawler.pages.reader import PageReader
+from crawler.store.warc import Capture, records_of, timestamp
 from crawler.web.urls import UrlCanonicalizer, parse_url
+from crawler.worker import readers as pool
+from crawler.worker.readers import ReaderPool, read_and_mark
 from tests.support.servers import prose
 
 READER = PageReader(
@@ -64,7 +66,7 @@ async def until_it_helps(readers, read_here):
 
 
 def reader_processes():
-    listing = os.popen(f"pgrep -P {os.getpid()} -f 'crawler[.]pages.pool'")
+    listing = os.popen(f"pgrep -P {os.getpid()} -f 'crawler[.]worker.readers'")
     with listing:
         return [int(line) for line in listing]
 
@@ -74,7 +76,7 @@ async def test_a_process_reads_as_the_worker_does(readers):
     readings = await asyncio.gather(*map(readers.read, DOCUMENTS))
     assert readings == [read_and_mark(READER, each) for each in DOCUMENTS]
     assert not read_here
-    assert readings[0][0].drops.most_common() == [("merged", 1), ("not http(s)", 1)]
+    assert readings[0].page.drops.most_common() == [("merged", 1), ("not http(s)", 1)]
 
     with pytest.raises(TooDeep):
         await readers.read(document(b"<div>" * 50_000))
@@ -82,6 +84,18 @@ async def test_a_process_reads_as_the_worker_does(readers):
     await asyncio.sleep(0)
     cancelled.cancel()
     assert await readers.read(DOCUMENTS[2]) == readings[2]
+
+
+@pytest.mark.parametrize("coding", [bytes, gzip.compress])
+async def test_a_process_archives_the_body_as_it_arrived(readers, coding):
+    page = DOCUMENTS[1]
+    capture = Capture(
+        page.url.href, timestamp(), "HTTP/1.1", 200, [(b"A", b"b")], coding(page.body)
+    )
+    reading = await readers[0].read(page, capture)
+    assert reading.records.response == records_of(capture).response
+    assert gzip.decompress(reading.records.response).endswith(capture.body + b"\r\n\r\n")
+    assert capture.record_id.encode() in gzip.decompress(reading.records.request)
 
 
 async def test_a_process_that_dies_loses_no_page_and_is_replaced(readers, monkeypatch):

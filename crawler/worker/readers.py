@@ -1,4 +1,4 @@
-"""Reads pages on spare cores, once reading has become much of a worker's work.
+"""Reads pages and makes their WARC records on spare cores, once that is much of a worker's work.
 
 A reader process only saves time. Whatever it cannot read, or takes with it when it dies or hangs,
 the worker reads itself, so every error and crash happens where it would without one.
@@ -12,17 +12,35 @@ import struct
 import sys
 import time
 from collections import Counter, deque
+from dataclasses import replace
 from typing import BinaryIO
 
-from msgspec import Raw, msgpack
+from msgspec import Raw, Struct, msgpack
 
 from crawler.pages.document import Document
 from crawler.pages.marks import Marks, marks_of
 from crawler.pages.page import Page
 from crawler.pages.reader import PageReader
+from crawler.pages.signature import page_signature
 from crawler.processes import piped
+from crawler.store.warc import Capture, Records, records_of
 
-Reading = tuple[Page, Marks | None]
+
+class Reading(Struct, array_like=True):
+    page: Page
+    marks: Marks | None = None
+    signature: str = ""
+    """Of a page with marks, by which a wall is told."""
+    records: Records | None = None
+    """Only a reader process makes them. Otherwise the archive does."""
+
+
+class _Order(Struct, array_like=True):
+    document: Document
+    capture: Capture | None
+    shares_body: bool
+    """Whether the capture's body is the document's, and so is sent only once."""
+
 
 # Pages that go together come back together, and so share their trips to Redis too.
 BATCH = 8
@@ -41,8 +59,9 @@ _READINGS = msgpack.Decoder(list[Reading | None], dec_hook=lambda _, counts: Cou
 def read_and_mark(reader: PageReader, document: Document) -> Reading:
     page = reader.read(document)
     marks = marks_of(document, page, reader.edition) if reader.text else None
+    signature = page_signature(page, marks.gist, document.url) if marks else ""
     page.own_text, page.own_media = None, []  # They need not cross to the worker.
-    return page, marks
+    return Reading(page, marks, signature)
 
 
 class ReaderPool:
@@ -52,8 +71,9 @@ class ReaderPool:
         self._queued = 0
         self._busy_seconds, self._busy_since = 0.0, time.monotonic()
 
-    async def read(self, document: Document) -> Reading:
-        if (process := self._choose()) and (reading := await process.read(document)):
+    async def read(self, document: Document, capture: Capture | None = None) -> Reading:
+        """`capture` is the response as it is to be archived."""
+        if (process := self._choose()) and (reading := await process.read(document, capture)):
             return reading
         started = time.thread_time()
         reading = read_and_mark(self._reader, document)
@@ -95,7 +115,7 @@ class _Process:
         """One that could not even start is not tried again."""
         self.backlog = 0
         self._input: asyncio.StreamWriter | None = None
-        self.unsent: list[Document] = []
+        self.unsent: list[_Order] = []
         self.batches_out = 0
         self._deadline = asyncio.timeout(None)
         self._waiting: deque[tuple[asyncio.Future[Reading | None], int]] = deque()
@@ -105,9 +125,12 @@ class _Process:
     def has_room(self) -> bool:
         return bool(self._input and not self._input.is_closing() and self.backlog < BACKLOG_BYTES)
 
-    def read(self, document: Document) -> asyncio.Future[Reading | None]:
+    def read(self, document: Document, capture: Capture | None) -> asyncio.Future[Reading | None]:
         loop = asyncio.get_running_loop()
-        self.unsent.append(document)
+        if capture and capture.body is document.body:
+            self.unsent.append(_Order(document, replace(capture, body=b""), shares_body=True))
+        else:
+            self.unsent.append(_Order(document, capture, shares_body=False))
         self._waiting.append((reading := loop.create_future(), len(document.body)))
         self.backlog += len(document.body)
         if len(self.unsent) >= BATCH:
@@ -170,7 +193,7 @@ def _serve(source: BinaryIO, sink: BinaryIO) -> None:
         head = source.read(_LENGTH.size)
         return head and source.read(_LENGTH.unpack(head)[0])
 
-    reader, documents = pickle.loads(receive()), msgpack.Decoder(list[Document])
+    reader, orders = pickle.loads(receive()), msgpack.Decoder(list[_Order])
     gc.freeze()
     gc.set_threshold(100_000)
     reply = b""
@@ -179,12 +202,16 @@ def _serve(source: BinaryIO, sink: BinaryIO) -> None:
         sink.flush()
         if not (message := receive()):
             return
-        reply = msgpack.encode([_packed(reader, each) for each in documents.decode(message)])
+        reply = msgpack.encode([_packed(reader, each) for each in orders.decode(message)])
 
 
-def _packed(reader: PageReader, document: Document) -> Raw | None:
+def _packed(reader: PageReader, order: _Order) -> Raw | None:
     try:
-        return Raw(msgpack.encode(read_and_mark(reader, document)))
+        reading = read_and_mark(reader, order.document)
+        if capture := order.capture:
+            body = order.document.body if order.shares_body else capture.body
+            reading.records = records_of(replace(capture, body=body))
+        return Raw(msgpack.encode(reading))
     except Exception:
         return None
 

@@ -10,7 +10,8 @@ from crawler.pages.reader import PageReader
 from crawler.strategies import Options, Parent, load_strategy
 from crawler.strategies.forum.patterns import Patterns, readable
 from crawler.strategies.steps import next_refresh, rescore, score_page
-from crawler.web.urls import parse_url
+from crawler.web.urls import USUAL_CANONICALIZER, parse_url
+from crawler.worker.steps.session_ids import ignore_session_ids
 from tests.support.forums import STYLES, Forum, figures
 from tests.support.servers import html, prose
 
@@ -30,6 +31,8 @@ def crawl(site, at_once=8):
             else:
                 document = Document(url, "text/html", answer.body.encode())
                 page = PageReader(anchors=True).read(document)
+                lease = SimpleNamespace(url=url, href=url.href, redirect_chain=b"")
+                ignore_session_ids(page, lease, False, USUAL_CANONICALIZER)
             parent = Parent(url.href, depth, score, page)
             offers, _, rows[key] = score_page(strategy, parent, page.links, bool(target), len(rows))
             for link, offer in zip(page.links, offers, strict=True):

@@ -94,6 +94,7 @@ def test_workers_share_a_login_renew_it_and_keep_it_secret(bench, redirects):
 def test_a_wrong_password_is_tried_once_and_the_right_one_resumes_politely(bench):
     site = bench.site(club := Club(lasts=3))
     options = {"login": login_file(bench, site.url + "enter", "wrong"), "DOWNLOAD_DELAY": 0.05}
+    options["strategy"] = "opic"  # So that the budget does not reach /admin.
     for worker in [bench.start(site.url, job="j", max_pages=5, **options) for _ in range(2)]:
         worker.fails_with("was refused")
     assert club.tries == 1

@@ -48,7 +48,7 @@ def test_a_copy_that_was_cut_short_fetches_just_what_it_lacks(bench):
     site = bench.site(pages := branching(30) | listed)
     urls = "".join(f"<url><loc>{site.origin}{path}</loc></url>" for path in listed)
     pages |= {"/robots.txt": text("Sitemap: /map"), "/map": Answer(f"<urlset>{urls}</urlset>")}
-    bench.crawl(site.url, job="j")
+    bench.crawl(site.url, job="j", strategy="opic")  # It reads the sitemap last.
     copy = shutil.copytree(bench.crawls / "j", bench.folder / "copy/j")
     (copy / "own.warc.gz").write_bytes(b"not ours")
     halve(copy)

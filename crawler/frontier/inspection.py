@@ -8,6 +8,9 @@ import msgpack
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.messages import UrlState
 
+# A record's group is stored in one number with its state: see records.lua.
+_STATES = 16
+
 
 class UrlRecord(NamedTuple):
     """The first fields of what records.lua packs."""
@@ -29,4 +32,4 @@ async def read_records(frontier: Frontier) -> AsyncIterator[UrlRecord]:
                 unpacker = msgpack.Unpacker()
                 unpacker.feed(packed)
                 state, *rest = list(unpacker)[:5]
-                yield UrlRecord(key, UrlState(state), *rest)
+                yield UrlRecord(key, UrlState(state % _STATES), *rest)

@@ -1,9 +1,9 @@
 """How much of a subject each strategy finds within a budget, by labels that it does not see.
 
-.venv/bin/python -m benchmarks.focus SOURCE [--tuning] [--strategies A,B] [--model M] [--examples]
+python -m benchmarks.focus SOURCE [--set NAME] [--strategies A,B] [--model M] [--examples]
 
 SOURCE is wikispeedia.jsonl.gz, cloud-docs.jsonl.gz, or the folder of a job called `python` that
-has crawled all of the Python manual. The subjects are the held-out ones of `focus_subjects.py`.
+has crawled all of the Python manual. The sets of subjects are in `focus_subjects.py`.
 """
 
 import argparse
@@ -64,7 +64,7 @@ def main(options):
         remember_embeddings()
     print("| Subject |", " | ".join(strategies), "| F1 of on-topic |")
     rows = []
-    for label, words in SUBJECTS[name]["tuning" if options.tuning else "held-out"].items():
+    for label, words in SUBJECTS[name][options.set].items():
         wanted = {n for n, (labels, _) in enumerate(nodes) if label in labels}
         record = TopicRecord(words, model=options.model, edition=EDITION)
         if options.examples:
@@ -87,7 +87,7 @@ def main(options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("source", type=Path)
-    parser.add_argument("--tuning", action="store_true", help="the subjects to tune on")
+    parser.add_argument("--set", default="held-out", choices=["tuning", "held-out", "fresh"])
     parser.add_argument("--strategies", default=STRATEGIES)
     parser.add_argument("--model")
     parser.add_argument("--examples", action="store_true", help="five pages in place of keywords")

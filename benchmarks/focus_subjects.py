@@ -1,7 +1,7 @@
 """Subjects for `focus.py`, as a label and its keywords. The keywords are model-written.
 
-Each list is dealt out in turn to a tuning set and a held-out set. Lists and keywords were fixed
-before any was crawled. Tune on the first set only, and change no keyword.
+Lists and keywords were fixed before any was crawled. Tune on `tuning` only, and change no keyword.
+`held-out` has been scored for several versions, and `fresh` only for the present one.
 """
 
 # Earlier versions of `learned` were tuned on these, so they cannot be held out.
@@ -58,6 +58,49 @@ _WIKISPEEDIA = {
     "General_Physics": "physics energy particle quantum force",
     "Space_transport": "spacecraft nasa mission launch rocket",
 }
+# All the remaining subjects of 15 to 150 articles, less catch-alls.
+_WIKISPEEDIA_FRESH = {
+    "Animal_and_Human_Rights": "human rights animal welfare slavery abuse",
+    "Culture_and_Diversity": "culture society ethnic identity tradition",
+    "Citizenship.Environment": "environment pollution conservation energy warming",
+    "Citizenship.Law": "law legal court constitution crime",
+    "Air_and_Sea_transport": "aircraft ship flight airline boat",
+    "Cartoons": "cartoon comic animated character strip",
+    "Computer_and_Video_games": "video game console nintendo player",
+    "Everyday_life.Games": "game board card chess players rules",
+    "Recreation": "recreation hobby leisure outdoor toy",
+    "Mineralogy": "mineral crystal gemstone quartz",
+    "Natural_Disasters": "disaster earthquake flood tsunami eruption",
+    "Geography.Peoples": "people ethnic indigenous tribe population",
+    "Pre_1900_Military": "battle army war siege cavalry",
+    "Recent_History": "war crisis attack 2005 2006 conflict",
+    "World_War_II": "world war nazi german allied japanese",
+    "Poetry_and_Opera": "poem poetry opera verse libretto",
+    "Theatre": "theatre play shakespeare drama stage",
+    "Actors_models_and_celebrities": "actor actress film model celebrity",
+    "Astronomers_and_physicists": "physicist astronomer nobel theory born",
+    "Engineers_and_inventors": "engineer inventor patent invention born",
+    "Geographers_and_explorers": "explorer expedition voyage navigator",
+    "Human_Scientists": "economist psychologist biologist naturalist born",
+    "People.Mathematicians": "mathematician theorem mathematics born",
+    "Military_People": "general admiral commander army officer",
+    "People.Performers_and_composers": "composer singer musician songwriter born",
+    "People.Philosophers": "philosopher philosophy thought ethics",
+    "Electricity_and_Electronics": "electric current voltage circuit magnetic",
+}
+# And those of 10 to 14, so that tuning sees small subjects too.
+_WIKISPEEDIA_SMALL = {
+    "Conflict_and_Peace": "conflict peace war treaty nuclear",
+    "Citizenship.Education": "education school university college students",
+    "Citizenship.Media": "media newspaper broadcasting news radio",
+    "Road_transport": "car automobile road vehicle bicycle",
+    "Everyday_life.Drink": "drink beverage wine beer tea",
+    "North_American_History": "american history colonial revolution civil war",
+    "Linguistics": "linguistics alphabet writing grammar phonetic",
+    "Literature_types": "literature genre fiction poetry literary",
+    "Evolution_and_reproduction": "evolution natural selection gene reproduction",
+    "The_Planets": "planet solar system orbit moons",
+}
 # A label is a pattern in a page's URL.
 _CLOUD_DOCS = {
     "/graph": "property graph nodes edges",
@@ -70,6 +113,36 @@ _CLOUD_DOCS = {
     "change-streams": "change streams data capture",
     "-transfer": "transfer service scheduled connector",
     "geo": "geospatial geography polygon",
+}
+# The other words that stand in 10 to 40 URLs and name a feature, in alphabetical order.
+_CLOUD_DOCS_FEATURES = {
+    "access": "access control permissions",
+    "algorithms": "graph algorithms centrality clustering",
+    "dataExchanges": "data exchange listing sharing",
+    "dataframes": "dataframes pandas python",
+    "dataPolicies": "data policy masking",
+    "dml": "dml insert update delete statements",
+    "embedding": "generate embeddings",
+    "export": "export data",
+    "external": "external tables data sources",
+    "indexes": "indexes secondary composite",
+    "insights": "insights performance",
+    "mcp": "mcp server tools agent",
+    "merchant": "merchant center products",
+    "monitoring": "monitoring metrics alerts",
+    "mysql": "mysql",
+    "partitioned": "partitioned tables",
+    "pipeline": "pipeline stages",
+    "postgresql": "postgresql dialect",
+    "remote": "remote model function",
+    "reservations": "reservations slots capacity commitments",
+    "routines": "routines procedures user-defined functions",
+    "security": "security rules row-level",
+    "series": "time series forecasting",
+    "sessions": "sessions",
+    "storage": "storage api read write",
+    "vector": "vector search nearest neighbor",
+    "views": "views materialized authorized",
 }
 # A label is the page of a chapter, as the trail above each of its pages names it.
 _PYTHON_MANUAL = {
@@ -86,13 +159,20 @@ _PYTHON_MANUAL = {
 }
 
 
-def _deal(subjects, seen=()):
-    pairs = list(subjects.items())
-    return {"tuning": dict(seen) | dict(pairs[::2]), "held-out": dict(pairs[1::2])}
+def _half(subjects, first):
+    return dict(list(subjects.items())[first::2])
 
 
 SUBJECTS = {
-    "wikispeedia": _deal(_WIKISPEEDIA, _SEEN),
-    "cloud-docs": _deal(_CLOUD_DOCS),
-    "python": _deal(_PYTHON_MANUAL),
+    "wikispeedia": {
+        "tuning": _SEEN | _half(_WIKISPEEDIA, 0) | _WIKISPEEDIA_SMALL,
+        "held-out": _half(_WIKISPEEDIA, 1),
+        "fresh": _WIKISPEEDIA_FRESH,
+    },
+    "cloud-docs": {
+        "tuning": _half(_CLOUD_DOCS, 0) | _half(_CLOUD_DOCS_FEATURES, 0),
+        "held-out": _half(_CLOUD_DOCS, 1),
+        "fresh": _half(_CLOUD_DOCS_FEATURES, 1),
+    },
+    "python": {"tuning": _half(_PYTHON_MANUAL, 0), "held-out": _half(_PYTHON_MANUAL, 1)},
 }

@@ -21,7 +21,12 @@ from tests.support.servers import Answer
 ADDRESS = "127.0.0.77"
 
 
-def share_fetched(bench, recording, strategy, concurrency):
+def read_recording(file):
+    with lzma.open(file, "rt", encoding="utf-8") as lines:
+        return {unquote(answer["path"]): answer for answer in map(json.loads, lines)}
+
+
+def paths_fetched(bench, recording, concurrency=1, **arguments):
     def serve(asked):
         if not (answer := recording.get(unquote(asked.path))):
             return Answer(status=404)
@@ -30,15 +35,19 @@ def share_fetched(bench, recording, strategy, concurrency):
         return Answer(answer["body"].replace("ORIGIN", origin), answer["status"], headers)
 
     site = bench.site(serve, ADDRESS)
-    articles = {path for path, answer in recording.items() if "article" in answer}
     bench.crawl(
         site.url,
-        strategy=strategy,
-        max_pages=len(articles),
         CONCURRENT_REQUESTS_PER_DOMAIN=concurrency,
         HOST_RESOLVER="tests.support.resolver.PrefixResolver",
+        **arguments,
     )
-    return len(articles.intersection(map(unquote, site.paths))) / len(articles)
+    return list(map(unquote, site.paths))
+
+
+def share_fetched(bench, recording, strategy, concurrency):
+    articles = {path for path, answer in recording.items() if "article" in answer}
+    paths = paths_fetched(bench, recording, concurrency, strategy=strategy, max_pages=len(articles))
+    return len(articles.intersection(paths)) / len(articles)
 
 
 def main():
@@ -52,8 +61,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, contextlib.closing(Bench(Path(folder))) as bench:
         bench.make_tests_importable()
         for file in files:
-            with lzma.open(file, "rt", encoding="utf-8") as lines:
-                recording = {unquote(answer["path"]): answer for answer in map(json.loads, lines)}
+            recording = read_recording(file)
             for strategy in options.strategies.split(","):
                 for concurrency in options.concurrency:
                     share = share_fetched(bench, recording, strategy, concurrency)

@@ -6,6 +6,7 @@ from typing import Any
 
 from crawler.console.display import time_span
 from crawler.console.reports import labelled, revisits_text, tally
+from crawler.strategies.content.strategy import REDIRECT, SITEMAP
 
 
 def columns(headings: str, rows: Sequence[Sequence[object]]) -> str:
@@ -91,9 +92,21 @@ def _cell(value: object) -> str:
 
 
 def _group_rows(group: dict[str, Any]) -> dict[str, str]:
-    place = f", found at: {group['place']}" if group["place"] else ""
+    shape, requests, better = group["shape"], group["requests"], group["better_waiting"]
+    given = f"new content in {group['new_content']:,} of {requests:,} requests"
+    outlook = f"{group['value']:.2f} on a scale of 0 to 1, for new content and links to it"
+    if group["waiting"]:
+        outlook += f"; {better:,} waiting URLs promise more" if better else "; its host's best"
     return {
-        "Group": (group["shape"] or "URLs of unknown origin") + place,
-        "Given": f"new content in {group['new_content']:,} of {group['requests']:,} requests; "
-        f"{group['waiting']:,} waiting; value {group['value']:.2f}",
+        "Group": f"URLs like {shape}{_origin(group['place'])}" if shape else "all other URLs",
+        "Given": f"{given if requests else 'not tried yet'}; {group['waiting']:,} waiting",
+        "Promise": outlook,
     }
+
+
+def _origin(place: str) -> str:
+    if place == REDIRECT:
+        return ", reached by a redirect"
+    if place.startswith(SITEMAP):
+        return f", listed in the {place}"
+    return f", linked from the markup {place}" if place else ""

@@ -46,6 +46,8 @@ class GroupView(msgspec.Struct, frozen=True):
     new_content: int
     waiting: int
     value: float
+    better_waiting: int
+    """The waiting URLs of its host's groups that have a higher value."""
 
 
 class UrlView(msgspec.Struct, frozen=True):

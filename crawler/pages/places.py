@@ -85,7 +85,7 @@ def _region_of(names: int, outer: str) -> str:
 @lru_cache(5000)
 def _step(tag: str, classes: str, role: str) -> tuple[str, int]:
     names = names_of(tag, classes) | names_of(role, "")
-    first = "" if tag in _ROWS else _DIGITS.sub("", "".join(classes.split()[:1]))[:24]
+    first = "" if tag in _ROWS else _DIGITS.sub("N", "".join(classes.split()[:1]))[:24]
     return f"{tag}.{first}" if first else tag, names
 
 

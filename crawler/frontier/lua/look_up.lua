@@ -13,18 +13,28 @@ local url_groups = require('frontier.url_groups')
 local args = cmsgpack.unpack(ARGV[1])
 local prefix = partition.prefix
 
+local function waiting_above(host_name, value)
+  local waiting = 0
+  for _, group in ipairs(url_groups.load(host_name)) do
+    waiting = waiting + (group_values.value_of(group) > value and group.waiting or 0)
+  end
+  return waiting
+end
+
 local function add_group(url_view, record, host_name)
   local group = url_groups.find(host_name, record.group)
   if not group then
     return
   end
+  local value = group_values.value_of(group)
   local group_view = {
     shape = group.shape,
     place = group.place,
     requests = group.requests,
     new_content = group.finds,
     waiting = group.waiting,
-    value = group_values.value_of(group),
+    value = value,
+    better_waiting = waiting_above(host_name, value),
   }
   url_view.group = group_view
   if url_view.ahead and ranks.is_grouped(ranks.of(record)) then

@@ -1,5 +1,6 @@
 """A worker's part: it names the group of each new link. The frontier learns what each is worth."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -83,7 +84,7 @@ class Content(Opic):
 
 def place_in_sitemap(sitemap: Url) -> str:
     """The numbered parts of one sitemap are one place."""
-    return SITEMAP + "".join(c for c in sitemap.path[-60:] if not c.isdigit())
+    return SITEMAP + re.sub(r"\d+", "N", sitemap.path[-60:])
 
 
 def _link_to(url: Url, place: Place) -> _Link:

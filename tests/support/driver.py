@@ -56,6 +56,7 @@ class Driver:
             partitions=partitions,
             **{name: rules[name] for name in ("affinity", "pins") if name in rules},
             merge=self.strategy.merge,
+            learns_groups=self.strategy.learns_groups,
             keep_graph=limits.max_depth is not None or isinstance(self.strategy, GraphStrategy),
         )
         self.jobs = Jobs(connection)

@@ -30,6 +30,7 @@ from crawler.worker.steps.seed_moves import (
     keys_in_chain,
 )
 from crawler.worker.steps.session_ids import ignore_session_ids
+from crawler.worker.steps.sitemap_portions import portion_of
 
 # Sitemap indexes in indexes, and style sheets that import others, with their redirects.
 MAX_CHAIN = 8
@@ -150,7 +151,19 @@ class LinkFilter:
             followed, dropped = self._admit(urls, unusable)
             listed = Extra(role=Role.LISTED)
             links = replace(links, followed=followed, dropped=dropped, shared_extra=listed)
+            links = self._in_portions(lease, links)
         return links if lease.page_state is None else _with_dates(links, sitemap, resolver)
+
+    def _in_portions(self, lease: Lease, links: Links) -> Links:
+        portion = portion_of(lease, self._canonicalizer.parse(lease.href) or lease.url, self._job)
+        if not portion or len(links.followed) <= portion.size:
+            return links
+        # What is dropped is counted once, at the last reading.
+        part = replace(
+            links, followed=links.followed[: portion.size], dropped={}, unusable=Counter()
+        )
+        part = self._with_embeds(part, lease, [portion.next_reading], Role.SITEMAP)
+        return part if part.embeds else links
 
     def _of_redirect(self, fetched: Fetched, target: Url) -> Links:
         lease, response = fetched.lease, fetched.response

@@ -13,6 +13,7 @@
 --   lag, revisiting      see revisits.lua
 --   revisited            whether its last lease was a revisit
 --   dry_run, head_start, sitemap_due, vigour   see group_choice.lua
+--   client, client_due   see sitemap_hosts.lua
 --   set, member, tail    where it is filed
 
 local budget = require('frontier.budget')
@@ -22,6 +23,7 @@ local members = require('frontier.members')
 local partition = require('frontier.partition')
 local ranks = require('frontier.ranks')
 local records = require('frontier.records')
+local sitemap_hosts = require('frontier.sitemap_hosts')
 local twins = require('frontier.twins')
 local url_groups = require('frontier.url_groups')
 
@@ -30,16 +32,28 @@ local prefix, rules = partition.prefix, partition.rules
 -- Rules that an earlier release stored have none.
 local offsite_delay = rules.offsite_delay or 1
 
+-- How often a host that keeps another's sitemaps sees whether that needs the next.
+local SECONDS_BETWEEN_LOOKS = 0.25
+
 local loaded, twin_of = {}, {}
 
-local function read(name)
+local function stored(name)
   local packed = redis.call('HGET', prefix .. 'hosts', name)
   local host = packed and cmsgpack.unpack(packed)
   if host then
     host.name = name
-    loaded[name] = host
   end
-  return host
+  return host or nil
+end
+
+local function read(name)
+  loaded[name] = stored(name)
+  return loaded[name]
+end
+
+-- Unlike a loaded host, it is neither filed nor saved.
+local function peek(name)
+  return loaded[name] or stored(name)
 end
 
 local function create(name)
@@ -158,6 +172,16 @@ local function is_capped(host)
   return budget.is_capped(host) or (rules.until_dry and group_choice.is_dry(host))
 end
 
+-- The host for which its next sitemap would come too early, if any.
+local function supplied_client_of(host, rank)
+  if not host.client or math.floor(rank / ranks.TIER_STEP) ~= ranks.SITEMAP then
+    return nil
+  end
+  local client = peek(host.client)
+  local is_supplied = client and sitemap_hosts.is_supplied(host, client)
+  return is_supplied and not group_choice.is_dry(client) and client
+end
+
 -- Files the host under the set that fits it now, and returns its rank. A busy or empty host is in
 -- none.
 local function file(host)
@@ -176,7 +200,11 @@ local function file(host)
     redis.call('ZADD', prefix .. 'parked:' .. host.parked_in, 'XX', rank, host.name)
   end
   local wake_at = math.max(host.rest_until, host.parked_until or 0)
-  if rank > ranks.BUDGETED and is_capped(host) then
+  local client = supplied_client_of(host, rank)
+  if client then
+    wake_at = math.max(wake_at, partition.now + SECONDS_BETWEEN_LOOKS)
+  end
+  if rank > ranks.BUDGETED and (is_capped(host) or (client and budget.is_capped(client))) then
     put_in(host, 'capped', host.name, 0)
   elseif wake_at > partition.now and ranks.is_worth_fetching(rank) then
     put_in(host, 'resting', host.name, wake_at)
@@ -267,6 +295,7 @@ partition.on_save(save)
 
 return {
   load = load,
+  peek = peek,
   queue_of = queue_of,
   crawl_delay_of = crawl_delay_of,
   usual_delay_of = usual_delay_of,

@@ -12,6 +12,7 @@ local hosts = require('frontier.hosts')
 local leases = require('frontier.leases')
 local links = require('frontier.links')
 local lost = require('frontier.lost')
+local outbox = require('frontier.outbox')
 local pace = require('frontier.pace')
 local partition = require('frontier.partition')
 local politeness = require('frontier.politeness')
@@ -20,6 +21,7 @@ local ranks = require('frontier.ranks')
 local records = require('frontier.records')
 local revisits = require('frontier.revisits')
 local rewards = require('frontier.rewards')
+local sitemap_hosts = require('frontier.sitemap_hosts')
 local traps = require('frontier.traps')
 local walls = require('frontier.walls')
 
@@ -203,6 +205,20 @@ local function learn_about_host(host, origin, lease, outcome)
   end
 end
 
+local function add_embeds(record, host, lease, outcome)
+  local owner_name = lease.task ~= 'robots' and host.client or host.name
+  for _, embed in ipairs(outcome.embeds) do
+    local url, extra = embed[1], embed[2]
+    links.route(url, 0, record.depth, extra)
+    if extra.role == 'sitemap' and outbox.is_own(url[1]) then
+      sitemap_hosts.note_named(hosts.load(url[2]), owner_name)
+    end
+  end
+  if outcome.is_sitemap and host.client then
+    sitemap_hosts.note_read(host, hosts.peek(host.client), #outcome.links)
+  end
+end
+
 local function apply(outcome, lease)
   local record = records.find(outcome.key)
   local host = leases.close(outcome.key, lease)
@@ -213,10 +229,7 @@ local function apply(outcome, lease)
   if record.is_refetch then
     lost.discount(record, lease, outcome)
   end
-  for _, embed in ipairs(outcome.embeds) do
-    local url, extra = embed[1], embed[2]
-    links.route(url, 0, record.depth, extra)
-  end
+  add_embeds(record, host, lease, outcome)
   for rule, dropped in pairs(outcome.drops) do
     redis.call('HINCRBY', prefix .. 'drops', rule, dropped)
   end

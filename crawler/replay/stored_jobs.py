@@ -45,6 +45,10 @@ class _Builder:
         corpus = self.corpus = Corpus(name, [], [], [], [], lru_cache(5000)(self._page), topic)
         for folder in folders:
             self._add_job(folder)
+        for node, (links, _) in corpus.sitemaps.items():
+            named = [link for link in links if link in corpus.sitemaps and link != node]
+            listed = [link for link in links if link not in corpus.sitemaps]
+            corpus.sitemaps[node] = Listing(listed, named)
         if Kind.PAGE not in corpus.kinds:
             raise CrawlError(f"Job {name} has stored no page.")
         corpus.noindex = [node for node, (_, line) in self._stored.items() if line.noindex]
@@ -66,7 +70,7 @@ class _Builder:
             linked.update(targets)
             if line.role == "sitemap":
                 corpus.unlinked += targets
-                corpus.sitemaps[node] = Listing(targets, list(map(self._node, line.embedded)))
+                corpus.sitemaps[node] = Listing(targets, [])
                 continue
             if line.depth == 0 and node not in moved_to:
                 seeds.append(node)

@@ -1,8 +1,8 @@
 """The default strategy spends a budget on content, and leaves the rest for last."""
 
 import itertools
-import json
 import random
+import re
 
 from crawler.replay.simulation import Replay
 from crawler.replay.stored_jobs import read_jobs
@@ -11,6 +11,7 @@ from tests.support.servers import Answer, html, prose, text
 
 ONE_AT_A_TIME = {"CONCURRENT_REQUESTS": 1, "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
 POSTS = 60
+ADDRESS = "127.0.0.77"
 
 
 def post_path(n):
@@ -60,10 +61,13 @@ def test_content_comes_first_across_restarts_and_the_rest_follows(bench):
     [facts] = bench.ask("frontier", "why", site.url + post_path(30)[1:], "--job", "blog")
     assert facts["group"]["shape"] == "/post/*"
     assert facts["group"]["new_content"] == facts["group"]["requests"] > 30
+    said = bench.command("frontier", "why", site.url + "print/30", "--job", "blog").succeeds().log
+    assert 'URLs like /print/N, linked from the markup ul a "Print"' in said
 
     log = bench.crawl(site.url, job="blog", max_pages="none", until_dry="true").log
     assert "since it has run dry" in log and len(site.paths) < 160
-    bench.crawl(site.url, job="blog", until_dry="false")
+    log = bench.crawl(site.url, job="blog", until_dry="false", LOGSTATS_INTERVAL=0.001).log
+    assert re.search(r"waiting, .*, new content \d+% \(run dry\)", log)
     assert sorted(site.paths) == sorted(pages.keys() - {"/robots.txt"})
 
 
@@ -104,12 +108,31 @@ def test_traps_that_vary_a_little_are_cut_off(bench):
     assert len(site.paths) < 700
 
 
-def test_a_command_without_a_strategy_resumes_a_job_of_the_first_release(bench):
-    site, _ = serve_blog(bench)
-    bench.crawl(site.url, strategy="opic", max_pages=3)
-    [key] = bench.redis.client.keys("crawlrank:{*}:job")
-    record = json.loads(bench.redis.client.get(key))
-    del record["fingerprint_edition"], record["learns_groups"]
-    bench.redis.client.set(key, json.dumps(record))
-    assert f"{record['name']} (continued)" in bench.crawl(site.url, max_pages=6).log
-    assert len(site.paths) == len(set(site.paths)) == 6
+def test_a_trap_over_subdomains_and_an_unknown_session_parameter_are_cut_off(bench):
+    """On two partitions. Each trap would use up the budget alone."""
+    fresh, posts = itertools.count(70001), [post_path(n) for n in range(30)]
+
+    def serve(asked):
+        path = asked.path.partition("?")[0]
+        if path == "/hall":
+            onward = [f"http://{ADDRESS}.h{next(fresh)}.{domain}/hall" for _ in range(2)]
+            return html(*onward, text=f"Nothing is on here. Visitors: {next(fresh)}")
+        if path in ("/", *posts):
+            at = posts.index(path) + 1 if path in posts else 0
+            links = [f"{link}?zq={next(fresh)}" for link in (posts[0], *posts[at : at + 2])]
+            return html(*links, "/hall", title=path, text=prose(path, 80))
+        return None
+
+    site = bench.site(serve, ADDRESS)
+    domain = f"venue.test:{site.port}"
+    bench.make_tests_importable()
+    log = bench.crawl(
+        f"http://{ADDRESS}.{domain}/",
+        scope="any",
+        max_pages=2000,
+        FRONTIER_PARTITIONS=2,
+        HOST_RESOLVER="tests.support.resolver.PrefixResolver",
+    ).log
+    paths = [path.partition("?")[0] for path in site.paths]
+    assert set(posts) <= set(paths[:300])
+    assert "trap (" in log and ", 0 waiting" in log

@@ -317,3 +317,10 @@ def test_a_challenge_reaches_no_callback_and_a_short_ban_loses_no_page(bench, st
     worker = start("follower", site=site.url, **ONE_AT_A_TIME).succeeds()
     assert sorted(item["path"] for item in worker.items) == sorted(pages.keys() - {"/1"})
     assert "/1 (bot challenge (Anubis))" in worker.log
+
+
+def test_a_spider_that_asks_for_content_first_fetches_every_page(bench, start):
+    site = bench.site(branching(30))
+    worker = start("follower", site=site.url, CRAWL_STRATEGY="content").succeeds()
+    assert sorted(item["path"] for item in worker.items) == sorted(site.pages)
+    assert "of 30 requests gave new content" in worker.log

@@ -1,0 +1,97 @@
+"""The frontier under `content`, on random sites, with no HTTP."""
+
+import random
+
+import pytest
+
+from crawler.frontier import views
+from crawler.frontier.messages import Outcome, Result
+from crawler.pages.page import Page, Place, Sample
+from crawler.replay.content_order import ContentReplay
+from crawler.replay.corpus import Corpus, Kind
+from crawler.strategies import Options, load_strategy
+from crawler.strategies.content.messages import LinkGroup, PageSample
+from tests.support.driver import Driver, distances, node_of, node_url, random_graph
+
+MOST_GROUPS = 127
+
+
+def random_page(node, targets, hosts, kinds):
+    """A node's kind gives the place of the links to it, and how often its lines are new."""
+    rng = random.Random(node)
+    share_new = random.Random(node % kinds).choice([0, 0, 0.3, 1])
+    lines = {rng.getrandbits(32) if rng.random() < share_new else n for n in range(6)}
+    places = {node_url(t, hosts).key: Place(f"p.k{t % kinds} a", "", "") for t in targets}
+    return Page(places=places, sample=Sample(sorted(lines), [150] * len(lines), True))
+
+
+async def crawl(driver, graph, kinds, at_a_time=1, mishaps=None):
+    order, placed = [], set()
+    await driver.seed(0)
+    while leases := await driver.claim(at_a_time):
+        outcomes = []
+        for lease in leases:
+            if mishaps and mishaps.random() < 0.1:
+                outcomes.append(Outcome(lease.key, lease.token, Result.RELEASED))
+                continue
+            order.append(node := node_of(lease))
+            page = random_page(node, graph[node], driver.hosts, kinds)
+            page.places = {key: at for key, at in page.places.items() if key not in placed}
+            placed.update(page.places)
+            outcome = driver.done(lease, graph[node], seen_ago=0.0)
+            outcome.link_groups = driver.strategy.groups_of(page, outcome.links)
+            outcome.sample = PageSample.of(lease.url, page)
+            outcomes.append(outcome)
+        await driver.frontier.commit(outcomes)
+    return order
+
+
+@pytest.mark.parametrize("seed, hosts, kinds", [(1, 1, 5), (2, 1, 12), (3, 1, 400)])
+async def test_a_replay_has_the_frontiers_order(connection, seed, hosts, kinds):
+    graph = random_graph(seed, 250)
+    if kinds > MOST_GROUPS:
+        graph[0] = list(range(1, 150))
+    corpus = Corpus(
+        "random",
+        [node_url(node, hosts) for node in graph],
+        list(graph.values()),
+        [Kind.PAGE] * len(graph),
+        [0],
+        lambda node: random_page(node, graph[node], hosts, kinds),
+    )
+    driver = await Driver.create(connection, 1, "content", hosts=hosts)
+    replay = ContentReplay(corpus, load_strategy("content", Options()))
+    assert await crawl(driver, graph, kinds) == list(replay.order())
+
+
+async def test_every_url_is_fetched_once_however_many_groups_there_are(new_job):
+    graph = random_graph(4, 500) | {0: list(range(1, 400))}
+    driver = await new_job("content", hosts=2, max_pages=600)
+    order = await crawl(driver, graph, 1000, 16, random.Random(4))
+    assert sorted(order) == sorted(distances(graph))
+    await driver.frontier.refresh_status()
+    counts = driver.frontier.counts
+    assert (counts.waiting, counts.appraised) == (0, len(order))
+    assert counts.fertile_hosts == counts.dry_hosts == 0
+
+
+async def test_a_host_keeps_a_bounded_number_of_groups(connection):
+    driver = await Driver.create(connection, 1, "content")
+    await driver.seed(0)
+    [seed] = await driver.claim()
+    groups = {n: LinkGroup(f"/kind{n}", "a", 1.0) for n in range(300)}
+    await driver.frontier.commit([driver.done(seed, range(1, 301), link_groups=groups)])
+    keys = [node_url(node).key for node in range(1, 301)]
+    found = await views.look_up(driver.frontier, keys, seed.host)
+    assert len({view.group.shape for view in found.values()}) == MOST_GROUPS
+
+
+async def test_a_full_frontier_sheds_the_least_promising_group(connection):
+    driver = await Driver.create(connection, 1, "content", max_waiting=10)
+    await driver.seed(0)
+    [seed] = await driver.claim()
+    odd, even = LinkGroup("/N", "p a", 1.0), LinkGroup("/N", "footer a", 0.3)
+    groups = dict(enumerate([odd, even] * 10))
+    await driver.frontier.commit([driver.done(seed, range(1, 21), link_groups=groups)])
+    assert sorted(await driver.crawl(dict.fromkeys(range(21), ()))) == list(range(1, 21, 2))
+    assert await driver.frontier.tally("drops") == {"frontier full": 10}

@@ -60,9 +60,8 @@ local function open_lease(host, record, entry, task, delay)
   if task == 'fetch' and not record.is_budgeted then
     budget.use(record, host)
   end
-  local group = task == 'fetch' and url_groups.find(host.name, record.group)
-  if group then
-    group.pending, lease.url_group = group.pending + 1, group.id
+  if task == 'fetch' and url_groups.add_pending(host.name, record.group, 1) then
+    lease.url_group = record.group
   end
   if rules.recrawl then
     host.revisited = recrawl_entry and true

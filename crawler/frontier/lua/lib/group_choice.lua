@@ -1,5 +1,5 @@
 -- Under the strategy `content`: which of a host's groups goes next, and how the host ranks by it.
--- replay/content.py makes the same choice.
+-- replay/host_groups.py makes the same choice.
 --
 -- It keeps these fields of a host:
 --
@@ -32,6 +32,9 @@ local function groups_of(host)
   if groups.needs_review then
     group_values.review(groups)
     groups.needs_review = false
+    for _, group in ipairs(groups) do
+      url_groups.note_change(groups, group)
+    end
   end
   return groups
 end
@@ -40,25 +43,44 @@ local function is_listed(group)
   return group.place:sub(1, 8) == 'sitemap '
 end
 
--- Gives each group that has a URL to offer its `value`. Returns the best, and the best under way.
+-- What a group's next URL is worth, and what one of its pages under way is. Nil if it has none.
+local function worth_of(group)
+  local value = group.waiting + group.pending > 0 and group_values.value_of(group)
+  local worth = { under_way = group.pending > 0 and value or nil }
+  if group.waiting > 0 and ranks.has_min_cash(group.head) then
+    -- Few requests are staked on a group until its first have been answered.
+    local is_overdrawn = group.tried < 4 and group.pending >= 2 + 2 * group.tried
+    worth.next = is_overdrawn and 0.4 * value or value
+  end
+  return worth
+end
+
+-- The `best` value of a next URL, the best `under_way`, and the groups that are `promising`.
+-- A claim asks several times for each lease, so only what has changed is worked out again.
 local function appraise(groups)
-  local best, under_way = nil, 0
-  for _, group in ipairs(groups) do
-    group.value = nil
-    if group.waiting + group.pending > 0 then
-      local value = group_values.value_of(group)
-      if group.pending > 0 then
-        under_way = math.max(under_way, value)
-      end
-      if group.waiting > 0 and ranks.has_min_cash(group.head) then
-        -- Few requests are staked on a group until its first have been answered.
-        local is_overdrawn = group.tried < 4 and group.pending >= 2 + 2 * group.tried
-        group.value = is_overdrawn and 0.4 * value or value
-        best = math.max(best or 0, group.value)
-      end
+  if groups.appraisal then
+    return groups.appraisal
+  end
+  local best, under_way, promising = nil, 0, {}
+  for slot = 1, #groups do
+    local group = groups[slot]
+    local worth = group.worth or worth_of(group)
+    group.worth = worth
+    if worth.under_way and worth.under_way > under_way then
+      under_way = worth.under_way
+    end
+    if worth.next and (not best or worth.next > best) then
+      best = worth.next
     end
   end
-  return best, under_way
+  for slot = 1, best and #groups or 0 do
+    local value = groups[slot].worth.next
+    if value and value >= AS_PROMISING * best then
+      promising[#promising + 1] = groups[slot]
+    end
+  end
+  groups.appraisal = { best = best, under_way = under_way, promising = promising }
+  return groups.appraisal
 end
 
 local function goes_before(a, b, by_turn)
@@ -72,12 +94,11 @@ local function goes_before(a, b, by_turn)
   return a.head_number < b.head_number
 end
 
-local function best_group(groups, best, pages)
-  local chosen
-  for _, group in ipairs(groups) do
-    local is_promising = group.value and group.value >= AS_PROMISING * best
-    if is_promising and (not chosen or goes_before(group, chosen, pages % TURN == 0)) then
-      chosen = group
+local function best_group(promising, pages)
+  local chosen, by_turn = promising[1], pages % TURN == 0
+  for i = 2, #promising do
+    if goes_before(promising[i], chosen, by_turn) then
+      chosen = promising[i]
     end
   end
   return chosen
@@ -104,8 +125,9 @@ local function due_sitemap(host, groups, best)
   end
   local is_poor = best < SITEMAP_VALUE
   local is_late = host.paid >= (host.sitemap_due or FIRST_SITEMAP_DUE)
-  if (is_poor and is_late) or ((is_poor or is_late) and not has_listed(groups)) then
-    return first_sitemap(host)
+  local sitemap = (is_poor or is_late) and first_sitemap(host)
+  if sitemap and ((is_poor and is_late) or not has_listed(groups)) then
+    return sitemap
   end
   return nil
 end
@@ -122,7 +144,8 @@ end
 --   waits              whether a page under way is likely to bring something much better
 local function choose(host)
   local groups = groups_of(host)
-  local best, under_way = appraise(groups)
+  local appraisal = appraise(groups)
+  local best, under_way = appraisal.best, appraisal.under_way
   if not best then
     return nil
   end
@@ -130,7 +153,7 @@ local function choose(host)
   if choice.sitemap then
     best, choice.number = math.max(best, SITEMAP_VALUE), members.number_in(choice.sitemap)
   else
-    choice.group = best_group(groups, best, host.paid)
+    choice.group = best_group(appraisal.promising, host.paid)
     choice.number, cash_part = choice.group.head_number, ranks.cash_part(choice.group.head)
   end
   if host.tiers[ranks.SITEMAP + 1] > 0 then
@@ -169,10 +192,10 @@ local function is_dry(host)
   if (host.dry_run or 0) < DRY_RUN then
     return false
   end
-  return (appraise(groups_of(host)) or 0) < DRY_VALUE and not first_sitemap(host)
+  return (appraise(groups_of(host)).best or 0) < DRY_VALUE and not first_sitemap(host)
 end
 
--- Counts the host among the fertile or the dry ones, and writes its groups.
+-- Counts the host among the fertile or the dry ones, and brings its groups up to date.
 local function save(host, has_work)
   groups_of(host)
   local vigour = has_work and (is_dry(host) and 'dry' or 'fertile') or nil
@@ -185,7 +208,6 @@ local function save(host, has_work)
     end
     host.vigour = vigour
   end
-  url_groups.save(host.name)
 end
 
 return { choose = choose, take = take, worst_of = worst_of, is_dry = is_dry, save = save }

@@ -26,23 +26,30 @@ local function value_of(group)
   return (content + (1 - content) * LEAD_WORTH * leads) * group.appeal
 end
 
-local function add_to_kin(kin, name, group)
-  local share = MOST_FOR_KIN / math.max(group.tried, MOST_FOR_KIN)
-  local sum = kin[name] or { tried = 0, content = 0, leads = 0 }
+local function add_to_kin(sum, group)
+  local share = group.tried > MOST_FOR_KIN and MOST_FOR_KIN / group.tried or 1
   sum.tried = sum.tried + share * group.tried
   sum.content = sum.content + share * group.content
   sum.leads = sum.leads + share * group.leads
-  kin[name] = sum
 end
 
--- Gives each group its priors, from the groups that are like it.
-local function review(groups)
+-- Gives each of the groups, or only `some`, its priors from the groups that are like it.
+local function review(groups, some)
   local shapes, places = {}, {}
-  for _, group in ipairs(groups) do
-    add_to_kin(shapes, group.shape, group)
-    add_to_kin(places, group.place, group)
+  for _, group in ipairs(some or groups) do
+    shapes[group.shape] = shapes[group.shape] or { tried = 0, content = 0, leads = 0 }
+    places[group.place] = places[group.place] or { tried = 0, content = 0, leads = 0 }
   end
-  for _, group in ipairs(groups) do
+  for slot = 1, #groups do
+    local group = groups[slot]
+    if shapes[group.shape] then
+      add_to_kin(shapes[group.shape], group)
+    end
+    if places[group.place] then
+      add_to_kin(places[group.place], group)
+    end
+  end
+  for _, group in ipairs(some or groups) do
     local shape, place = shapes[group.shape], places[group.place]
     local tried = shape.tried + PLACE_WEIGHT * place.tried + 1
     group.prior = (shape.content + PLACE_WEIGHT * place.content + PRIOR) / tried

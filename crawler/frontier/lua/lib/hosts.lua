@@ -292,6 +292,7 @@ local function save()
 end
 
 partition.on_save(save)
+partition.on_save(url_groups.save_all)
 
 return {
   load = load,

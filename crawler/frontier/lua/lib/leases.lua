@@ -63,10 +63,7 @@ local function close(key, lease)
     end
     host.tiers[lease.tier + 1] = host.tiers[lease.tier + 1] - 1
   end
-  local group = url_groups.find(lease.host, lease.url_group)
-  if group then
-    group.pending = group.pending - 1
-  end
+  url_groups.add_pending(lease.host, lease.url_group, -1)
   if host.gate == key then
     host.gate = nil
   end

@@ -32,13 +32,14 @@ end
 
 local function teach(host, group, reward)
   local groups, lead = url_groups.load(host.name), 0
-  if groups.needs_review then
-    group_values.review(groups)
+  if groups.needs_review and #found > 0 then
+    group_values.review(groups, found)
   end
   for _, target in ipairs(found) do
     lead = lead + group_values.promise_of(target, group)
   end
   group_values.learn(group, reward, lead)
+  url_groups.note_change(groups, group)
   group.requests = group.requests + 1
   group.finds = group.finds + (reward >= NEW_CONTENT and 1 or 0)
   -- A group that has been tried often is moved little by its priors.

@@ -8,6 +8,9 @@
 --   pending             its leases
 --   served_at           its host's pages when it was last chosen
 --   waiting, head, head_number   its queued URLs; the rank and the number of the first
+--
+-- A group's `worth`, and the `appraisal` of a host's groups, are group_choice.lua's. They
+-- are not stored.
 
 local members = require('frontier.members')
 local partition = require('frontier.partition')
@@ -45,6 +48,21 @@ local function find(host_name, id)
   return group and group.id == id and group or nil
 end
 
+-- Call when anything has changed on which the group's value rests.
+local function note_change(groups, group)
+  group.worth, groups.appraisal, groups.has_changed = nil, nil, true
+end
+
+-- Returns whether the group is still there.
+local function add_pending(host_name, id, leases)
+  local group = find(host_name, id)
+  if group then
+    group.pending = group.pending + leases
+    note_change(loaded[host_name], group)
+  end
+  return group ~= nil
+end
+
 -- Call when a URL of that group enters the queue, moves in it or leaves it.
 local function touch(host_name, id)
   if id then
@@ -68,11 +86,15 @@ end
 -- The host's groups, each with its queued URLs as they are now.
 local function current(host_name)
   local groups = load(host_name)
-  for slot in pairs(stale[host_name] or {}) do
+  if not stale[host_name] then
+    return groups
+  end
+  for slot in pairs(stale[host_name]) do
     local group, member, rank = groups[slot], end_of(host_name, slot)
     group.head, group.head_number = rank or 0, member and members.number_in(member) or 0
     group.waiting = member
       and redis.call('ZCOUNT', prefix .. 'queue:' .. host_name, ranks.bounds_of(slot)) or 0
+    note_change(groups, group)
   end
   stale[host_name] = nil
   return groups
@@ -131,28 +153,38 @@ local function admit(host_name, link_group)
     head_number = 0,
   }
   groups.needs_review = true
+  note_change(groups, groups[slot])
   return groups[slot]
 end
 
-local function save(host_name)
+local function save(host_name, groups)
   local rows = {}
-  for slot, g in ipairs(loaded[host_name] or rows) do
+  for slot, g in ipairs(groups) do
     rows[slot] = {
       g.id, g.shape, g.place, g.appeal, g.tried, g.content, g.leads, g.prior, g.lead_prior,
       g.requests, g.finds, g.pending, g.served_at, g.waiting, g.head, g.head_number,
     }
   end
-  if #rows > 0 then
-    redis.call('HSET', prefix .. 'url_groups', host_name, cmsgpack.pack(rows))
+  redis.call('HSET', prefix .. 'url_groups', host_name, cmsgpack.pack(rows))
+end
+
+-- Call once the hosts have been filed for the last time.
+local function save_all()
+  for host_name, groups in pairs(loaded) do
+    if groups.has_changed then
+      save(host_name, groups)
+    end
   end
 end
 
 return {
   load = load,
   find = find,
+  note_change = note_change,
+  add_pending = add_pending,
   touch = touch,
   end_of = end_of,
   current = current,
   admit = admit,
-  save = save,
+  save_all = save_all,
 }

@@ -28,7 +28,7 @@ class Kind(NamedTuple):
 _JSON_LINES = ".jsonl .jl .ndjson"
 _REPORT = {"text": ".txt", "csv": ".csv", "jsonl": _JSON_LINES}
 _TABLE = {"jsonl": _JSON_LINES, "csv": ".csv", "parquet": ".parquet"}
-_OF_TEXT = ("all", "main", "language", "min_words", "skip_opt_outs")
+_OF_TEXT = ("all", "main", "language", "min_words", "skip_opt_outs", "fetch_tdmrep")
 KINDS = {
     "mirror": Kind("a folder that browses offline", {}, ("fetch_missing",), is_folder=True),
     "pages": Kind("a row a page", _TABLE, _OF_TEXT, takes_several_jobs=True),
@@ -83,6 +83,7 @@ class Command(JobCommand):
         add("--language", action="append", metavar="CODES", help="text: only these, such as en,zh")
         add("--min-words", metavar="N", help="text: only pages with at least so many words")
         add("--skip-opt-outs", action="store_true", help="text: no pages that opt out of AI use")
+        add("--fetch-tdmrep", action="store_true", help="text: ask each site for its tdmrep.json")
         add("--size", metavar="N", help="chunks: the most characters in one (default: 2000)")
         add("--nodes", action="store_true", help="graph: a row a page, not a row a link")
         add("--base-url", metavar="URL", help="sitemap: the folder that its files will be in")

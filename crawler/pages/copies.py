@@ -32,7 +32,7 @@ def content_fingerprint(document: Document, page: Page, shingles: Shingles) -> F
 
 def copy_key_of(document: Document, content: Content, words: int) -> int | None:
     """63 bits that pages with the same title, content and pictures share, whatever is around it."""
-    if words < LEAST_SHINGLES:
+    if words < LEAST_SHINGLES or content.is_selected:
         return None
     pictures = _pictures(document, content.media, len(content.text) < _SHORT_TEXT)
     whole = f"{content.title}\0{content.text}\0{pictures}"

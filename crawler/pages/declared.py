@@ -14,7 +14,7 @@ from turbohtml import Element
 from crawler.pages.document import Document
 from crawler.pages.lines import tidy
 from crawler.pages.nesting import TooDeep, check_nesting
-from crawler.pages.opt_outs import opt_outs_in
+from crawler.pages.opt_outs import OPT_OUT_WORDS, opt_outs_in
 from crawler.pages.pieces import is_too_large_for_a_tree, pieces_of
 
 MOST_AUTHORS, LONGEST_NAME = 50, 200
@@ -65,6 +65,13 @@ def declared_in(document: Document, agent: str) -> Declared:
         _first_date(claims, "dateModified"),
         frozenset(opt_outs_in(metas, agent)),
     )
+
+
+def opt_outs_in_page(document: Document, agent: str) -> frozenset[str]:
+    """As `declared_in` finds them, but quick for a page that has none."""
+    source = document.source.lower() if document.is_html else ""
+    may_have_any = any(word in source for word in OPT_OUT_WORDS)
+    return declared_in(document, agent).opt_outs if may_have_any else frozenset()
 
 
 def _trees_of(source: str) -> Iterator[turbohtml.Document]:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from crawler.pages.directives import directives_in
 from crawler.web.content_signals import signals_in
 
+OPT_OUT_WORDS = ("noai", "tdm-reservation", "content-signal")
+
 
 def opt_outs_in_headers(headers: Iterable[tuple[bytes, bytes]], agent: str) -> set[str]:
     pairs = ((name.decode("latin-1").lower(), value.decode("latin-1")) for name, value in headers)

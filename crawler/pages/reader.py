@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from crawler.pages.content import Content, PlainContent, read_content
+from crawler.pages.content import Content, PlainContent, Template, TemplateLearner, read_content
 from crawler.pages.directives import directives_in
 from crawler.pages.document import Document, parse_html
 from crawler.pages.elements import elements_of
@@ -41,6 +41,8 @@ class PageReader:
     """Whether a page gets its links' places, and its sample."""
     placed: set[bytes] | None = None
     """With a set to note them in, a link's place is given only the first time."""
+    templates: TemplateLearner | None = None
+    """With one, main content is less what the host's earlier pages have shown too."""
 
     def read(self, document: Document) -> Page:
         """Raises TooDeep."""
@@ -98,7 +100,9 @@ class PageReader:
         else:
             read_title(tree, page)
         if self.main_text or self.main or self.details:
-            content = read_content(document, self.main)
+            # Under a selector it is the text of fingerprints, which must not depend on the order.
+            template = Template() if self.main or not self.templates else self.templates
+            content = read_content(document, self.main, template)
             page.main_text = content.text
             self.add_details(page, document, content)
         if self.main:

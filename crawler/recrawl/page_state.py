@@ -30,6 +30,14 @@ class PageState(msgspec.Struct, array_like=True):
     """Whether it has answered with a temporary redirect since this version was last seen."""
     title: int = 0
     """A digest of it, if it is known. Negative if it changed when the page last did."""
+    opt_outs: list[str] | None = None
+    """From use by AI, in its headers and its head. None if they are not known."""
+    core: bytes = b""
+    parts: tuple[int, ...] = ()
+    name: int = 0
+    """These three are as in `Substance`."""
+    doubted: tuple[int, ...] = ()
+    """Parts that have been taken for a new template, before other pages had shown them."""
 
     @classmethod
     def unpack(cls, packed: bytes | None) -> Self:

@@ -4,6 +4,7 @@ import asyncio
 from array import array
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from enum import IntEnum
 from typing import NamedTuple
 
 from crawler.errors import CrawlError
@@ -51,6 +52,22 @@ def stored_page(catalog: Catalog, entry: Entry) -> StoredPage | None:
     if (stored := catalog.response(entry)) and (document := catalog.document(entry, stored)):
         return StoredPage(entry, stored, document)
     return None
+
+
+class Canonical(IntEnum):
+    """What a page names as such. Of pages with one content, that with the lowest is kept."""
+
+    ITSELF = 0
+    UNFETCHED = 1
+    ANOTHER = 2
+
+    @classmethod
+    def of(cls, catalog: Catalog, entry: Entry) -> "Canonical":
+        if (href := entry.line.canonical) in (None, entry.url):
+            return cls.ITSELF
+        if not (named := catalog.entry(catalog.node_reached(href or ""))):
+            return cls.UNFETCHED
+        return cls.ITSELF if named.node == entry.node else cls.ANOTHER
 
 
 class Contents:

@@ -10,6 +10,7 @@ from crawler.fetch.fetcher import Fetched
 from crawler.fetch.slot import HostSlot
 from crawler.frontier.messages import Outcome
 from crawler.frontier.not_done import Released, Retry
+from crawler.pages.content import TemplateLearner
 from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
 from crawler.pages.reader import PageReader
@@ -38,6 +39,7 @@ class SpiderAdapter(Processor):
             product_token(context.config.robots_agent),
             anchors=context.strategy.reads_text,
             main_text=bool(self._topic),
+            templates=TemplateLearner(),
             places=context.strategy.learns_groups,
         )
 

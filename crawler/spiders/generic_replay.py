@@ -83,7 +83,7 @@ class GenericReplay(Replay):
     async def _read(self, fetched: Fetched, page: StoredPage) -> PageResult:
         line, rendering = page.line, Rendering(page.rendering, page.line.unrendered)
         document = document_in(fetched, rendering)
-        version = self._revisits.compare(fetched, document, rendering)
+        version = await self._revisits.compare(fetched, document, rendering)
         parsed = await self._parser.parse(fetched, document, version)
         verdict = await self._classify(parsed, line)
         links = self._link_filter.apply(fetched, parsed, verdict)

@@ -60,7 +60,7 @@ def _utf_16_codec(body: bytes) -> str | None:
     return "utf-16-be" if re.match(rb"(?:\0[^\0]){2}", body) else _UTF_16.get(body[:2])
 
 
-class _Rule(NamedTuple):
+class Rule(NamedTuple):
     """They sort by precedence: the longest first, and of two as long the one that allows."""
 
     length: int
@@ -70,7 +70,7 @@ class _Rule(NamedTuple):
     is_anchored: bool
 
     @classmethod
-    def read(cls, pattern: str, allows: bool) -> "_Rule":
+    def read(cls, pattern: str, allows: bool) -> "Rule":
         is_anchored = pattern.endswith("$")
         parts = tuple(map(_octets, pattern.removesuffix("$").split("*")))
         return cls(len(b"*".join(parts)) + is_anchored, allows, parts, is_anchored)
@@ -93,17 +93,17 @@ class _Rule(NamedTuple):
 class _Group:
     """All the groups that name one agent, as one."""
 
-    rules: list[_Rule] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
     crawl_delay: float = 0.0
 
     def add(self, kind: str, value: str) -> None:
         if kind == "delay":
             self.crawl_delay = _seconds(value) or self.crawl_delay
         elif value:
-            self.rules.append(_Rule.read(value, allows=kind == "allow"))
+            self.rules.append(Rule.read(value, allows=kind == "allow"))
             # No rule of the RFC's, but what a site means that allows a folder's index page.
             if kind == "allow" and value.endswith("/index.html"):
-                self.rules.append(_Rule.read(value.removesuffix("index.html") + "$", allows=True))
+                self.rules.append(Rule.read(value.removesuffix("index.html") + "$", allows=True))
 
 
 class RobotsRules:
@@ -134,11 +134,16 @@ class RobotsRules:
     def allows(self, href: str) -> bool:
         if not self._beginnings:
             return True
-        after_host = re.sub(r"^[^:/?#]+://[^/?#]*|#.*", "", href)
-        path = _octets(after_host if after_host.startswith("/") else "/" + after_host)
+        path = path_of(href)
         if path == b"/robots.txt" or not path.startswith(self._beginnings):
             return True
         return next((rule.allows for rule in self._rules if rule.matches(path)), True)
+
+
+def path_of(href: str) -> bytes:
+    """With its query, as a rule matches it."""
+    after_host = re.sub(r"^[^:/?#]+://[^/?#]*|#.*", "", href)
+    return _octets(after_host if after_host.startswith("/") else "/" + after_host)
 
 
 def _lines_of(text: str) -> Iterator[tuple[str, str]]:

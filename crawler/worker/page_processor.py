@@ -70,7 +70,7 @@ class PageProcessor:
         rendering = await self._plugins.render(fetched, slot)
         self._free_host(fetched, slot)
         document = document_in(fetched, rendering)
-        version = self._revisits.compare(fetched, document, rendering)
+        version = await self._revisits.compare(fetched, document, rendering)
         parsed = await self._parser.parse(fetched, document, version)
         fetched = self._walls.screen_page(fetched, parsed, version)
         if fetched.failure:

@@ -38,6 +38,8 @@ class PageVersion(Struct, frozen=True):
     next_visit: Seen | None = None
     is_second_visit: bool = False
     """Made for a cookie's sake, under a key of its own, and so never revisited."""
+    has_new_template: bool = False
+    """It is unchanged, but what stands around its content may have new links."""
 
     @property
     def is_unchanged(self) -> bool:

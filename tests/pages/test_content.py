@@ -2,13 +2,20 @@
 
 import random
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
 from crawler.errors import CrawlError
-from crawler.pages.content import Heading, check_selector, read_content, template_of
+from crawler.pages.content import (
+    Heading,
+    TemplateLearner,
+    check_selector,
+    read_content,
+    template_of,
+)
 from crawler.pages.content.choice import dropped_boxes
 from crawler.pages.content.layout import layout_of
 from crawler.pages.document import Document
@@ -139,6 +146,32 @@ def test_the_template_goes_but_a_recurring_heading_stays():
     assert not template_of(pages[:2]) and not template_of(pages[:1] * 5)
 
 
+def test_a_reader_learns_each_hosts_template_from_pages_that_are_no_copies():
+    blurb, reader = prose("blurb", 60), PageReader(main_text=True, templates=TemplateLearner())
+
+    def read(name, remark=""):
+        page = on_a_site(f"<h1>Page {name}</h1>{paragraphs(name)}<p>{remark}<div>{blurb}.</div>")
+        return reader.read(page).main_text
+
+    copies = [read(0, f"Seen {n} times.") for n in range(5)]
+    assert all(text.startswith(copies[0][:500]) and blurb in text for text in copies)
+    assert [blurb in read(n) for n in range(1, 20)] == [True] + [False] * 18
+    elsewhere = on_a_site(f"<h1>Page</h1>{paragraphs(0)}<div>{blurb}.</div>")
+    assert blurb in reader.read(replace(elsewhere, url=parse_url("http://other/"))).main_text
+
+
+def test_a_section_stays_whole_if_nothing_on_the_page_is_surely_content():
+    rows = "".join(f"<tr><td>{prose(n, 20)}" for n in range(4))
+    note = "<div><h3>Note</h3><p>Mind the lid.</p></div>"
+    section = (
+        f"<div><div><h2>Kettles</h2></div><p>All of them.</p><table>{rows}</table>{note}</div>"
+    )
+    outline = layout_of(document(f"{section}<div>Elsewhere</div>")).outline
+    chances = np.where(outline.tagged("td"), 0.4, 0.05)
+    dropped = dropped_boxes(outline, chances, np.zeros(len(chances), bool))
+    assert [outline.texts[box] for box in dropped] == ["Elsewhere"]
+
+
 def test_a_heading_that_stays_keeps_its_first_paragraph():
     note = "<div><h3>Note</h3><p>Mind the lid when the kettle is hot.</p><p>Share</p></div>"
     outline = layout_of(document(paragraphs(1) + note)).outline
@@ -190,6 +223,10 @@ def test_ruby_noscript_and_shadow_roots(source, text):
         (
             "<table><tr><th colspan=2>A<tr><td rowspan=2>b|<td><p>c<p>d<tr><td>e</table>",
             "| A |  |\n| --- | --- |\n| b\\| | c<br>d |\n|  | e |",
+        ),
+        (
+            "<p>Say<code> a  <b> b</b>\n c </code>now<pre>a  b</pre>",
+            "Say `a b c` now\n\n```\na  b\n```",
         ),
         ("<p>x<sup>2</sup> <math alttext='a^b'><mi>a</mi></math>", "x<sup>2</sup> `a^b`"),
     ],

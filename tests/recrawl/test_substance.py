@@ -19,7 +19,7 @@ def differs(template, one, other):
     def substance(filling):
         body = f"<title>T</title><p>{prose(1, 50)}</p>{template.format(filling)}".encode()
         document = Document(parse_url("http://h/"), "text/html", body)
-        return substance_of(document, USUAL_CANONICALIZER, lambda url: url.host == "h", NOON)
+        return substance_of(document, USUAL_CANONICALIZER, lambda url: url.host == "h", NOON).digest
 
     return substance(one) != substance(other)
 

@@ -13,9 +13,10 @@ from markdown_it import MarkdownIt
 from crawler.errors import CrawlError
 from crawler.results.exports import cores, corpus
 from crawler.store.warc import Capture, timestamp
+from crawler.web.tdmrep import PATH, Reservations
 from tests.support.commands import Commands
 from tests.support.exporting import StoredJob
-from tests.support.servers import prose
+from tests.support.servers import html, moved, prose, text
 
 ENGLISH = "<p>The crawler fetches the pages that matter first, and stores them for later.</p>"
 GERMAN = "<p>Das ist eine kurze Seite über Hunde, die gerne im Garten spielen.</p>"
@@ -71,7 +72,10 @@ def test_filters(job, user):
     assert urls(user, "--min-words", 39) == ["http://h/long"]
     assert urls(user, "--skip-opt-outs") == ["http://h/en", "http://h/long"]
     said = user.succeeds("export", "pages", "--min-words", 40, "--skip-opt-outs")
-    assert said == "Wrote 0 pages. Left out 2 with too few words, 1 that opt out of AI use.\n"
+    assert said == (
+        "Wrote 0 pages. Left out 2 with too few words, 1 that opt out of AI use. "
+        "Sites whose tdmrep.json is not known: 1. --fetch-tdmrep asks for it.\n"
+    )
     assert "not 'english'" in user.fails("export", "pages", "--language", "english")
     assert "--min-words" in user.fails("export", "pages", "--min-words", "many")
     assert "--size" in user.fails("export", "chunks", "--size", "0")
@@ -169,7 +173,8 @@ def test_the_copy_that_the_others_name_is_kept_whenever_the_catalog_is_opened(jo
     job.add("http://h/moved", status=301, links=["http://h/real"])
     job.add("http://h/third", ENGLISH, **copy)
     assert urls(user) == found() == ["http://h/real"]
-    verdicts = [(row["junk"], row["duplicate_of"]) for row in exported(user, "--all")]
+    rows = sorted(exported(user, "--all"), key=lambda row: row["url"])
+    verdicts = [(row["junk"], row["duplicate_of"]) for row in rows]
     assert verdicts == [
         ("duplicate", "http://h/real"),
         (None, None),
@@ -226,3 +231,44 @@ def test_of_copies_under_different_sidebars_the_canonical_one_is_exported(job, u
     job.add("http://other/guide", page("News", "b.png"))
     assert urls(user) == ["http://h/guide", "http://other/guide"]
     assert len(exported(user, "--all")) == 3
+
+
+@pytest.mark.parametrize(
+    ("rules", "reserved"),
+    [
+        ('[{"location": "/", "tdm-reservation": 1}]', "/ /a/b.pdf /a/c"),
+        ('\ufeff{"location": "/*.pdf$", "tdm-reservation": "1"}', "/a/b.pdf"),
+        (
+            '[{"location":"/a/c","tdm-reservation":0},{"location":"/a","tdm-reservation":1}]',
+            "/a/b.pdf",
+        ),
+        (
+            '[{"location":"/%61","tdm-reservation":1},{"location":"/a/c","tdm-reservation":0}]',
+            "/a/b.pdf /a/c",
+        ),
+        ('[1, {"location": "/", "tdm-reservation": 2}, {"tdm-reservation": 1}]', ""),
+        ("<h1>Not found</h1>", ""),
+        ("[" * 100_000, ""),
+    ],
+    ids=["all", "one rule", "exception", "first wins", "bad rules", "a page", "too deep"],
+)
+def test_the_paths_that_a_tdmrep_file_reserves(rules, reserved):
+    reserves = Reservations(rules.encode()).reserves
+    assert [p for p in ("/", "/a/b.pdf", "/a/c") if reserves(f"http://h{p}")] == reserved.split()
+
+
+def test_tdmrep_files_are_fetched_only_on_request_and_then_kept(bench):
+    rules = text('[{"location": "/closed", "tdm-reservation": 1}]')
+    pages = {"/": html("/closed", text=prose(1)), "/closed": html(text=prose(2))}
+    site = bench.site(pages | {PATH: moved("/rules"), "/rules": rules})
+    bench.crawl(site.url)
+
+    def export(*options):
+        return bench.command("export", "pages", "--to", "p.jsonl", *options).succeeds().log
+
+    assert "not known: 1. --fetch-tdmrep" in export("--skip-opt-outs")
+    assert PATH not in site.paths
+    assert "drops 1 that opt out" in export("--fetch-tdmrep")
+    said = export("--skip-opt-outs")
+    assert "Left out 1 that opt out" in said and "not known" not in said
+    assert site.paths.count(PATH) == 1

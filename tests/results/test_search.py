@@ -90,6 +90,22 @@ def test_anchors_follow_their_pages_redirects_and_duplicates(job):
     assert (job.find("walrus narwhal"), job.find("otter")) == ([], ["/b"])
 
 
+def test_of_copies_under_different_sidebars_one_is_found(job):
+    def add(path, words="walrus", **fields):
+        body = f"<title>Guide</title><aside>{path}</aside><main>{words} {prose(1, 60)}</main>"
+        job.page(path, body=body.encode(), **fields)
+
+    add("/print", canonical=f"{SITE}/guide")
+    add("/other")
+    job.page("/hub", links={"/print": "otter"})
+    assert job.find("walrus") == job.find("otter") == ["/other"]
+    add("/guide")
+    job.log("/other", "failed", status=404)
+    assert job.find("walrus") == ["/guide"]
+    add("/guide", "narwhal")
+    assert (job.find("walrus"), job.find("narwhal")) == (["/print"], ["/guide"])
+
+
 def test_many_updates_end_where_one_does(job):
     rng, paths, words = random.Random(1), [f"/{n}" for n in range(12)], prose(1, 30).split()
     for _ in range(8):

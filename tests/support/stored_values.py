@@ -75,7 +75,7 @@ def values_of(topic_record):
             "relevance": [page.relevance, page.category, topic.threshold],
             "learned's facts": learned.link_facts(Parent(URL.href, 0, 0.0, page), page.links),
             "trap signature and fingerprint": marks_of(document, page, **FIRST),
-            "content digest": substance_of(document, canonicalizer, bool, 1e9, **FIRST),
+            "content digest": substance_of(document, canonicalizer, bool, 1e9, **FIRST).digest,
             "fields in the content digest": extract(fields, document, **FLAT),
             "search terms": [search.terms_of(page.text), search.words_of(page.text)],
         }

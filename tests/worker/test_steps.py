@@ -130,7 +130,7 @@ async def test_a_revisit_makes_an_item_only_if_there_is_news(connection):
     async def visit(words, item, links=None, **answer):
         nonlocal state
         fetched = fetched_of(lease_of(page_state=state, age=9), html(text=words).body, **answer)
-        version = revisits.compare(fetched, document_in(fetched, Rendering()), Rendering())
+        version = await revisits.compare(fetched, document_in(fetched, Rendering()), Rendering())
         version, item = await revisits.conclude(fetched, version, links or Links(), item)
         state = version.next_visit.page_state
         return version.change, item and item["change"]

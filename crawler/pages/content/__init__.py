@@ -5,6 +5,7 @@ text, and `choice` keeps or drops whole parts by those rates and by the site's `
 """
 
 from crawler.pages.content.blocks import Block, Heading
+from crawler.pages.content.learning import TemplateLearner
 from crawler.pages.content.reading import Content, PlainContent, read_content
 from crawler.pages.content.selector import check_selector
 from crawler.pages.content.template import Template, template_of
@@ -15,6 +16,7 @@ __all__ = [
     "Heading",
     "PlainContent",
     "Template",
+    "TemplateLearner",
     "check_selector",
     "read_content",
     "template_of",

@@ -21,7 +21,8 @@ _KINDS: dict[str, Kind] = {
     "pre": "code",
     "table": "table",
 }
-_ANY_BOX = ", ".join(sorted(BOX_TAGS))
+_BLOCKS, _PLAIN = BOX_TAGS | {"hr"}, ("div", "dt", "dd")
+_ANY_BOX, _ANY_BLOCK = (", ".join(sorted(tags)) for tags in (BOX_TAGS, _BLOCKS))
 
 
 class Heading(NamedTuple):
@@ -56,7 +57,7 @@ def blocks_of(roots: Iterable[Element]) -> Iterator[Block]:
             if kind == "heading" and _heads_a_note(element):
                 kind = "paragraph"  # What follows the note does not stand under it.
             elif kind == "heading":
-                own = Heading(int(element.tag[1]), tidy(text_of([element])), element.attr("id"))
+                own = Heading(int(element.tag[1]), tidy(text_of(element)), element.attr("id"))
                 headings = (*(each for each in headings if each.level < own.level), own)
             yield Block(kind, markdown, headings)
 
@@ -76,22 +77,28 @@ def _units(root: Element) -> Iterator[Element]:
     stack = [iter(root)]
     run: list[Node] = []
     while stack:
-        node = next(stack[-1], None)
-        if node is not None and not (isinstance(node, Element) and _ends_a_run(node)):
-            run.append(node)
-            continue
-        if any(isinstance(each, Element) or each.text.strip() for each in run):
-            yield parse_fragment("".join(each.html for each in run), positions=False)
-        run = []
-        if node is None:
+        block = None
+        for node in stack[-1]:
+            if type(node) is Element and _ends_a_run(node):
+                block = node
+                break
+            if run or type(node) is Element or node.text.strip():
+                run.append(node)
+        if run:
+            yield parse_fragment("".join([each.html for each in run]), positions=False)
+            run = []
+        if block is None:
             stack.pop()
-        elif node.tag in _KINDS or node.tag == "hr":
-            yield node
+        elif (tag := block.tag) in _KINDS or tag == "hr":
+            yield block
+        elif tag in _PLAIN and not block.select_one(_ANY_BLOCK):
+            block.tag = "div"  # It is one run, and so need not be copied.
+            yield block
         else:
-            stack.append(iter(node))
+            stack.append(iter(block))
 
 
 def _ends_a_run(element: Element) -> bool:
-    if element.tag in BOX_TAGS or element.tag == "hr":
+    if element.tag in _BLOCKS:
         return True
     return not element.attr("href") and bool(element.select_one(_ANY_BOX))

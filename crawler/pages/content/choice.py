@@ -42,7 +42,7 @@ def dropped_boxes(
         recurs = recurs | _in_link_bars(outline, recurs)
     if not outline.sizes[~recurs].any():  # It says only what other pages say too.
         recurs = np.zeros_like(recurs)
-    dropped = sorted(_Choice(outline, chances, recurs).dropped())
+    dropped = _Choice(outline, chances, recurs).dropped()
     if not keeps_doubtful:
         return dropped
     is_in_main = outline.nearest(outline.named(Name.MAIN)) > 0
@@ -116,14 +116,12 @@ class _Choice:
         self._is_blurb &= ~is_in_rows
 
     def dropped(self) -> list[int]:
-        dropped, stack = [], [0]
-        while stack:
-            box = stack.pop()
-            for child in self._outline.children(box):
-                if self._has_good[child] or self._stays(child, box):
-                    stack.append(child)
-                else:
-                    dropped.append(child)
+        parents, ends = self._outline.parents.tolist(), self._outline.ends.tolist()
+        dropped: list[int] = []
+        for box in np.flatnonzero(~self._has_good).tolist():
+            is_gone = dropped and box < ends[dropped[-1]]
+            if not (is_gone or self._stays(box, parents[box])):
+                dropped.append(box)
         return dropped
 
     def _furniture(self, chances: Numbers) -> Flags:
@@ -162,7 +160,20 @@ class _Choice:
         elif recurs.any():
             # With the template known, little else is left that is not content.
             is_good |= is_left if has_main else is_left & (chances > DOUBTFUL)
+        elif sizes[is_good & (chances > SURE)].sum() < SHORTEST_CONTENT:
+            is_good |= is_left & self._section_around(is_good)
         return is_good if is_good.any() else is_own
+
+    def _section_around(self, is_good: Flags) -> Flags:
+        """The smallest box that has all of it under a heading. Nothing if that is the page."""
+        outline = self._outline
+        first, last = np.flatnonzero(is_good)[[0, -1]]
+        headings = np.flatnonzero(self._is_heading[: first + 1])
+        start = headings[-1] if len(headings) else 0
+        section = np.flatnonzero(outline.around(start) & outline.around(last))[-1]
+        is_inside = np.zeros_like(is_good)
+        is_inside[section : outline.ends[section]] = section > 0
+        return is_inside
 
     def _title(self, is_good: Flags, recurs: Flags) -> slice:
         """The last `h1` before the middle of the content."""

@@ -20,6 +20,8 @@ _OPTIONS = Markdown(
 _RENAMED = dict.fromkeys(RARE_BLOCKS, "div") | {"tt": "code", "samp": "code"}
 _STRUCTURES = ", ".join([*HEADINGS, "pre", "table", "ul", "ol"])
 _LANGUAGE = re.compile(r"(?:^|\s)(?:lang(?:uage)?-|highlight-(?:source-)?|brush: ?)([\w+#.-]+)")
+_HAS_SPARE_SPACE = re.compile(r"^ |[\t\r\n]|  | $").search
+_SPACES = re.compile(r"\s+")
 _NO_LANGUAGE = ("default", "none", "plain", "plaintext", "undefined")
 _LAZY_SOURCES = ("src", "data-src", "data-lazy-src", "data-original")
 
@@ -27,7 +29,7 @@ _LAZY_SOURCES = ("src", "data-src", "data-lazy-src", "data-original")
 def markdown_of(node: Node) -> str:
     """Of a tree that has been reshaped, or of a part of one."""
     # Options take longer to read than a paragraph does to write.
-    has_scripts = any(True for _ in node.iter_elements(("sup", "sub")))
+    has_scripts = next(node.iter_elements(("sup", "sub")), None) is not None
     return node.to_markdown(_OPTIONS) if has_scripts else node.to_markdown()
 
 
@@ -43,6 +45,9 @@ def reshape(root: Element, base: str) -> None:
         _use_plain_spaces(root)
     for element in list(root.iter_elements(_RENAMED)):
         element.tag = _RENAMED[element.tag]
+    for code in root.select("code:not(pre *)"):
+        if _HAS_SPARE_SPACE(code.text) and not code.find("pre"):
+            _tidy_inline_code(code)
     for listing in root.select("pre:not(pre *)"):
         _reshape_code(listing)
     for table in list(root.iter_elements("table")):
@@ -62,6 +67,21 @@ def _use_plain_spaces(root: Element) -> None:
     for node in root.descendants:
         if type(node) is Text and "\xa0" in node.data:
             node.data = node.data.replace("\xa0", " ")
+
+
+def _tidy_inline_code(code: Element) -> None:
+    """As a browser shows it: one space for a run of them, and those at its ends outside it."""
+    if code.text[0].isspace():
+        code.insert_before(Text(" "))
+    if code.text[-1].isspace():
+        code.insert_after(Text(" "))
+    texts, is_after_space = [node for node in code.descendants if type(node) is Text], True
+    for node in texts:
+        if data := _SPACES.sub(" ", node.data.lstrip() if is_after_space else node.data):
+            is_after_space = data.endswith(" ")
+        node.data = data
+    if last := next((node for node in reversed(texts) if node.data), None):
+        last.data = last.data.rstrip()
 
 
 def _reshape_code(listing: Element) -> None:

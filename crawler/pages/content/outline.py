@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from turbohtml import Element, Node, Text
 
+from crawler.pages.content.tree import holders_of
 from crawler.pages.lines import MARKS, tidy
 from crawler.pages.names import FURTHER_NAMED, LONGEST_LABEL, Name, further_names, names_of
 
@@ -19,6 +20,7 @@ Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
 BOX_TAGS = frozenset(MARKS) - {"br", "hr", "button"}
+_NOT_PLAIN_TEXT = (*BOX_TAGS, "br", "img", "a", "button")
 _TAG_NUMBERS = {tag: number for number, tag in enumerate(BOX_TAGS)}
 # For so few boxes, it is quicker to mark all that is in each.
 _FEW = 50
@@ -76,12 +78,6 @@ class Outline:
         """That box and those which it is in."""
         return (np.arange(len(self.ends)) <= box) & (self.ends > box)
 
-    def children(self, box: int) -> Iterator[int]:
-        child, end = box + 1, self.ends[box]
-        while child < end:
-            yield child
-            child = int(self.ends[child])
-
     def named(self, names: Name) -> Flags:
         return (self.names & int(names)).astype(bool)
 
@@ -103,7 +99,7 @@ def _among(tags: tuple[str, ...]) -> Flags:
 
 def outline_of(root: Element) -> Outline:
     elements, parents, ends = [root], [0], [0]
-    images = [0]
+    images, holders = [0], holders_of(root.iter_elements(_NOT_PLAIN_TEXT))
     links: defaultdict[int, list[str]] = defaultdict(list)
     pieces: defaultdict[int, list[str]] = defaultdict(list)
     # The level that is being read: its nodes, their box, whether they are that box's own
@@ -113,28 +109,35 @@ def outline_of(root: Element) -> Outline:
     while True:
         for node in children:
             if type(node) is Text:
-                pieces[box].append(node.data)
-                if is_link:
-                    links[box].append(node.data)
+                text, is_linked = node.data, is_link
             elif type(node) is not Element:
                 continue
             elif (tag := node.tag) in BOX_TAGS:
-                stack.append((children, box, is_own, is_link))
                 parents.append(box)
-                children, box, is_own = iter(node), len(elements), True
                 elements.append(node)
-                ends.append(0)
+                ends.append(len(elements))
                 images.append(0)
+                if not is_link and node not in holders:
+                    pieces[len(elements) - 1].append(node.text)
+                    continue
+                stack.append((children, box, is_own, is_link))
+                children, box, is_own = iter(node), len(elements) - 1, True
                 break
             elif tag == "img":
                 images[box] += 1
+                continue
             elif tag == "br":
-                pieces[box].append(" ")
+                text, is_linked = " ", False
             else:
-                stack.append((children, box, is_own, is_link))
-                children, is_own = iter(node), False
-                is_link = is_link or tag == "button" or (tag == "a" and bool(node.attr("href")))
-                break
+                is_linked = is_link or tag == "button" or (tag == "a" and bool(node.attr("href")))
+                if node in holders:
+                    stack.append((children, box, is_own, is_link))
+                    children, is_own, is_link = iter(node), False, is_linked
+                    break
+                text = node.text
+            pieces[box].append(text)
+            if is_linked:
+                links[box].append(text)
         else:
             if is_own:
                 ends[box] = len(elements)

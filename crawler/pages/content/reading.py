@@ -11,6 +11,7 @@ from crawler.pages.content import tree
 from crawler.pages.content.blocks import Block, blocks_of, markdown_in
 from crawler.pages.content.choice import dropped_boxes
 from crawler.pages.content.layout import Layout
+from crawler.pages.content.learning import TemplateLearner
 from crawler.pages.content.markdown import markdown_of, reshape
 from crawler.pages.content.model import chances_of
 from crawler.pages.content.selector import take_selected
@@ -57,7 +58,7 @@ class Content(ABC):
 def read_content(
     document: Document,
     main: str | None = None,
-    template: Template = frozenset(),
+    template: Template | TemplateLearner = frozenset(),
     keeps_doubtful: bool = False,
 ) -> Content:
     """`main` is a CSS selector, which decides on any page where it matches. Raises TooDeep.
@@ -68,7 +69,10 @@ def read_content(
         return PlainContent(document.source if document.kind.startswith("text/") else "")
     if is_too_large_for_a_tree(document.source):
         return _LargeContent(document, main)
-    return PageContent(Layout(document, main), template, keeps_doubtful)
+    layout = Layout(document, main)
+    if isinstance(template, TemplateLearner):
+        template = template.template_for(document.url.origin, layout)
+    return PageContent(layout, template, keeps_doubtful)
 
 
 class PlainContent(Content):
@@ -109,7 +113,7 @@ class PageContent(_HtmlContent):
         self.is_selected = layout.is_selected
         if not self.is_selected:
             self._choose(layout, template, keeps_doubtful)
-        self.text = tree.text_of([self._root])
+        self.text = tree.text_of(self._root)
 
     @property
     def media(self) -> list[str]:
@@ -147,7 +151,7 @@ class _LargeContent(_HtmlContent):
         self.title, self.description, self._base = tree.head_of(first, document.url.href)
         matches = main and any(tree.parse(p).select_one(main) for p in pieces_of(self._source))
         self._main, self.is_selected = main if matches else None, bool(matches)
-        self.text = "\n".join(filter(None, (tree.text_of([root]) for root in self._roots())))
+        self.text = "\n".join(filter(None, map(tree.text_of, self._roots())))
 
     def _roots(self) -> Iterator[Element]:
         for page in map(tree.parse, pieces_of(self._source)):

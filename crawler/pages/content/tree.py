@@ -15,6 +15,7 @@ from crawler.pages.nesting import check_nesting
 from crawler.pages.unshown import has_shadow_roots, is_noscript_content, with_shadow_roots_shown
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_MARKED = tuple(MARKS)
 _NEVER_READ = (
     "script style template svg iframe noembed noframes title select datalist textarea input "
     "rt rp rtc annotation-xml audio video canvas"
@@ -89,22 +90,38 @@ def remove(nodes: Iterable[Node]) -> None:
         node.extract()
 
 
-def text_of(nodes: Iterable[Node]) -> str:
-    return lines_of(marked_text_of(nodes))
+def holders_of(nodes: Iterable[Node]) -> set[Node]:
+    """All that they are in. The library reads any other element's text quicker than a walk."""
+    holders: set[Node] = set()
+    for node in nodes:
+        around = node.parent
+        while around is not None and around not in holders:
+            holders.add(around)
+            around = around.parent
+    return holders
 
 
-def marked_text_of(nodes: Iterable[Node]) -> str:
+def text_of(root: Element) -> str:
+    return lines_of(marked_text_of(root))
+
+
+def marked_text_of(root: Element) -> str:
+    """Of what is in it."""
+    if not (holders := holders_of(root.iter_elements(_MARKED))):
+        return root.text
     parts: list[str] = []
-    stack = [(iter(nodes), "")]
+    stack = [(iter(root), "")]
     while stack:
         for node in stack[-1][0]:
             if type(node) is Text:
                 parts.append(node.data)
             elif type(node) is Element:
                 before, after = MARKS.get(node.tag, NO_MARKS)
-                parts.append(before)
-                stack.append((iter(node), after))
-                break
+                if node in holders:
+                    parts.append(before)
+                    stack.append((iter(node), after))
+                    break
+                parts += (before, node.text, after)
         else:
             parts.append(stack.pop()[1])
     return "".join(parts)

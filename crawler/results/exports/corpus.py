@@ -20,7 +20,14 @@ from crawler.pages.opt_outs import opt_outs_in_headers
 from crawler.pages.record import OF_ITEMS, OF_TOPICS, VERDICTS, Record, details_of
 from crawler.processes import usable_cores
 from crawler.results.catalog import Catalog
-from crawler.results.contents import Contents, Sample, StoredPage, content_of, stored_page
+from crawler.results.contents import (
+    Canonical,
+    Contents,
+    Sample,
+    StoredPage,
+    content_of,
+    stored_page,
+)
 from crawler.results.entries import NODE, Entry, State
 from crawler.results.exports.cores import Cores, using_cores
 from crawler.results.exports.order import Order, Receipt
@@ -28,6 +35,7 @@ from crawler.results.exports.prose import lead_of, summary_of
 from crawler.results.exports.selection import Selection
 from crawler.results.importance import importance_of
 from crawler.results.progress import track
+from crawler.results.stored_reservations import fetch_reservations, open_reservations
 from crawler.results.stored_signals import StoredSignals
 
 Made = TypeVar("Made")
@@ -65,6 +73,10 @@ class Corpus:
             catalog.require_pages()
         self._contents = [Contents(each, order.options.get("main")) for each in self._catalogs]
         self._counts = Counter(pages=0, left_out=0)
+        self._has_asked = bool(order.options.get("fetch_tdmrep"))
+        if self._has_asked:
+            for catalog in self._catalogs:
+                fetch_reservations(catalog, order.settings)
 
     def candidates(self) -> Iterator[tuple[Page, str]]:
         """The pages that will be read, with their URLs."""
@@ -94,6 +106,9 @@ class Corpus:
             text += f" --all adds {counts['left_out']:,} that are junk, off topic or noindex."
         if counts["with_opt_out"]:
             text += f" --skip-opt-outs drops {counts['with_opt_out']:,} that opt out of AI use."
+        if counts["without_tdmrep"]:
+            text += f" Sites whose tdmrep.json is not known: {counts['without_tdmrep']:,}."
+            text += "" if self._has_asked else " --fetch-tdmrep asks for it."
         return Receipt(text, {**counts, **figures})
 
     def _require_signals(self, signals: list[StoredSignals]) -> None:
@@ -106,15 +121,23 @@ class Corpus:
     ) -> Iterator[tuple[Page, Made]]:
         catalog, contents = self._catalogs[job], self._contents[job]
         reader = _Reader(contents.main, catalog.agent, self.selection, make)
-        run = _Run(catalog, contents, signals, partial(self._objection_to, job), self.selection)
-        samples = run.read_samples(cores, reader)
-        for node, reading in itertools.chain(samples, cores.map(reader.read, run.tasks())):
-            objection = "copies" if run.has_had(reading.copy_key) else reading.objection
-            self._counts[objection or "pages"] += 1
-            if not objection and reading.made is not None:
-                if reading.opts_out:
-                    self._counts["with_opt_out"] += 1
-                yield Page(job, node), reading.made
+        with open_reservations(catalog) as reservations:
+
+            def refusals(href: str) -> set[str]:
+                return signals.refusals(href) | reservations.refusals(href)
+
+            objection_to = partial(self._objection_to, job)
+            run = _Run(catalog, contents, refusals, objection_to, self.selection)
+            samples = run.read_samples(cores, reader)
+            for node, reading in itertools.chain(samples, cores.map(reader.read, run.tasks())):
+                objection = "copies" if run.has_had(reading.copy_key) else reading.objection
+                self._counts[objection or "pages"] += 1
+                if not objection and reading.made is not None:
+                    if reading.opts_out:
+                        self._counts["with_opt_out"] += 1
+                    yield Page(job, node), reading.made
+            if self.selection.skips_opt_outs or self._has_asked:
+                self._counts["without_tdmrep"] += reservations.count_unknown()
         self._counts.update(run.objections)
         self._require_signals([signals])
 
@@ -136,12 +159,12 @@ class _Run:
         self,
         catalog: Catalog,
         contents: Contents,
-        signals: StoredSignals,
+        refusals: Callable[[str], set[str]],
         objection_to: Callable[[Entry], str | None],
         selection: Selection,
     ) -> None:
         self._takes_copies = selection.takes_all
-        self._catalog, self._contents, self._signals = catalog, contents, signals
+        self._catalog, self._contents, self._refusals = catalog, contents, refusals
         self._objection_to, self._importance = objection_to, importance_of(catalog)
         self._is_taken = bytearray(catalog.nodes)
         self.objections: Counter[str] = Counter()
@@ -181,7 +204,7 @@ class _Run:
         nodes, pages = [], []
         for page in self._contents.sample_of(origin):
             record = None
-            if self._may_go_first(page.entry):
+            if not (self._objection_to(page.entry) or self._defers(page.entry)):
                 record = self._record_of(page)
                 nodes.append(page.entry.node)
                 self._is_taken[page.entry.node] = True
@@ -193,16 +216,8 @@ class _Run:
             task = _Task(self._record_of(page), page.document, self._contents.template_for(entry))
             yield entry.node, task, len(page.document.body)
 
-    def _may_go_first(self, entry: Entry) -> bool:
-        """An export of everything keeps the order of the archive."""
-        return not (self._takes_copies or self._objection_to(entry) or self._defers(entry))
-
     def _defers(self, entry: Entry) -> bool:
-        """Whether it names another of the job's pages as canonical."""
-        if self._takes_copies or (canonical := entry.line.canonical) in (None, entry.url):
-            return False
-        named = self._catalog.entry(self._catalog.node_reached(canonical or ""))
-        return bool(named and named.node != entry.node)
+        return not self._takes_copies and Canonical.of(self._catalog, entry) is Canonical.ANOTHER
 
     def _record_of(self, page: StoredPage) -> Record:
         entry = page.entry
@@ -213,7 +228,7 @@ class _Run:
             job=self._catalog.folder.name,
         )
         record.add_opt_outs(opt_outs_in_headers(page.response.headers, self._catalog.agent))
-        record.add_opt_outs(self._signals.refusals(entry.url))
+        record.add_opt_outs(self._refusals(entry.url))
         return record
 
 
@@ -257,6 +272,6 @@ class _Reader(Generic[Made]):
         record = structs.replace(
             logged, title=content.title, summary=summary, **structs.asdict(details)
         )
-        is_judged = not self.selection.takes_all and not content.is_selected
-        copy_key = copy_key_of(document, content, details.words or 0) if is_judged else None
+        takes_copies = self.selection.takes_all
+        copy_key = None if takes_copies else copy_key_of(document, content, details.words or 0)
         return _Reading(None, bool(record.ai_opt_out), self.make(record, content), copy_key)

@@ -26,6 +26,12 @@ CREATE TABLE IF NOT EXISTS aliases (key INTEGER PRIMARY KEY, target INTEGER);
 CREATE INDEX IF NOT EXISTS aliases_by_target ON aliases (target);
 -- The wanted pages, each with a digest of the anchors that the index has for it.
 CREATE TABLE IF NOT EXISTS pages (key INTEGER PRIMARY KEY, digest INTEGER);
+-- Of the pages with one content, the first by `defers` and `node` is indexed.
+CREATE TABLE IF NOT EXISTS contents (
+    node INTEGER PRIMARY KEY, key INTEGER, copy_key INTEGER, defers INTEGER);
+CREATE INDEX IF NOT EXISTS copies ON contents (copy_key, defers, node);
+-- Contents whose indexed page has become another, so that their pages are to be read again.
+CREATE TABLE IF NOT EXISTS contested (copy_key INTEGER PRIMARY KEY);
 -- A page's new content, or NULL if it is to leave the index.
 CREATE TABLE IF NOT EXISTS drafts (key INTEGER UNIQUE, content BLOB);
 CREATE TABLE IF NOT EXISTS stale (key INTEGER PRIMARY KEY);
@@ -90,6 +96,26 @@ class Ledger:
         self.db.execute("REPLACE INTO drafts VALUES (?, ?)", (key, content and _packed(content)))
         self._mark([key])
 
+    def set_copy_key(self, node: int, key: int, copy_key: int | None, defers: int) -> int | None:
+        """Returns the key of the page that is indexed in its place, if there is one."""
+        former = self.db.execute("SELECT copy_key FROM contents WHERE node = ?", (node,))
+        before = {each: self._keeper_of(each) for each in {copy_key, *(k for (k,) in former)}}
+        self.db.execute("DELETE FROM contents WHERE node = ?", (node,))
+        if copy_key is not None:
+            row = (node, key, copy_key, defers)
+            self.db.execute("INSERT INTO contents VALUES (?, ?, ?, ?)", row)
+        for each, keeper in before.items():
+            if keeper not in (None, self._keeper_of(each)):
+                self.db.execute("INSERT OR IGNORE INTO contested VALUES (?)", (each,))
+        return None if (keeper := self._keeper_of(copy_key)) == key else keeper
+
+    def contested(self) -> Iterator[int]:
+        """The nodes to read again."""
+        while row := self.db.execute("SELECT copy_key FROM contested").fetchone():
+            nodes = self.db.execute("SELECT node FROM contents WHERE copy_key = ?", row).fetchall()
+            yield from (node for (node,) in nodes)
+            self.db.execute("DELETE FROM contested WHERE copy_key = ?", row)
+
     def count_stale(self) -> int:
         """Narrows them down to the pages that the index has to hear of."""
         self.db.execute(
@@ -128,6 +154,10 @@ class Ledger:
             (key, MAX_ANCHORS),
         )
         return sorted(text for text, pages in rows for _ in range(pages.bit_length()))
+
+    def _keeper_of(self, copy_key: int | None) -> int | None:
+        query = "SELECT key FROM contents WHERE copy_key = ? ORDER BY defers, node LIMIT 1"
+        return next((key for (key,) in self.db.execute(query, (copy_key,))), None)
 
     def _mark(self, keys: list[int]) -> None:
         self.db.executemany("INSERT OR IGNORE INTO stale VALUES (?)", zip(keys))

@@ -8,7 +8,7 @@ from tantivy import Document, Index, SchemaBuilder
 from crawler.results.search.sites import sites_of
 from crawler.results.search.words import new_analyzer
 
-LAYOUT = 2
+LAYOUT = 3
 """Raise it when what is indexed changes: each index is then built anew."""
 
 

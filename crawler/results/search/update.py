@@ -71,6 +71,9 @@ def _read_changes(catalog: Catalog, ledger: Ledger) -> None:
             _read(catalog, contents, ledger, entry)
         if count % READS_PER_COMMIT == 0:
             ledger.db.commit()
+    for entry in filter(None, map(catalog.entry, ledger.contested())):
+        contents = contents or _contents_of(catalog)
+        _read(catalog, contents, ledger, entry)
     ledger.reach(catalog.revision)
 
 
@@ -82,7 +85,10 @@ def _contents_of(catalog: Catalog) -> "Contents":
 
 
 def _read(catalog: Catalog, contents: "Contents", ledger: Ledger, entry: Entry) -> None:
+    from crawler.pages.copies import copy_key_of
+    from crawler.pages.language import count_words
     from crawler.pages.reader import PageReader
+    from crawler.results.contents import Canonical
     from crawler.results.reading import parse
 
     unreadable, document = catalog.unreadable, None
@@ -92,7 +98,7 @@ def _read(catalog: Catalog, contents: "Contents", ledger: Ledger, entry: Entry) 
     ledger.set_unread(entry.node, is_unread := catalog.unreadable > unreadable)
     if is_unread or (key := _key(catalog, entry.url)) is None:
         return
-    anchors, content, alias = set(), None, entry.line.duplicate_of
+    anchors, content, copy_key, alias = set(), None, None, entry.line.duplicate_of
     if document:
         page = parse(document, PageReader(catalog.canonicalizer, anchors=True, text=False))
         texts = ((link, page.anchors.get(link.key)) for link in page.links)
@@ -101,11 +107,13 @@ def _read(catalog: Catalog, contents: "Contents", ledger: Ledger, entry: Entry) 
         read = contents.of(entry, document)
         texts_read = (read.title[:MAX_TITLE], read.text, read.rest)
         content = Content(entry.node, entry.url, *(normal(tidy(text)) for text in texts_read))
+        copy_key = copy_key_of(document, read, count_words(read.text))
     if entry.state is State.REDIRECT and (links := catalog.links_of(entry.node)):
         alias = catalog.url_of(links[0].target)
     ledger.set_anchors(entry.node, entry.revision, anchors)
-    ledger.set_alias(key, _key(catalog, alias) if alias else None)
-    ledger.set_content(key, content)
+    keeper = ledger.set_copy_key(entry.node, key, copy_key, Canonical.of(catalog, entry))
+    ledger.set_alias(key, _key(catalog, alias) if alias else keeper)
+    ledger.set_content(key, content if keeper is None else None)
 
 
 def _key(catalog: Catalog, href: str) -> int | None:

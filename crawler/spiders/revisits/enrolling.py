@@ -16,6 +16,7 @@ from crawler.recrawl.page_state import PageState
 from crawler.results.catalog import Catalog, open_catalog
 from crawler.results.entries import Entry, State
 from crawler.state.schedule import Schedule
+from crawler.state.site_parts import note_parts
 from crawler.store.storage import whereabouts
 from crawler.store.warc import milliseconds_of, sha1_of
 from crawler.store.warc_reader import Stored
@@ -64,6 +65,7 @@ class Enroller:
             if (view := known.get(url.key)) and view.state is UrlState.DONE and not view.href:
                 stored = await asyncio.to_thread(catalog.response, entry)  # Perhaps from a bucket.
                 state = self._state(catalog, entry, url, stored)
+                await note_parts(self._frontier, url, state)
                 seen = await self._states.next_visit(url, state, budget)
                 seen.age = max(time.time() - milliseconds_of(entry.line.fetched_at) / 1000, 0)
                 role = Role(entry.line.role) if entry.line.role in ("asset", "sitemap") else None

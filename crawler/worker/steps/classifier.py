@@ -3,32 +3,37 @@
 import asyncio
 
 from crawler.frontier.frontier import Frontier
+from crawler.pages.document import Document
 from crawler.pages.marks import Marks
 from crawler.pages.page import Page
 from crawler.pages.quality import Junk
 from crawler.state.duplicates import Duplicates
 from crawler.topics.topic import Topic
 from crawler.worker.products import Classification, Parsed
+from crawler.worker.steps.copies import Copies
 
 
 class Classifier:
     def __init__(self, frontier: Frontier, topic: Topic | None) -> None:
         self._topic = topic
         self._duplicates = Duplicates(frontier)
+        self._copies = Copies(self._duplicates)
         self._cuts_traps = frontier.job.identity.cut_traps
 
     async def classify(self, parsed: Parsed, has_changed: bool = False) -> Classification:
         if has_changed and not parsed.redirect:  # A redirect may yet be doubted.
             await self._duplicates.retire(parsed.document.url.href)
         page, marks = parsed.page, parsed.marks
-        if not (parsed.is_wanted and page and marks):
+        if not (page and ((parsed.is_wanted and marks) or parsed.document.is_html)):
             return Classification()
         is_on_topic = await is_relevant(page, self._topic)
         is_below_threshold = bool(self._topic and self._topic.record.threshold and not is_on_topic)
+        if not (parsed.is_wanted and marks):  # It is read only for its links.
+            return Classification(is_below_threshold=is_below_threshold)
         junk, original = None, None
         # What is never indexed must not keep its copies out of the index.
         if not (page.noindex or is_below_threshold):
-            junk, original = await self._junk_of(parsed.document.url.href, marks)
+            junk, original = await self._junk_of(parsed.document, page, marks)
         page.is_junk = junk is not None
         fingerprint = marks.fingerprint if original or has_changed else None
         return Classification(
@@ -42,11 +47,13 @@ class Classifier:
             is_below_threshold=is_below_threshold,
         )
 
-    async def _junk_of(self, href: str, marks: Marks) -> tuple[Junk | None, str | None]:
+    async def _junk_of(
+        self, document: Document, page: Page, marks: Marks
+    ) -> tuple[Junk | None, str | None]:
         """Its kind, and the URL that it copies."""
         if not marks.fingerprint:
             return marks.flaw, None
-        if original := await self._duplicates.original_of(href, marks.fingerprint):
+        if original := await self._copies.original_of(document, page, marks.fingerprint):
             return Junk.DUPLICATE if original.is_exact else Junk.NEAR_DUPLICATE, original.url
         return None, None
 

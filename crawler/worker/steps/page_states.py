@@ -7,15 +7,18 @@ from scrapy.http import Headers
 from xxhash import xxh3_64_digest
 
 from crawler.frontier.messages import Seen
+from crawler.pages.declared import opt_outs_in_page
 from crawler.pages.document import Document
 from crawler.pages.extraction import extract
-from crawler.pages.substance import EDITION, substance_of
+from crawler.pages.opt_outs import opt_outs_in_headers
+from crawler.pages.substance import EDITION, Substance, substance_of
 from crawler.recrawl import load_policy
 from crawler.recrawl.base import Budget, Observation, Policy
 from crawler.recrawl.groups import group_of
 from crawler.recrawl.page_state import PageState
 from crawler.state.schedule import Schedule
 from crawler.store.warc import milliseconds_of
+from crawler.web.robots import product_token
 from crawler.web.urls import Url
 from crawler.worker.context import JobContext
 
@@ -27,6 +30,7 @@ class PageStates:
     def __init__(self, context: JobContext) -> None:
         self._frontier, self._scope = context.frontier, context.scope
         self._schedule = Schedule(context.frontier)
+        self._agent = product_token(context.config.robots_agent)
 
     @property
     def _policy(self) -> Policy:
@@ -39,10 +43,15 @@ class PageStates:
         """A version of a page, less its place in the archive. Raises TooDeep."""
         if status >= 300:
             return PageState(xxh3_64_digest(b"to " + (headers.get("Location") or b"")))
-        substance = self._digest(document, fetched_at, EDITION) + bytes([EDITION])
-        # Under any policy: the job may get another, and a 304 shows neither type nor size.
+        substance = self._substance(document, fetched_at, EDITION)
         state = PageState(
-            substance, group=group_of(document.url, document.kind, len(document.body))
+            substance.digest + bytes([EDITION]),
+            # Under any policy: the job may get another, and a 304 shows neither type nor size.
+            group=group_of(document.url, document.kind, len(document.body)),
+            opt_outs=sorted(self.opt_outs_in(headers) | opt_outs_in_page(document, self._agent)),
+            core=substance.core,
+            parts=substance.parts,
+            name=substance.name,
         )
         validators = (headers.get(name) or b"" for name in ("ETag", "Last-Modified", "Date"))
         state.note_validators(*validators)
@@ -54,12 +63,16 @@ class PageStates:
         """Whether the document, whose state is `state`, is the version that was seen before."""
         # A digest of the first edition has no byte that says so.
         if len(before.substance) == _DIGEST_BYTES < len(state.substance):
-            return self._digest(document, fetched_at, edition=1) == before.substance
+            return self._substance(document, fetched_at, edition=1).digest == before.substance
         return state.substance == before.substance
 
-    def _digest(self, document: Document, fetched_at: str, edition: int) -> bytes:
+    def opt_outs_in(self, headers: Headers) -> set[str]:
+        pairs = ((name, value) for name, values in headers.items() for value in values)
+        return opt_outs_in_headers(pairs, self._agent)
+
+    def _substance(self, document: Document, fetched_at: str, edition: int) -> Substance:
         scope, job = self._scope, self._frontier.job
-        digest = substance_of(
+        substance = substance_of(
             document,
             scope.canonicalizer,
             lambda link: not scope.rules.rule_against(link),
@@ -68,8 +81,10 @@ class PageStates:
             edition,
         )
         if fields := extract(job.extraction, document, flat=edition == 1):
-            return xxh3_64_digest(digest + repr(fields).encode())
-        return digest
+            values = repr(fields).encode()
+            core = substance.core and xxh3_64_digest(substance.core + values)
+            return substance._replace(digest=xxh3_64_digest(substance.digest + values), core=core)
+        return substance
 
     async def next_visit(
         self,

@@ -12,7 +12,7 @@ from crawler.fetch.fetcher import Fetched
 from crawler.fetch.redirects import REDIRECTS, redirect_target
 from crawler.frontier.messages import Lease, Role
 from crawler.frontier.not_done import Failed
-from crawler.pages.content import PlainContent
+from crawler.pages.content import PlainContent, TemplateLearner
 from crawler.pages.document import Document
 from crawler.pages.embedded import Embedding
 from crawler.pages.lines import as_typed, tidy
@@ -68,6 +68,7 @@ class Parser:
             details=identity.markdown,
             places=context.strategy.learns_groups,
             placed=set(),
+            templates=TemplateLearner(),
             edition=context.frontier.job.fingerprint_edition,
             obeys_nofollow=identity.nofollow == "obey",
         )
@@ -111,6 +112,8 @@ class Parser:
             if not (target := redirect_target(response)):
                 raise Failed("redirect to no http(s) URL")
             return Parsed(document, redirect=target)
+        if version.has_new_template:
+            return Parsed(document, page=(await self._pool.read(document)).page)
         if version.is_unchanged:
             return Parsed(document)
         if response.status >= 300:

@@ -5,11 +5,13 @@ from msgspec.structs import replace
 from crawler.fetch.fetcher import Fetched
 from crawler.fetch.redirects import PERMANENT
 from crawler.frontier.messages import Lease, Role
-from crawler.frontier.not_done import Failed
+from crawler.frontier.not_done import Failed, Retry
 from crawler.pages.document import Document
 from crawler.recrawl.page_state import PageState
+from crawler.recrawl.template_changes import replaced_parts
 from crawler.state.duplicates import Duplicates
 from crawler.state.schedule import Schedule
+from crawler.state.site_parts import note_parts
 from crawler.store.page_log import Change
 from crawler.store.warc import milliseconds_of, sha1_of
 from crawler.web.session_ids import readings_of
@@ -25,8 +27,10 @@ class Revisits:
         self._schedule, self._states = Schedule(context.frontier), PageStates(context)
         self._duplicates = Duplicates(context.frontier)
 
-    def compare(self, fetched: Fetched, document: Document, rendering: Rendering) -> PageVersion:
-        """With the version that the last visit saw. Raises TooDeep."""
+    async def compare(
+        self, fetched: Fetched, document: Document, rendering: Rendering
+    ) -> PageVersion:
+        """With the version that the last visit saw. Raises Retry and TooDeep."""
         lease, response = fetched.lease, fetched.response
         assert response
         is_second_visit = self._is_second_visit(lease)
@@ -34,24 +38,31 @@ class Revisits:
             return PageVersion(is_second_visit=is_second_visit)
         before = PageState.unpack(lease.page_state)
         if response.status == 304 and before.conditions():
-            state = before
+            if not self._states.opt_outs_in(response.headers) <= set(before.opt_outs or ()):
+                raise Retry()  # Which asks for the whole page, so that it is stored with them.
+            state, change = before, Change.UNCHANGED
         else:
             state = self._states.state_of(document, response.status, response.headers, fetched.at)
-        if rendering.html or rendering.failure:
-            state.note_validators(b"", b"", b"")  # A shell's 304 says nothing of its content.
-        if self._states.is_same(state, before, document, fetched.at):
-            change = Change.UNCHANGED
+            change = await self._change_from(before, state, document, fetched)
+        # A shell's 304 says nothing of its content, and a doubt needs the page to settle it.
+        if rendering.html or rendering.failure or state.doubted:
+            state.note_validators(b"", b"", b"")
+        if change is Change.UNCHANGED:
             state.stored_at, state.payload = before.stored_at, before.payload
-        else:
-            change = Change.CHANGED if before.substance else Change.NEW
-            if capture := fetched.capture:
-                state.stored_at = milliseconds_of(capture.fetched_at)
-                state.payload = sha1_of(capture.body)
+        elif capture := fetched.capture:
+            state.stored_at = milliseconds_of(capture.fetched_at)
+            state.payload = sha1_of(capture.body)
         state.is_item = before.is_item
         state.title = before.title
         state.history = before.history
         state.was_diverted = False
-        return PageVersion(change, state, is_second_visit=is_second_visit)
+        is_reframed = bool(before.core) and state.substance != before.substance
+        return PageVersion(
+            change,
+            state,
+            is_second_visit=is_second_visit,
+            has_new_template=is_reframed and change is Change.UNCHANGED,
+        )
 
     async def conclude(
         self, fetched: Fetched, version: PageVersion, links: Links, item: Item | None
@@ -74,7 +85,9 @@ class Revisits:
             changed=version.change is Change.CHANGED,
             weight=lease.weight,
         )
-        if item:
+        if was_item and item and version.change is Change.NEW:
+            item = None  # It is only stored again.
+        elif item:
             item = item | {"change": str(Change.CHANGED if was_item else Change.NEW)}
         elif was_item and not version.is_unchanged:
             item = item_of_gone(fetched, self._frontier.job)
@@ -88,6 +101,26 @@ class Revisits:
         await self._duplicates.retire(fetched.lease.href)
         item = item_of_gone(fetched, self._frontier.job) if before.is_item else None
         return PageVersion(Change.GONE), item
+
+    async def _change_from(
+        self, before: PageState, state: PageState, document: Document, fetched: Fetched
+    ) -> Change:
+        """Gives `state` its doubted parts."""
+        of_site = await note_parts(self._frontier, fetched.lease.url, state)
+        if not before.substance:
+            return Change.NEW
+        has_other_opt_outs = (before.opt_outs or []) != (state.opt_outs or [])
+        if has_other_opt_outs and before.opt_outs is not None:
+            return Change.CHANGED
+        if not of_site.issuperset(before.doubted):
+            return Change.CHANGED
+        if self._states.is_same(state, before, document, fetched.at):
+            # The first release noted no opt-outs, so its version may have had them or not.
+            return Change.NEW if has_other_opt_outs else Change.UNCHANGED
+        if (doubted := replaced_parts(before, state, of_site)) is None:
+            return Change.CHANGED
+        state.doubted = doubted
+        return Change.UNCHANGED
 
     def _is_second_visit(self, lease: Lease) -> bool:
         if not lease.redirect_chain or lease.role is Role.SITEMAP:

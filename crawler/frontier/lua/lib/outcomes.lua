@@ -66,7 +66,7 @@ end
 -- The page spends what it had when it was leased. What has arrived since then stays with it.
 local function spend_cash(record, lease, outcome, passed)
   local spent = math.max(lease.score, 0)
-  if outcome.is_unchanged and not outcome.is_redirect then
+  if outcome.is_unchanged and not (outcome.is_redirect or outcome.row) then
     -- It has not been read, so its links are those in the graph.
     local targets = graph.targets_of(record.key)
     local share, extra = cash.DAMPING * spent / #targets, { role = 'cash' }

@@ -1,80 +1,84 @@
 """Forecasts the PageRank that each waiting URL will have once the whole graph is known.
 
-Partial PageRank treats a waiting page as a dead end. Here it is taken to link as its fetched
-siblings do, so rank flows round a part of the graph that keeps it, and URLs gain their likely
-future in-links. What the siblings turned out to be then corrects the forecast.
+Partial PageRank treats a waiting page as a dead end, and so leaves rank with the pages that were
+fetched first. Here it is taken to link as its fetched siblings do, and back to its parents. What
+those siblings turned out to be, and the look of its URL, then correct the result.
 """
+
+from collections.abc import Mapping
 
 import numpy as np
 
 from crawler.strategies.graph import Floats, Graph
+from crawler.strategies.link_marks import Mark
 from crawler.strategies.opic import DAMPING
 
 ROUNDS = 15
-# docs/comparing.md says how these were fitted.
+# The walk restarts at waiting URLs, which stand for all the pages that are not known yet.
+RESTARTS_AT_FETCHED = 0.05
+# From `python -m benchmarks.importance fit`.
 WEIGHTS = {
-    "imputed rank": 0.675,
-    "rank from parents": 0.275,
-    "in-links": 0.065,
-    "siblings' out-links": 0.12,
-    "siblings that are dead ends": -0.365,
-    "share of siblings fetched": -0.82,
-    "parents' rank": 0.16,
-    "parents' out-links": 0.23,
-    "doubt about siblings": 1.235,
-    "siblings' links to fetched pages": 0.02,
-    "siblings' rank": 0.04,
-    "siblings' rare links": 0.145,
+    "rank from parents": 0.3,
+    "siblings' rank": 0.15,
+    "siblings' rare links": 0.2,
+    "parents' depth": -0.3,
+    "front page of a folder": 0.4,
+    "in another folder": 0.4,
 }
 
 
-def log_forecast(graph: Graph) -> Floats:
-    signals = forecast_signals(graph)
-    return sum((weight * signals[name] for name, weight in WEIGHTS.items()), np.zeros(graph.size))
+def log_forecast(graph: Graph, weights: Mapping[str, float] = WEIGHTS) -> Floats:
+    ranks = imputed_ranks(graph)
+    signals = _corrections(graph, ranks)
+    return sum((weight * signals[name] for name, weight in weights.items()), np.log(ranks))
 
 
-def forecast_signals(graph: Graph) -> dict[str, Floats]:
+def imputed_ranks(graph: Graph) -> Floats:
+    """PageRank, with a mean of 1, in which a waiting page passes its rank on by way of its parents.
+
+    Each parent splits what it is handed into equal parts. One follows the links of each of its
+    fetched children, one follows its own links, and one is a link back to itself.
+    """
+    onward, back = graph.links, graph.links.T
+    waiting, share = 1.0 - graph.fetched, 1 / np.maximum(graph.out_degree, 1)
+    to_parents = waiting / np.maximum(back @ share, 1e-12)
+    to_part = share / (onward @ (1 - waiting) + 2)
+    restarts = waiting + RESTARTS_AT_FETCHED
+    ranks: Floats = restarts / restarts.mean()
+    restarts = ranks
+    for _ in range(ROUNDS):
+        part = to_part * (onward @ (ranks * to_parents))
+        passed = DAMPING * (back @ (share * (ranks + back @ part + part)) + part)
+        ranks = passed + (1 - passed.mean()) * restarts
+    return ranks
+
+
+def _corrections(graph: Graph, ranks: Floats) -> dict[str, Floats]:
     onward, back = graph.links, graph.links.T
     fetched = graph.fetched.astype(np.float64)
-    degree = np.diff(onward.indptr)
-    share = 1 / np.maximum(degree, 1)
-    tried: Floats = onward @ fetched  # How many of a page's links have been fetched.
-    in_links: Floats = back @ fetched
-    # A waiting page hands its rank to its parents, and they to their fetched children.
-    to_parents, to_siblings = (1 - fetched) / np.maximum(back @ share, 1e-12), share / (tried + 1)
-
-    def walk(through_siblings: bool) -> Floats:
-        ranks: Floats = np.ones(graph.size)
-        for _ in range(ROUNDS):
-            if through_siblings:
-                ranks = ranks + back @ (to_siblings * (onward @ (ranks * to_parents)))
-            passed = back @ (ranks * fetched * share * DAMPING)
-            ranks = passed + (1 - passed.mean())
-        return ranks
-
-    partial, imputed = walk(False), np.log(walk(True))
-    inflow = np.maximum(back @ (partial * share), 1e-9)
+    tried = onward @ fetched  # How many of a page's links have been fetched.
+    flow = ranks / np.maximum(graph.out_degree, 1)
+    inflow = np.maximum(back @ flow, 1e-9)
+    rare_links = onward @ (1 / np.maximum(back @ fetched, 1))
+    marks = graph.link_marks()
 
     def of_parents(values: Floats) -> Floats:
         """The mean over a node's parents, weighted by the rank that each gives it."""
-        mean: Floats = back @ (values * partial * share) / inflow
+        mean: Floats = back @ (values * flow) / inflow
         return mean
 
     def of_siblings(values: Floats) -> Floats:
         usual = values[graph.fetched].mean()
         return of_parents((onward @ (values * fetched) + usual) / (tried + 1))
 
+    def of_links(mark: Mark) -> Floats:
+        return graph.mean_over_links_in((marks & mark.value) > 0)
+
     return {
-        "imputed rank": imputed,
         "rank from parents": np.log(inflow),
-        "in-links": np.log1p(in_links),
-        "siblings' out-links": of_siblings(np.log1p(degree)),
-        "siblings that are dead ends": of_siblings(1.0 * (degree == 0)),
-        "share of siblings fetched": of_parents(tried * share),
-        "parents' rank": of_parents(np.log(partial)),
-        "parents' out-links": of_parents(np.log1p(degree)),
-        "doubt about siblings": of_parents(1 / np.sqrt(1 + tried)),
-        "siblings' links to fetched pages": of_siblings(tried * share),
-        "siblings' rank": of_siblings(imputed),
-        "siblings' rare links": of_siblings(np.log1p(onward @ (1 / np.maximum(in_links, 1)))),
+        "siblings' rank": of_siblings(np.log(ranks)),
+        "siblings' rare links": of_siblings(np.log1p(rare_links)),
+        "parents' depth": of_parents(np.log1p(graph.depth)),
+        "front page of a folder": of_links(Mark.FRONT_PAGE),
+        "in another folder": of_links(Mark.OTHER_FOLDER),
     }

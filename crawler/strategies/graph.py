@@ -61,9 +61,13 @@ class Graph:
         """`links[i, j]` is 1 if i links to j."""
         return self.matrix(np.ones(len(self.targets)))
 
+    @cached_property
+    def out_degree(self) -> NDArray[np.int64]:
+        return np.bincount(self.sources, minlength=self.size)
+
     def matrix(self, weights: Floats) -> csr_array:
         """`links`, with a weight for each link."""
-        ends = np.cumsum(np.bincount(self.sources, minlength=self.size))
+        ends = np.cumsum(self.out_degree)
         return csr_array((weights, self.targets, np.append(0, ends)), shape=(self.size,) * 2)
 
     def sum_over_links_in(self, values: NDArray[Any]) -> Floats:
@@ -78,6 +82,13 @@ class Graph:
 
     def page_facts(self, fetched_node: int) -> bytes:
         return self._tail(fetched_node).partition(URL_END)[2]
+
+    def link_marks(self) -> NDArray[np.uint8]:
+        """For a strategy whose page facts are a byte for each link. A row without them gives 0s."""
+        counts = self.out_degree[self._pages].tolist()
+        rows = zip(self._rows, self._facts_end.tolist(), counts, strict=True)
+        marks = [row[start:].partition(URL_END)[2] or bytes(count) for row, start, count in rows]
+        return np.frombuffer(b"".join(marks), np.uint8)
 
     def targets_of(self, fetched_node: int) -> list[int]:
         """In the order of the page's links."""

@@ -11,6 +11,7 @@ from crawler.errors import CrawlError, unknown
 from crawler.strategies.base import GraphStrategy, Merge, Options, Parent
 from crawler.strategies.forecast import log_forecast
 from crawler.strategies.graph import Floats, Graph
+from crawler.strategies.link_marks import mark_links
 from crawler.strategies.opic import DAMPING
 from crawler.web.urls import Url
 
@@ -58,7 +59,7 @@ SIGNALS: dict[str, Callable[[Graph], Floats]] = {
     "importance": log_forecast,
     "similarity": _similarity,
     "backlinks": lambda graph: np.log1p(np.bincount(graph.targets, minlength=graph.size)),
-    "out_links": lambda g: g.mean_over_links_in(np.log(np.diff(g.links.indptr)[g.sources])),
+    "out_links": lambda g: g.mean_over_links_in(np.log(g.out_degree[g.sources])),
     "location": _location,
     "site_size": _site_size,
     "speed": _speed,
@@ -69,6 +70,7 @@ class Hybrid(GraphStrategy):
     """A score is e to the power of that sum, with a mean of 1, so that it can be passed on."""
 
     merge = Merge.SUM
+    signals = SIGNALS
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
@@ -97,12 +99,15 @@ class Hybrid(GraphStrategy):
 
         return list(map(facts, links))
 
+    def page_facts(self, parent: Parent, links: Sequence[Url]) -> bytes:
+        return mark_links(parent.url, links)
+
     def rank(self, graph: Graph) -> Floats:
         waiting, total, spread = ~graph.fetched, np.zeros(graph.size), 1.0
         if not waiting.any():
             return total
         for name, weight in self._weights.items():
-            signal = SIGNALS[name](graph)
+            signal = self.signals[name](graph)
             if (deviation := signal[waiting].std()) > 1e-9:
                 total += weight * (signal - signal[waiting].mean()) / deviation
                 spread = deviation if name == "importance" else spread

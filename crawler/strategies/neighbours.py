@@ -14,8 +14,7 @@ _LEAST_COMPANY = 0.02
 def promise(graph: Graph, rewards: Floats, is_content: np.ndarray) -> Floats:
     """For each node. It is 0 everywhere until a page has earned a reward."""
     by_parents = graph.mean_over_links_in(rewards[graph.sources])
-    out_degree = np.maximum(np.bincount(graph.sources, minlength=graph.size), 1)
-    of_links = graph.links @ by_parents / out_degree
+    of_links = graph.links @ by_parents / np.maximum(graph.out_degree, 1)
     company = graph.mean_over_links_in(of_links[graph.sources])
     # Far from the topic, dull siblings say nothing against a link that leads on to it.
     nearness = company / (company + _LEAST_COMPANY)

@@ -23,6 +23,7 @@ ARGUMENTS = {
         "topic": "volcano lava",
         "refresh_pages": 3,
     },
+    "hybrid": {"seeds": origin(8), "strategy": "hybrid", "weights": "importance:1,location:0.1"},
     "recrawl": {"seeds": origin(3), "recrawl": "history", **ONE_PASS},
     "spider": {"site": origin(4), "RETRY_TIMES": 10},
     "login": {"seeds": origin(5), "login": "login.toml"},

@@ -48,6 +48,13 @@ def topical(bench, start):
     return answered_by(site)
 
 
+def hybrid(bench, start):
+    site = sites.handbook(bench)
+    start(max_pages=3).succeeds()
+    assert site.paths == ["/", "/a", "/b"]
+    return answered_by(site)
+
+
 def recrawl(bench, start):
     site = sites.gazette(bench)
     start(max_pages=5).succeeds()
@@ -135,7 +142,7 @@ def main():
         sys.exit(__doc__)
     checkout = Path(sys.argv[1]).resolve()
     commit = subprocess.check_output(["git", "-C", checkout, "rev-parse", "HEAD"], text=True)
-    jobs = [opic, partitions, topical, recrawl, spider, login, form, killed]
+    jobs = [opic, partitions, topical, hybrid, recrawl, spider, login, form, killed]
     print(snapshots.write(commit[:7], {job.__name__: store(job, checkout) for job in jobs}))
 
 

@@ -71,6 +71,18 @@ def magazine(bench):
     return serve(bench, 2, pages | {"/": article("home", *pages)})
 
 
+def handbook(bench):
+    """Only its URL sets `/index.html` apart from `/z`, and only its links `/cited` from `/x`."""
+    links = {
+        "/": ["/a", "/b", "/c"],
+        "/a": ["/", "/b", "/c", "/x", "/cited"],
+        "/b": ["/", "/a", "/c", "/y", "/cited"],
+        "/c": ["/z", "/index.html"],
+    }
+    paths = {path for targets in links.values() for path in targets}
+    return serve(bench, 8, {path: article(path, *links.get(path, [])) for path in paths})
+
+
 def gazette(bench):
     pages = {f"/{name}": article(name) for name in ("same", "tagged", "edited", "gone", "late")}
     pages = {"/": article("home", *pages)} | pages

@@ -76,6 +76,15 @@ def test_a_topical_job_keeps_its_topic_and_its_learnt_scores(bench, stored):
     assert len(stored.found("volcano")) == 8
 
 
+def test_hybrid_ranks_by_old_links_and_new_ones(bench, stored):
+    site = sites.handbook(bench)
+    stored.resume("hybrid", max_pages="none")
+    assert sorted(site.paths) == stored.missing(site, site.pages)
+    assert site.paths.index("/cited") < site.paths.index("/x")
+    assert site.paths.index("/index.html") < site.paths.index("/z")
+    assert sorted(stored.exported()) == urls(site, site.pages)
+
+
 def test_a_recrawl_tells_changed_pages_from_unchanged(bench, stored):
     site = sites.gazette(bench)
     site.articles |= {"/edited": sites.article("edited", words="zebra"), "/gone": None}

@@ -18,12 +18,12 @@ ROUNDS = 15
 RESTARTS_AT_FETCHED = 0.05
 # From `python -m benchmarks.importance fit`.
 WEIGHTS = {
-    "rank from parents": 0.3,
-    "siblings' rank": 0.15,
-    "siblings' rare links": 0.2,
-    "parents' depth": -0.3,
-    "front page of a folder": 0.4,
-    "in another folder": 0.4,
+    "rank from parents": 0.31,
+    "siblings' rank": 0.23,
+    "siblings' rare links": -0.02,
+    "parents' depth": 0.05,
+    "front page of a folder": 0.29,
+    "in another folder": 0.25,
 }
 
 

@@ -30,6 +30,8 @@ class Sample(NamedTuple):
 class Heading(NamedTuple):
     text: str
     is_teaser: bool
+    heads_article: bool
+    """Whether it is in an article's `header`, which a page's `own_text` leaves out."""
 
 
 @dataclass(slots=True)

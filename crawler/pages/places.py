@@ -21,7 +21,9 @@ _ROWS = frozenset("li tr article".split())
 _MARGINS, _FOOTER = int(Name.HEADER | Name.SIDEBAR | Name.MENU), int(Name.FOOTER)
 _MAIN = int(Name.MAIN | Name.ARTICLE)
 _LEVELS = {tag_id(f"h{level}"): level for level in range(1, 6)}
-_ANCHOR = tag_id("a")
+_ANCHOR, _HEADER, _MAIN_TAG = map(tag_id, ("a", "header", "main"))
+_ITEM_TAGS = frozenset(map(tag_id, ("article", "li", "section")))
+_MARGIN_TAGS = frozenset(map(tag_id, ("aside", "footer", "nav")))
 _DIGITS = re.compile(r"\d+")
 
 _Around = tuple[tuple[str, ...], str]
@@ -96,8 +98,23 @@ def read_teasers(elements: Elements, resolver: LinkResolver, url: Url, page: Pag
         if (level := _LEVELS.get(node.tag_id)) and not 0 < open_level < level:
             is_teaser = _leads_away(node, resolver, url, page)
             if is_teaser or open_level:
-                page.teaser_edges.append(Heading(tidy(node.text()), is_teaser))
+                edge = Heading(tidy(node.text()), is_teaser, _heads_article(node))
+                page.teaser_edges.append(edge)
             open_level = level if is_teaser else 0
+
+
+def _heads_article(heading: LexborNode) -> bool:
+    """Not one in a margin. The site's own header is in no article."""
+    node, is_in_header, is_in_article = heading.parent, False, False
+    for _ in range(_DEEPEST):
+        if node is None or (tag := node.tag_id) == _MAIN_TAG:
+            break
+        if tag in _MARGIN_TAGS or (tag in _ITEM_TAGS and not is_in_header):
+            return False
+        is_in_header |= tag == _HEADER
+        is_in_article |= tag in _ITEM_TAGS
+        node = node.parent
+    return is_in_article
 
 
 def _leads_away(heading: LexborNode, resolver: LinkResolver, url: Url, page: Page) -> bool:

@@ -22,7 +22,7 @@ def sample_of(document: Document, page: Page) -> Sample:
     """Both ends of its longest lines, less numbers and punctuation; and its few pictures."""
     if not (document.is_html or page.text):
         return Sample([xxh32_intdigest(document.body)], [_WEIGHT_OF_FILE], False)
-    text = _without_teasers(page.text if page.own_text is None else page.own_text, page)
+    text = _without_teasers(page)
     if len(text) < _SHORT_TEXT:
         text = without_echoes(without_host(text, document.url), document.url)
     lines = text.encode(errors="replace").split(b"\n")
@@ -56,13 +56,21 @@ def _is_entry(line: bytes, document: Document) -> bool:
     return False
 
 
-def _without_teasers(text: str, page: Page) -> str:
+def _without_teasers(page: Page) -> str:
+    """Its own text, less what stands under a heading that links to another page."""
+    text = page.text if page.own_text is None else page.own_text
+    if not page.teaser_edges:
+        return text
+    if page.own_text and (left_out := {h.text for h in page.teaser_edges if h.heads_article}):
+        wanted = left_out.union(text.split("\n"))
+        text = "\n".join([line for line in page.text.split("\n") if line in wanted])
+    text = f"\n{text}\n"
     kept, start, at, is_teaser = [], 0, 0, False
     for heading in page.teaser_edges:
         # Bounded, since a heading in a margin is not in the text at all.
-        if (found := text.find(heading.text, at, at + 100_000)) < 0:
+        if (found := text.find(f"\n{heading.text}\n", at, at + 100_000)) < 0:
             continue
         if not is_teaser:
             kept.append(text[start:found])
-        start, at, is_teaser = found, found + len(heading.text), heading.is_teaser
-    return "".join(kept) if is_teaser else "".join([*kept, text[start:]])
+        start, at, is_teaser = found, found + len(heading.text) + 1, heading.is_teaser
+    return "".join(kept if is_teaser else [*kept, text[start:]]).strip("\n")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import turbohtml
 from frostwork.encoding import codec_name, decode
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from w3lib.encoding import resolve_encoding
@@ -78,3 +79,10 @@ def parse_html(source: str) -> LexborHTMLParser:
     """Raises TooDeep."""
     check_nesting(source)
     return LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
+
+
+def parse_tree(source: str) -> turbohtml.Document:
+    """For what is read of every page: it takes half the time of `parse_html`. Raises TooDeep."""
+    check_nesting(source)
+    # Not attached, since a closed root could then not be reached.
+    return turbohtml.parse(source, positions=False, allow_declarative_shadow_roots=False)

@@ -1,78 +1,79 @@
 """The elements of a page that its reader needs, found in one walk: each selector would take one."""
 
 from collections.abc import Iterable
-from functools import cache
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from turbohtml import Element, Node
 
-BLOCKS = frozenset(
-    (
-        "address article aside blockquote br button caption dd details div dl dt fieldset "
-        "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main ol option p pre "
-        "section summary table td th ul"
-    ).split()
-)
+# The commonest first, since selectors are made of it.
+BLOCK_TAGS = (
+    "div li p td dd dt ul h3 h2 br section dl pre th h4 table h1 h5 h6 ol hr option button form "
+    "figure figcaption article header footer aside main blockquote caption address details "
+    "summary fieldset legend"
+).split()
+BLOCKS = frozenset(BLOCK_TAGS)
 # Stored hashes were made of text that did not end a word at these.
 RARE_BLOCKS = frozenset("center dialog dir hgroup menu search".split())
+LINK_TAGS = "a area frame iframe link meta object embed".split()
+"""Those that may lead to another page."""
 
 
 class Elements(NamedTuple):
     """Each list is in document order."""
 
-    blocks: list[LexborNode]
-    links: list[LexborNode]
-    """Those that may lead to another page."""
-    heads: list[LexborNode]
-    media: list[LexborNode]
-    not_content: list[LexborNode]
-    landmarks: list[LexborNode]
+    heads: list[Element]
+    headings: list[Element]
+    marked: list[Element]
+    """Blocks that are more than a line of the text."""
+    media: list[Element]
+    not_content: list[Element]
+    landmarks: list[Element]
     """Those that say what a part of the page is."""
-    rare: list[LexborNode]
+    rare: list[Element]
     """Those that the first release did not know."""
 
 
 _TAGS = {
-    "blocks": BLOCKS | RARE_BLOCKS | {"tr"},
-    "links": "a area frame iframe link meta object embed".split(),
-    "heads": "base meta template".split(),
+    "heads": "base meta".split(),
+    "headings": "h1 h2 h3 h4 h5".split(),
+    "marked": "br tr td th pre".split(),
     "media": "img source video audio iframe embed object".split(),
-    "not_content": "script style noscript template svg iframe nav rt rp".split(),
-    "landmarks": "main article header footer aside title h1 h2".split(),
-    "rare": RARE_BLOCKS | {"rt", "rp"},
+    "not_content": "script style noscript svg iframe nav rt rp".split(),
+    "landmarks": "main article header footer aside title h1".split(),
+    "rare": [*RARE_BLOCKS, "rt", "rp"],
+}
+_LISTS_OF = {
+    tag: [number for number, field in enumerate(Elements._fields) if tag in _TAGS[field]]
+    for tags in _TAGS.values()
+    for tag in tags
 }
 
 
-def tag_id(name: str) -> int:
-    """The parser's number for a tag of HTML, which is quicker to read than its name."""
-    return LexborHTMLParser("").create_node(name).tag_id
-
-
-@cache
-def _lists_by_tag(fields: tuple[str, ...]) -> dict[int, list[int]]:
-    return {
-        tag_id(tag): [Elements._fields.index(each) for each in fields if tag in _TAGS[each]]
-        for field in fields
-        for tag in _TAGS[field]
-    }
-
-
-def elements_of(tree: LexborHTMLParser, for_text: bool = True) -> Elements:
-    found: list[list[LexborNode]] = [[] for _ in Elements._fields]
-    lists_of = _lists_by_tag(Elements._fields if for_text else ("links", "heads")).get
-    for node in tree.root.traverse() if tree.root else ():
-        if numbers := lists_of(node.tag_id):
-            for number in numbers:
-                found[number].append(node)
+def elements_of(tree: Node) -> Elements:
+    found: list[list[Element]] = [[] for _ in Elements._fields]
+    for node in tree.iter_elements(_LISTS_OF):
+        for number in _LISTS_OF.get(node.tag, ()):
+            found[number].append(node)
     return Elements(*found)
 
 
-def ancestors_of(nodes: Iterable[LexborNode]) -> set[int]:
-    """The `mem_id` of each of them, and of all that they are in."""
-    found: set[int] = set()
+def attributes_of(node: Element) -> dict[str, str]:
+    """As they are written: `attrs` would give a list for some."""
+    return {name: node.attr(name) or "" for name in node.attrs}
+
+
+def remove_templates(tree: Node) -> None:
+    """Only a script would show what is in them."""
+    for template in list(tree.iter_elements("template")):
+        template.extract()
+
+
+def ancestors_of(nodes: Iterable[Node]) -> set[Node]:
+    """Each of them, and all that they are in."""
+    found: set[Node] = set()
     for start in nodes:
-        node: LexborNode | None = start
-        while node and node.mem_id not in found:
-            found.add(node.mem_id)
+        node: Node | None = start
+        while node and node not in found:
+            found.add(node)
             node = node.parent
     return found

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from enum import Flag, auto
 
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Node
 
 from crawler.pages.css import relink_css, urls_in_css
-from crawler.pages.document import parse_html
+from crawler.pages.document import parse_tree
+from crawler.pages.elements import attributes_of
 from crawler.pages.nesting import TooDeep
 from crawler.web.media import type_by_name
 
@@ -58,7 +59,7 @@ _EMBEDDING_RELATIONS = frozenset(
 )
 _SELECTOR = (
     f":is({', '.join(sorted(EMBEDDING_TAGS))}, [{'], ['.join(_LAZY_BACKGROUNDS)}], "
-    "style, template, [style], iframe[srcdoc])"
+    "style, [style], iframe[srcdoc])"
 )
 # Of a srcset: what separates, a URL, which may hold commas, and a size up to the next comma.
 _CANDIDATE = re.compile(r"([\s,]*+)(\S*[^\s,]|\Z)(,++(?!\S)|[^,]*+)")
@@ -101,32 +102,23 @@ def relink_attribute(attribute: str, value: str, relink: Callable[[str], str]) -
     return relink(value)
 
 
-def embedded_hrefs(tree: LexborHTMLParser, wanted: Embedding) -> Iterator[str]:
-    """In document order."""
-    for node in tree.css(_SELECTOR):
-        tag = (node.tag or "").lower()
-        attributes = {name: value or "" for name, value in node.attributes.items()}
+def embedded_hrefs(tree: Node, wanted: Embedding) -> Iterator[str]:
+    """In document order. A script may show a template, so what is in one counts."""
+    for node in tree.select(_SELECTOR):
+        tag = node.tag.lower()
+        attributes = attributes_of(node)
         for attribute, value in attributes.items():
             if embedding_of(tag, attribute, attributes) & wanted:
                 yield from filter(_is_elsewhere, _hrefs_in_attribute(attribute, value))
             elif is_inner_page(tag, attribute, value):
                 with suppress(TooDeep):  # The page around it is still good.
-                    yield from embedded_hrefs(parse_html(value), wanted)
-        if tag == "template":
-            yield from _hrefs_in_template(node.html or "", wanted)
+                    yield from embedded_hrefs(parse_tree(value), wanted)
         if tag == "style" and Embedding.ASSETS in wanted:
-            yield from hrefs_in_css(node.text())
+            yield from hrefs_in_css(node.text)
 
 
 def hrefs_in_css(css: str) -> Iterator[str]:
     return filter(_is_elsewhere, (url.href.strip() for url in urls_in_css(css)))
-
-
-def _hrefs_in_template(markup: str, wanted: Embedding) -> Iterator[str]:
-    """A script may show it. As a `div`, its content and that of those in it is in the tree."""
-    with suppress(TooDeep):
-        shown = parse_html(markup.replace("<template", "<div").replace("</template", "</div"))
-        yield from embedded_hrefs(shown, wanted)
 
 
 def _hrefs_in_attribute(attribute: str, value: str) -> list[str]:

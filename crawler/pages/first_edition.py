@@ -5,21 +5,25 @@ Jobs have stored hashes of it, so nothing here may change.
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from crawler.pages.elements import BLOCKS, elements_of
+from crawler.pages.elements import BLOCKS
 from crawler.pages.lines import tidy
 from crawler.pages.page import Page
-from crawler.pages.text import MAX_HEADINGS, read_title, sources_of
+from crawler.pages.text import MAX_HEADINGS, is_source
 
 
 def first_edition_of(tree: LexborHTMLParser) -> Page:
     """Spoils the tree."""
-    page = Page(media=sources_of(elements_of(tree).media))
+    media = tree.css("img, source, video, audio, iframe, embed, object")
+    given = (pair for node in media for pair in node.attributes.items())
+    page = Page(media=[value for name, value in given if value and is_source(name)])
     for node in tree.css(", ".join(BLOCKS)):
         node.insert_before(b" ")
         node.insert_after(b" ")
     _remove(tree.css("script, style, noscript, template, svg, iframe, nav"))
     _remove(tree.css("[role=navigation]:not(html, body)"))
-    read_title(tree, page)
+    if title := tree.css_first("title"):
+        page.title = tidy(title.text())
+        title.decompose()
     if body := tree.body:
         page.text = tidy(body.text())
         headings = tree.tags("h1")[:MAX_HEADINGS] + tree.tags("h2")[:1]

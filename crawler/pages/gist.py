@@ -1,6 +1,7 @@
 """What a page says beyond what its URL says. The pages of a trap all have the same gist."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote, unquote_plus
 
 from xxhash import xxh3_64_digest
@@ -66,14 +67,19 @@ def without_host(text: str, url: Url) -> str:
 
 
 def without_echoes(text: str, url: Url) -> str:
+    for echo in _echoes_of(url):
+        text = text.replace(echo, "")
+    return text
+
+
+@lru_cache(1)  # Several steps ask for one page's.
+def _echoes_of(url: Url) -> list[str]:
     path = url.path.partition("?")[0]
     parts = [part for part in re.split("[/?&=;]", url.path)[:50] if len(part) > 3]
     echoes = {url.href, url.path, path, *(part for part in parts if not part.isdigit())} - {"/"}
     if "%" in url.path or "+" in url.path:
         echoes |= {read(echo) for echo in echoes for read in (unquote, unquote_plus)}
-    for echo in sorted(echoes, key=lambda echo: (-len(echo), echo)):
-        text = text.replace(echo, "")
-    return text
+    return sorted(echoes, key=lambda echo: (-len(echo), echo))
 
 
 def _without_dates(text: str, url: Url) -> str:

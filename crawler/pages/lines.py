@@ -8,10 +8,10 @@ import re
 
 from crawler.pages.elements import BLOCKS, RARE_BLOCKS
 
-_LINE, _ROW, _CELL, _CODE = "\0", "\0\1", "\0\2", "\0\3"
-MARKS = dict.fromkeys(BLOCKS | RARE_BLOCKS, (_LINE, _LINE)) | {
-    "br": ("\n" + _LINE, ""),
-    "hr": (_LINE, ""),
+LINE, _ROW, _CELL, _CODE = "\0", "\0\1", "\0\2", "\0\3"
+MARKS = dict.fromkeys(BLOCKS | RARE_BLOCKS, (LINE, LINE)) | {
+    "br": ("\n" + LINE, ""),
+    "hr": (LINE, ""),
     "tr": (_ROW, _ROW),
     "td": (_CELL, ""),
     "th": (_CELL, ""),
@@ -36,8 +36,8 @@ def lines_of(marked: str) -> str:
 
 def code_of(marked: str) -> str:
     """Less the empty lines around it. The blocks that a highlighter puts in it are lines."""
-    if _LINE in marked:
-        marked = _MARKS_IN_CODE.sub("\n", marked.replace(_CODE, _LINE))
+    if LINE in marked:
+        marked = _MARKS_IN_CODE.sub("\n", marked.replace(_CODE, LINE))
     return as_typed(marked)
 
 
@@ -73,5 +73,5 @@ def _row(marked: str) -> str:
 
 def _blocks(marked: str) -> str:
     if len(marked) > _TIDIED_AT_ONCE:
-        return "\n".join(filter(None, map(tidy, marked.split(_LINE))))
-    return "\n".join(map(" ".join, filter(None, map(str.split, marked.split(_LINE)))))
+        return "\n".join(filter(None, map(tidy, marked.split(LINE))))
+    return "\n".join(map(" ".join, filter(None, map(str.split, marked.split(LINE)))))

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from operator import attrgetter
+from itertools import islice
 from urllib.parse import unquote
 
-from selectolax.lexbor import LexborNode
+from turbohtml import Document, Element, Node, Text
 
-from crawler.pages.document import parse_html
-from crawler.pages.elements import BLOCKS, elements_of, tag_id
+from crawler.pages.document import parse_tree
+from crawler.pages.elements import BLOCKS, LINK_TAGS, attributes_of, remove_templates
 from crawler.pages.embedded import is_inner_page
 from crawler.pages.lines import tidy
 from crawler.pages.nesting import TooDeep
@@ -22,7 +22,6 @@ CONTEXT_LENGTH = 100
 MERGED = "merged"
 """The rule for a link that is taken for another spelling of a URL."""
 
-_ANCHOR = tag_id("a")
 _NEIGHBOURS = frozenset(["next", "prev", "previous"])
 REFRESH = re.compile(r"\s*([\d.]+)[\s;,]+(?:url\s*=\s*)?(?:'([^']*)|\"([^\"]*)|(.+))", re.I | re.S)
 
@@ -45,27 +44,27 @@ class LinkReader:
         self._page.links = distinct_urls(filter(None, hrefs), resolver, self._url, self._page)
 
     def read_elements(
-        self, nodes: list[LexborNode], resolver: LinkResolver, anchors: bool
-    ) -> Iterator[tuple[str, LexborNode]]:
+        self, tree: Document, resolver: LinkResolver, anchors: bool
+    ) -> Iterator[tuple[str, Element]]:
         """Returns each link that is followed, with its element."""
         page, has_routes = self._page, self._canonicalizer.has_routes
         followed: list[str] = []
         barred: list[str] = []
-        sources: list[LexborNode] = []
+        sources: list[Element] = []
+        nodes = list(tree.iter_elements(LINK_TAGS))
         for node in nodes:
-            attributes = node.attributes
-            if node.tag_id == _ANCHOR:
-                href = attributes.get("href") or attributes.get("xlink:href")
-            elif "srcdoc" in attributes:
+            if node.tag == "a":
+                href = node.attr("href") or node.attr("xlink:href")
+            elif node.attr("srcdoc") is not None:
                 nodes.extend(self._inner_links(node, resolver))
-                href = attributes.get("src")
+                href = node.attr("src")
             else:
                 href = self._other_href(node, resolver)
             if not href:
                 continue
             if "#" in href:
-                href = self._without_section(href, node) if has_routes else href.partition("#")[0]
-            rel = attributes.get("rel")
+                href = self._without_section(href, tree) if has_routes else href.partition("#")[0]
+            rel = node.attr("rel")
             if rel and self._obeys_nofollow and "nofollow" in _relations(rel):
                 barred.append(href)
             else:
@@ -82,55 +81,56 @@ class LinkReader:
         return zip(followed[:MAX_LINKS], sources, strict=False)
 
     def _read_anchors(
-        self, links: Iterable[tuple[str, LexborNode]], resolver: LinkResolver
+        self, links: Iterable[tuple[str, Element]], resolver: LinkResolver
     ) -> None:
         page = self._page
         texts: dict[bytes, list[str]] = {link.key: [] for link in page.links}
         for href, node in links:
             if isinstance(target := resolver.resolve(href), Url) and target.key in texts:
-                texts[target.key].append(node.text())
+                texts[target.key].append(node.text)
                 if target.key not in page.contexts:
                     page.contexts[target.key] = _context_of(node)
         page.anchors = {key: tidy(" ".join(dict.fromkeys(each))) for key, each in texts.items()}
 
-    def _inner_links(self, frame: LexborNode, resolver: LinkResolver) -> Iterator[LexborNode]:
+    def _inner_links(self, frame: Element, resolver: LinkResolver) -> Iterator[Element]:
         """Of the page in a `srcdoc`, whose head says nothing of the page around it."""
-        source = frame.attrs.sget("srcdoc")
-        if not is_inner_page(frame.tag or "", "srcdoc", source):
+        source = frame.attr("srcdoc") or ""
+        if not is_inner_page(frame.tag, "srcdoc", source):
             return
         try:
-            tree = parse_html(source)
+            tree = parse_tree(source)
         except TooDeep:
             return
-        base = tree.css_first("base[href]")
-        base_url = resolver.resolve(base.attrs.sget("href")) if base else None
-        for node in elements_of(tree, for_text=False).links:
+        remove_templates(tree)
+        base = tree.select_one("base[href]")
+        base_url = resolver.resolve(base.attr("href") or "") if base else None
+        for node in list(tree.iter_elements(LINK_TAGS)):
             if node.tag in ("meta", "link"):
                 continue
             if isinstance(base_url, Url):
                 self._make_absolute(node, base_url.href)
             yield node
 
-    def _make_absolute(self, node: LexborNode, base: str) -> None:
+    def _make_absolute(self, node: Element, base: str) -> None:
         for name in ("href", "src", "data"):
-            if (href := node.attrs.sget(name)) and (url := self._canonicalizer.parse(href, base)):
+            if (href := node.attr(name)) and (url := self._canonicalizer.parse(href, base)):
                 node.attrs[name] = url.href
 
-    def _without_section(self, href: str, link: LexborNode) -> str:
+    def _without_section(self, href: str, tree: Document) -> str:
         """Some routers name a section of the page that they show as `#/guide?id=section`."""
         route, _, section = href.rpartition("?id=")
         if "#" not in route:
             return href
         if self._ids is None:
-            self._ids = {node.id for node in link.parser.css("[id]")}
+            self._ids = {node.attr("id") for node in tree.select("[id]")}
         return route if unquote(section) in self._ids else href
 
-    def _other_href(self, node: LexborNode, resolver: LinkResolver) -> str | None:
-        tag, attributes = node.tag, node.attributes
+    def _other_href(self, node: Element, resolver: LinkResolver) -> str | None:
+        tag, attributes = node.tag, attributes_of(node)
         if tag == "meta":
             if (attributes.get("http-equiv") or "").strip().lower() != "refresh":
                 return None
-            is_fallback = bool(node.parent and node.parent.tag == "noscript")
+            is_fallback = _tag_of(node.parent) == "noscript"
             return self._refresh_href(attributes.get("content") or "", resolver, is_fallback)
         if tag == "link":
             if "href" not in attributes:
@@ -179,19 +179,26 @@ def distinct_urls(hrefs: Iterable[str], resolver: LinkResolver, own: Url, page: 
     return list(urls.values())[1:]
 
 
-def _context_of(link: LexborNode) -> str:
+def _context_of(link: Node) -> str:
     """The text on both sides, up to the next link or the end of the block."""
-    while not (link.prev or link.next) and link.parent and link.parent.tag not in BLOCKS:
+    while not (link.previous_sibling or link.next_sibling):
+        if not link.parent or _tag_of(link.parent) in BLOCKS:
+            break
         link = link.parent
     sides = []
-    for step, way in ((attrgetter("prev"), -1), (attrgetter("next"), 1)):
+    for siblings, way in ((link.previous_siblings, -1), (link.next_siblings, 1)):
         texts: list[str] = []
-        node = step(link)
-        while node and len(texts) < 5 and node.tag != "a" and node.tag not in BLOCKS:
-            texts.append(node.text() if node.tag not in ("script", "style", "-comment") else "")
-            node = step(node)
+        for node in islice(siblings, 5):
+            if (tag := _tag_of(node)) == "a" or tag in BLOCKS:
+                break
+            if isinstance(node, Text | Element) and tag not in ("script", "style"):
+                texts.append(node.text)
         sides.append("".join(texts[::way]))
     return tidy(f"{sides[0][-CONTEXT_LENGTH:]} {sides[1][:CONTEXT_LENGTH]}")
+
+
+def _tag_of(node: Node | None) -> str:
+    return node.tag if isinstance(node, Element) else ""
 
 
 def _relations(rel: str | None) -> list[str]:

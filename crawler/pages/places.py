@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import islice
 
-from selectolax.lexbor import LexborNode
+from turbohtml import Element, Node
 
-from crawler.pages.elements import Elements, tag_id
+from crawler.pages.elements import Elements
 from crawler.pages.lines import tidy
 from crawler.pages.names import Name, names_of
 from crawler.pages.page import Heading, Page, Place
@@ -20,10 +21,7 @@ _INLINE = frozenset("a b i u em strong span code tt small big font sup sub cite 
 _ROWS = frozenset("li tr article".split())
 _MARGINS, _FOOTER = int(Name.HEADER | Name.SIDEBAR | Name.MENU), int(Name.FOOTER)
 _MAIN = int(Name.MAIN | Name.ARTICLE)
-_LEVELS = {tag_id(f"h{level}"): level for level in range(1, 6)}
-_ANCHOR, _HEADER, _MAIN_TAG = map(tag_id, ("a", "header", "main"))
-_ITEM_TAGS = frozenset(map(tag_id, ("article", "li", "section")))
-_MARGIN_TAGS = frozenset(map(tag_id, ("aside", "footer", "nav")))
+_ITEM_TAGS, _MARGIN_TAGS = ("article", "li", "section"), ("aside", "footer", "nav")
 _DIGITS = re.compile(r"\d+")
 
 _Around = tuple[tuple[str, ...], str]
@@ -31,7 +29,7 @@ _Around = tuple[tuple[str, ...], str]
 
 
 def read_places(
-    links: Iterable[tuple[str, LexborNode]],
+    links: Iterable[tuple[str, Element]],
     resolver: LinkResolver,
     page: Page,
     placed: set[bytes] | None,
@@ -43,7 +41,7 @@ def read_places(
             placed.clear()
         wanted -= placed
         placed |= wanted
-    places, around = page.places, dict[int, _Around]()
+    places, around = page.places, dict[Node, _Around]()
     for href, node in links if wanted else ():
         if not (isinstance(url := resolver.resolve(href), Url) and url.key in wanted):
             continue
@@ -51,25 +49,24 @@ def read_places(
         first = places.get(url.key)
         # A picture's link is often followed by the title's. What a footer names is the site's own.
         if not first or not first.anchor or region == FOOTER:
-            own, _ = _step(node.tag or "", node.attrs.get("class") or "", "")
-            anchor = tidy(node.text()[: 4 * _LONGEST_ANCHOR])[:_LONGEST_ANCHOR]
+            own, _ = _step(node.tag, node.attr("class") or "", "")
+            anchor = tidy(node.text[: 4 * _LONGEST_ANCHOR])[:_LONGEST_ANCHOR]
             if anchor or not first:
                 path = " ".join([*steps, own])
                 places[url.key] = Place(path, anchor, "" if region == _MAIN_PART else region)
 
 
-def _around(node: LexborNode | None, known: dict[int, _Around], reach: int) -> _Around:
-    if node is None or not reach or (tag := node.tag or "") in ("body", "html"):
+def _around(node: Node | None, known: dict[Node, _Around], reach: int) -> _Around:
+    if not isinstance(node, Element) or not reach or (tag := node.tag) in ("body", "html"):
         return (), ""
-    if not (found := known.get(node.mem_id)):
+    if not (found := known.get(node)):
         steps, region = _around(node.parent, known, reach - 1)
         if tag not in _INLINE:
-            given = node.attributes
-            step, names = _step(tag, given.get("class") or "", given.get("role") or "")
+            step, names = _step(tag, node.attr("class") or "", node.attr("role") or "")
             if step not in steps:  # Lists in lists are one place.
                 steps = (*steps, step)[-_STEPS:]
             region = _region_of(names, region) if names else region
-        found = known[node.mem_id] = steps, region
+        found = known[node] = steps, region
     return found
 
 
@@ -94,31 +91,31 @@ def _step(tag: str, classes: str, role: str) -> tuple[str, int]:
 def read_teasers(elements: Elements, resolver: LinkResolver, url: Url, page: Page) -> None:
     """A teaser is a part of a page whose heading links to another."""
     open_level = 0
-    for node in elements.blocks:
-        if (level := _LEVELS.get(node.tag_id)) and not 0 < open_level < level:
+    for node in elements.headings:
+        level = int(node.tag[1])
+        if not 0 < open_level < level:
             is_teaser = _leads_away(node, resolver, url, page)
             if is_teaser or open_level:
-                edge = Heading(tidy(node.text()), is_teaser, _heads_article(node))
+                edge = Heading(tidy(node.text), is_teaser, _heads_article(node))
                 page.teaser_edges.append(edge)
             open_level = level if is_teaser else 0
 
 
-def _heads_article(heading: LexborNode) -> bool:
+def _heads_article(heading: Element) -> bool:
     """Not one in a margin. The site's own header is in no article."""
-    node, is_in_header, is_in_article = heading.parent, False, False
-    for _ in range(_DEEPEST):
-        if node is None or (tag := node.tag_id) == _MAIN_TAG:
+    is_in_header, is_in_article = False, False
+    for node in islice(heading.ancestors, _DEEPEST):
+        if not isinstance(node, Element) or (tag := node.tag) == "main":
             break
         if tag in _MARGIN_TAGS or (tag in _ITEM_TAGS and not is_in_header):
             return False
-        is_in_header |= tag == _HEADER
+        is_in_header |= tag == "header"
         is_in_article |= tag in _ITEM_TAGS
-        node = node.parent
     return is_in_article
 
 
-def _leads_away(heading: LexborNode, resolver: LinkResolver, url: Url, page: Page) -> bool:
-    if not (link := _link_of(heading)) or (href := link.attrs.get("href") or "#")[0] == "#":
+def _leads_away(heading: Element, resolver: LinkResolver, url: Url, page: Page) -> bool:
+    if not (link := _link_of(heading)) or (href := link.attr("href") or "#")[0] == "#":
         return False
     target = resolver.resolve(href.partition("#")[0])
     if not isinstance(target, Url) or target.host != url.host:
@@ -126,13 +123,13 @@ def _leads_away(heading: LexborNode, resolver: LinkResolver, url: Url, page: Pag
     # The site's name and a section's link upwards, and a post's title to the post.
     if url.href.startswith(target.href) or target.href == page.canonical:
         return False
-    return 2 * len(link.text().strip()) > len(heading.text().strip()) and not (
-        heading.tag == "h1" or tidy(link.text()) in page.title
+    return 2 * len(link.text.strip()) > len(heading.text.strip()) and not (
+        heading.tag == "h1" or tidy(link.text) in page.title
     )
 
 
-def _link_of(heading: LexborNode) -> LexborNode | None:
-    if (parent := heading.parent) and parent.tag_id == _ANCHOR:
+def _link_of(heading: Element) -> Element | None:
+    if isinstance(parent := heading.parent, Element) and parent.tag == "a":
         return parent
-    first = next(heading.iter(), None)
-    return first if first and first.tag_id == _ANCHOR else None
+    first = next(heading.iter_elements(), None)
+    return first if first and first.tag == "a" else None

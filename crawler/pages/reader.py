@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from crawler.pages.content import Content, PlainContent, Template, TemplateLearner, read_content
 from crawler.pages.directives import directives_in
-from crawler.pages.document import Document, parse_html
-from crawler.pages.elements import elements_of
+from crawler.pages.document import Document, parse_tree
+from crawler.pages.elements import elements_of, remove_templates
 from crawler.pages.embedded import Embedding, embedded_hrefs, hrefs_in_css
 from crawler.pages.lines import as_typed
 from crawler.pages.links import LinkReader, distinct_urls
@@ -73,26 +73,29 @@ class PageReader:
             page.details.markdown = content.markdown
 
     def _read_html(self, document: Document, page: Page, links: LinkReader) -> set[str]:
-        url, tree = document.url, document.parse()
-        elements = elements_of(tree, for_text=self.text)
-        if is_composed := any(SHADOW_ROOT in node.attrs for node in elements.heads):
-            tree = parse_html(with_shadow_roots_shown(document.source))
-            elements = elements_of(tree, for_text=self.text)
-        heads = [(node.tag, node.attrs) for node in elements.heads]
-        bases = [each.sget("href") for tag, each in heads if tag == "base" and "href" in each]
-        base_href = (bases and self._href(bases[0], url.href)) or url.href
+        url, tree = document.url, parse_tree(document.source)
+        templates = list(tree.iter_elements("template"))
+        if is_composed := any(SHADOW_ROOT in node.attrs for node in templates):
+            tree = parse_tree(with_shadow_roots_shown(document.source))
+        embedded = list(embedded_hrefs(tree, self.embedding)) if self.embedding else []
+        if templates:
+            remove_templates(tree)
+        elements = elements_of(tree)
+        bases = (node.attr("href") for node in elements.heads if node.tag == "base")
+        base = next((href for href in bases if href is not None), "")
+        base_href = (base and self._href(base, url.href)) or url.href
         resolver = LinkResolver(base_href, self.canonicalizer, document.codec)
-        followed = links.read_elements(elements.links, resolver, self.anchors)
+        followed = links.read_elements(tree, resolver, self.anchors)
         if self.places:
             read_places(followed, resolver, page, self.placed)
             read_teasers(elements, resolver, url, page)
         page.markup = document.source if self.anchors else ""
-        if self.embedding:
-            page.embedded = distinct_urls(embedded_hrefs(tree, self.embedding), resolver, url, page)
+        if embedded:
+            page.embedded = distinct_urls(embedded, resolver, url, page)
         ours = [
-            each.sget("content")
-            for tag, each in heads
-            if tag == "meta" and each.sget("name").lower() in ("robots", self.agent)
+            node.attr("content") or ""
+            for node in elements.heads
+            if node.tag == "meta" and (node.attr("name") or "").lower() in ("robots", self.agent)
         ]
         if self.text:
             read_text(tree, page, elements)
@@ -118,6 +121,6 @@ def _hrefs_in_asset(document: Document) -> Iterable[str]:
     if document.kind != _SVG:
         return hrefs_in_css(document.source)
     try:
-        return embedded_hrefs(document.parse(), Embedding.ASSETS)
+        return embedded_hrefs(parse_tree(document.source), Embedding.ASSETS)
     except TooDeep:  # The drawing itself is still worth keeping.
         return ()

@@ -1,110 +1,114 @@
 """The text of an HTML page: its body's, less scripts and navigation."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from turbohtml import Document, Element, Node, Text
 
-from crawler.pages.elements import Elements, ancestors_of, elements_of, tag_id
-from crawler.pages.lines import MARKS, lines_of, tidy
+from crawler.pages.elements import BLOCK_TAGS, RARE_BLOCKS, Elements, ancestors_of
+from crawler.pages.lines import LINE, MARKS, lines_of, tidy
 from crawler.pages.page import Page
 from crawler.pages.regions import Regions
 from crawler.pages.unshown import is_noscript_content
 
 MAX_HEADINGS = 3
-_MARKS = {tag_id(tag): (before.encode(), after.encode()) for tag, (before, after) in MARKS.items()}
-_MENU_ROLE = re.compile(rb"navigation(?<=[=\"']navigation)")
-_TITLE, _H1, _H2 = map(tag_id, ("title", "h1", "h2"))
-_CONTENT = (tag_id("main"), tag_id("article"))
+# The first three only save time.
+_INLINE = f"a, code, span, :not({', '.join([*BLOCK_TAGS, 'tr', *sorted(RARE_BLOCKS)])})"
+_NO_TEXT = "//comment() | //processing-instruction()"
 
 
-def read_text(tree: LexborHTMLParser, page: Page, elements: Elements | None = None) -> None:
-    """Spoils the tree."""
-    elements = elements or elements_of(tree)
-    page.media, page.has_new_text = sources_of(elements.media), bool(elements.rare)
-    regions = Regions(elements)
-    # Words end at blocks, but run on through inline markup.
-    for node in elements.blocks:
-        before, after = _MARKS[node.tag_id]
-        node.insert_before(before)
-        if after:
-            node.insert_after(after)
+def read_text(tree: Document, page: Page, elements: Elements) -> None:
+    """Spoils the tree, which must have no templates."""
+    page.media = [source for node in elements.media for source in _sources_of(node)]
+    page.has_new_text = bool(elements.rare)
+    regions = Regions(tree, elements)
+    stand_ins = _remove_all_but_content(tree, elements)
+    # Not one that has gone with a drawing.
+    titles = (node for node in elements.landmarks if node.tag == "title")
+    _take_title(next((node for node in titles if tree in node.ancestors), None), page)
+    if not (body := tree.find("body")):
+        return
+    page.has_new_text |= _sift_stand_ins(stand_ins, body)
+    regions.mark()
+    _leave_only_blocks(body, elements)
+    page.headings = [
+        *islice(_headings(elements, "h1", body), MAX_HEADINGS),
+        *islice(_headings(elements, "h2", body), 1),
+    ]
+    page.text, page.own_text = regions.texts_in(_marked_text_of(body))
+    page.own_media = regions.own_media
+
+
+def is_source(attribute: str) -> bool:
+    """Whether it may name a picture, a film or a frame."""
+    return "src" in attribute or attribute.startswith("data")
+
+
+def read_title(tree: Document, page: Page) -> None:
+    _take_title(tree.find("title"), page)
+
+
+def _sources_of(node: Element) -> Iterator[str]:
+    return filter(None, map(node.attr, filter(is_source, node.attrs)))
+
+
+def _take_title(title: Element | None, page: Page) -> None:
+    if title:
+        page.title = tidy(title.text)
+        title.extract()
+
+
+def _remove_all_but_content(tree: Document, elements: Elements) -> list[Element]:
+    """Returns the stand-ins for scripts, which may yet be content."""
     # A menu that was never closed holds the rest of the page.
-    holders = ancestors_of(node for node in elements.landmarks if node.tag_id in _CONTENT)
+    holders = ancestors_of(node for node in elements.landmarks if node.tag in ("main", "article"))
     stand_ins = []
-    for node in [*elements.not_content, *_other_menus(tree)][::-1]:
+    for node in [*elements.not_content, *tree.select("[role=navigation]")][::-1]:
         tag = node.tag
-        if tag in ("html", "body") or (node.mem_id in holders and tag != "svg"):
+        if tag in ("html", "body") or (node in holders and tag != "svg"):
             continue
         if tag == "noscript":
             stand_ins.append(node)
-        elif node.parent:
-            node.decompose(recursive=False)
-    # Not one that has gone with a drawing.
-    titles = (node for node in elements.landmarks if node.tag_id == _TITLE)
-    _take_title(next((node for node in titles if _is_in(node, tree.root)), None), page)
-    if body := tree.body:
-        page.has_new_text |= _sift_stand_ins(stand_ins, body)
-        page.headings = [
-            *islice(_headings(elements, _H1, body), MAX_HEADINGS),
-            *islice(_headings(elements, _H2, body), 1),
-        ]
-        page.text, page.own_text = regions.texts_of(body)
-        page.own_media = regions.own_media
+        elif tag in MARKS and node.parent:
+            node.replace_with(Text(LINE))  # A block still ends the words beside it.
+        else:
+            node.extract()
+    return stand_ins
 
 
-def sources_of(media: list[LexborNode]) -> list[str]:
-    return [
-        value
-        for node in media
-        for name, value in node.attributes.items()
-        if value and ("src" in name or name.startswith("data"))
-    ]
+def _leave_only_blocks(body: Element, elements: Elements) -> None:
+    """Words end at blocks, but run on through inline markup. So each text that is left is a line."""
+    for node in elements.marked:
+        if node.parent:
+            before, after = MARKS[node.tag]
+            node.insert_before(Text(before))
+            if after:
+                node.insert_after(Text(after))
+    for remark in list(body.xpath_iter(_NO_TEXT)):
+        assert isinstance(remark, Node)
+        remark.extract()
+    body.strip_tags(_INLINE)
+    body.normalize()
 
 
-def read_title(tree: LexborHTMLParser, page: Page) -> None:
-    _take_title(tree.css_first("title"), page)
+def _marked_text_of(block: Element) -> str:
+    return LINE.join(block.strings)
 
 
-def _take_title(title: LexborNode | None, page: Page) -> None:
-    if title:
-        page.title = tidy(title.text())
-        title.decompose()
-
-
-def _text_of(node: LexborNode) -> str:
-    return lines_of(node.text())
-
-
-def _other_menus(tree: LexborHTMLParser) -> list[LexborNode]:
-    """Those that are no `nav`. A look at the source spares most pages a walk of the tree."""
-    source = tree.raw_html
-    for found in _MENU_ROLE.finditer(source):
-        tag = source.rfind(b"<", max(found.start() - 200, 0), found.start())
-        if tag < 0 or not source.startswith(b"<nav ", tag):
-            return tree.css("[role=navigation]")
-    return []
-
-
-def _is_in(node: LexborNode, root: LexborNode | None) -> bool:
-    return bool(root and root.mem_id in ancestors_of([node]))
-
-
-def _headings(elements: Elements, tag: int, body: LexborNode) -> Iterator[str]:
+def _headings(elements: Elements, tag: str, body: Element) -> Iterator[str]:
     """Those that have not been taken out."""
-    for node in elements.landmarks:
-        if node.tag_id == tag and _is_in(node, body):
-            yield tidy(_text_of(node))
+    for node in elements.headings:
+        if node.tag == tag and body in node.ancestors:
+            yield tidy(lines_of(_marked_text_of(node)))
 
 
-def _sift_stand_ins(stand_ins: list[LexborNode], body: LexborNode) -> bool:
+def _sift_stand_ins(stand_ins: list[Element], body: Element) -> bool:
     """Whether one was kept for its text alone."""
-    is_any_kept, page_length = False, cache(lambda: len(_text_of(body)))
+    is_any_kept, page_length = False, cache(lambda: len(tidy(body.text)))
     for node in stand_ins:
-        if is_noscript_content(_text_of(node), page_length):
+        if is_noscript_content(tidy(node.text), page_length):
             is_any_kept = True
         else:
-            node.decompose(recursive=False)
+            node.extract()
     return is_any_kept

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Callable
 
-import turbohtml
 from turbohtml import Element
 
-from crawler.pages.nesting import check_nesting
+from crawler.pages.document import parse_tree
 
 SHADOW_ROOT = "shadowrootmode"
 """The attribute of a `template` that is one."""
@@ -30,9 +29,7 @@ def has_shadow_roots(source: str) -> bool:
 
 def with_shadow_roots_shown(source: str) -> str:
     """The page as a browser composes it. What no slot takes is kept too. Raises TooDeep."""
-    check_nesting(source)
-    # Not attached, since a closed root could then not be reached.
-    tree = turbohtml.parse(source, positions=False, allow_declarative_shadow_roots=False)
+    tree = parse_tree(source)
     for template in reversed(list(tree.iter_elements("template"))):
         if template.attr(SHADOW_ROOT) and isinstance(host := template.parent, Element):
             _show(template, host)

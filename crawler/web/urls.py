@@ -94,15 +94,20 @@ class UrlCanonicalizer:
         self.tokens_in: Callable[[str], list[str]] = re.compile(token, re.IGNORECASE).findall
         """Those of a URL's parameters that may be session ids, each with its value."""
         # Pages of a site repeat their links.
-        self._cached_read = lru_cache(_CACHED_URLS)(self._read)
+        self._cached_in_folder = lru_cache(_CACHED_URLS)(self._in_folder)
         self._cached_url = lru_cache(_CACHED_URLS)(self._url)
 
     def __reduce__(self) -> tuple[type["UrlCanonicalizer"], tuple[Sequence[str], int, bool]]:
         return UrlCanonicalizer, self._arguments
 
     def read(self, text: str, base: str | None = None) -> Url | BadLink:
-        is_short = len(text) + len(base or "") <= _LONGEST_CACHED
-        return self._cached_read(text, base) if is_short else self._read(text, base)
+        return self._read(text, base)
+
+    def read_in_folder(self, text: str, folder: str) -> Url | BadLink | None:
+        """None if it depends on more of its page's URL than that."""
+        if len(text) + len(folder) <= _LONGEST_CACHED:
+            return self._cached_in_folder(text, folder)
+        return self._in_folder(text, folder)
 
     def parse(self, text: str, base: str | None = None) -> Url | None:
         """The http(s) URL that `text` names, or None if it names none."""
@@ -123,11 +128,14 @@ class UrlCanonicalizer:
         rekeyed = self._url(url.href, session_ids) if session_ids else url
         return rekeyed if isinstance(rekeyed, Url) else url
 
+    def _in_folder(self, text: str, folder: str) -> Url | BadLink | None:
+        return self._read(text, folder) if _REPLACES_FILE_NAME(text) else None
+
     def _read(self, text: str, base: str | None) -> Url | BadLink:
         if len(text) > 2 * MAX_LENGTH:
             return BadLink.SCHEME if text.startswith("data:") else BadLink.TOO_LONG
         try:
-            absolute = ada_url.URL(text, base).href
+            absolute = ada_url.join_url(base, text) if base else ada_url.URL(text).href
         except ValueError:
             return BadLink.MALFORMED
         return (self._cached_url if len(absolute) <= _LONGEST_CACHED else self._url)(absolute)
@@ -194,7 +202,7 @@ class LinkResolver:
         self, base: str, canonicalizer: UrlCanonicalizer = USUAL_CANONICALIZER, codec: str = "utf-8"
     ) -> None:
         self._base = base
-        self._read = canonicalizer.read
+        self._read, self._read_in_folder = canonicalizer.read, canonicalizer.read_in_folder
         self._query_codec = None if codec.startswith(("utf-", "replacement")) else codec
         path = base.partition("?")[0]
         self._folder = path[: path.rindex("/") + 1]
@@ -203,7 +211,7 @@ class LinkResolver:
         if self._query_codec and not href.isascii():
             path, mark, query = href.partition("?")
             href = path + mark + _NOT_ASCII.sub(self._escape, query)
-        return self._read(href, self._folder if _REPLACES_FILE_NAME(href) else self._base)
+        return self._read_in_folder(href, self._folder) or self._read(href, self._base)
 
     def _escape(self, run: re.Match[str]) -> str:
         """A browser sends a query in the page's own encoding."""

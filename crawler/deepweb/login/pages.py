@@ -9,7 +9,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from crawler.deepweb.markup import Markup, base_of, read_markup
 from crawler.errors import CrawlError
-from crawler.pages.document import Document
+from crawler.pages.document import Document, parse_tree
+from crawler.pages.elements import elements_of, remove_templates
 from crawler.pages.lines import tidy
 from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
@@ -65,8 +66,9 @@ def tree_of(document: Document) -> LexborHTMLParser | None:
         return None
 
 
-def text_of(tree: LexborHTMLParser) -> str:
-    read_text(tree, page := Page())
+def text_of(markup: str) -> str:
+    remove_templates(tree := parse_tree(markup))
+    read_text(tree, page := Page(), elements_of(tree))
     return tidy(page.text)
 
 

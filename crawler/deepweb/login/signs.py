@@ -87,7 +87,7 @@ class Answer:
             return False
         action = form.action_on(self.response.url, self._base)
         is_the_form = account.method == "form" and action and self._is_entrance(action)
-        return bool(is_the_form) or len(text_of(self._tree.clone())) < LOGIN_PAGE_LENGTH
+        return bool(is_the_form) or len(text_of(document.source)) < LOGIN_PAGE_LENGTH
 
     def is_doubtful(self, usual: Look) -> bool:
         """Whether a site might answer so because the session has ended."""
@@ -111,7 +111,7 @@ class Answer:
         # A member's page may well list a thread about wrong passwords.
         (tree := self._tree.clone()).strip_tags(["a", "script", "template"])
         alerts = " ".join(node.text() for node in tree.css(_ALERTS)[:20])
-        text = text_of(tree)
+        text = text_of(tree.html or "")
         return bool(_SAYS_REFUSED(text if self._invites or len(text) < 300 else alerts))
 
     @cached_property

@@ -169,13 +169,13 @@ def distinct_urls(hrefs: Iterable[str], resolver: LinkResolver, own: Url, page: 
     """In order, and without the page itself. What is left out is counted in `page.drops`."""
     distinct = list(dict.fromkeys(hrefs))
     if len(distinct) > MAX_LINKS:
-        page.drops["too many links"] += len(distinct) - MAX_LINKS
+        page.count_drop("too many links", len(distinct) - MAX_LINKS)
     urls: dict[bytes, Url] = {own.key: own}
     for target in map(resolver.resolve, distinct[:MAX_LINKS]):
         if not isinstance(target, Url):
-            page.drops[target.value] += 1
+            page.count_drop(target.value)
         elif (first := urls.setdefault(target.key, target)) is not target and first != target:
-            page.drops[MERGED] += 1
+            page.count_drop(MERGED)
     return list(urls.values())[1:]
 
 

@@ -1,6 +1,5 @@
 """What a fetched document holds."""
 
-from collections import Counter
 from dataclasses import KW_ONLY, dataclass, field
 from typing import NamedTuple
 
@@ -80,5 +79,8 @@ class Page:
     """Where a meta refresh or a `Refresh` header sends the reader at once."""
     canonical: str | None = None
     noindex: bool = False
-    drops: Counter[str] = field(default_factory=Counter)
+    drops: dict[str, int] = field(default_factory=dict)
     """Links that are no usable URLs, by rule."""
+
+    def count_drop(self, rule: str, links: int = 1) -> None:
+        self.drops[rule] = self.drops.get(rule, 0) + links

@@ -15,7 +15,7 @@ def add_appraisal(outcome: Outcome, result: PageResult, strategy: Content) -> No
     url, page = lease.url, result.page or Page()
     source = place_in_sitemap(url) if links.is_sitemap else REDIRECT if links.is_redirect else ""
     is_copy = bool(junk or page.noindex)
-    outcome.link_groups = strategy.groups_of(page, links.followed, source, is_copy)
+    outcome.link_groups = strategy.groups_of(page, outcome.links, source, is_copy)
     if not (junk or result.failure or result.classification.is_below_threshold):
         outcome.sample = PageSample.of(url, page)
     if lease.is_examined and outcome.trap_signature and outcome.pattern:

@@ -12,6 +12,7 @@ from crawler.strategies.opic import DAMPING
 from crawler.strategies.steps import Scored, score_page
 from crawler.worker.appraisal import add_appraisal
 from crawler.worker.archive import Archive
+from crawler.worker.done_urls import DoneUrls
 from crawler.worker.products import PageResult
 
 logger = logging.getLogger(__name__)
@@ -20,6 +21,7 @@ logger = logging.getLogger(__name__)
 class Conclusion:
     def __init__(self, strategy: Strategy, keeps_graph: bool, archive: Archive) -> None:
         self._strategy, self._keeps_graph, self._archive = strategy, keeps_graph, archive
+        self._done = DoneUrls()
 
     def outcome_of(self, result: PageResult) -> Outcome:
         """Returns once the result is in the job's files. Raises CrawlError."""
@@ -73,6 +75,8 @@ class Conclusion:
             outcome.link_scores, handed_down, outcome.row = self._score(result)
             outcome.handed_down = handed_down or None
         if isinstance(self._strategy, Content):
+            if not (self._keeps_graph or version.next_visit):
+                self._done.sift(outcome)
             add_appraisal(outcome, result, self._strategy)
 
     def _score(self, result: PageResult) -> Scored:

@@ -11,11 +11,11 @@ import pickle
 import struct
 import sys
 import time
-from collections import Counter, deque
-from dataclasses import replace
+from collections import deque
 from typing import BinaryIO
 
 from msgspec import Raw, Struct, msgpack
+from msgspec.structs import replace
 
 from crawler.pages.document import Document
 from crawler.pages.marks import Marks, marks_of
@@ -53,7 +53,7 @@ BUSY_SECONDS, BUSY_SHARE = 0.15, 0.15
 QUEUED_PAGES = 100
 
 _LENGTH = struct.Struct("<Q")
-_READINGS = msgpack.Decoder(list[Reading | None], dec_hook=lambda _, counts: Counter(counts))
+_READINGS = msgpack.Decoder(list[Reading | None])
 
 
 def read_and_mark(reader: PageReader, document: Document) -> Reading:

@@ -1,9 +1,9 @@
 import gzip
 import json
 import os
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 from warcio.archiveiterator import ArchiveIterator
 
 from crawler.errors import CrawlError

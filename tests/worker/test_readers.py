@@ -76,7 +76,7 @@ async def test_a_process_reads_as_the_worker_does(readers):
     readings = await asyncio.gather(*map(readers.read, DOCUMENTS))
     assert readings == [read_and_mark(READER, each) for each in DOCUMENTS]
     assert not read_here
-    assert readings[0].page.drops.most_common() == [("merged", 1), ("not http(s)", 1)]
+    assert readings[0].page.drops == {"merged": 1, "not http(s)": 1}
 
     with pytest.raises(TooDeep):
         await readers.read(document(b"<div>" * 50_000))

@@ -1,6 +1,6 @@
 """Which URLs a response leads on to, and under what rule the others are dropped."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
@@ -125,7 +125,7 @@ class LinkFilter:
     def _of_page(self, lease: Lease, page: Page, classification: Classification) -> Links:
         is_copy = classification.duplicate_of is not None
         session_ids = ignore_session_ids(page, lease, is_copy, self._canonicalizer)
-        followed, dropped = self._admit(page.links, page.drops)
+        followed, dropped = self._admit(page.links, page)
         if page.barred:
             dropped["nofollow"] = page.barred
         links = Links(followed, dropped=dropped, unusable=page.drops, session_ids=session_ids)
@@ -143,12 +143,13 @@ class LinkFilter:
             self._seed_moves.settle_on_sitemap(lease)
         page, resolver = Page(), self._resolver(lease.href)
         urls = distinct_urls(sitemap.hrefs + sitemap.related, resolver, lease.url, page)
-        unusable = page.drops + Counter({"sitemap too long": sitemap.surplus})
-        links = Links(unusable=unusable, off_topic_hops=lease.off_topic_hops or None)
+        if sitemap.surplus:
+            page.count_drop("sitemap too long", sitemap.surplus)
+        links = Links(unusable=page.drops, off_topic_hops=lease.off_topic_hops or None)
         if sitemap.is_index:
             links = self._with_embeds(links, lease, urls, Role.SITEMAP)
         else:
-            followed, dropped = self._admit(urls, unusable)
+            followed, dropped = self._admit(urls, page)
             listed = Extra(role=Role.LISTED)
             links = replace(links, followed=followed, dropped=dropped, shared_extra=listed)
             links = self._in_portions(lease, links)
@@ -160,7 +161,7 @@ class LinkFilter:
             return links
         # What is dropped is counted once, at the last reading.
         part = replace(
-            links, followed=links.followed[: portion.size], dropped={}, unusable=Counter()
+            links, followed=links.followed[: portion.size], dropped={}, unusable={}
         )
         part = self._with_embeds(part, lease, [portion.next_reading], Role.SITEMAP)
         return part if part.embeds else links
@@ -238,7 +239,7 @@ class LinkFilter:
         return self._rule_against(target)
 
     def _admit(
-        self, urls: Sequence[Url], counts: Counter[str]
+        self, urls: Sequence[Url], page: Page
     ) -> tuple[list[Url], dict[str, list[Url]]]:
         """Those to follow, and the others by rule. Counts those first met in another spelling."""
         # Pages repeat their links, and a scope only grows. A plugin's rule may change at any time.
@@ -246,9 +247,9 @@ class LinkFilter:
             self._admitted.clear()
         if len(self._spellings) > MOST_REMEMBERED:
             self._spellings.clear()
-        followed, dropped = [], defaultdict(list)
+        followed, dropped, admitted = [], defaultdict(list), self._admitted
         for url in urls:
-            if (spelling := hash(url)) in self._admitted:
+            if (spelling := hash(url.href)) in admitted:
                 followed.append(url)
             elif rule := self._rule_against(url):
                 dropped[rule].append(url)
@@ -257,7 +258,7 @@ class LinkFilter:
                 if self._spellings.setdefault(url.key, spelling) == spelling:
                     self._admitted.add(spelling)
                 else:
-                    counts[MERGED] += 1
+                    page.count_drop(MERGED)
         return followed, dict(dropped)
 
     def _rule_against(self, url: Url) -> str | None:

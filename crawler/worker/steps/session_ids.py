@@ -38,7 +38,7 @@ def _rekeyed(
     for link in links:
         url = canonicalizer.without(link, session_ids)
         if urls.setdefault(url.key, url) != url:
-            page.drops[MERGED] += 1
+            page.count_drop(MERGED)
         for texts in (page.anchors, page.contexts):
             if link.key in texts:
                 texts.setdefault(url.key, texts[link.key])

@@ -80,9 +80,7 @@ class LinkReader:
             self._read_anchors(zip(followed[:MAX_LINKS], sources, strict=False), resolver)
         return zip(followed[:MAX_LINKS], sources, strict=False)
 
-    def _read_anchors(
-        self, links: Iterable[tuple[str, Element]], resolver: LinkResolver
-    ) -> None:
+    def _read_anchors(self, links: Iterable[tuple[str, Element]], resolver: LinkResolver) -> None:
         page = self._page
         texts: dict[bytes, list[str]] = {link.key: [] for link in page.links}
         for href, node in links:

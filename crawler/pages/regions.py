@@ -61,7 +61,9 @@ class Regions:
             around = ancestors_of([node]) if mains or margins else set()
             is_own = around.isdisjoint(margins) and (not mains or around & mains)
             if is_own and node.attr("width") not in ("0", "1"):
-                sources = (node.attr(name) for name in node.attrs if "src" in name or name == "data")
+                sources = (
+                    node.attr(name) for name in node.attrs if "src" in name or name == "data"
+                )
                 own += [(node.tag, source) for source in sources if source]
         return own
 

@@ -30,12 +30,12 @@ def read_text(tree: Document, page: Page, elements: Elements) -> None:
     if not (body := tree.find("body")):
         return
     page.has_new_text |= _sift_stand_ins(stand_ins, body)
-    regions.mark()
     _leave_only_blocks(body, elements)
     page.headings = [
         *islice(_headings(elements, "h1", body), MAX_HEADINGS),
         *islice(_headings(elements, "h2", body), 1),
     ]
+    regions.mark()
     page.text, page.own_text = regions.texts_in(_marked_text_of(body))
     page.own_media = regions.own_media
 
@@ -78,7 +78,7 @@ def _remove_all_but_content(tree: Document, elements: Elements) -> list[Element]
 
 
 def _leave_only_blocks(body: Element, elements: Elements) -> None:
-    """Words end at blocks, but run on through inline markup. So each text that is left is a line."""
+    """Words end at blocks, but run on through inline markup. Each text that is left is a line."""
     for node in elements.marked:
         if node.parent:
             before, after = MARKS[node.tag]

@@ -28,6 +28,7 @@ class _Builder:
     def __init__(self, folders: Sequence[Path], topic: Topic | None) -> None:
         marker = read_marker(folders[0]) or {}
         self._canonicalizer = canonicalizer_of(marker)
+        self._read = lru_cache(50_000)(self._canonicalizer.read)
         self._nodes: dict[bytes, int] = {}
         self._stored: dict[int, tuple[JobFiles, PageLine]] = {}
         trusts_log = not topic and len(folders) == 1
@@ -94,7 +95,7 @@ class _Builder:
             )
 
     def _node(self, href: str) -> int:
-        url = self._canonicalizer.read(href)
+        url = self._read(href)
         url = url if isinstance(url, Url) else Url(href.encode()[:9].ljust(9), "", href)
         if url.key not in self._nodes:
             self._nodes[url.key] = len(self._nodes)

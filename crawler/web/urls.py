@@ -101,7 +101,13 @@ class UrlCanonicalizer:
         return UrlCanonicalizer, self._arguments
 
     def read(self, text: str, base: str | None = None) -> Url | BadLink:
-        return self._read(text, base)
+        if len(text) > 2 * MAX_LENGTH:
+            return BadLink.SCHEME if text.startswith("data:") else BadLink.TOO_LONG
+        try:
+            absolute = ada_url.join_url(base, text) if base else ada_url.URL(text).href
+        except ValueError:
+            return BadLink.MALFORMED
+        return (self._cached_url if len(absolute) <= _LONGEST_CACHED else self._url)(absolute)
 
     def read_in_folder(self, text: str, folder: str) -> Url | BadLink | None:
         """None if it depends on more of its page's URL than that."""
@@ -111,7 +117,7 @@ class UrlCanonicalizer:
 
     def parse(self, text: str, base: str | None = None) -> Url | None:
         """The http(s) URL that `text` names, or None if it names none."""
-        url = self._read(text, base)
+        url = self.read(text, base)
         return url if isinstance(url, Url) else None
 
     def rekey(self, url: Url) -> Url:
@@ -129,16 +135,7 @@ class UrlCanonicalizer:
         return rekeyed if isinstance(rekeyed, Url) else url
 
     def _in_folder(self, text: str, folder: str) -> Url | BadLink | None:
-        return self._read(text, folder) if _REPLACES_FILE_NAME(text) else None
-
-    def _read(self, text: str, base: str | None) -> Url | BadLink:
-        if len(text) > 2 * MAX_LENGTH:
-            return BadLink.SCHEME if text.startswith("data:") else BadLink.TOO_LONG
-        try:
-            absolute = ada_url.join_url(base, text) if base else ada_url.URL(text).href
-        except ValueError:
-            return BadLink.MALFORMED
-        return (self._cached_url if len(absolute) <= _LONGEST_CACHED else self._url)(absolute)
+        return self.read(text, folder) if _REPLACES_FILE_NAME(text) else None
 
     def _url(self, absolute: str, session_ids: Collection[str] = ()) -> Url | BadLink:
         if not (parts := _PARTS.match(absolute)):
@@ -202,6 +199,7 @@ class LinkResolver:
         self, base: str, canonicalizer: UrlCanonicalizer = USUAL_CANONICALIZER, codec: str = "utf-8"
     ) -> None:
         self._base = base
+        self._known: dict[str, Url | BadLink] = {}
         self._read, self._read_in_folder = canonicalizer.read, canonicalizer.read_in_folder
         self._query_codec = None if codec.startswith(("utf-", "replacement")) else codec
         path = base.partition("?")[0]
@@ -211,7 +209,12 @@ class LinkResolver:
         if self._query_codec and not href.isascii():
             path, mark, query = href.partition("?")
             href = path + mark + _NOT_ASCII.sub(self._escape, query)
-        return self._read_in_folder(href, self._folder) or self._read(href, self._base)
+        return self._read_in_folder(href, self._folder) or self._on_own_page(href)
+
+    def _on_own_page(self, href: str) -> Url | BadLink:
+        if href not in self._known:
+            self._known[href] = self._read(href, self._base)
+        return self._known[href]
 
     def _escape(self, run: re.Match[str]) -> str:
         """A browser sends a query in the page's own encoding."""

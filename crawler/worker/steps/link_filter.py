@@ -160,9 +160,7 @@ class LinkFilter:
         if not portion or len(links.followed) <= portion.size:
             return links
         # What is dropped is counted once, at the last reading.
-        part = replace(
-            links, followed=links.followed[: portion.size], dropped={}, unusable={}
-        )
+        part = replace(links, followed=links.followed[: portion.size], dropped={}, unusable={})
         part = self._with_embeds(part, lease, [portion.next_reading], Role.SITEMAP)
         return part if part.embeds else links
 
@@ -238,9 +236,7 @@ class LinkFilter:
             return "deny" if self._scope.denies(target) else None
         return self._rule_against(target)
 
-    def _admit(
-        self, urls: Sequence[Url], page: Page
-    ) -> tuple[list[Url], dict[str, list[Url]]]:
+    def _admit(self, urls: Sequence[Url], page: Page) -> tuple[list[Url], dict[str, list[Url]]]:
         """Those to follow, and the others by rule. Counts those first met in another spelling."""
         # Pages repeat their links, and a scope only grows. A plugin's rule may change at any time.
         if self._plugins_rule or len(self._admitted) > MOST_REMEMBERED:

@@ -15,7 +15,6 @@ from xxhash import xxh3_64_digest, xxh32_intdigest
 from crawler.pages.clocks import without_clocks
 from crawler.pages.content import read_content
 from crawler.pages.document import Document, parse_html
-from crawler.pages.elements import ancestors_of
 from crawler.pages.first_edition import first_edition_of
 from crawler.pages.lines import tidy
 from crawler.pages.names import DESCRIPTION, is_advert, is_ornament, named
@@ -149,7 +148,7 @@ class _Html:
     def _take_out(self, node: LexborNode | None, followed: set[Url]) -> bytes:
         """A digest of all that is in it. Of a margin, which has gone by now, only links count."""
         root = self._tree.root
-        if not (node and root and root.mem_id in {node.mem_id, *ancestors_of([node])}):
+        if not (node and root and _is_in(node, root)):
             return _digest(*self._keys_of(followed))
         links = followed | self._links(node.css("a[href]"))
         text = without_clocks(tidy(node.text(separator=" ")), self._now)
@@ -158,6 +157,12 @@ class _Html:
         if node.mem_id != root.mem_id:
             node.decompose(recursive=False)
         return digest
+
+
+def _is_in(node: LexborNode | None, root: LexborNode) -> bool:
+    while node and node.mem_id != root.mem_id:
+        node = node.parent
+    return node is not None
 
 
 def _digest(*lines: str) -> bytes:

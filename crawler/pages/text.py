@@ -6,7 +6,15 @@ from itertools import islice
 
 from turbohtml import Document, Element, Node, Text
 
-from crawler.pages.elements import BLOCK_TAGS, RARE_BLOCKS, Elements, ancestors_of
+from crawler.pages.document import parse_tree
+from crawler.pages.elements import (
+    BLOCK_TAGS,
+    RARE_BLOCKS,
+    Elements,
+    ancestors_of,
+    elements_of,
+    remove_templates,
+)
 from crawler.pages.lines import LINE, MARKS, lines_of, tidy
 from crawler.pages.page import Page
 from crawler.pages.regions import Regions
@@ -38,6 +46,13 @@ def read_text(tree: Document, page: Page, elements: Elements) -> None:
     regions.mark()
     page.text, page.own_text = regions.texts_in(_marked_text_of(body))
     page.own_media = regions.own_media
+
+
+def text_in(markup: str) -> Page:
+    """A page with only what `read_text` gives it. Raises TooDeep."""
+    remove_templates(tree := parse_tree(markup))
+    read_text(tree, page := Page(), elements_of(tree))
+    return page
 
 
 def is_source(attribute: str) -> bool:

@@ -9,12 +9,10 @@ from selectolax.lexbor import LexborHTMLParser
 
 from crawler.deepweb.markup import Markup, base_of, read_markup
 from crawler.errors import CrawlError
-from crawler.pages.document import Document, parse_tree
-from crawler.pages.elements import elements_of, remove_templates
+from crawler.pages.document import Document
 from crawler.pages.lines import tidy
 from crawler.pages.nesting import TooDeep
-from crawler.pages.page import Page
-from crawler.pages.text import read_text
+from crawler.pages.text import text_in
 from crawler.web.accounts import Account
 from crawler.web.sign_in import LOGIN_WORDS
 from crawler.web.urls import Url, parse_url
@@ -67,9 +65,7 @@ def tree_of(document: Document) -> LexborHTMLParser | None:
 
 
 def text_of(markup: str) -> str:
-    remove_templates(tree := parse_tree(markup))
-    read_text(tree, page := Page(), elements_of(tree))
-    return tidy(page.text)
+    return tidy(text_in(markup).text)
 
 
 def login_form(tree: LexborHTMLParser) -> Markup | None:

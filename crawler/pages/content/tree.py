@@ -9,9 +9,9 @@ import turbohtml
 from turbohtml import Element, Node, Text
 
 from crawler.pages.content.addresses import absolute_href
+from crawler.pages.document import parse_tree
 from crawler.pages.lines import MARKS, NO_MARKS, lines_of, tidy
 from crawler.pages.names import named
-from crawler.pages.nesting import check_nesting
 from crawler.pages.unshown import has_shadow_roots, is_noscript_content, with_shadow_roots_shown
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -42,8 +42,7 @@ def parse(source: str) -> turbohtml.Document:
     """Raises TooDeep."""
     if has_shadow_roots(source):
         source = with_shadow_roots_shown(source)
-    check_nesting(source)
-    return turbohtml.parse(source, positions=False, allow_declarative_shadow_roots=False)
+    return parse_tree(source)
 
 
 def head_of(page: Node, href: str) -> Head:

@@ -10,7 +10,7 @@ from crawler.pages.document import Document
 from crawler.pages.fingerprint import Fingerprint, fingerprint_of, shingles_of
 from crawler.pages.lines import tidy
 from crawler.pages.page import Page
-from crawler.pages.text import read_text
+from crawler.pages.text import text_in
 from crawler.state.duplicates import Duplicates, OriginalPage
 
 _REMEMBERED_HOSTS, _PAGES_A_HOST, _LONGEST_TEXT = 100, 5, 30_000
@@ -44,7 +44,7 @@ class Copies:
         template = _template_in(list(neighbours.values()))
         if not _is_mostly(template, _lines_in(page.text)):
             return original
-        read_text(document.parse(), whole := Page())  # Its margins are not known any more.
+        whole = text_in(document.source)  # Its margins are not known any more.
         lines = _lines_in(whole.own_text or page.text)
         own = [line for line in lines if line not in template]
         now = time.time()

@@ -228,6 +228,11 @@ def test_ruby_noscript_and_shadow_roots(source, text):
             "<p>Say<code> a  <b> b</b>\n c </code>now<pre>a  b</pre>",
             "Say `a b c` now\n\n```\na  b\n```",
         ),
+        ("<h1><i></i></h1><ul><li> <li>a<li><img src=i></ul>", "- a\n- ![](http://h/a/i)"),
+        (
+            "<a href='../x#f(a,b)'>a</a> <a href=?q#z>b</a>",
+            "[a](http://h/x#f(a,b)) [b](http://h/a/b?q#z)",
+        ),
         ("<p>x<sup>2</sup> <math alttext='a^b'><mi>a</mi></math>", "x<sup>2</sup> `a^b`"),
     ],
 )

@@ -1,13 +1,14 @@
 """The content as a row of blocks, each with the headings that it stands under."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from turbohtml import Element, Node, parse_fragment
 
-from crawler.pages.content.markdown import markdown_of
+from crawler.pages.content.markdown import markdown_of, writer_for
 from crawler.pages.content.outline import BOX_TAGS
-from crawler.pages.content.tree import HEADINGS, text_of
+from crawler.pages.content.tree import HEADINGS, holders_of, text_of
 from crawler.pages.lines import tidy
 from crawler.pages.names import is_note
 
@@ -22,7 +23,6 @@ _KINDS: dict[str, Kind] = {
     "table": "table",
 }
 _BLOCKS, _PLAIN = BOX_TAGS | {"hr"}, ("div", "dt", "dd")
-_ANY_BOX, _ANY_BLOCK = (", ".join(sorted(tags)) for tags in (BOX_TAGS, _BLOCKS))
 
 
 class Heading(NamedTuple):
@@ -64,7 +64,8 @@ def blocks_of(roots: Iterable[Element]) -> Iterator[Block]:
 
 def markdown_in(roots: Iterable[Element]) -> str:
     """That of their blocks, with an empty line between."""
-    return "\n\n".join(filter(None, (markdown_of(unit) for root in roots for unit in _units(root))))
+    each = (map(writer_for(root), _units(root)) for root in roots)
+    return "\n\n".join(filter(None, chain.from_iterable(each)))
 
 
 def _heads_a_note(heading: Element) -> bool:
@@ -74,15 +75,18 @@ def _heads_a_note(heading: Element) -> bool:
 
 def _units(root: Element) -> Iterator[Element]:
     """The elements that are a block each, and a paragraph for each run of text between them."""
-    stack = [iter(root)]
+    stack, holders = [iter(root)], holders_of(root.iter_elements(_BLOCKS))
     run: list[Node] = []
     while stack:
         block = None
         for node in stack[-1]:
-            if type(node) is Element and _ends_a_run(node):
+            if type(node) is not Element:
+                if run or node.text.strip():
+                    run.append(node)
+            elif node.tag in _BLOCKS or (node in holders and not node.attr("href")):
                 block = node
                 break
-            if run or type(node) is Element or node.text.strip():
+            else:
                 run.append(node)
         if run:
             yield parse_fragment("".join([each.html for each in run]), positions=False)
@@ -91,14 +95,8 @@ def _units(root: Element) -> Iterator[Element]:
             stack.pop()
         elif (tag := block.tag) in _KINDS or tag == "hr":
             yield block
-        elif tag in _PLAIN and not block.select_one(_ANY_BLOCK):
+        elif tag in _PLAIN and block not in holders:
             block.tag = "div"  # It is one run, and so need not be copied.
             yield block
         else:
             stack.append(iter(block))
-
-
-def _ends_a_run(element: Element) -> bool:
-    if element.tag in _BLOCKS:
-        return True
-    return not element.attr("href") and bool(element.select_one(_ANY_BOX))

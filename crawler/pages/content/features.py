@@ -1,6 +1,7 @@
 """What is measured of each box with text, for the model. Nothing here reads a language's words."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def features_of(outline: Outline, boxes: Indices) -> Numbers:
     inside = outline.within(own)
     page = inside[0]
     own = own[boxes]
-    alike = _groups((outline.places[box], outline.classes[box]) for box in boxes.tolist())
+    alike = _groups(compress(zip(outline.places, outline.classes, strict=True), outline.texts))
     totals = np.stack([np.bincount(alike, column) for column in own.T], axis=1, dtype=float)
     around = [outline.parents, *(outline.nearest(inside[:, 0] >= scale) for scale in _SCALES)]
     # All at once, since on most pages a call of numpy costs more than its work.
@@ -40,7 +41,7 @@ def features_of(outline: Outline, boxes: Indices) -> Numbers:
         *_of_neighbours(own),
         *seen[-1],
     ]
-    same = _groups(outline.texts[box] for box in boxes.tolist())
+    same = _groups(filter(None, outline.texts))
     columns.append(np.log(np.bincount(same)[same]) / 2)
     columns.append(np.diff(np.maximum.accumulate(same), prepend=-1) == 0)
     columns += _of_position(outline, boxes, prose, inside[:, 2], outline.tagged("h1"))

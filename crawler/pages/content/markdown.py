@@ -1,13 +1,14 @@
 """HTML as CommonMark with GFM tables. A library writes it, once the tree has Markdown's shape."""
 
 import re
+from collections.abc import Callable
 
 from turbohtml import Element, Markdown, Node, Text
 
 from crawler.pages.content.addresses import absolute_href, href_joiner
 from crawler.pages.content.anchors import anchor_of
 from crawler.pages.content.tables import reshape_table
-from crawler.pages.content.tree import HEADINGS, marked_text_of, remove
+from crawler.pages.content.tree import HEADINGS, holders_of, marked_text_of, remove
 from crawler.pages.elements import RARE_BLOCKS
 from crawler.pages.lines import code_of
 
@@ -18,7 +19,8 @@ _OPTIONS = Markdown(
     },
 )
 _RENAMED = dict.fromkeys(RARE_BLOCKS, "div") | {"tt": "code", "samp": "code"}
-_STRUCTURES = ", ".join([*HEADINGS, "pre", "table", "ul", "ol"])
+_STRUCTURE_TAGS = (*HEADINGS, "pre", "table", "ul", "ol")
+_STRUCTURES = ", ".join(_STRUCTURE_TAGS)
 _LANGUAGE = re.compile(r"(?:^|\s)(?:lang(?:uage)?-|highlight-(?:source-)?|brush: ?)([\w+#.-]+)")
 _HAS_SPARE_SPACE = re.compile(r"^ |[\t\r\n]|  | $").search
 _SPACES = re.compile(r"\s+")
@@ -28,9 +30,17 @@ _LAZY_SOURCES = ("src", "data-src", "data-lazy-src", "data-original")
 
 def markdown_of(node: Node) -> str:
     """Of a tree that has been reshaped, or of a part of one."""
-    # Options take longer to read than a paragraph does to write.
-    has_scripts = next(node.iter_elements(("sup", "sub")), None) is not None
-    return node.to_markdown(_OPTIONS) if has_scripts else node.to_markdown()
+    return node.to_markdown(_OPTIONS) if _has_scripts(node) else node.to_markdown()
+
+
+def writer_for(root: Element) -> Callable[[Node], str]:
+    """`markdown_of` for many of its parts."""
+    return markdown_of if _has_scripts(root) else Node.to_markdown
+
+
+def _has_scripts(node: Node) -> bool:
+    """Options take longer to read than a paragraph does to write."""
+    return next(node.iter_elements(("sup", "sub")), None) is not None
 
 
 def reshape(root: Element, base: str) -> None:
@@ -39,8 +49,9 @@ def reshape(root: Element, base: str) -> None:
         if anchor := anchor_of(heading):
             heading.attrs["id"] = anchor
     # The library would write empty lines for these, and entities for no-break spaces.
-    remove(each for each in root.iter_elements(("a", "span")) if not len(each))
-    remove(p for p in root.iter_elements("p") if not p.text.strip() and not p.find("img"))
+    remove(each for each in root.select("a:empty, span:empty") if not len(each))
+    remove(filter(_is_blank, root.iter_elements(("p", *HEADINGS))))
+    remove(filter(_is_blank, root.select("ul > li")))
     if "\xa0" in root.text:
         _use_plain_spaces(root)
     for element in list(root.iter_elements(_RENAMED)):
@@ -55,12 +66,16 @@ def reshape(root: Element, base: str) -> None:
     for each in list(root.iter_elements(("ul", "ol"))):
         if any(True for _ in each.iter_elements(HEADINGS)):
             _unlist(each)
-    target_of = href_joiner(base)
+    target_of, holders = href_joiner(base), holders_of(root.iter_elements(_STRUCTURE_TAGS))
     for link in list(root.iter_elements("a")):
         if (href := link.attr("href")) is not None:
-            _reshape_link(link, target_of(href))
+            _reshape_link(link, target_of(href), link in holders)
     for image in list(root.iter_elements("img")):
         _reshape_image(image, base)
+
+
+def _is_blank(element: Element) -> bool:
+    return not element.text.strip() and not element.find("img")
 
 
 def _use_plain_spaces(root: Element) -> None:
@@ -113,18 +128,19 @@ def _unlist(sections: Element) -> None:
             item.tag = "div"
 
 
-def _reshape_link(link: Element, href: str | None) -> None:
-    link.attrs.pop("title", None)
-    if not href or not (link.text.strip() or link.find("img")):
-        del link.attrs["href"]
-    elif structure := link.select_one(_STRUCTURES):
+def _reshape_link(link: Element, href: str | None, has_structure: bool) -> None:
+    attributes = link.attrs
+    attributes.pop("title", None)
+    if not href or _is_blank(link):
+        del attributes["href"]
+    elif structure := has_structure and link.select_one(_STRUCTURES):
         # A link in Markdown cannot hold blocks, so a teaser's goes to its heading.
-        del link.attrs["href"]
+        del attributes["href"]
         link.tag = "div"
         if structure.tag in HEADINGS:
             structure.wrap_children(Element("a", {"href": href}))
     else:
-        link.attrs["href"] = href
+        attributes["href"] = href
 
 
 def _reshape_image(image: Element, base: str) -> None:

@@ -59,15 +59,16 @@ class Outline:
     def within(self, values: Numbers | Flags) -> Numbers:
         """For each box, the sum over it and all boxes inside it."""
         totals = np.zeros((len(values) + 1, *values.shape[1:]))
-        values.cumsum(axis=0, out=totals[1:])
-        return totals[self.ends] - totals[:-1]
+        totals[1:] = values  # A sum that converts as it goes is slower.
+        np.add.accumulate(totals, out=totals)
+        return totals.take(self.ends, axis=0) - totals[:-1]
 
     def nearest(self, wanted: Flags) -> Indices:
         """For each box, the nearest that is wanted of it and those around it, or else the root."""
         if len(few := wanted.nonzero()[0]) < _FEW:
             found = np.zeros(len(wanted), np.intp)
-            for box in few.tolist():
-                found[box : self.ends[box]] = box
+            for box, end in zip(few.tolist(), self.ends[few].tolist(), strict=True):
+                found[box:end] = box
             return found
         found = np.where(wanted, np.arange(len(wanted)), self.parents)
         while ((further := found[found]) != found).any():
@@ -150,7 +151,8 @@ def outline_of(root: Element) -> Outline:
             texts[box] = tidy(text)
     for box, parts in links.items():
         if texts[box]:
-            linked[box] = min(len(tidy("".join(parts))) / len(texts[box]), 1)
+            is_all = len(parts) == len(pieces[box])
+            linked[box] = is_all or min(len(tidy("".join(parts))) / len(texts[box]), 1)
     tags = [element.tag for element in elements]
     classes = [(element.attr("class") or "")[:LONGEST_LABEL] for element in elements]
     return Outline(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import turbohtml
@@ -25,9 +25,10 @@ _LINE_NUMBERS = ":is(span, td)[class]:is([class*=lineno], [class*=line-number], 
 _IN_PROSE = "h1, h2, h3, h4, h5, h6, p, dt, summary"
 _DESCRIPTIONS = 'meta[name="description" i], meta[property="og:description"]'
 _LONGEST_BUTTON = 24
-_IS_A_SIGN = re.compile(r"\s*[¶#§🔗⚓\u200b]\ufe0f?\s*").fullmatch
-_IS_A_SKIP = re.compile(r"\s*(?:Skip|Jump) to [\w ]{1,20}\s*").fullmatch
-_IS_A_SKIP_CLASS = named("skip")
+_IS_A_SIGN_OR_SKIP = re.compile(
+    r"\s*(?:[¶#§🔗⚓\u200b]\ufe0f?|(?:Skip|Jump) to [\w ]{1,20})\s*"
+).fullmatch
+_IS_A_SKIP_CLASS = lru_cache(1000)(named("skip"))
 _IS_NUMBERS = re.compile(r"\s*\d[\d\s]*").fullmatch
 _IS_BRACKETED = re.compile(r"\s*\[\D{1,40}\]\s*").fullmatch
 
@@ -68,7 +69,7 @@ def clean(root: Element) -> None:
     root.remove(_HIDDEN_WORDS)
     remove(each for each in root.select(_LINE_NUMBERS) if _IS_NUMBERS(each.text))
     remove(button for button in root.iter_elements("button") if _is_control(button))
-    remove(link for link in root.iter_elements("a") if _is_ornament(link))
+    remove(filter(_is_ornament, root.select('a[href*="#"]')))
     # Such as "[edit]".
     spans = (span for heading in root.iter_elements(HEADINGS) for span in heading.find_all("span"))
     remove(span for span in spans if _IS_BRACKETED(span.text) and span.find("a"))
@@ -128,11 +129,9 @@ def marked_text_of(root: Element) -> str:
 
 def _is_ornament(link: Element) -> bool:
     """A heading's permalink, or a way past the menus for those who use a keyboard."""
-    if "#" not in (link.attr("href") or ""):
-        return False
-    return bool(
-        _IS_A_SIGN(link.text) or _IS_A_SKIP(link.text) or _IS_A_SKIP_CLASS(link.attr("class") or "")
-    )
+    if _IS_A_SIGN_OR_SKIP(link.text):
+        return True
+    return bool((classes := link.attr("class")) and _IS_A_SKIP_CLASS(classes))
 
 
 def _is_control(button: Element) -> bool:

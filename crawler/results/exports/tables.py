@@ -40,7 +40,8 @@ def _json_lines(file: IO[bytes], columns: Columns, rows: Iterable[Row]) -> None:
         line = msgspec.json.encode({name: row[name] for name in columns})
         if not line.isascii():
             for line_end, escaped in _UNICODE_LINE_ENDS:
-                line = line.replace(line_end, escaped)
+                if line_end[-1] in line:  # One byte is found much faster than several.
+                    line = line.replace(line_end, escaped)
         file.write((printable(line.decode()).encode() if is_terminal else line) + b"\n")
 
 

@@ -44,6 +44,8 @@ class Declared(NamedTuple):
     published_at: str | None = None
     modified_at: str | None = None
     opt_outs: frozenset[str] = frozenset()
+    language: str = ""
+    """Less any region or script."""
 
 
 def declared_in(document: Document, agent: str) -> Declared:
@@ -52,8 +54,10 @@ def declared_in(document: Document, agent: str) -> Declared:
     metas: list[tuple[str, str]] = []
     linked: list[Claims] = []
     marked: list[Claims] = []
+    language = ""
     with contextlib.suppress(TooDeep):
         for tree in _trees_of(document.source):
+            language = language or _language_of(tree)
             metas += _metas_in(tree)
             linked += _linked_data_in(tree)
             marked += _microdata_in(tree)
@@ -64,6 +68,7 @@ def declared_in(document: Document, agent: str) -> Declared:
         _first_date(claims, "datePublished"),
         _first_date(claims, "dateModified"),
         frozenset(opt_outs_in(metas, agent)),
+        language,
     )
 
 
@@ -84,6 +89,11 @@ def _trees_of(source: str) -> Iterator[turbohtml.Document]:
     check_nesting(source)
     for piece in pieces_of(source) if is_too_large_for_a_tree(source) else [source]:
         yield turbohtml.parse(piece, positions=False)
+
+
+def _language_of(tree: turbohtml.Document) -> str:
+    root = tree.find("html")
+    return re.split("[-_]", (root and root.attr("lang")) or "")[0].strip().lower()
 
 
 def _metas_in(tree: turbohtml.Document) -> Iterator[tuple[str, str]]:

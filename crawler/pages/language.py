@@ -22,14 +22,17 @@ _WIDE_PUNCTUATION = re.compile("[\u3000-\u303f\uff01-\uff0f\uff1a-\uff1f]")
 _ANY_UNSPACED = re.compile(rb"[\xe0\xe1\xe3-\xe9\xef\xf0]")
 
 
-def language_of(text: str) -> str | None:
-    """An ISO 639-1 code, or None if the text does not show it."""
+def language_of(text: str, declared: str = "") -> str | None:
+    """An ISO 639-1 code, or None if the text does not show it.
+
+    Templates declare their own language for any text, so `declared` only confirms a guess.
+    """
     if not any(map(str.isalpha, sample := _sample_of(text))):
         return None
     if _is_plainly_english(sample):
         return "en"
     language, confidence = identifier().classify(sample)
-    return language if confidence >= _LEAST_CONFIDENCE else None
+    return language if confidence >= _LEAST_CONFIDENCE or language == declared else None
 
 
 def _is_plainly_english(sample: str) -> bool:

@@ -79,7 +79,7 @@ def details_of(document: Document, content: Content, agent: str) -> Details:
     """Without `markdown`, which not all need, and the opt-outs in headers and robots.txt."""
     declared = declared_in(document, agent)
     details = Details(
-        language=language_of(f"{content.title} {content.text}"),
+        language=language_of(f"{content.title} {content.text}", declared.language),
         words=count_words(content.text),
         content_hash=hashlib.sha256(content.text.encode(errors="replace")).hexdigest(),
         author=declared.author,

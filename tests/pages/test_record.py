@@ -7,8 +7,9 @@ from crawler.pages.declared import declared_in, iso_date
 from crawler.pages.document import Document
 from crawler.pages.language import count_words, language_of
 from crawler.pages.opt_outs import opt_outs_in_headers
+from crawler.pages.reader import PageReader
 from crawler.web.content_signals import ContentSignals
-from crawler.web.urls import USUAL_CANONICALIZER
+from crawler.web.urls import USUAL_CANONICALIZER, parse_url
 
 FILLER = "<p>Words.</p>" * 1000
 
@@ -105,6 +106,13 @@ def test_content_signals(lines, refuses):
 def test_words():
     texts = ["", " a\tb\nc ", "über — alles", "安装 apt 软件包。", "ภาษาไทยง่าย"]
     assert list(map(count_words, texts)) == [0, 3, 3, 6, 3]
+
+
+@pytest.mark.parametrize(("declared", "language"), [("EN-us", "en"), ("de", None), ("", None)])
+def test_a_declared_language_only_confirms_a_guess(declared, language):
+    text = "Uses of Class java.net.URLPermission No usage of java.net.URLPermission"
+    page = Document(parse_url("http://h/"), "text/html", f"<html lang='{declared}'>{text}".encode())
+    assert PageReader(details=True).read(page).details.language == language
 
 
 def test_the_language_is_that_of_the_prose_and_not_of_the_code():

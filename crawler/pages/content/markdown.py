@@ -50,8 +50,8 @@ def reshape(root: Element, base: str) -> None:
             heading.attrs["id"] = anchor
     # The library would write empty lines for these, and entities for no-break spaces.
     remove(each for each in root.select("a:empty, span:empty") if not len(each))
-    remove(filter(_is_blank, root.iter_elements(("p", *HEADINGS))))
-    remove(filter(_is_blank, root.select("ul > li")))
+    remove(each for each in root.iter_elements(("p", *HEADINGS)) if _is_blank(each))
+    remove(item for item in root.select("ul > li") if _is_blank(item))
     if "\xa0" in root.text:
         _use_plain_spaces(root)
     for element in list(root.iter_elements(_RENAMED)):

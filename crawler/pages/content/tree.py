@@ -69,7 +69,7 @@ def clean(root: Element) -> None:
     root.remove(_HIDDEN_WORDS)
     remove(each for each in root.select(_LINE_NUMBERS) if _IS_NUMBERS(each.text))
     remove(button for button in root.iter_elements("button") if _is_control(button))
-    remove(filter(_is_ornament, root.select('a[href*="#"]')))
+    remove(link for link in root.select('a[href*="#"]') if _is_ornament(link))
     # Such as "[edit]".
     spans = (span for heading in root.iter_elements(HEADINGS) for span in heading.find_all("span"))
     remove(span for span in spans if _IS_BRACKETED(span.text) and span.find("a"))

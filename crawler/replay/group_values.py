@@ -31,6 +31,7 @@ class Group:
     requests: int = 0
     served_at: int = 0
     waiting: int = 0
+    source: "Group | None" = None
     heap: list[tuple[float, int, int]] = field(default_factory=list)
     """The rank, the discovery number and the node of each of its URLs."""
 
@@ -48,7 +49,10 @@ class Group:
 
     def promise_for(self, source: "Group") -> float:
         promise = self.estimate * min(self.appeal / source.appeal, 1)
-        return promise * promise * promise
+        return promise * promise
+
+    def credit_for(self, group: "Group", reward: float) -> None:
+        self.leads = min(self.leads + max(reward - group.estimate, 0), self.tried)
 
     def learn(self, reward: float, lead: float) -> None:
         self.tried = _KEPT * self.tried + 1

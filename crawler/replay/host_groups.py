@@ -9,6 +9,7 @@ from crawler.strategies.content.messages import LinkGroup
 from crawler.strategies.content.strategy import SITEMAP
 
 _ROOMY, _MOST_GROUPS = 96, 127
+_TRIAL = 8
 _AS_PROMISING, _TURN = 0.85, 4
 _SITEMAP_VALUE, _FIRST_SITEMAP_DUE = 0.5, 25
 _RANGE, _BANDS, _BANDS_PER_OCTAVE, _PAGES_OF_A_NEW_HOST = 1024, 256, 4, 8
@@ -64,14 +65,18 @@ class HostGroups:
     def teach(self, group: Group, reward: float, found: list[Group]) -> None:
         if group not in self.groups:
             return
+        if group.requests < _TRIAL and group.source and group.source is not group:
+            group.source.credit_for(group, reward)
         if self._needs_review:
             review(self.groups)
         lead = 0.0
         for target in found:
             lead += target.promise_for(group)
+            if target in self.groups:
+                target.source = group
         group.learn(reward, lead)
         group.requests += 1
-        self._needs_review |= group.requests <= 8 or group.requests % 8 == 0
+        self._needs_review |= group.requests <= _TRIAL or group.requests % 8 == 0
 
     def choose(self) -> Choice | None:
         """The first entry of each group's heap must be that of a waiting URL."""

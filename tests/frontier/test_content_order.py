@@ -46,7 +46,7 @@ async def crawl(driver, graph, kinds, at_a_time=1, mishaps=None):
     return order
 
 
-@pytest.mark.parametrize("seed, hosts, kinds", [(1, 1, 5), (2, 1, 12), (3, 1, 400)])
+@pytest.mark.parametrize("seed, hosts, kinds", [(1, 1, 5), (2, 3, 12), (3, 1, 400)])
 async def test_a_replay_has_the_frontiers_order(connection, seed, hosts, kinds):
     graph = random_graph(seed, 250)
     if kinds > MOST_GROUPS:
@@ -95,3 +95,20 @@ async def test_a_full_frontier_sheds_the_least_promising_group(connection):
     await driver.frontier.commit([driver.done(seed, range(1, 21), link_groups=groups)])
     assert sorted(await driver.crawl(dict.fromkeys(range(21), ()))) == list(range(1, 21, 2))
     assert await driver.frontier.tally("drops") == {"frontier full": 10}
+
+
+async def test_a_group_gains_when_what_it_led_to_proves_better_than_promised(connection):
+    driver = await Driver.create(connection, 1, "content")
+    await driver.seed(0)
+
+    async def fetch(targets=(), group=None, **details):
+        [lease] = await driver.claim()
+        groups = dict.fromkeys(range(len(targets)), group)
+        await driver.frontier.commit([driver.done(lease, targets, link_groups=groups, **details)])
+        [view] = (await views.look_up(driver.frontier, [node_url(2).key], lease.host)).values()
+        return node_of(lease), view.group.value
+
+    await fetch([1, 2], LinkGroup("/folder/*", "a.folder", 1.0))
+    _, before = await fetch([3, 4, 5], LinkGroup("/file/*", "a.file", 1.0))
+    node, after = await fetch(sample=PageSample([7], [2000], 1.0, True))
+    assert node == 3 and after > before

@@ -60,8 +60,9 @@ local function open_lease(host, record, entry, task, delay)
   if task == 'fetch' and not record.is_budgeted then
     budget.use(record, host)
   end
-  if task == 'fetch' and url_groups.add_pending(host.name, record.group, 1) then
-    lease.url_group = record.group
+  local group = task == 'fetch' and url_groups.add_pending(host.name, record.group, 1)
+  if group then
+    lease.url_group, group.served_at = group.id, host.paid
   end
   if rules.recrawl then
     host.revisited = recrawl_entry and true

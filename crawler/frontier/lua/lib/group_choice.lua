@@ -49,7 +49,7 @@ local function worth_of(group)
   local worth = { under_way = group.pending > 0 and value or nil }
   if group.waiting > 0 and ranks.has_min_cash(group.head) then
     -- Few requests are staked on a group until its first have been answered.
-    local is_overdrawn = group.tried < 4 and group.pending >= 2 + 2 * group.tried
+    local is_overdrawn = group.tried < 4 and group.pending >= 1 + 2 * group.tried
     worth.next = is_overdrawn and 0.4 * value or value
   end
   return worth
@@ -172,7 +172,6 @@ local function take(host, choice)
     host.sitemap_due = 2 * host.paid + FIRST_SITEMAP_DUE
     return choice.sitemap
   end
-  choice.group.served_at = host.paid + 1
   return (url_groups.end_of(host.name, choice.group.id % ranks.SLOTS))
 end
 

@@ -69,7 +69,12 @@ end
 -- What one new URL of `target` adds to the lead of a page of `source`.
 local function promise_of(target, source)
   local promise = estimate(target) * math.min(target.appeal / source.appeal, 1)
-  return promise * promise * promise
+  return promise * promise
+end
+
+-- A page of `source` was credited with what `group` then promised. It gets what that fell short by.
+local function credit_source(source, group, reward)
+  source.leads = math.min(source.leads + math.max(reward - estimate(group), 0), source.tried)
 end
 
 local function learn(group, reward, lead)
@@ -83,5 +88,6 @@ return {
   review = review,
   reward_for = reward_for,
   promise_of = promise_of,
+  credit_source = credit_source,
   learn = learn,
 }

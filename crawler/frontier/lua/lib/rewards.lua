@@ -7,6 +7,8 @@ local url_groups = require('frontier.url_groups')
 
 -- The least reward of a page that counts as new content.
 local NEW_CONTENT = 0.4
+-- A group is on trial for so many requests. After that, its priors move it little.
+local TRIAL = 8
 
 -- The groups of the URLs that the present commit has added, one entry a URL.
 local found = {}
@@ -30,20 +32,36 @@ local function reward_of(site, page_sample)
   return page_sample.worth * group_values.reward_for(new, total)
 end
 
-local function teach(host, group, reward)
-  local groups, lead = url_groups.load(host.name), 0
-  if groups.needs_review and #found > 0 then
-    group_values.review(groups, found)
+-- What the URLs that a page of `group` has added promise.
+local function lead_of(host, groups, group)
+  local own, lead = {}, 0
+  for _, target in ipairs(found) do
+    if url_groups.find(host.name, target.id) == target then
+      own[#own + 1] = target
+      target.source = target.requests < TRIAL and group.id or 0
+    end
+  end
+  if groups.needs_review and #own > 0 then
+    group_values.review(groups, own)
   end
   for _, target in ipairs(found) do
     lead = lead + group_values.promise_of(target, group)
   end
-  group_values.learn(group, reward, lead)
+  return lead
+end
+
+local function teach(host, group, reward)
+  local groups = url_groups.load(host.name)
+  local source = group.requests < TRIAL and url_groups.find(host.name, group.source)
+  if source and source ~= group then
+    group_values.credit_source(source, group, reward)
+    url_groups.note_change(groups, source)
+  end
+  group_values.learn(group, reward, lead_of(host, groups, group))
   url_groups.note_change(groups, group)
   group.requests = group.requests + 1
   group.finds = group.finds + (reward >= NEW_CONTENT and 1 or 0)
-  -- A group that has been tried often is moved little by its priors.
-  groups.needs_review = groups.needs_review or group.requests <= 8 or group.requests % 8 == 0
+  groups.needs_review = groups.needs_review or group.requests <= TRIAL or group.requests % 8 == 0
 end
 
 local function count_request(host, site, is_content)

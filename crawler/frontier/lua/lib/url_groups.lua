@@ -5,6 +5,7 @@
 --   shape, place, appeal   a LinkGroup: see strategies/content/strategy.py
 --   tried, content, leads, prior, lead_prior   see group_values.lua
 --   requests, finds     all of its fetches, and those that gave new content
+--   source              the id of the group whose page last added to it, while it is on trial
 --   pending             its leases
 --   served_at           its host's pages when it was last chosen
 --   waiting, head, head_number   its queued URLs; the rank and the number of the first
@@ -35,6 +36,7 @@ local function load(host_name)
         id = v[1], shape = v[2], place = v[3], appeal = v[4], tried = v[5], content = v[6],
         leads = v[7], prior = v[8], lead_prior = v[9], requests = v[10], finds = v[11],
         pending = v[12], served_at = v[13], waiting = v[14], head = v[15], head_number = v[16],
+        source = v[17] or 0,
       }
     end
     loaded[host_name] = groups
@@ -53,14 +55,14 @@ local function note_change(groups, group)
   group.worth, groups.appraisal, groups.has_changed = nil, nil, true
 end
 
--- Returns whether the group is still there.
+-- Returns the group, if it is still there.
 local function add_pending(host_name, id, leases)
   local group = find(host_name, id)
   if group then
     group.pending = group.pending + leases
     note_change(loaded[host_name], group)
   end
-  return group ~= nil
+  return group
 end
 
 -- Call when a URL of that group enters the queue, moves in it or leaves it.
@@ -150,7 +152,7 @@ local function admit(host_name, link_group)
     id = groups[slot] and groups[slot].id + SLOTS or slot,
     shape = shape, place = place, appeal = appeal, tried = 0, content = 0, leads = 0, prior = 0,
     lead_prior = 0, requests = 0, finds = 0, pending = 0, served_at = 0, waiting = 0, head = 0,
-    head_number = 0,
+    head_number = 0, source = 0,
   }
   groups.needs_review = true
   note_change(groups, groups[slot])
@@ -162,7 +164,7 @@ local function save(host_name, groups)
   for slot, g in ipairs(groups) do
     rows[slot] = {
       g.id, g.shape, g.place, g.appeal, g.tried, g.content, g.leads, g.prior, g.lead_prior,
-      g.requests, g.finds, g.pending, g.served_at, g.waiting, g.head, g.head_number,
+      g.requests, g.finds, g.pending, g.served_at, g.waiting, g.head, g.head_number, g.source,
     }
   end
   redis.call('HSET', prefix .. 'url_groups', host_name, cmsgpack.pack(rows))

@@ -1,6 +1,5 @@
 """What a group of URLs is worth. frontier/lua/lib/group_values.lua has the same arithmetic."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -74,10 +73,3 @@ def review(groups: Sequence[Group]) -> None:
         tried = shape.tried + _PLACE_WEIGHT * place.tried + 1
         group.prior = (shape.content + _PLACE_WEIGHT * place.content + _PRIOR) / tried
         group.lead_prior = (shape.leads + _PLACE_WEIGHT * place.leads + _LEAD_PRIOR) / tried
-
-
-def reward_for(new: int, total: int) -> float:
-    if not new:
-        return 0.0
-    novelty = min(new / (new + 80) * math.sqrt(new / total) / 0.4, 1)
-    return novelty * (0.7 + 0.3 * min(new / 1000, 1))

@@ -11,9 +11,8 @@ from crawler.pages.document import Document
 from crawler.pages.page import Page
 from crawler.pages.sample import sample_of
 from crawler.replay.corpus import Corpus, Kind
-from crawler.replay.group_values import reward_for
 from crawler.replay.seen_marks import SeenMarks
-from crawler.strategies.content.messages import PageSample
+from crawler.strategies.content.messages import PageSample, reward_for
 from crawler.web.hosts import site_of
 
 LEAST_REWARD = 0.4

@@ -10,6 +10,7 @@ from crawler.replay.corpus import Corpus, Kind
 from crawler.strategies import GraphStrategy, Merge, Parent, Strategy
 from crawler.strategies.content.strategy import Content
 from crawler.strategies.opic import add_cash
+from crawler.strategies.rows import pack_row
 from crawler.strategies.steps import next_refresh, rescore, score_page
 
 _MERGES: dict[Merge, Callable[[float, float], float]] = {
@@ -47,6 +48,8 @@ class Replay:
                 yield node
             if corpus.kinds[node] in (Kind.PAGE, Kind.REDIRECT):
                 self._commit(node, score, keeps_row=bool(ranker))
+            elif corpus.kinds[node] is Kind.FAILURE and strategy.learns_waste:
+                self._note_failure(node)
             if ranker and len(self._rows) >= due_at:
                 for key, score in zip(*rescore(ranker, self._rows), strict=True):
                     if nodes[key] in self._waiting:
@@ -83,6 +86,11 @@ class Replay:
         if scored.handed_down:
             for target in targets:
                 self._inherited[target] = max(self._inherited.get(target, 0), scored.handed_down)
+
+    def _note_failure(self, node: int) -> None:
+        url = self._corpus.urls[node]
+        parent = Parent(url.href, self._depths[node], 0.0, Page(is_junk=True))
+        self._rows[url.key] = pack_row(self._strategy, parent, [], False, len(self._rows))
 
     def _offer(self, node: int, offer: float, depth: int) -> None:
         if node not in self._numbers:

@@ -40,7 +40,7 @@ class SpiderAdapter(Processor):
             anchors=context.strategy.reads_text,
             main_text=bool(self._topic),
             templates=TemplateLearner(),
-            places=context.strategy.learns_groups,
+            places=context.strategy.learns_groups or context.strategy.learns_waste,
         )
 
     async def process(self, slot: HostSlot) -> Outcome:

@@ -52,12 +52,17 @@ class Refresher:
         self._due_at = 0
 
     @property
+    def _fetched(self) -> int:
+        counts = self._frontier.counts
+        return counts.done + (counts.failed if self._strategy.learns_waste else 0)
+
+    @property
     def seems_due(self) -> bool:
-        return self._frontier.counts.done >= self._due_at
+        return self._fetched >= self._due_at
 
     async def refresh(self) -> bool:
         """Do a refresh if one is due and no other worker is at it. Returns whether it did."""
-        fetched = self._frontier.counts.done
+        fetched = self._fetched
         if not await self._run(fetched=fetched):
             return False
         rows: dict[bytes, bytes] = {}

@@ -63,6 +63,8 @@ class Strategy(ABC):
     """Whether it needs the page's text, and its links' anchors and contexts."""
     learns_groups = False
     """Whether groups of URLs come before scores. Only `content` sets it."""
+    learns_waste = False
+    """Whether it needs each page's sample, and a row in the graph for a request that fails."""
 
     def __init__(self, options: Options) -> None:
         self.options = options

@@ -71,7 +71,8 @@ class Conclusion:
         outcome.seen = version.next_visit
         outcome.is_unchanged = version.is_unchanged
         outcome.is_second_visit = version.is_second_visit
-        if links.followed or not (result.failure or version.is_unchanged):
+        is_lesson = self._strategy.learns_waste and _is_wasted(result)
+        if links.followed or is_lesson or not (result.failure or version.is_unchanged):
             outcome.link_scores, handed_down, outcome.row = self._score(result)
             outcome.handed_down = handed_down or None
         if isinstance(self._strategy, Content):
@@ -83,9 +84,17 @@ class Conclusion:
         lease, links, score = result.fetched.lease, result.links, result.fetched.lease.score
         if lease.page_state and self._strategy.merge is Merge.CASH and not links.is_redirect:
             score *= DAMPING
-        page = result.page or Page()
+        page = result.page or Page(is_junk=bool(result.failure))
         parent = Parent(
             lease.href, lease.depth, score, page, lease.inherited, result.fetched.seconds
         )
         row_time = time.time() if self._keeps_graph and lease.role is not Role.ASSET else None
         return score_page(self._strategy, parent, links.followed, links.is_redirect, row_time)
+
+
+def _is_wasted(result: PageResult) -> bool:
+    """Whether it cost a request and gave no page. A page that is revisited keeps its row."""
+    failure, fetched = result.failure, result.fetched
+    if not failure or fetched.lease.page_state:
+        return False
+    return failure.result is Result.FAILED or bool(fetched.http_status)

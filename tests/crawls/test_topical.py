@@ -177,3 +177,16 @@ def test_a_topic_alone_steers_and_its_harvest_is_of_pages_that_make_items(bench)
     worker = bench.crawl(site.url, topic=TOPIC, **ONE_AT_A_TIME)
     assert site.paths[1] == "/volcano" and "Strategy: learned" in worker.log
     assert "1 of 4 pages on topic" in worker.log
+
+
+def test_a_topical_crawl_passes_over_links_that_fail_and_lists_of_what_it_has(bench):
+    pages = {}
+    for n in range(40):
+        words, others = f"{prose(n, 40)} {TOPIC}", [f"/post/{(n + k) % 40}" for k in (1, 2, 3)]
+        links = {f"/do?edit={n}": "edit volcano", f"/tag/{n}": "volcano"}
+        pages |= served({f"/post/{n}": (words, links | dict.fromkeys(others, "next"))})
+        teaser = f'<h2><a href="/post/{n}">Post {n}</a></h2><p>{prose(-n - 1, 30)} {TOPIC}</p>'
+        pages[f"/tag/{n}"] = Answer(f"<title>Tag</title>{teaser}")
+    site = bench.site(pages)
+    bench.crawl(site.url + "post/0", topic=TOPIC, max_pages=30, **ONE_AT_A_TIME)
+    assert sum(path.startswith("/post/") for path in site.paths) >= 24

@@ -5,9 +5,11 @@ import json
 import random
 
 import pytest
+from xxhash import xxh32_intdigest
 
 from crawler.errors import CrawlError
-from crawler.pages.page import Page
+from crawler.pages.page import Page, Sample
+from crawler.replay.corpus import Kind
 from crawler.replay.graph_files import read_graph
 from crawler.replay.simulation import Replay
 from crawler.strategies import Options, load_strategy
@@ -36,8 +38,8 @@ def test_a_job_of_the_first_edition_keeps_its_measure():
     assert relevance([3] * 40, edition=1) == pytest.approx(0.053, abs=0.001)
 
 
-@pytest.mark.parametrize("mark", ["noindex", "is_junk"])
-def test_learned_passes_over_pages_that_give_no_content(mark):
+@pytest.mark.parametrize("fault", ["noindex", "junk", "failure", "excerpts", "no text of its own"])
+def test_learned_passes_over_pages_that_give_no_content(fault):
     rng, pages = random.Random(0), {}
     names = [f"{prose(n, 1)}{n}" for n in range(80)]
     for name in names:
@@ -46,15 +48,33 @@ def test_learned_passes_over_pages_that_give_no_content(mark):
         text = f"{prose(name, 40)} {TOPIC}"
         pages |= {f"/wiki/{name}": (text, actions | articles)} | dict.fromkeys(actions, (text, {}))
     corpus = as_corpus(pages)
-    read = corpus.read_page
+    read, is_action = corpus.read_page, ["?" in url.path for url in corpus.urls]
+    if fault == "failure":
+        corpus.kinds = [Kind.FAILURE if each else Kind.PAGE for each in is_action]
 
     def read_page(node):
-        setattr(page := read(node), mark, "?" in corpus.urls[node].path)
+        page = read(node)
+        marks = [xxh32_intdigest(page.text.encode()) if fault == "excerpts" else node]
+        page.sample = Sample(marks, [500], True)
+        if is_action[node]:
+            page.noindex, page.is_junk = fault == "noindex", fault == "junk"
+            if fault == "no text of its own":
+                page.sample = Sample([], [], True)
         return page
 
     corpus.read_page = read_page
     order = Replay(corpus, load_strategy("learned", Options(corpus.topic))).order()
-    assert sum("?" in corpus.urls[node].path for node in itertools.islice(order, 60)) <= 6
+    assert sum(is_action[node] for node in itertools.islice(order, 60)) <= 6
+
+
+def test_learned_follows_words_that_it_has_met_on_relevant_pages():
+    pages = {"/": ("home", {"/1": "volcano", "/2": "", "/3": ""})}
+    pages["/1"] = (f"{TOPIC} pumice pumice", {})
+    pages["/2"] = ("bread flour flour", {})
+    pages["/3"] = ("more", {"/4": "flour", "/5": "unheard", "/6": "pumice"})
+    corpus = as_corpus(pages | {path: ("", {}) for path in pages["/3"][1]})
+    learned = load_strategy("learned", Options(corpus.topic, refresh_pages=1))
+    assert list(Replay(corpus, learned).order())[-3:] == [6, 5, 4]
 
 
 def test_a_graph_file_gives_its_own_anchors_or_else_titles(tmp_path):

@@ -1,5 +1,6 @@
 """What a worker tells the frontier about a page and its links. Lua uses the same field names."""
 
+import math
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -36,6 +37,14 @@ class PageSample(Struct, frozen=True):
         is_original = not _is_variant(url, page.canonical)
         worth = (1 if page.sample.is_html else _OF_FILE) * (1 if is_original else _OF_VARIANT)
         return cls(page.sample.marks, page.sample.weights, worth, is_original)
+
+
+def reward_for(new: int, total: int) -> float:
+    """By the weight of a sample's new marks, as in frontier/lua/lib/group_values.lua."""
+    if not new:
+        return 0.0
+    novelty = min(new / (new + 80) * math.sqrt(new / total) / 0.4, 1)
+    return novelty * (0.7 + 0.3 * min(new / 1000, 1))
 
 
 def _is_variant(url: Url, canonical: str | None) -> bool:

@@ -66,7 +66,7 @@ class Parser:
             text=identity.text,
             main=identity.main,
             details=identity.markdown,
-            places=context.strategy.learns_groups,
+            places=context.strategy.learns_groups or context.strategy.learns_waste,
             placed=set(),
             templates=TemplateLearner(),
             edition=context.frontier.job.fingerprint_edition,

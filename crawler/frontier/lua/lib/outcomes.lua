@@ -241,7 +241,7 @@ local function apply(outcome, lease)
   else
     finish(record, host, origin, lease, outcome)
     rewards.begin()
-    if outcome.result == 'done' or #outcome.links > 0 then
+    if outcome.result == 'done' or #outcome.links > 0 or outcome.row then
       pass_on(record, lease, outcome)
     end
     if rules.learns_groups and not (lease.is_free or lease.is_refetch) then

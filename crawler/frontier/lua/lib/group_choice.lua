@@ -43,16 +43,14 @@ local function is_listed(group)
   return group.place:sub(1, 8) == 'sitemap '
 end
 
--- What a group's next URL is worth, and what one of its pages under way is. Nil if it has none.
-local function worth_of(group)
-  local value = group.waiting + group.pending > 0 and group_values.value_of(group)
-  local worth = { under_way = group.pending > 0 and value or nil }
-  if group.waiting > 0 and ranks.has_min_cash(group.head) then
-    -- Few requests are staked on a group until its first have been answered.
-    local is_overdrawn = group.tried < 4 and group.pending >= 1 + 2 * group.tried
-    worth.next = is_overdrawn and 0.4 * value or value
+-- Of its next URL; -1 if it has none to offer.
+local function value_of_next(group)
+  if group.waiting == 0 or not ranks.has_min_cash(group.head) then
+    return -1
   end
-  return worth
+  -- Few requests are staked on a group until its first have been answered.
+  local is_overdrawn = group.tried < 4 and group.pending >= 1 + 2 * group.tried
+  return (is_overdrawn and 0.4 or 1) * group_values.value_of(group)
 end
 
 -- The `best` value of a next URL, the best `under_way`, and the groups that are `promising`.
@@ -61,24 +59,25 @@ local function appraise(groups)
   if groups.appraisal then
     return groups.appraisal
   end
-  local best, under_way, promising = nil, 0, {}
+  local values, best, under_way, promising = groups.values, -1, 0, {}
   for slot = 1, #groups do
     local group = groups[slot]
-    local worth = group.worth or worth_of(group)
-    group.worth = worth
-    if worth.under_way and worth.under_way > under_way then
-      under_way = worth.under_way
+    local value = values[slot] or value_of_next(group)
+    values[slot] = value
+    if value > best then
+      best = value
     end
-    if worth.next and (not best or worth.next > best) then
-      best = worth.next
+    if group.pending > 0 then
+      under_way = math.max(under_way, group_values.value_of(group))
     end
   end
-  for slot = 1, best and #groups or 0 do
-    local value = groups[slot].worth.next
-    if value and value >= AS_PROMISING * best then
+  local least = AS_PROMISING * best
+  for slot = 1, #groups do
+    if values[slot] >= least then
       promising[#promising + 1] = groups[slot]
     end
   end
+  best = best >= 0 and best or nil
   groups.appraisal = { best = best, under_way = under_way, promising = promising }
   return groups.appraisal
 end
@@ -172,6 +171,8 @@ local function take(host, choice)
     host.sitemap_due = 2 * host.paid + FIRST_SITEMAP_DUE
     return choice.sitemap
   end
+  choice.group.served_at = host.paid + 1
+  url_groups.note_change(url_groups.load(host.name), choice.group)
   return (url_groups.end_of(host.name, choice.group.id % ranks.SLOTS))
 end
 

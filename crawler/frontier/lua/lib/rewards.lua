@@ -39,6 +39,7 @@ local function lead_of(host, groups, group)
     if url_groups.find(host.name, target.id) == target then
       own[#own + 1] = target
       target.source = target.requests < TRIAL and group.id or 0
+      url_groups.note_change(groups, target)
     end
   end
   if groups.needs_review and #own > 0 then

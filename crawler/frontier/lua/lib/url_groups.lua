@@ -10,8 +10,8 @@
 --   served_at           its host's pages when it was last chosen
 --   waiting, head, head_number   its queued URLs; the rank and the number of the first
 --
--- A group's `worth`, and the `appraisal` of a host's groups, are group_choice.lua's. They
--- are not stored.
+-- A host's list of groups also has their packed `rows`, and group_choice.lua's `values` and
+-- `appraisal`. Each holds until a group changes.
 
 local members = require('frontier.members')
 local partition = require('frontier.partition')
@@ -26,18 +26,32 @@ local UNKNOWN = { '', '', 1 }
 -- By host: its groups by slot; and the slots whose part of the queue has changed.
 local loaded, stale = {}, {}
 
+-- Each is packed by itself, so that one which has not changed need not be packed again.
+local function unpack_group(row)
+  local id, shape, place, appeal, tried, content, leads, prior, lead_prior, requests, finds,
+    pending, served_at, waiting, head, head_number, source = cmsgpack.unpack(row)
+  return {
+    id = id, shape = shape, place = place, appeal = appeal, tried = tried, content = content,
+    leads = leads, prior = prior, lead_prior = lead_prior, requests = requests, finds = finds,
+    pending = pending, served_at = served_at, waiting = waiting, head = head,
+    head_number = head_number, source = source,
+  }
+end
+
+local function pack_group(g)
+  return cmsgpack.pack(
+    g.id, g.shape, g.place, g.appeal, g.tried, g.content, g.leads, g.prior, g.lead_prior,
+    g.requests, g.finds, g.pending, g.served_at, g.waiting, g.head, g.head_number, g.source
+  )
+end
+
 local function load(host_name)
   local groups = loaded[host_name]
   if not groups then
     local packed = redis.call('HGET', prefix .. 'url_groups', host_name)
-    groups = {}
-    for slot, v in ipairs(packed and cmsgpack.unpack(packed) or groups) do
-      groups[slot] = {
-        id = v[1], shape = v[2], place = v[3], appeal = v[4], tried = v[5], content = v[6],
-        leads = v[7], prior = v[8], lead_prior = v[9], requests = v[10], finds = v[11],
-        pending = v[12], served_at = v[13], waiting = v[14], head = v[15], head_number = v[16],
-        source = v[17] or 0,
-      }
+    groups = { rows = packed and cmsgpack.unpack(packed) or {}, values = {} }
+    for slot, row in ipairs(groups.rows) do
+      groups[slot] = unpack_group(row)
     end
     loaded[host_name] = groups
   end
@@ -50,9 +64,12 @@ local function find(host_name, id)
   return group and group.id == id and group or nil
 end
 
--- Call when anything has changed on which the group's value rests.
+-- Call when any of its fields has changed.
 local function note_change(groups, group)
-  group.worth, groups.appraisal, groups.has_changed = nil, nil, true
+  local slot = group.id % SLOTS
+  groups.rows[slot], groups.values[slot] = false, false
+  groups.appraisal = nil
+  groups.has_changed = true
 end
 
 -- Returns the group, if it is still there.
@@ -160,12 +177,9 @@ local function admit(host_name, link_group)
 end
 
 local function save(host_name, groups)
-  local rows = {}
-  for slot, g in ipairs(groups) do
-    rows[slot] = {
-      g.id, g.shape, g.place, g.appeal, g.tried, g.content, g.leads, g.prior, g.lead_prior,
-      g.requests, g.finds, g.pending, g.served_at, g.waiting, g.head, g.head_number, g.source,
-    }
+  local rows = groups.rows
+  for slot, group in ipairs(groups) do
+    rows[slot] = rows[slot] or pack_group(group)
   end
   redis.call('HSET', prefix .. 'url_groups', host_name, cmsgpack.pack(rows))
 end

@@ -145,8 +145,13 @@ class Worker:
         """Its host can take another request before this lease has ended."""
         if slot in self._running and (self._capacity > 1 or not slot.is_free):
             self._with_news.append(slot)
-            if not slot.is_free or len(self._with_news) >= FREE_SLOTS_WORTH_A_ROUND:
+            if not slot.is_free or self._is_worth_a_round():
                 self.wake()
+
+    def _is_worth_a_round(self) -> bool:
+        """With no room, the news can go with the next commit."""
+        is_enough = len(self._with_news) >= FREE_SLOTS_WORTH_A_ROUND
+        return is_enough and self._room_beside(self._held) > 0
 
     def _room_beside(self, held: set[HostSlot]) -> int:
         """A request may be replaced while its page is read, but not if the order is to be exact."""

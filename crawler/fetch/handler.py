@@ -101,12 +101,14 @@ class HttpHandler(BaseDownloadHandler):
                 if self._settings.logs_tls and answer.tls:
                     logger.debug("TLS to %s: %s", url.host, answer.tls.cipher())
                 body, flags = await self._read_if_wanted(request, exchange, answer, deadline)
-        headers = Headers(answer.raw_headers)
-        if UNWANTED in flags:
-            headers.pop("Content-Encoding", None)
         if flags:
             meta["dont_cache"] = True  # Scrapy's cache would give it back as the whole page.
-        return responsetypes.from_args(headers, request.url, body=body)(
+        # As pairs: a response copies its `Headers`, and those are slow to make.
+        headers = answer.raw_headers
+        if UNWANTED in flags:
+            headers = tuple(pair for pair in headers if pair[0].lower() != b"content-encoding")
+        by_name = {name.title(): value for name, value in headers}
+        return responsetypes.from_args(by_name, request.url, body=body)(
             request.url,
             status=answer.status,
             headers=headers,

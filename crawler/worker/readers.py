@@ -45,10 +45,12 @@ class _Order(Struct, array_like=True):
 # Pages that go together come back together, and so share their trips to Redis too.
 BATCH = 8
 # With this much ahead of it, a page is read sooner by the worker.
-BACKLOG_BYTES = 4_000_000
+BACKLOG_BYTES = 16_000_000
 SILENT_SECONDS = 60
 # A process starts once the worker has spent that long on reading, and that share of its time.
 BUSY_SECONDS, BUSY_SHARE = 0.15, 0.15
+# Or at once, if a page is this large.
+LARGE_BYTES = 1_000_000
 # And another, once so many pages have had to queue.
 QUEUED_PAGES = 100
 
@@ -73,6 +75,9 @@ class ReaderPool:
 
     async def read(self, document: Document, capture: Capture | None = None) -> Reading:
         """`capture` is the response as it is to be archived."""
+        if not self._processes and len(document.body) >= LARGE_BYTES:
+            self._grow()
+            await asyncio.sleep(0)  # So that it starts while this page is read.
         if (process := self._choose()) and (reading := await process.read(document, capture)):
             return reading
         started = time.thread_time()

@@ -45,7 +45,7 @@ class _Order(Struct, array_like=True):
 # Pages that go together come back together, and so share their trips to Redis too.
 BATCH = 8
 # With this much ahead of it, a page is read sooner by the worker.
-BACKLOG_BYTES = 16_000_000
+BACKLOG_BYTES = 4_000_000
 SILENT_SECONDS = 60
 # A process starts once the worker has spent that long on reading, and that share of its time.
 BUSY_SECONDS, BUSY_SHARE = 0.15, 0.15

@@ -130,9 +130,11 @@ local function concurrency_of(host)
 end
 
 -- Pages that are still being read count too, or their links would come too late for the order.
+-- The more pages a host has given, the less a few late ones matter.
 local function is_busy(host)
   local most, tiers = concurrency_of(host), host.tiers
-  return host.active >= most or tiers[1] + tiers[2] + tiers[3] + tiers[4] >= 2 * most
+  local most_leases = most + math.max(most, math.min(3 * most, host.paid / 16))
+  return host.active >= most or tiers[1] + tiers[2] + tiers[3] + tiers[4] >= most_leases
 end
 
 -- A page that is under way may bring links that go before a lower tier.

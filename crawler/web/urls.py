@@ -199,22 +199,18 @@ class LinkResolver:
         self, base: str, canonicalizer: UrlCanonicalizer = USUAL_CANONICALIZER, codec: str = "utf-8"
     ) -> None:
         self._base = base
-        self._known: dict[str, Url | BadLink] = {}
+        self.resolve = lru_cache(_CACHED_URLS)(self._resolve)
+        """A page repeats its links, and several steps ask for each."""
         self._read, self._read_in_folder = canonicalizer.read, canonicalizer.read_in_folder
         self._query_codec = None if codec.startswith(("utf-", "replacement")) else codec
         path = base.partition("?")[0]
         self._folder = path[: path.rindex("/") + 1]
 
-    def resolve(self, href: str) -> Url | BadLink:
+    def _resolve(self, href: str) -> Url | BadLink:
         if self._query_codec and not href.isascii():
             path, mark, query = href.partition("?")
             href = path + mark + _NOT_ASCII.sub(self._escape, query)
-        return self._read_in_folder(href, self._folder) or self._on_own_page(href)
-
-    def _on_own_page(self, href: str) -> Url | BadLink:
-        if href not in self._known:
-            self._known[href] = self._read(href, self._base)
-        return self._known[href]
+        return self._read_in_folder(href, self._folder) or self._read(href, self._base)
 
     def _escape(self, run: re.Match[str]) -> str:
         """A browser sends a query in the page's own encoding."""

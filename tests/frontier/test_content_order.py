@@ -11,6 +11,8 @@ from crawler.replay.content_order import ContentReplay
 from crawler.replay.corpus import Corpus, Kind
 from crawler.strategies import Options, load_strategy
 from crawler.strategies.content.messages import LinkGroup, PageSample
+from crawler.worker.done_urls import DoneUrls
+from tests.support.cash import total_cash
 from tests.support.driver import Driver, distances, node_of, node_url, random_graph
 
 MOST_GROUPS = 127
@@ -25,7 +27,7 @@ def random_page(node, targets, hosts, kinds):
     return Page(places=places, sample=Sample(sorted(lines), [150] * len(lines), True))
 
 
-async def crawl(driver, graph, kinds, at_a_time=1, mishaps=None):
+async def crawl(driver, graph, kinds, at_a_time=1, mishaps=None, done_urls=None):
     order, placed = [], set()
     await driver.seed(0)
     while leases := await driver.claim(at_a_time):
@@ -39,6 +41,8 @@ async def crawl(driver, graph, kinds, at_a_time=1, mishaps=None):
             page.places = {key: at for key, at in page.places.items() if key not in placed}
             placed.update(page.places)
             outcome = driver.done(lease, graph[node], seen_ago=0.0)
+            if done_urls:
+                done_urls.sift(outcome)
             outcome.link_groups = driver.strategy.groups_of(page, outcome.links)
             outcome.sample = PageSample.of(lease.url, page)
             outcomes.append(outcome)
@@ -62,6 +66,15 @@ async def test_a_replay_has_the_frontiers_order(connection, seed, hosts, kinds):
     driver = await Driver.create(connection, 1, "content", hosts=hosts)
     replay = ContentReplay(corpus, load_strategy("content", Options()))
     assert await crawl(driver, graph, kinds) == list(replay.order())
+
+
+@pytest.mark.parametrize("seed", [5, 6])
+async def test_leaving_out_links_to_done_pages_changes_no_order_and_loses_no_cash(connection, seed):
+    graph = random_graph(seed, 150)
+    whole = await Driver.create(connection, 1, "content", "whole")
+    sifted = await Driver.create(connection, 1, "content", "sifted")
+    assert await crawl(sifted, graph, 5, done_urls=DoneUrls()) == await crawl(whole, graph, 5)
+    assert await total_cash(sifted.frontier) == pytest.approx(1)
 
 
 async def test_every_url_is_fetched_once_however_many_groups_there_are(new_job):

@@ -29,6 +29,21 @@ async def test_a_sighting_lets_the_next_request_go_before_the_answer(new_job):
     assert await driver.claim(9) == []
 
 
+async def test_a_host_has_more_pages_being_read_once_it_has_given_many(connection):
+    async def answered_leases():
+        held = []
+        while leases := await driver.claim(9):
+            held += leases
+            await driver.frontier.commit([], [RequestSent(e.key, e.token, 0, True) for e in leases])
+        await driver.frontier.commit([driver.done(lease) for lease in held])
+        return len(held)
+
+    driver = await Driver.create(connection, 1, concurrency=2)
+    await driver.seed(*range(300))
+    counts = [await answered_leases() for _ in range(30)]
+    assert counts[0] == 4 and counts == sorted(counts) and counts[-1] == 8
+
+
 async def test_hosts_of_one_group_share_a_cap(connection):
     driver = await Driver.create(connection, 1, hosts=10, concurrency=1, site_concurrency=3)
     await driver.seed(*range(10))

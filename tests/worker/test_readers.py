@@ -135,3 +135,15 @@ async def test_a_worker_with_time_to_spare_starts_none(monkeypatch):
         await readers.read(DOCUMENTS[0])
     await asyncio.sleep(0.1)
     assert not reader_processes()
+
+
+async def test_a_large_page_starts_a_process_at_once(monkeypatch):
+    monkeypatch.setattr(pool, "BUSY_SECONDS", 1000)
+    readers = ReaderPool(READER, 1)
+    await readers.read(DOCUMENTS[1])
+    assert not reader_processes()
+    await readers.read(document(b" " * pool.LARGE_BYTES))
+    async with asyncio.timeout(60):
+        while not reader_processes():
+            await asyncio.sleep(0.05)
+    await readers.close()

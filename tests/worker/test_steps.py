@@ -9,6 +9,7 @@ from crawler.frontier.not_done import Failed, Released, Retry
 from crawler.pages.quality import Junk
 from crawler.store.page_log import Change, read_page_logs
 from crawler.store.writer import Store
+from crawler.strategies import Options, load_strategy
 from crawler.web.urls import parse_url
 from crawler.worker.archive import Archive
 from crawler.worker.conclusion import Conclusion
@@ -167,3 +168,22 @@ async def test_the_conclusion_writes_up_a_try_and_scores_its_links(
     assert outcome.fetch_status.status == (200 if lines else 503)
     logged = [(line.result, bool(line.warc)) for line in read_page_logs(tmp_path)]
     assert logged == [(result, True)] * lines
+
+
+@pytest.mark.parametrize(
+    ("strategy", "keeps_graph", "extra", "is_sent"),
+    [
+        ("content", False, None, False),
+        ("content", False, Extra(again=True), True),
+        ("content", True, None, True),
+        ("opic", False, None, True),
+    ],
+)
+def test_a_link_to_a_done_page_is_sent_only_if_it_can_matter(strategy, keeps_graph, extra, is_sent):
+    conclusion = Conclusion(load_strategy(strategy, Options()), keeps_graph, Archive(None))
+    done, new = lease_of("/done"), parse_url(f"{SITE}/new")
+    conclusion.outcome_of(PageResult(fetched_of(done, "<p>tea"), None))
+    links = Links([done.url, new], shared_extra=extra)
+    outcome = conclusion.outcome_of(PageResult(fetched_of(lease_of(), "<p>"), None, links))
+    assert list(outcome.links) == ([done.url, new] if is_sent else [new])
+    assert list(outcome.link_scores) == [0.5] * len(outcome.links)

@@ -171,8 +171,6 @@ local function take(host, choice)
     host.sitemap_due = 2 * host.paid + FIRST_SITEMAP_DUE
     return choice.sitemap
   end
-  choice.group.served_at = host.paid + 1
-  url_groups.note_change(url_groups.load(host.name), choice.group)
   return (url_groups.end_of(host.name, choice.group.id % ranks.SLOTS))
 end
 

@@ -137,6 +137,8 @@ def test_a_form_search_goes_on_and_repeats_no_query(bench, stored):
 
 def test_a_killed_workers_leases_are_taken_over(bench, stored):
     site = sites.archive(bench)
-    stored.resume("killed", max_pages="none")
+    worker = stored.resume("killed", max_pages="none")
+    # Its command names no strategy, and the job keeps the one that was the default then.
+    assert "Strategy: opic" in worker.log
     assert sorted(site.paths) == ["/1", "/3", "/4", "/6", "/7", "/8"]
     assert sorted(stored.exported()) == urls(site, site.pages)

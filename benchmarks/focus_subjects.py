@@ -1,7 +1,7 @@
 """Subjects for `focus.py`, as a label and its keywords. The keywords are model-written.
 
 Lists and keywords were fixed before any was crawled. Tune on `tuning` only, and change no keyword.
-`held-out` has been scored for several versions, and `fresh` only for the present one.
+`held-out` has been scored for several versions, and `fresh` for two.
 """
 
 # Earlier versions of `learned` were tuned on these, so they cannot be held out.

@@ -1,8 +1,8 @@
 """Forecasts the PageRank that each waiting URL will have once the whole graph is known.
 
 Partial PageRank treats a waiting page as a dead end, and so leaves rank with the pages that were
-fetched first. Here it is taken to link as its fetched siblings do, and back to its parents. What
-those siblings turned out to be, and the look of its URL, then correct the result.
+fetched first. Here it is taken to link as its fetched siblings do, and back to its parents. The
+rank of those parents and siblings, and the look of its URL, then correct the result.
 """
 
 from collections.abc import Mapping
@@ -18,12 +18,10 @@ ROUNDS = 15
 RESTARTS_AT_FETCHED = 0.05
 # From `python -m benchmarks.importance fit`.
 WEIGHTS = {
-    "rank from parents": 0.31,
-    "siblings' rank": 0.23,
-    "siblings' rare links": -0.02,
-    "parents' depth": 0.05,
-    "front page of a folder": 0.29,
-    "in another folder": 0.25,
+    "rank from parents": 0.26,
+    "siblings' rank": 0.31,
+    "front page of a folder": 0.25,
+    "in another folder": 0.14,
 }
 
 
@@ -59,7 +57,6 @@ def _corrections(graph: Graph, ranks: Floats) -> dict[str, Floats]:
     tried = onward @ fetched  # How many of a page's links have been fetched.
     flow = ranks / np.maximum(graph.out_degree, 1)
     inflow = np.maximum(back @ flow, 1e-9)
-    rare_links = onward @ (1 / np.maximum(back @ fetched, 1))
     marks = graph.link_marks()
 
     def of_parents(values: Floats) -> Floats:
@@ -77,8 +74,6 @@ def _corrections(graph: Graph, ranks: Floats) -> dict[str, Floats]:
     return {
         "rank from parents": np.log(inflow),
         "siblings' rank": of_siblings(np.log(ranks)),
-        "siblings' rare links": of_siblings(np.log1p(rare_links)),
-        "parents' depth": of_parents(np.log1p(graph.depth)),
         "front page of a folder": of_links(Mark.FRONT_PAGE),
         "in another folder": of_links(Mark.OTHER_FOLDER),
     }

@@ -21,7 +21,7 @@ from crawler.replay.simulation import Replay
 from crawler.strategies import Options, load_strategy
 from crawler.strategies.forecast import WEIGHTS, log_forecast
 
-STRATEGIES = ("opic", "pagerank", "hybrid")
+STRATEGIES = ("dfs", "backlink", "hits", "best-first", "opic", "pagerank", "hybrid")
 # Trials are spread evenly around 0, so that they know nothing of a graph that is left out.
 TRIALS, BEST_TRIALS, LARGEST_WEIGHT = 48, 8, 0.7
 CASES, LARGEST_CASE = 3, 8_000

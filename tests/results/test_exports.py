@@ -1,6 +1,7 @@
 import csv
 import json
 import random
+from collections import Counter
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -58,11 +59,12 @@ def test_pages_in_each_format(job, tmp_path, monkeypatch):
     assert [row["title"] for row in read_table(tmp_path / "csv")] == ["'=1+1", "爬虫"]
     job.export("pages", tmp_path / "all", "parquet", all=True)
     verdicts = pq.read_table(tmp_path / "all", columns=["junk", "noindex", "off_topic"])
-    assert [tuple(row.values()) for row in verdicts.to_pylist()[2:]] == [
-        ("duplicate", False, False),
-        (None, True, False),
-        (None, False, True),
-    ]
+    assert Counter(tuple(row.values()) for row in verdicts.to_pylist()) == {
+        (None, False, False): 2,
+        ("duplicate", False, False): 1,
+        (None, True, False): 1,
+        (None, False, True): 1,
+    }
 
 
 def test_parquet_without_its_extra(job, tmp_path, monkeypatch):

@@ -125,3 +125,13 @@ async def test_a_group_gains_when_what_it_led_to_proves_better_than_promised(con
     _, before = await fetch([3, 4, 5], LinkGroup("/file/*", "a.file", 1.0))
     node, after = await fetch(sample=PageSample([7], [2000], 1.0, True))
     assert node == 3 and after > before
+
+
+@pytest.mark.parametrize("max_pages, at_once", [(50, 4), (5000, 16)])
+async def test_a_tight_budget_is_not_staked_on_many_guesses_at_once(connection, max_pages, at_once):
+    driver = await Driver.create(connection, 1, "content", max_pages=max_pages)
+    await driver.seed(0)
+    [seed] = await driver.claim()
+    groups = {n: LinkGroup(f"/kind{n}", "footer a", 0.5) for n in range(30)}
+    await driver.frontier.commit([driver.done(seed, range(1, 31), link_groups=groups)])
+    assert len(await driver.claim(16)) == at_once

@@ -26,6 +26,8 @@ local SITEMAP_VALUE, FIRST_SITEMAP_DUE = 0.5, 25
 local DRY_RUN, DRY_VALUE = 50, 0.25
 -- On a tight budget, a host waits for a page under way that is worth this much more than its next.
 local WORTH_A_WAIT = 1.2
+-- It also has few pages under way while it is new, and no group has reached this value.
+local SURE_VALUE, MOST_GUESSES, PAGES_WHILE_NEW = 0.5, 4, 200
 
 local function groups_of(host)
   local groups = url_groups.current(host.name)
@@ -161,7 +163,9 @@ local function choose(host)
   -- So a site gains nothing by spreading over subdomains.
   local head_start = host.head_start or (host.groups and sites.of(host).pages) or 0
   choice.rank = ranks.of_host(best, host.paid + head_start, cash_part)
-  choice.waits = under_way > WORTH_A_WAIT * best and is_budget_tight(host)
+  local has_guessed_enough = best < SURE_VALUE and host.paid < PAGES_WHILE_NEW
+    and host.tiers[ranks.LINKED + 1] + host.tiers[ranks.LISTED + 1] >= MOST_GUESSES
+  choice.waits = (under_way > WORTH_A_WAIT * best or has_guessed_enough) and is_budget_tight(host)
   return choice
 end
 

@@ -68,12 +68,12 @@ def remove_templates(tree: Node) -> None:
         template.extract()
 
 
-def ancestors_of(nodes: Iterable[Node]) -> set[Node]:
-    """Each of them, and all that they are in."""
-    found: set[Node] = set()
-    for start in nodes:
-        node: Node | None = start
-        while node and node not in found:
-            found.add(node)
-            node = node.parent
-    return found
+def holders_of(nodes: Iterable[Node]) -> set[Node]:
+    """All that they are in."""
+    holders: set[Node] = set()
+    for node in nodes:
+        around = node.parent
+        while around is not None and around not in holders:
+            holders.add(around)
+            around = around.parent
+    return holders

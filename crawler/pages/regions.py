@@ -7,7 +7,7 @@ from itertools import islice
 
 from turbohtml import Element, Node, Text
 
-from crawler.pages.elements import Elements, ancestors_of
+from crawler.pages.elements import Elements, holders_of
 from crawler.pages.lines import lines_of
 from crawler.pages.names import Name, names_in
 
@@ -27,7 +27,7 @@ class Regions:
         if not self._mains:  # Else the names of the other parts are not needed.
             margins += filter(_is_named_as_margin, islice(tree.iter_elements("div"), _MOST_DIVS))
         # A wrapper may be named after its sidebar.
-        holders = ancestors_of(node for node in landmarks if node.tag in _CONTENT_TAGS)
+        holders = holders_of(node for node in landmarks if node.tag in _CONTENT_TAGS)
         self._margins = [node for node in margins if node not in holders]
         self.own_media = self._own(elements.media)
         """The tag and the source of each."""
@@ -58,7 +58,7 @@ class Regions:
         mains, margins = set(self._mains), set(self._margins)
         own = []
         for node in media[:_MOST_MEDIA]:
-            around = ancestors_of([node]) if mains or margins else set()
+            around = set(node.ancestors) if mains or margins else set()
             is_own = around.isdisjoint(margins) and (not mains or around & mains)
             if is_own and node.attr("width") not in ("0", "1"):
                 sources = (

@@ -81,7 +81,7 @@ class _Html:
             source = with_shadow_roots_shown(source)
         self._document, self._tree = document, parse_html(source)
         self._canonicalizer = canonicalizer
-        self._resolve = cache(LinkResolver(document.url.href, canonicalizer).resolve)
+        self._resolve = LinkResolver(document.url.href, canonicalizer).resolve
         self._is_followed, self._now, self._edition = cache(is_followed), now, edition
 
     def substance(self, main: str | None) -> Substance:

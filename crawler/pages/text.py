@@ -11,8 +11,8 @@ from crawler.pages.elements import (
     BLOCK_TAGS,
     RARE_BLOCKS,
     Elements,
-    ancestors_of,
     elements_of,
+    holders_of,
     remove_templates,
 )
 from crawler.pages.lines import LINE, MARKS, lines_of, tidy
@@ -77,7 +77,8 @@ def _take_title(title: Element | None, page: Page) -> None:
 def _remove_all_but_content(tree: Document, elements: Elements) -> list[Element]:
     """Returns the stand-ins for scripts, which may yet be content."""
     # A menu that was never closed holds the rest of the page.
-    holders = ancestors_of(node for node in elements.landmarks if node.tag in ("main", "article"))
+    contents = [node for node in elements.landmarks if node.tag in ("main", "article")]
+    holders = holders_of(contents).union(contents)
     stand_ins = []
     for node in [*elements.not_content, *tree.select("[role=navigation]")][::-1]:
         tag = node.tag

@@ -1,8 +1,8 @@
 """Gzipped WARC 1.1 files, a gzip member a record."""
 
 import hashlib
-import os
 import re
+import uuid
 from base64 import b32encode
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
@@ -191,10 +191,7 @@ def _response_head(capture: Capture) -> bytes:
 
 
 def _new_id() -> str:
-    """A version 4 UUID, at a third of what `uuid` would cost for each record."""
-    bits = os.urandom(16).hex()
-    variant = "89ab"[int(bits[16], 16) % 4]
-    return f"<urn:uuid:{bits[:8]}-{bits[8:12]}-4{bits[13:16]}-{variant}{bits[17:20]}-{bits[20:]}>"
+    return f"<urn:uuid:{uuid.uuid4()}>"
 
 
 def _record(kind: str, record_id: str, fields: dict[str, str], block: bytes) -> bytes:

@@ -8,7 +8,8 @@ from turbohtml import Element, Node, parse_fragment
 
 from crawler.pages.content.markdown import markdown_of, writer_for
 from crawler.pages.content.outline import BOX_TAGS
-from crawler.pages.content.tree import HEADINGS, holders_of, text_of
+from crawler.pages.content.tree import HEADINGS, text_of
+from crawler.pages.elements import holders_of
 from crawler.pages.lines import tidy
 from crawler.pages.names import is_note
 

@@ -8,8 +8,8 @@ from turbohtml import Element, Markdown, Node, Text
 from crawler.pages.content.addresses import absolute_href, href_joiner
 from crawler.pages.content.anchors import anchor_of
 from crawler.pages.content.tables import reshape_table
-from crawler.pages.content.tree import HEADINGS, holders_of, marked_text_of, remove
-from crawler.pages.elements import RARE_BLOCKS
+from crawler.pages.content.tree import HEADINGS, marked_text_of, remove
+from crawler.pages.elements import RARE_BLOCKS, holders_of
 from crawler.pages.lines import code_of
 
 _OPTIONS = Markdown(

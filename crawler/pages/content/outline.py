@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from turbohtml import Element, Node, Text
 
-from crawler.pages.content.tree import holders_of
+from crawler.pages.elements import holders_of
 from crawler.pages.lines import MARKS, tidy
 from crawler.pages.names import FURTHER_NAMED, LONGEST_LABEL, Name, further_names, names_of
 

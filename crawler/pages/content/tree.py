@@ -10,6 +10,7 @@ from turbohtml import Element, Node, Text
 
 from crawler.pages.content.addresses import absolute_href
 from crawler.pages.document import parse_tree
+from crawler.pages.elements import holders_of
 from crawler.pages.lines import MARKS, NO_MARKS, lines_of, tidy
 from crawler.pages.names import named
 from crawler.pages.unshown import has_shadow_roots, is_noscript_content, with_shadow_roots_shown
@@ -90,23 +91,12 @@ def remove(nodes: Iterable[Node]) -> None:
         node.extract()
 
 
-def holders_of(nodes: Iterable[Node]) -> set[Node]:
-    """All that they are in. The library reads any other element's text quicker than a walk."""
-    holders: set[Node] = set()
-    for node in nodes:
-        around = node.parent
-        while around is not None and around not in holders:
-            holders.add(around)
-            around = around.parent
-    return holders
-
-
 def text_of(root: Element) -> str:
     return lines_of(marked_text_of(root))
 
 
 def marked_text_of(root: Element) -> str:
-    """Of what is in it."""
+    """Of what is in it. The library reads an element that holds no mark quicker than a walk."""
     if not (holders := holders_of(root.iter_elements(_MARKED))):
         return root.text
     parts: list[str] = []

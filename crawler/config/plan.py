@@ -1,7 +1,7 @@
 """What a worker has been asked to do, from a spider's arguments or a project's settings."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,81 +11,30 @@ from scrapy import Spider
 from xxhash import xxh3_64_hexdigest
 
 from crawler.config import values
-from crawler.errors import CrawlError, unknown
-from crawler.frontier.job import Limits
-from crawler.pages.content import check_selector
+from crawler.config.arguments import GROUPS, SPIDER_ARGUMENTS, Group, argument_name, argument_named
+from crawler.errors import CrawlError
+from crawler.frontier.job import Identity, Limits
 from crawler.pages.extraction import Field, read_rules
-from crawler.recrawl import POLICIES
-from crawler.recrawl.query_log import read_query_log
 from crawler.strategies import strategy_name
 from crawler.topics.sources import TopicSource
 from crawler.web.accounts import Account, read_account
-from crawler.web.scope import AUTO, SCOPES
+from crawler.web.scope import AUTO
 from crawler.web.seeds import Seeds
 
 DEFAULT_SEED_FILE = Path("seeds.txt")
 
-Parsers = dict[str, Callable[[str], Any]]
-IDENTITY: Parsers = {
-    "strategy": strategy_name,
-    "scope": values.one_of(*SCOPES),
-    "topic": str,
-    "examples": str,
-    "model": str,
-    "threshold": values.share,
-    "max_off_topic": values.whole(0),
-    "weights": values.weights,
-    "allow": values.pattern,
-    "deny": values.pattern,
-    "sitemaps": values.one_of("robots", "guess", "off"),
-    "nofollow": values.one_of("obey", "ignore"),
-    "assets": values.flag,
-    "types": values.media_rules,
-    "cut_traps": values.flag,
-    "text": values.flag,
-    "markdown": values.flag,
-    "main": check_selector,
-    "extract": str,
-    "forms": values.flag,
-    "form_words": str,
-    "render": values.or_off("auto", "always"),
-    "login": str,
-}
-LIMITS: Parsers = {
-    "max_pages": values.or_none(values.whole(1)),
-    "max_host_pages": values.or_none(values.whole(1)),
-    "max_depth": values.or_none(values.whole(0)),
-    "max_time": values.or_none(values.duration(0.001)),
-    "min_score": values.or_none(values.number),
-    "until_dry": lambda text: values.flag(text) or None,
-}
+ARGUMENTS = {name: argument.kind.parse for name, argument in SPIDER_ARGUMENTS.items()}
+LIMITS = {each.name: each.kind.parse for each in GROUPS[Group.LIMITS] if not each.setting}
 # Each with its field of the job's `Recrawl`.
-RECRAWL: dict[str, tuple[str, Callable[[str], Any]]] = {
-    "recrawl": ("policy", values.or_off(*POLICIES)),
-    "recrawl_rate": ("rate", values.or_none(values.rate)),
-    "recrawl_min": ("least", values.duration()),
-    "recrawl_once": ("once", values.flag),
-    "recrawl_queries": ("queries", values.or_none(lambda text: read_query_log(Path(text)))),
-}
-ARGUMENTS: Parsers = {
-    "seeds": str,
-    "job": values.job_name,
-    "fresh": values.flag,
-    **IDENTITY,
-    **LIMITS,
-    "form_queries": values.whole(1),
-    **{name: parser for name, (_, parser) in RECRAWL.items()},
-    "refresh_pages": values.whole(1),
+_RECRAWL = {
+    "recrawl": "policy",
+    "recrawl_rate": "rate",
+    "recrawl_min": "least",
+    "recrawl_once": "once",
+    "recrawl_queries": "queries",
 }
 # Another project's spider chooses its own start and its own links.
 FOR_ANY_SPIDER = ("job", "fresh", "strategy", "topic", "weights", *LIMITS, "refresh_pages")
-_MEANT_AS_SETTINGS = {
-    "delay": "DOWNLOAD_DELAY",
-    "download_delay": "DOWNLOAD_DELAY",
-    "concurrency": "CONCURRENT_REQUESTS_PER_DOMAIN",
-    "redis_url": "REDIS_URL",
-    "user_agent": "USER_AGENT",
-}
 
 
 @dataclass(frozen=True)
@@ -162,21 +111,14 @@ def _from_settings(spider: Spider) -> dict[str, Any]:
     return {name: value for name, value in found.items() if value not in (None, "")}
 
 
-def argument_name(typed: str) -> str:
-    return typed.strip().lower().replace("-", "_")
-
-
 def read_arguments(spider: str, arguments: Mapping[str, object]) -> Plan:
     given = {}
     for typed_name, value in arguments.items():
         if typed_name.startswith("_"):  # scrapyd's own, such as _job.
             continue
-        if setting := _MEANT_AS_SETTINGS.get(name := argument_name(typed_name)):
-            raise CrawlError(f"{typed_name!r} is no argument: write -s {setting}=VALUE.")
-        if name not in ARGUMENTS:
-            raise unknown("argument", typed_name, ARGUMENTS)
-        if value is not None and (str(value).strip() or name == "seeds"):
-            given[name] = values.parse(name, value, ARGUMENTS[name])
+        argument = argument_named(typed_name, SPIDER_ARGUMENTS)
+        if value is not None and (str(value).strip() or argument.name == "seeds"):
+            given[argument.name] = argument.parse(value)
     if "seeds" in given:
         return _plan(spider, given, seeds=Seeds(given["seeds"]))
     if DEFAULT_SEED_FILE.is_file():
@@ -198,9 +140,9 @@ def _plan(spider: str, given: dict[str, Any], **rest: Any) -> Plan:
         account=account,
         job=given.get("job"),
         fresh=given.get("fresh", False),
-        identity={name: given[name] for name in IDENTITY if name in given},
+        identity={name: given[name] for name in Identity.__struct_fields__ if name in given},
         limits={name: given[name] for name in Limits.__struct_fields__ if name in given},
-        recrawl={part: given[name] for name, (part, _) in RECRAWL.items() if name in given},
+        recrawl={part: given[name] for name, part in _RECRAWL.items() if name in given},
         refresh_pages=given.get("refresh_pages"),
         **rest,
     )

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from crawler.errors import CrawlError
-from crawler.strategies import read_weights
 from crawler.web.addresses import AddressGuard
 from crawler.web.media import MediaRules
 
@@ -146,5 +145,7 @@ def share(text: str) -> float:
 
 
 def weights(text: str) -> str:
+    from crawler.strategies import read_weights  # Slow to import, and help must be quick.
+
     pairs = sorted(read_weights(text).items())
     return ",".join(f"{name}:{value:f}".rstrip("0").rstrip(".") for name, value in pairs)

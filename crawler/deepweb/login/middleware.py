@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from crawler.config.plan import argument_name
+from crawler.config.arguments import argument_name
 from crawler.deepweb.request_meta import IS_HELD, UNSIGNED
 
 _SECRET = ("Authorization", "Cookie")

@@ -1,11 +1,14 @@
 """Why a download failed, in a few words that can be counted."""
 
 import gzip
+import re
 import traceback
 import zlib
 from typing import NamedTuple
 
-from scrapy import exceptions
+from scrapy import Request, exceptions
+from scrapy.http import TextResponse
+from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.internet.error import ConnectError, ConnectionClosed
 
 from crawler.web.addresses import AddressRefused
@@ -32,7 +35,7 @@ class Cause(NamedTuple):
 
 
 _BAD_CODING = (BadCoding, gzip.BadGzipFile, zlib.error, EOFError)
-_NO_ANSWER: list[tuple[type[BaseException] | tuple[type[BaseException], ...], str]] = [
+_NO_ANSWER: list[tuple[type[Exception] | tuple[type[Exception], ...], str]] = [
     (exceptions.CannotResolveHostError, "DNS lookup failed"),
     (exceptions.DownloadConnectionRefusedError, "connection refused"),
     ((exceptions.DownloadTimeoutError, TimeoutError), "timeout"),
@@ -42,6 +45,10 @@ _NO_ANSWER: list[tuple[type[BaseException] | tuple[type[BaseException], ...], st
         "connection failed",
     ),
 ]
+_ERROR_OF = {
+    reason: kinds[0] if isinstance(kinds, tuple) else kinds for kinds, reason in _NO_ANSWER
+}
+_STATUS_IN = re.compile(r"(?:host keeps answering|robots\.txt:) HTTP ([45]\d\d)").match
 _MIDDLEWARE_METHODS = ("process_request", "process_response", "process_exception")
 
 
@@ -77,6 +84,18 @@ def own_cause_of(error: BaseException, is_of_download: bool) -> Cause | None:
         if isinstance(error, kinds):
             return Cause(reason, is_silence=True, could_be_ours=True)
     return None
+
+
+def error_for_unsent(request: Request, reason: str) -> Exception:
+    """For the errback: what Scrapy would have met, where a host has been given up for `reason`."""
+    message = f"Not sent, since its host has been given up: {reason}."
+    if kind := _ERROR_OF.get(reason):
+        return kind(message)
+    if reason.startswith("TLS: "):
+        return exceptions.DownloadFailedError(message)
+    if status := _STATUS_IN(reason):
+        return HttpError(TextResponse(request.url, status=int(status[1]), request=request), message)
+    return exceptions.IgnoreRequest(reason)
 
 
 def middleware_fault(error: BaseException) -> str:

@@ -11,10 +11,11 @@ from scrapy.http import Headers, Response
 
 from crawler.engine import Engine
 from crawler.errors import CrawlError, raise_if_cancelled
-from crawler.fetch.codec import DamagedEntry, NotSerialisable
+from crawler.fetch.carried import DamagedEntry
+from crawler.fetch.codec import NotSerialisable
 from crawler.fetch.documents import content_type_of, file_type_of, set_cookies_of
 from crawler.fetch.exchange import UNWANTED, Aborted, BodyLimit, Exchange, capture_of
-from crawler.fetch.failures import cause_of, middleware_fault, own_cause_of
+from crawler.fetch.failures import cause_of, error_for_unsent, middleware_fault, own_cause_of
 from crawler.fetch.network import NetworkWatch
 from crawler.fetch.requests import Requests
 from crawler.fetch.robots import SharedRobots
@@ -119,7 +120,8 @@ class Fetcher:
             logger.error("Set aside a damaged entry for %s: %s", lease.href or "a URL", error)
             return Fetched(lease, failure=Failed("damaged entry"))
         if refusal := await self._refusal(lease, request):
-            return Fetched(lease, request, failure=refusal, error=IgnoreRequest(refusal.reason))
+            unsent = error_for_unsent(request, refusal.reason or "")
+            return Fetched(lease, request, failure=refusal, error=unsent)
         # A page that is rendered keeps its host to itself, for its scripts' requests.
         opens_gate = lease.holds_gate and not job.identity.render
         return await self.send(request, Exchange(request, slot, body_limit, opens_gate), download)

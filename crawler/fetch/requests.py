@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from scrapy import Request, Spider
 from xxhash import xxh3_64_intdigest
 
-from crawler.fetch.codec import DamagedEntry, decode_request, encode_request
+from crawler.fetch.carried import DamagedEntry
+from crawler.fetch.codec import decode_request, encode_request
 from crawler.fetch.redirects import Hop
 from crawler.frontier.messages import Extra, Lease
 from crawler.recrawl.page_state import PageState
@@ -20,6 +21,8 @@ SLOT = "crawlrank"
 UNTHROTTLED = {"download_slot": SLOT, "autothrottle_dont_adjust_delay": True}
 _PLAIN_META = {"is_start_request", "allow_offsite"}
 _PROXY_META = ("proxy", "_auth_proxy", "_scheme_proxy")
+BROWSER_PAGE = "playwright_page"
+"""In `meta`, where scrapy-playwright leaves an open page for the callback to close."""
 # A request of the highest priority must still rank below a URL that has been paid for.
 _MAX_PRIORITY = 2**31
 
@@ -101,6 +104,7 @@ class Requests:
 
         It may be secret, and they will put it on again.
         """
+        follow_up.meta.pop(BROWSER_PAGE, None)
         if not sent:
             return
         original = self.for_lease(lease)

@@ -1,5 +1,6 @@
 """Other projects' spiders: a lease becomes a request, and the end of its output an outcome."""
 
+import contextlib
 from collections.abc import Sequence
 
 from scrapy import Request
@@ -7,6 +8,7 @@ from twisted.python.failure import Failure
 
 from crawler.fetch.documents import document_of
 from crawler.fetch.fetcher import Fetched
+from crawler.fetch.requests import BROWSER_PAGE
 from crawler.fetch.slot import HostSlot
 from crawler.frontier.messages import Outcome
 from crawler.frontier.not_done import Released, Retry
@@ -72,7 +74,12 @@ class SpiderAdapter(Processor):
     async def _emit(self, fetched: Fetched) -> Emitted:
         output, to_url = self.context.output, self.context.requests.to_url
         request = fetched.request
-        if not request or isinstance(fetched.failure, Released | Retry):
+        if not request:
+            return Emitted()
+        goes_back = isinstance(fetched.failure, Released | Retry)
+        if goes_back or fetched.follow_up:
+            await _close_browser_page(request)
+        if goes_back:
             return Emitted()
         if fetched.follow_up:
             return output.schedule(fetched.follow_up, to_url)
@@ -106,3 +113,10 @@ class SpiderAdapter(Processor):
                 places[url.key] = place
         page.anchors, page.contexts, page.places = anchors, contexts, places
         return page
+
+
+async def _close_browser_page(request: Request) -> None:
+    """No callback will, and the next try may be another worker's."""
+    if page := request.meta.get(BROWSER_PAGE):
+        with contextlib.suppress(Exception):  # The browser may have gone.
+            await page.close()

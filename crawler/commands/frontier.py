@@ -19,7 +19,7 @@ class Action(NamedTuple):
 
 ACTIONS = {
     "status": Action("the queues, rate, workers, top hosts and drops", options=("limit",)),
-    "jobs": Action("all jobs on this Redis"),
+    "jobs": Action("all jobs on this Redis, with their dates and sizes"),
     "top": Action("the next URLs, with their scores", options=("limit",)),
     "errors": Action("the failed URLs", options=("limit", "reason")),
     "why": Action("its state and score, who linked to it, what dropped it", "URL", ("limit",)),
@@ -32,7 +32,9 @@ ACTIONS = {
     "budget": Action("set max_pages, or `none`", "PAGES"),
     "block": Action("fetch no more of a host, a folder or a pattern", "WHAT...", ("pattern",)),
     "unblock": Action("undo a block, and put its URLs back", "WHAT...", ("pattern",)),
-    "delete": Action("remove the job from Redis, after asking", options=("pages", "yes")),
+    "delete": Action(
+        "remove jobs from Redis, after asking", "[JOB...]", ("older_than", "pages", "yes")
+    ),
 }
 _OPTIONS = {name for action in ACTIONS.values() for name in action.options}
 
@@ -55,8 +57,13 @@ class Command(JobCommand):
         add("-n", "--limit", metavar="N", help="status, top, errors, why: show this many")
         add("--reason", metavar="TEXT", help="errors, retry: only those whose reason holds this")
         add("--pattern", action="store_true", help="block: WHAT is a regular expression")
+        add("--older-than", metavar="AGE", help="delete: the jobs idle for this long, such as 30d")
         add("--pages", action="store_true", help="delete: the stored pages too")
         add("-y", "--yes", action="store_true", help="delete: do not ask")
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        self.takes_several_jobs = bool(args) and args[0].lower() == "delete"
+        super().run(args, opts)
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         name, *words = args or ["status"]
@@ -80,7 +87,7 @@ def _check(name: str, words: list[str], opts: argparse.Namespace) -> None:
     action = ACTIONS[name]
     for option in _OPTIONS.difference(action.options):
         if getattr(opts, option):
-            raise CrawlError(f"--{option} is not an option of {name}.")
+            raise CrawlError(f"--{option.replace('_', '-')} is not an option of {name}.")
     least = sum(not word.startswith("[") for word in action.words.split())
     most = len(words) if "..." in action.words else least
     if stray := [word for word in words if word.startswith("--")]:

@@ -1,11 +1,9 @@
 """The actions of `scrapy frontier`. Each gives data for `--json`, and text for a person."""
 
 import argparse
-import asyncio
-import shutil
 import sys
 from collections.abc import AsyncGenerator
-from pathlib import Path
+from contextlib import AsyncExitStack
 from typing import Any
 
 from scrapy.settings import BaseSettings
@@ -16,15 +14,13 @@ from crawler.config.plan import LIMITS
 from crawler.console import reports
 from crawler.control import printing, steering
 from crawler.control.connecting import NoSuchJob, connect, open_job
-from crawler.control.status import all_jobs, brief_status, full_status
+from crawler.control.deleting import Deletion, age, stored_folder
+from crawler.control.inventory import inventory
+from crawler.control.status import brief_status, full_status
 from crawler.errors import CrawlError
 from crawler.frontier import views
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.jobs import Jobs
-from crawler.results.cache import cache_of
-from crawler.store.bucket import BucketError
-from crawler.store.folder import job_id_of
-from crawler.store.storage import delete_files, mark_deleted, whereabouts
+from crawler.text import printable
 from crawler.web.blocks import Block
 from crawler.web.seeds import Seeds
 from crawler.worker.uploads import storage_for
@@ -40,19 +36,30 @@ class Actions:
         self._settings, self._words, self._opts = settings, words, opts
 
     async def perform(self, action: str) -> Said:
+        if action in ("jobs", "delete"):  # These are not about one frontier.
+            async for said in getattr(self, action)():
+                yield said
+            return
         try:
             async with connect(self._settings) as connection:
-                if action == "jobs":
-                    jobs = await all_jobs(connection)
-                    for job in jobs:
-                        yield job, ""
-                    yield None, printing.jobs_text(jobs)
-                    return
                 self.frontier = await open_job(connection, self._opts.job)
                 async for said in getattr(self, action)():
                     yield said
         except NoSuchJob as error:
-            yield self._without_redis(action, error)
+            if action != "why":
+                raise
+            yield self._why_without_redis(error)
+
+    async def jobs(self) -> Said:
+        try:
+            async with connect(self._settings) as connection:
+                jobs = await inventory(connection, storage_for(self._settings))
+        except NoSuchJob as error:
+            yield None, str(error)
+            return
+        for job in jobs:
+            yield job, ""
+        yield None, printing.jobs_text(jobs)
 
     async def status(self) -> Said:
         status = await full_status(self.frontier, self._limit(10, MOST_RANKED))
@@ -134,46 +141,42 @@ class Actions:
         yield await self._changed(f"Unblocked. URLs put back: {count:,}.", count, returned=count)
 
     async def delete(self) -> Said:
-        job, counts = self.frontier.job, self.frontier.counts
-        folder = storage_for(self._settings).folder_of(job.name, job.id)
-        has_pages = job_id_of(folder) == job.id
-        await steering.require_no_workers(self.frontier)
-        where = whereabouts(folder)
-        pages = f", and its stored pages in {where}" if self._opts.pages and has_pages else ""
-        queues = f"{counts.done:,} done, {counts.waiting:,} waiting"
-        self._confirm(f"Delete the frontier of job {job.name} ({queues}){pages}?")
-        await steering.require_no_workers(self.frontier)
-        await Jobs(self.frontier.connection).delete(job)
-        if pages:
-            await asyncio.to_thread(_remove, folder)
-        elif has_pages:
-            await asyncio.to_thread(mark_deleted, folder)
-        kept = f" Its stored pages stay in {where}." if has_pages and not pages else ""
-        data = {"job": job.name, "state": "deleted", "pages_deleted": bool(pages)}
-        yield data, f"Deleted job {job.name}{pages}.{kept}"
+        async with AsyncExitStack() as stack:
+            deletion = await self._deletion(stack)
+            if not deletion.targets:
+                yield None, f"No job has been idle for {self._opts.older_than}."
+                return
+            # Before the folders go, since their markers say where the pages are.
+            endings = [printing.deleted_text(t, deletion.with_pages) for t in deletion.targets]
+            self._confirm(printing.deletion_question(deletion))
+            spared = await deletion.carry_out()
+        for target, text in zip(deletion.targets, endings, strict=True):
+            if target not in spared:
+                pages = deletion.with_pages and bool(target.folder)
+                yield {"job": target.name, "state": "deleted", "pages_deleted": pages}, text
+        if spared:
+            names = ", ".join(target.name for target in spared)
+            raise CrawlError(f"Not deleted, since a worker has come meanwhile: {names}.")
 
-    def _without_redis(self, action: str, error: NoSuchJob) -> tuple[Any, str]:
-        """What can still be done with the folder of a job that Redis does not have."""
-        if action == "jobs":
-            return None, str(error)
-        if not (action == "why" or (action == "delete" and self._opts.pages)):
-            raise error
-        storage = storage_for(self._settings)
+    async def _deletion(self, stack: AsyncExitStack) -> Deletion:
+        opts, storage = self._opts, storage_for(self._settings)
+        names, older_than = [*self._words, *opts.jobs], None
+        if opts.older_than is not None:
+            older_than = values.parse("--older-than", opts.older_than, age)
         try:
-            folder = storage.find(self._opts.job)
-        except BucketError:
-            raise
-        except CrawlError:
-            raise error from None
-        if action == "why":
-            from crawler.control.explaining import stored_facts
+            connection = await stack.enter_async_context(connect(self._settings))
+        except NoSuchJob as error:
+            if older_than or not opts.pages:
+                raise
+            return Deletion.without_redis(storage, names, error)
+        return await Deletion.of(connection, storage, names, opts.pages, older_than)
 
-            facts = stored_facts(folder, None, self._words[0], self._limit(10, 10**6))
-            return facts, printing.why_text(facts)
-        where = whereabouts(folder)
-        self._confirm(f"{error} Delete the stored pages in {where}?")
-        _remove(folder)
-        return {"job": folder.name, "state": "deleted", "pages_deleted": True}, f"Deleted {where}."
+    def _why_without_redis(self, error: NoSuchJob) -> tuple[Any, str]:
+        from crawler.control.explaining import stored_facts
+
+        folder = stored_folder(storage_for(self._settings), self._opts.job, error)
+        facts = stored_facts(folder, None, self._words[0], self._limit(10, 10**6))
+        return facts, printing.why_text(facts)
 
     async def _blocks(self) -> list[Block]:
         pattern = self._opts.pattern
@@ -197,11 +200,6 @@ class Actions:
     def _confirm(self, question: str) -> None:
         if self._opts.yes:
             return
-        print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+        print(printable(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise CrawlError("Nothing was deleted. Answer y, or give --yes.")
-
-
-def _remove(folder: Path) -> None:
-    shutil.rmtree(cache_of(folder), ignore_errors=True)
-    delete_files(folder)

@@ -1,11 +1,15 @@
 """A frontier's state in words and columns."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from crawler.console.display import time_span
 from crawler.console.reports import labelled, revisits_text, tally
+from crawler.control.deleting import Deletion, Target
+from crawler.store.storage import whereabouts
 from crawler.strategies.content.strategy import REDIRECT, SITEMAP
 
 
@@ -51,10 +55,64 @@ def status_text(status: dict[str, Any]) -> str:
 
 def jobs_text(jobs: list[dict[str, Any]]) -> str:
     names = ("job", "state", "strategy", "waiting", "done", "failed", "workers")
-    rows = [[job[name] for name in names] for job in jobs if "error" not in job]
-    table = [columns(",".join(names).title(), rows)] if rows else []
+    rows = [
+        [
+            *(job[name] for name in names),
+            *(_local_time(job[name]) for name in ("created", "last_active")),
+            *(_size(job[name]) for name in ("redis_bytes", "stored_bytes")),
+        ]
+        for job in jobs
+        if "error" not in job
+    ]
+    headings = ",".join(names).title() + ",Created,Last active,In Redis,Stored"
+    table = [columns(headings, rows)] if rows else []
     errors = [f"{job['job']}: {job['error']}" for job in jobs if "error" in job]
     return "\n".join(table + errors) or "There is no job."
+
+
+def deletion_question(deletion: Deletion) -> str:
+    parts = []
+    for target in deletion.targets:
+        pages = _pages(target) if deletion.with_pages else ""
+        if not target.frontier:
+            parts.append(f"the {pages}, whose job is not in Redis")
+            continue
+        counts = target.frontier.counts
+        queues = f"{counts.done:,} done, {counts.waiting:,} waiting"
+        parts.append(
+            f"the frontier of job {target.name} ({queues}){pages and f', and its {pages}'}"
+        )
+    if len(parts) == 1:
+        return f"Delete {parts[0]}?"
+    return "".join(f"- {part}\n" for part in parts) + f"Delete all {len(parts)}?"
+
+
+def deleted_text(target: Target, with_pages: bool) -> str:
+    if not target.frontier:
+        return f"Deleted the {_pages(target)}."
+    if not target.folder:
+        return f"Deleted job {target.name}."
+    if with_pages:
+        return f"Deleted job {target.name}, and its {_pages(target)}."
+    return f"Deleted job {target.name}. Its stored pages stay in {whereabouts(target.folder)}."
+
+
+def _pages(target: Target) -> str:
+    return f"stored pages in {whereabouts(target.folder)}" if target.folder else ""
+
+
+def _local_time(iso: str | None) -> str:
+    return datetime.fromisoformat(iso).astimezone().strftime("%Y-%m-%d %H:%M") if iso else "?"
+
+
+def _size(count: int | None) -> str:
+    """Of one width, so that the units stand in a line."""
+    if count is None:
+        return f"{'?':>8}"
+    for unit, size in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6)):
+        if count >= 0.9995 * size:
+            return f"{count / size:5.1f} {unit}"
+    return f"{math.ceil(count / 1000):5} kB"
 
 
 def why_text(facts: dict[str, Any]) -> str:

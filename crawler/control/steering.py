@@ -132,14 +132,6 @@ async def add_seeds(frontier: Frontier, seeds: Seeds, resolver: Resolver) -> int
     return added
 
 
-async def require_no_workers(frontier: Frontier) -> None:
-    if workers := (await frontier.roster.presence()).workers:
-        raise CrawlError(
-            f"Job {frontier.job.name} has {workers} worker{'s' * (workers > 1)}. Stop it first; "
-            "a killed worker counts until its LEASE_SECONDS are over."
-        )
-
-
 def keys_of(frontier: Frontier, typed: str) -> list[bytes]:
     """The keys that a URL has under `generic`, and as another spider's plain GET."""
     canonicalizer = CrawlScope(frontier).canonicalizer

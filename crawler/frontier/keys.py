@@ -10,6 +10,7 @@ The id changes when a job starts afresh, so that its two lives never share a key
 """
 
 import itertools
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -22,6 +23,18 @@ PACE_KEYS = ("crawlrank:{pace}:jobs", "crawlrank:{pace}:fence")
 
 def record_key(job: str) -> str:
     return f"crawlrank:{{{job}:0}}:job"
+
+
+def pattern_of(jobs: Collection[str]) -> str:
+    """It matches the keys of all the lives of these jobs, and others' if they are several."""
+    return f"crawlrank:{{{next(iter(jobs)) if len(jobs) == 1 else '*'}:*"
+
+
+def owner_of(key: bytes) -> tuple[str, str | None]:
+    """The name and the id of a key's job. The record belongs to no one life, and has no id."""
+    tag, _, rest = key.decode(errors="replace").partition("{")[2].partition("}:")
+    job_id, is_of_a_life, _ = rest.partition(":")
+    return tag.rpartition(":")[0], job_id if is_of_a_life else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,13 +55,6 @@ class Keys:
         moves, so none starts and then fails halfway on a key that has already gone.
         """
         return [self.of(partition, "state"), self.of(partition, "fence")]
-
-    @property
-    def pattern_of_all_lives(self) -> str:
-        return f"crawlrank:{{{self.job}:*"
-
-    def is_current(self, key: bytes) -> bool:
-        return key.partition(b"}:")[2].startswith((b"job", f"{self.job_id}:".encode()))
 
 
 @lru_cache(maxsize=4096)

@@ -13,6 +13,9 @@ local revision = stored('revision')
 if not revision and not args.create then
   return redis.error_reply('NOJOB the partition is gone')
 end
+if not revision then
+  redis.call('HSET', state_key, 'created_at', redis.call('TIME')[1])
+end
 if not revision or revision < args.revision then
   redis.call('HSET', state_key, 'rules', args.rules, 'revision', args.revision)
   -- A job that revisits never ends, so its clock and its count of revisits are each run's own.

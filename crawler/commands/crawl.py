@@ -39,11 +39,15 @@ class Command(crawl.Command):
             )
         if args and args[0] not in (spiders := self.crawler_process.spider_loader.list()):
             sys.exit(f"Error: {unknown('spider', args[0], spiders)}")
-        # A crawl makes many short-lived objects; there is no need to look at them so often.
-        # The older generations get their turns sooner, or memory would creep up between them.
-        gc.freeze()
-        gc.set_threshold(10_000, 2, 2)
+        tune_collector()
         super().run(args, opts)
+
+
+def tune_collector() -> None:
+    # A crawl makes many short-lived objects; there is no need to look at them so often.
+    # The older generations get their turns sooner, or memory would creep up between them.
+    gc.freeze()
+    gc.set_threshold(10_000, 2, 2)
 
 
 def check_logging(settings: Settings) -> None:

@@ -7,8 +7,6 @@ from collections import deque
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
-from scrapy.settings import BaseSettings
-from scrapy.utils.log import get_scrapy_root_handler
 
 from crawler.console.terminal import unless_closed
 from crawler.frontier.messages import Counts
@@ -16,6 +14,8 @@ from crawler.text import printable
 
 if TYPE_CHECKING:
     from rich.live import Live
+    from rich.table import Table
+    from scrapy.settings import BaseSettings
 
 logger = logging.getLogger("crawlrank")
 
@@ -35,6 +35,14 @@ class Progress(msgspec.Struct, frozen=True):
     """What waits, or what is left of the budget if that is less."""
     workers: int
 
+    @property
+    def ended(self) -> int:
+        return self.counts.done + self.counts.failed
+
+    @property
+    def total(self) -> int:
+        return max(self.ended + self.to_fetch, 1)
+
 
 class Event(msgspec.Struct, frozen=True):
     kind: Literal["start", "note", "progress", "summary", "error"]
@@ -49,22 +57,80 @@ def time_span(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds >= 1 else f"{seconds:.2g} s"
 
 
+class ProgressLine:
+    def __init__(self) -> None:
+        self._samples: deque[tuple[float, int]] = deque()
+
+    def describe(self, progress: Progress) -> str:
+        counts, now, samples = progress.counts, time.monotonic(), self._samples
+        samples.append((now, progress.ended))
+        while len(samples) > 2 and now - samples[1][0] > RATE_WINDOW_SECONDS:
+            samples.popleft()
+        rate = max(samples[-1][1] - samples[0][1], 0) / max(now - samples[0][0], 0.1)
+        parts = [
+            f"{counts.done:,} done",
+            f"{counts.waiting + counts.processing:,} waiting",
+            f"{counts.failed:,} failed",
+            f"{rate:,.{1 if rate < 10 else 0}f} pages/s",
+        ]
+        if counts.judged:
+            parts.append(f"harvest {counts.on_topic / counts.judged:.0%}")
+        if counts.appraised:
+            share = f"new content {counts.new_content / counts.appraised:.0%}"
+            parts.append(share + " (run dry)" * counts.has_run_dry)
+        if rate:
+            parts.append(f"{time_span(progress.to_fetch / rate)} left")
+        if progress.workers > 1:
+            parts.append(f"{progress.workers} workers")
+        return ", ".join(parts)
+
+
+def live_line(takes_stdout: bool = False) -> "Live":
+    """Until it is stopped, what is printed goes above it."""
+    from rich.console import Console
+    from rich.live import Live
+
+    console = Console(
+        stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=takes_stdout
+    )
+    live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=takes_stdout)
+    live.start()
+    console.show_cursor()  # A kill would leave it hidden.
+    return live
+
+
+def progress_row(progress: Progress, line: str) -> "Table":
+    from rich.progress_bar import ProgressBar
+    from rich.table import Table
+
+    row = Table.grid(padding=(0, 1))
+    row.add_row(ProgressBar(progress.total, progress.ended, width=12), line)
+    return row
+
+
+def _log_handler() -> logging.Handler | None:
+    from scrapy.utils.log import get_scrapy_root_handler  # A caller in Python needs no Scrapy.
+
+    return get_scrapy_root_handler()
+
+
 class Display:
-    def __init__(self, settings: BaseSettings) -> None:
+    def __init__(self, settings: "BaseSettings") -> None:
         self._for_parent = bool(settings.get(WORKER_NUMBER))
         self._interval = settings.getfloat("LOGSTATS_INTERVAL")
-        handler = get_scrapy_root_handler()
+        handler = _log_handler()
         self._logs_to_stderr = getattr(handler, "stream", None) is sys.stderr
         wanted = settings.getbool("LOG_ENABLED") and handler and handler.level <= NOTICE
         self._on_terminal = bool(wanted and sys.stderr.isatty())
-        self._samples: deque[tuple[float, int]] = deque()
+        self._line = ProgressLine()
         self._logged_at = time.monotonic()
         self._live: Live | None = None
 
     def show(self, event: Event) -> None:
         if self._for_parent:
-            sys.stderr.buffer.write(EVENT_MARK + msgspec.json.encode(event) + b"\n")
-            sys.stderr.buffer.flush()
+            with unless_closed():
+                sys.stderr.buffer.write(EVENT_MARK + msgspec.json.encode(event) + b"\n")
+                sys.stderr.buffer.flush()
         elif event.progress:
             self._show_progress(event.progress)
         else:
@@ -91,7 +157,7 @@ class Display:
                 logger.log(logging.ERROR if is_error else NOTICE, "%s", line)
 
     def _show_progress(self, progress: Progress) -> None:
-        line = self._describe(progress)
+        line = self._line.describe(progress)
         if self._on_terminal:
             with unless_closed():
                 self._draw(progress, line)
@@ -100,50 +166,14 @@ class Display:
             self._logged_at = time.monotonic()
             logger.log(NOTICE, "%s", line)
 
-    def _describe(self, progress: Progress) -> str:
-        counts, now, samples = progress.counts, time.monotonic(), self._samples
-        samples.append((now, counts.done + counts.failed))
-        while len(samples) > 2 and now - samples[1][0] > RATE_WINDOW_SECONDS:
-            samples.popleft()
-        rate = max(samples[-1][1] - samples[0][1], 0) / max(now - samples[0][0], 0.1)
-        parts = [
-            f"{counts.done:,} done",
-            f"{counts.waiting + counts.processing:,} waiting",
-            f"{counts.failed:,} failed",
-            f"{rate:,.{1 if rate < 10 else 0}f} pages/s",
-        ]
-        if counts.judged:
-            parts.append(f"harvest {counts.on_topic / counts.judged:.0%}")
-        if counts.appraised:
-            share = f"new content {counts.new_content / counts.appraised:.0%}"
-            parts.append(share + " (run dry)" * counts.has_run_dry)
-        if rate:
-            parts.append(f"{time_span(progress.to_fetch / rate)} left")
-        if progress.workers > 1:
-            parts.append(f"{progress.workers} workers")
-        return ", ".join(parts)
-
     def _draw(self, progress: Progress, line: str) -> None:
-        from rich.console import Console
-        from rich.live import Live
-        from rich.progress_bar import ProgressBar
-        from rich.table import Table
-
         if not self._live:
-            console = Console(stderr=True, highlight=False, markup=False)
-            self._live = Live(
-                console=console, auto_refresh=False, transient=True, redirect_stdout=False
-            )
-            self._live.start()
-            self._live.console.show_cursor()  # A kill would leave it hidden.
+            self._live = live_line()
             self._point_log_at_stderr()
-        ended = progress.counts.done + progress.counts.failed
-        row = Table.grid(padding=(0, 1))
-        row.add_row(ProgressBar(max(ended + progress.to_fetch, 1), ended, width=12), line)
-        self._live.update(row, refresh=True)
+        self._live.update(progress_row(progress, line), refresh=True)
 
     def _point_log_at_stderr(self) -> None:
         # While the line is live, sys.stderr is a stand-in that prints above it.
-        handler = get_scrapy_root_handler()
+        handler = _log_handler()
         if self._logs_to_stderr and isinstance(handler, logging.StreamHandler):
             handler.setStream(sys.stderr)

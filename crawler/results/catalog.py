@@ -49,7 +49,9 @@ def open_catalog(folder: Path, keyed_as: "Catalog | None" = None) -> Iterator["C
     with contextlib.ExitStack() as stack:
         try:
             with locked(cache / "catalog.lock"):
-                db = sqlite3.connect(cache / "catalog.sqlite", 60, isolation_level=None)
+                db = sqlite3.connect(
+                    cache / "catalog.sqlite", 60, isolation_level=None, check_same_thread=False
+                )
                 stack.callback(db.close)
                 db.executescript(
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"

@@ -12,6 +12,7 @@ from crawler.pages.content import (
     Content,
     PlainContent,
     Template,
+    TemplateLearner,
     check_selector,
     read_content,
     template_of,
@@ -160,7 +161,9 @@ class Sample:
         return content
 
 
-def content_of(document: Document, main: str | None, template: Template, title: str) -> Content:
+def content_of(
+    document: Document, main: str | None, template: Template | TemplateLearner, title: str
+) -> Content:
     """With the `title` that was logged, if the document has none."""
     try:
         is_pdf = document.body.startswith(b"%PDF-")

@@ -58,7 +58,7 @@ class Scheduler(BaseScheduler):
         self._mistake: CrawlError | None = None
         self._connection: Connection | None = None
         self._run: Run | None = None
-        self._has_begun = asyncio.Event()
+        self._has_started, self._has_begun = asyncio.Event(), asyncio.Event()
         self._early: list[Request] = []
         self._life: asyncio.Task[None] | None = None
         self._grace: asyncio.Task[None] | None = None
@@ -66,6 +66,16 @@ class Scheduler(BaseScheduler):
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
+
+    @property
+    def run(self) -> Run | None:
+        """Once it has joined its job."""
+        return self._run
+
+    async def stop_at_once(self, reason: str) -> None:
+        """The pages that are under way get no grace, and are released."""
+        await self._has_started.wait()
+        self._shutdown.stop_at_once(reason)
 
     def open(self, spider: Spider) -> Deferred[None]:
         # By then the engine has let go of its scheduler.
@@ -101,6 +111,7 @@ class Scheduler(BaseScheduler):
         """
         self._life = asyncio.create_task(self._live())
         self._grace = asyncio.create_task(self._give_grace())
+        self._has_started.set()
         await self._has_begun.wait()
         assert self._run
         try:

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import errno
 import logging
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -62,6 +62,8 @@ class Emitted:
     requests: list[Yielded] = field(default_factory=list)
     """Also those from before a failure."""
     failure: NotDone | None = None
+    items: Sequence[object] = ()
+    """As they have left the pipelines."""
 
     def fail(self, failure: NotDone) -> None:
         """The first reason stands, but releasing the URL overrides all."""
@@ -111,7 +113,8 @@ class Output:
             del self._receipts[id(result)]
         for error in receipt.errors:
             emitted.fail(_failure_for(error, "pipeline"))
-        for item in receipt.exported:
+        emitted.items = receipt.exported
+        for item in emitted.items:
             if self._feeds and (feed_error := self._feeds.error_in(item)):
                 emitted.fail(_failure_for(feed_error, "feed"))
         if len(receipt.exported) + receipt.dropped < items:

@@ -12,6 +12,7 @@ from crawler.fetch.fetcher import Fetched
 from crawler.fetch.slot import HostSlot
 from crawler.frontier.messages import HostAnswer, Outcome, Role
 from crawler.frontier.not_done import Failed, NotDone, Released, Retry, Skipped
+from crawler.pages.document import Document
 from crawler.pages.nesting import TooDeep
 from crawler.state.unfollowed import Unfollowed
 from crawler.web.sitemaps import SitemapTooLarge
@@ -19,6 +20,7 @@ from crawler.worker.context import JobContext
 from crawler.worker.output import Emitted
 from crawler.worker.plugin import Plugins
 from crawler.worker.products import Item, Links, PageResult, PageVersion
+from crawler.worker.recipient import Recipient
 from crawler.worker.steps.classifier import Classifier
 from crawler.worker.steps.cookie_gates import cookies_to_keep
 from crawler.worker.steps.items import Items
@@ -43,6 +45,7 @@ class PageProcessor:
         self._walls = Walls(context.frontier.job.identity)
         self._revisits = Revisits(context)
         self._classifier = Classifier(context.frontier, context.strategy.options.topic)
+        self._recipient = context.crawler.get_extension(Recipient)  # type: ignore[type-abstract]
         self.link_filter = LinkFilter(context, plugins.rule)
         self.unfollowed = Unfollowed(context.frontier, context.scope.rules)
 
@@ -81,6 +84,8 @@ class PageProcessor:
         version, item = await self._revisits.conclude(fetched, version, links, item)
         links = await self._plugins.review(fetched.lease, parsed, verdict, links)
         emitted = await self._emit(fetched, item) if item or parsed.is_wanted else Emitted()
+        if self._recipient:
+            await self._hand_over(self._recipient, fetched, emitted, parsed.document)
         if emitted.requests:
             links = self.link_filter.with_yielded(links, emitted.requests)
         if emitted.failure:
@@ -106,6 +111,10 @@ class PageProcessor:
         if fetched.response:
             await self._plugins.on_no_page(fetched.lease, Links())
         emitted = await self._emit(fetched, item) if item else await self._errback(fetched, failure)
+        if self._recipient and item:
+            await self._hand_over(
+                self._recipient, fetched, emitted, Document(fetched.lease.url, "", b"")
+            )
         if isinstance(emitted.failure, Released):
             failure = emitted.failure
         links = self.link_filter.with_yielded(Links(), emitted.requests)
@@ -137,6 +146,13 @@ class PageProcessor:
         fetched.response.meta[PAGE_ITEM] = item
         to_link = self._context.requests.to_link
         return await self._context.output.emit(fetched.response, fetched.request, to_link)
+
+    async def _hand_over(
+        self, recipient: Recipient, fetched: Fetched, emitted: Emitted, document: Document
+    ) -> None:
+        """Nothing may be awaited after it, or a stop could release a page that has been taken."""
+        for item in () if emitted.failure else emitted.items:
+            await recipient.hand_over(item, document, await self._items.opt_outs(fetched))
 
     async def _errback(self, fetched: Fetched, failure: NotDone) -> Emitted:
         if not (fetched.request and fetched.request.errback):

@@ -14,6 +14,7 @@ from crawler.frontier.given_up import retry_given_up
 from crawler.frontier.messages import Ending
 from crawler.jobs.joining import Joined
 from crawler.state.chart import note_progress
+from crawler.worker.context import JobContext
 from crawler.worker.heartbeat import Heartbeat
 from crawler.worker.job_output import JobOutput
 from crawler.worker.prerequisites import Prerequisites
@@ -36,6 +37,8 @@ class Run:
         self.ending: Ending | None = None
         """Why the job is over, while it is."""
         self.has_begun = False
+        self.had_ended = False
+        """Whether the job was over when this worker came, but for hosts that were given up."""
         self._context = context = processor.context
         self._frontier, self._plan, self._is_new = joined.frontier, joined.plan, joined.is_new
         self._processor, self._job_output, self._shutdown = processor, job_output, shutdown
@@ -50,6 +53,10 @@ class Run:
         self._was_over = self._is_leaving = False
         self._idle_signal_at = 0.0
         self._stops, self._is_paused = self._frontier.job.stops, False
+
+    @property
+    def context(self) -> JobContext:
+        return self._context
 
     def add_request(self, request: Request) -> None:
         """To the links of the page that has made it; if none has, to the seeds."""
@@ -119,9 +126,12 @@ class Run:
 
     async def _is_already_over(self) -> bool:
         has_own_work = await self._processor.join()
+        ending = None if self._is_new or has_own_work else await self._frontier.ending()
+        self.had_ended = bool(ending)
         if retried := await retry_given_up(self._frontier):
             self._context.note(f"Trying again {retried:,} URLs of hosts that were given up.")
-        if self._is_new or has_own_work or not (ending := await self._frontier.ending()):
+            ending = ending and await self._frontier.ending()
+        if not ending:
             return False
         self._was_over = True
         if self._plan.has_start_requests:  # They may be new ones.

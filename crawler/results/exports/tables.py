@@ -6,13 +6,16 @@ import itertools
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib.util import find_spec
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 import msgspec
 
 from crawler.errors import CrawlError
 from crawler.results.exports.order import Order
 from crawler.text import as_cell, printable
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 Row = Mapping[str, object]
 Columns = Mapping[str, type]
@@ -70,22 +73,40 @@ def _cell(name: str, value: object) -> object:
 
 
 def _parquet(file: IO[bytes], columns: Columns, rows: Iterable[Row]) -> None:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
-    types = {str: pa.string(), float: pa.float64(), int: pa.int64(), bool: pa.bool_()}
-    types[list] = pa.list_(pa.string())
-    schema = pa.schema([(name, types[kind]) for name, kind in columns.items()])
-    rest = iter(rows)
+    schema = _schema_of(columns)
     with pq.ParquetWriter(file, schema, compression="zstd") as writer:
-        while group := list(_next_group(rest)):
-            writer.write_table(pa.Table.from_pylist(group, schema))
+        for group in _groups(schema, iter(rows)):
+            writer.write_table(group)
+
+
+def arrow_table(columns: Columns, rows: Iterable[Row]) -> "pa.Table":
+    import pyarrow as pa
+
+    schema = _schema_of(columns)
+    return pa.concat_tables(list(_groups(schema, iter(rows))) or [schema.empty_table()])
+
+
+def _schema_of(columns: Columns) -> "pa.Schema":
+    import pyarrow as pa
+
+    types = {str: pa.string(), float: pa.float64(), int: pa.int64(), bool: pa.bool_()}
+    types |= {list: pa.list_(pa.string()), bytes: pa.binary()}
+    return pa.schema([(name, types[kind]) for name, kind in columns.items()])
+
+
+def _groups(schema: "pa.Schema", rows: Iterator[Row]) -> Iterator["pa.Table"]:
+    import pyarrow as pa
+
+    while group := list(_next_group(rows)):
+        yield pa.Table.from_pylist(group, schema)
 
 
 def _next_group(rows: Iterator[Row]) -> Iterator[Row]:
     characters = 0
     for row in itertools.islice(rows, GROUP_ROWS):
         yield row
-        characters += sum(len(value) for value in row.values() if isinstance(value, str))
+        characters += sum(len(value) for value in row.values() if isinstance(value, str | bytes))
         if characters >= GROUP_CHARACTERS:
             return

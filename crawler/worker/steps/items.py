@@ -29,12 +29,16 @@ class Items:
 
     async def make(self, fetched: Fetched, parsed: Parsed, verdict: Classification) -> Item | None:
         """With the opt-outs that are declared outside the page's body."""
-        if parsed.page and (details := parsed.page.details) and fetched.response:
-            headers = fetched.response.headers.items()
-            pairs = ((name, value) for name, values in headers for value in values)
-            details.add_opt_outs(opt_outs_in_headers(pairs, self._agent))
-            details.add_opt_outs(await self._refusals(fetched.lease))
+        if parsed.page and (details := parsed.page.details):
+            details.add_opt_outs(await self.opt_outs(fetched))
         return item_of(fetched, parsed, verdict, self._frontier.job.extraction)
+
+    async def opt_outs(self, fetched: Fetched) -> set[str]:
+        """In its headers and in robots.txt."""
+        assert fetched.response
+        headers = fetched.response.headers.items()
+        pairs = ((name, value) for name, values in headers for value in values)
+        return {*opt_outs_in_headers(pairs, self._agent), *await self._refusals(fetched.lease)}
 
     async def _refusals(self, lease: Lease) -> set[str]:
         if lease.robots_version is None:

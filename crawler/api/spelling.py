@@ -1,0 +1,37 @@
+"""A worker writes its hints for the command line. This puts them as Python has them."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+
+from crawler.errors import CrawlError
+
+_VALUE = r"(\S*?)(?=[.,;:)]?(?:\s|$))"
+_ARGUMENT = re.compile(rf"(?<![\w-])(?:-a (\w+)|(fresh))={_VALUE}")
+_SETTING = re.compile(rf"(?<![\w-])-s ([A-Z_]+)={_VALUE}")
+_PHRASES = {
+    "un the same command": "un the same call",
+    "Give one of these with --job": "Give one of these as the name",
+}
+
+
+def in_python(text: str) -> str:
+    text = _ARGUMENT.sub(lambda found: f"{found[1] or found[2]}={_literal(found[3])}", text)
+    text = _SETTING.sub(lambda found: f'settings={{"{found[1]}": {_literal(found[2])}}}', text)
+    for typed, called in _PHRASES.items():
+        text = text.replace(typed, called)
+    return text
+
+
+@contextlib.contextmanager
+def in_python_terms() -> Iterator[None]:
+    try:
+        yield
+    except CrawlError as error:
+        raise CrawlError(in_python(str(error))) from None
+
+
+def _literal(value: str) -> str:
+    if value in ("true", "false"):
+        return value.title()
+    return value if not value or value.isdecimal() or value.isupper() else f'"{value}"'

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from crawler.frontier.notices import PaceNotice
 from crawler.pages.wording import Wording
 from crawler.redis_io.scripts import as_bytes
 from crawler.strategies.content.messages import LinkGroup, PageSample
@@ -332,6 +333,7 @@ class PartitionStatus(Struct, frozen=True):
     wake_in: float | None = None
     back_offs: dict[str, float] | None = None
     """The hosts that the script saw refuse a request, each with the seconds that it rests."""
+    notices: tuple[PaceNotice, ...] = ()
     max_pages: int | None = None
     max_time: float | None = None
 

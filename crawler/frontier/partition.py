@@ -69,6 +69,8 @@ class Partition:
         self.status = status = msgspec.convert(fields, PartitionStatus)
         for host, seconds in (status.back_offs or {}).items():
             self.back_offs[host] = time.monotonic() + seconds
+        for notice in status.notices:
+            notice.log()
         waits = (each for each in (status.wake_in, status.revisit_in) if each is not None)
         self._due_at = time.monotonic() + min(waits, default=math.inf)
 

@@ -70,18 +70,6 @@ async def test_a_throttled_host_rests(new_job, contact, rest):
     assert driver.frontier.claimer.wake_in == pytest.approx(rest, abs=0.5)
 
 
-async def test_a_host_that_slows_down_is_given_time(new_job):
-    driver, rests = await new_job(), []
-    await driver.seed(*range(9))
-    for latency in (0.1, 5, 0.1, 5, 5, 5):
-        (lease,) = await driver.claim()
-        await driver.frontier.commit(
-            [driver.done(lease, fetch_status=FetchStatus(200, latency), seen_ago=0)]
-        )
-        rests.append(round(driver.frontier.claimer.wake_in))
-    assert rests == [0, 0, 0, 0, 0, 5]
-
-
 async def robots_lease(driver):
     (lease,) = await driver.claim(9)
     assert lease.task is Task.ROBOTS

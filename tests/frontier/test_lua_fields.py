@@ -11,6 +11,7 @@ import pytest
 
 from crawler.frontier import messages
 from crawler.frontier.budget import BudgetAccount
+from crawler.frontier.notices import PaceNotice
 from crawler.frontier.outbox import OutboxMessage
 from crawler.frontier.partition import ScriptWithStatus
 from crawler.frontier.roster import Presence, WorkerView
@@ -41,6 +42,7 @@ MESSAGES = {
     "host_use": HostUse,
     "host_answer": messages.HostAnswer,
     "host_view": HostView,
+    "notice": PaceNotice,
     "original": OriginalPage,
     "outcome": messages.Outcome,
     "page_sample": PageSample,

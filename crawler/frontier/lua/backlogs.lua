@@ -14,7 +14,7 @@ local now = partition.now
 local function reason_to_rest(host)
   if host.strikes > 0 then
     return 'asked us to slow down'
-  elseif host.strain then
+  elseif host.overload and host.overload.limit then
     return 'answering slowly'
   elseif hosts.crawl_delay_of(host) > hosts.usual_delay_of(host) then
     return 'Crawl-delay'

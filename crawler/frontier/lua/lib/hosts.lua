@@ -6,7 +6,8 @@
 --   gate                 the key of the lease that all others wait for
 --   rest_until           when it may be asked again
 --   paid                 see budget.lua
---   origins, strikes, struck_since, struck_until, usual, slow, strain   see politeness.lua
+--   origins, strikes, struck_since, struck_until   see politeness.lua
+--   usual, slow, overload   see overload.lua
 --   groups, parked_until, parked_in   see slots.lua
 --   has_twin             see twins.lua
 --   is_offsite           whether it was outside the job's scope, when that had `scope_version`
@@ -20,6 +21,7 @@ local budget = require('frontier.budget')
 local group_choice = require('frontier.group_choice')
 local lanes = require('frontier.lanes')
 local members = require('frontier.members')
+local overload = require('frontier.overload')
 local partition = require('frontier.partition')
 local ranks = require('frontier.ranks')
 local records = require('frontier.records')
@@ -118,15 +120,16 @@ end
 -- `chosen` stands in for the delay that the user has set.
 local function delay_of(host, chosen)
   local delay = chosen or given_delay_of(host) or usual_delay_of(host)
-  return math.max(delay, host.strain or 0, crawl_delay_of(host))
+  return math.max(delay, crawl_delay_of(host))
 end
 
 local function concurrency_of(host)
   local is_spared = host.is_offsite and offsite_delay > 0
-  if is_spared or host.strain or host.strikes > 0 or crawl_delay_of(host) > 0 then
+  if is_spared or host.strikes > 0 or crawl_delay_of(host) > 0 then
     return 1
   end
-  return rules.concurrency
+  local limit = host.overload and overload.limit_of(host)
+  return limit and math.min(limit.concurrency, rules.concurrency) or rules.concurrency
 end
 
 -- Pages that are still being read count too, or their links would come too late for the order.

@@ -1,5 +1,7 @@
 -- What an answer, or the lack of one, means for the next request to a host.
 
+local hosts = require('frontier.hosts')
+local overload = require('frontier.overload')
 local partition = require('frontier.partition')
 
 local rules, now = partition.rules, partition.now
@@ -10,7 +12,6 @@ local PATIENCE_WITH_STRANGERS = 6
 local DEAD_SECONDS = 600
 local ROBOTS_SECONDS = 24 * 3600
 local MAX_BACK_OFF = 60
-local MAX_STRAIN = 30
 
 local function back_off(tries)
   return math.min(2 ^ (tries - 1), MAX_BACK_OFF)
@@ -69,14 +70,12 @@ local function clear_strikes(host)
   host.struck_since, host.struck_until = nil, nil
 end
 
--- A host that takes much longer than usual, three times running, gets that long to recover.
 local function note_latency(host, latency)
-  local usual = host.usual or latency
-  local is_slow = latency > 2 * usual + 0.25
-  host.slow = is_slow and host.slow + 1 or 0
-  host.strain = host.slow >= 3 and math.min(latency, MAX_STRAIN) or nil
-  -- What is usual falls quickly and rises slowly.
-  host.usual = usual + (latency - usual) * (latency < usual and 0.3 or 0.01)
+  overload.note_answer(host, latency, hosts.concurrency_of(host))
+  local limit = host.overload and overload.limit_of(host)
+  if limit and limit.pause then
+    rest(host, now + limit.pause)
+  end
 end
 
 -- The host has refused a request. It rests, or is given up after `patience` seconds of this.

@@ -4,6 +4,7 @@ local back_offs = require('frontier.back_offs')
 local envelopes = require('frontier.envelopes')
 local job_clock = require('frontier.job_clock')
 local lanes = require('frontier.lanes')
+local notices = require('frontier.notices')
 local partition = require('frontier.partition')
 local ranks = require('frontier.ranks')
 
@@ -107,6 +108,7 @@ local function with_status(result)
     lanes = by_lane,
     wake_in = wake_in(),
     back_offs = back_offs.all(),
+    notices = notices.all(),
     outbox = messages,
     outbox_age = messages > 0 and rules.affinity and outbox_age() or nil,
 

@@ -1,6 +1,6 @@
-"""What the commands that work on a job have in common.
+"""What the commands have in common.
 
-Scrapy takes every such class in `commands` for a command, so this one lies outside.
+Scrapy takes every such class in `commands` for a command, so these lie outside.
 """
 
 import argparse
@@ -9,11 +9,15 @@ import os
 import sys
 from abc import abstractmethod
 from pathlib import Path
+from typing import NoReturn
 
-from scrapy.commands import ScrapyCommand, ScrapyHelpFormatter
+from scrapy.commands import BaseRunSpiderCommand, ScrapyCommand, ScrapyHelpFormatter
 from scrapy.settings import Settings
 
 from crawler.addon import DEFAULTS
+from crawler.config.hints import Hints
+from crawler.config.setting_names import check_setting_names
+from crawler.config.usage import COMMANDS, spider_arguments_help
 from crawler.errors import CrawlError
 from crawler.text import printable
 from crawler.worker.uploads import storage_for
@@ -23,23 +27,61 @@ class _LinesKept(ScrapyHelpFormatter, argparse.RawDescriptionHelpFormatter):
     pass
 
 
-class SettingsCommand(ScrapyCommand):
-    """Every command is imported at every start, so import what is heavy inside `perform`."""
+class OwnCommand(ScrapyCommand):
+    """Its help and its errors name the program that the user has typed."""
 
-    requires_crawler_process = False
     settings: Settings
+    examples: tuple[str, ...] = ()
+    """Each without the program's name."""
+
+    @property
+    def name(self) -> str:
+        return type(self).__module__.rpartition(".")[2]
+
+    def short_desc(self) -> str:
+        return COMMANDS[self.name]
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
+        levels = "DEBUG, INFO, NOTICE, WARNING or ERROR (default: NOTICE)"
+        parser.add_argument("-L", "--loglevel", metavar="LEVEL", help=f"how much to log: {levels}")
+        program = Hints.of(self.settings).program.rpartition("/")[2].rstrip("'")
         parser.formatter_class = _LinesKept
+        parser.prog = f"{program} {self.name}"
+        parser.usage = f"{parser.prog} {self.syntax() or '[options]'}"
+        if self.examples:
+            lines = "".join(f"\n  {program} {each}" for each in self.examples)
+            parser.description = f"{parser.description}\n\nExamples:{lines}"
+
+    def respelled(self, text: str) -> str:
+        """For the terminal."""
+        return printable(Hints.of(self.settings).respell(text))
+
+    def fail(self, error: object) -> NoReturn:
+        sys.exit(f"Error: {self.respelled(str(error))}")
+
+
+class CrawlingCommand(OwnCommand, BaseRunSpiderCommand):
+    """One that takes `-a` and `-o`."""
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.epilog = spider_arguments_help()
+
+
+class SettingsCommand(OwnCommand):
+    """Every command is imported at every start, so import what is heavy inside `perform`."""
+
+    requires_crawler_process = False
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         self.settings.setdict(DEFAULTS, "addon")
         try:
+            check_setting_names(self.settings)
             self.perform(args, opts)
             sys.stdout.flush()
         except CrawlError as error:
-            sys.exit(f"Error: {printable(str(error))}")
+            self.fail(error)
         except KeyboardInterrupt:
             sys.exit(130)
         except BrokenPipeError:  # As under `| head`. Python would flush once more as it exits.
@@ -68,7 +110,7 @@ class JobCommand(SettingsCommand):
             default=[],
             dest="jobs",
             metavar="NAME",
-            help="default: the only job",
+            help="the job; needed if there are several",
         )
         parser.add_argument("--json", action="store_true", help="print JSON")
 

@@ -40,23 +40,32 @@ NEEDS_PLOTS = "To draw the curves, install the `plots` extra: pip install 'crawl
 
 
 class Command(SettingsCommand):
-    def short_desc(self) -> str:
-        return "Compare strategies on a job or a graph, or revisit policies on a change history"
+    examples = ("compare --strategies bfs,content --pages 10%", "compare --changes")
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         add = parser.add_argument
-        add("--job", action="append", default=[], help="a job in CRAWL_DIR; twice for two")
-        add("--graph", action="append", default=[], type=Path, metavar="FILE", help="or a graph")
-        add("--strategies", metavar="A,B", help="default: all that apply")
+        add("--job", action="append", default=[], help="a job to replay; twice for two together")
+        add(
+            "--graph",
+            action="append",
+            default=[],
+            type=Path,
+            metavar="FILE",
+            help="a file of links to replay",
+        )
+        add("--strategies", metavar="A,B", help="those to compare (default: all that apply)")
         add("--pages", metavar="N", help="replay only this many pages, or a share such as 10%%")
-        add("--topic", help="keywords or a file of them; default: the job's topic")
+        add("--topic", help="keywords or a file of them (default: the job's topic)")
         add("--examples", help="files or folders of example pages")
         add("--model", help="a sentence-embedding model to judge relevance")
         add("--threshold", help="the least relevance that counts as on topic")
-        add("--weights", default="", help="for hybrid")
+        add("--weights", default="", help="of hybrid's signals, such as importance:1,similarity:2")
         add(
-            "--plot", type=Path, metavar="FILE", help="a .png, a .svg or none; default: compare.png"
+            "--plot",
+            type=Path,
+            metavar="FILE",
+            help="a .png or .svg for the curves, or none (default: compare.png)",
         )
         add("--json", action="store_true", help="print JSON, a line a job or graph")
         add = parser.add_argument_group("Revisit policies").add_argument
@@ -65,11 +74,13 @@ class Command(SettingsCommand):
             nargs="?",
             const=True,
             metavar="FILE",
-            help="rows of page and time, or else a job's changes; --pages is the pages in all",
+            help="replay rows of page and time, or a job's changes; --pages is the pages in all",
         )
-        add("--policies", metavar="A,B", help=f"default: {','.join(POLICIES)}")
+        add("--policies", metavar="A,B", help=f"those to compare (default: {','.join(POLICIES)})")
         add(
-            "--budgets", metavar="A,B", help="such as 25/d,50/d; default: around the rate of change"
+            "--budgets",
+            metavar="A,B",
+            help="rates of visits, such as 25/d,50/d (default: around the rate of change)",
         )
         add("--least", metavar="TIME", help="the least interval between visits to a page")
         add("--step", metavar="TIME", help="move time in steps, such as 1d for a daily crawl")

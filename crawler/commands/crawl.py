@@ -9,20 +9,24 @@ from pathlib import Path
 from scrapy.commands import crawl
 from scrapy.settings import Settings
 
-from crawler.config.plan import ARGUMENTS
+from crawler.cli import CrawlingCommand
 from crawler.errors import CrawlError, unknown
 
 # `-a` hands these to Scrapy's own functions, which have parameters of the same names.
 _TAKEN_NAMES = {"self", "cls", "crawler", "crawler_or_spidercls"}
 
 
-class Command(crawl.Command):
+class Command(CrawlingCommand, crawl.Command):
+    examples = (
+        "crawl generic -a seeds=https://example.org/ -a max_pages=100 -o pages.jsonl",
+        "crawl generic -a job=NAME -s REDIS_URL=redis://HOST",
+    )
+
     def long_desc(self) -> str:
-        return f"Run a spider. The -a arguments of `generic`: {', '.join(ARGUMENTS)}."
+        return "Run one worker of a spider. The same command resumes its job."
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
-        assert self.settings is not None
         check_logging(self.settings)
         for name in opts.spargs.keys() & _TAKEN_NAMES:
             sys.exit(f"Error: Unknown argument {name!r}.")
@@ -31,7 +35,7 @@ class Command(crawl.Command):
         assert self.crawler_process
         for word in args:
             if "://" in word and "=" not in word.partition("://")[0]:
-                sys.exit("Error: Give a URL as a seed: crawl generic -a seeds=URL")
+                self.fail("Give a URL as a seed: crawlrank crawl generic -a seeds=URL")
         if len(args) > 1:
             sys.exit(
                 f"Error: Unexpected {args[1]!r}. Write an argument as -a NAME=VALUE, "

@@ -14,15 +14,28 @@ PORT = 8640
 
 
 class Command(SettingsCommand):
-    def short_desc(self) -> str:
-        return "Start, watch, steer and search crawls in a browser"
-
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         add = parser.add_argument
-        add("--port", default=PORT, metavar="N", help=f"default: {PORT}; 0 for any")
-        add("--host", default="127.0.0.1", metavar="ADDRESS", help="default: 127.0.0.1")
-        add("--allow-host", action="append", default=[], metavar="NAME", help="a name that it has")
+        add(
+            "--port",
+            default=PORT,
+            metavar="N",
+            help=f"where to listen (default: {PORT}; 0 for any)",
+        )
+        add(
+            "--host",
+            default="127.0.0.1",
+            metavar="ADDRESS",
+            help="the address to listen on (default: 127.0.0.1)",
+        )
+        add(
+            "--allow-host",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help="another host name by which browsers may reach it",
+        )
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.dashboard.guarding import Guard

@@ -7,24 +7,24 @@ import subprocess
 import threading
 from pathlib import Path
 
-from scrapy.commands import BaseRunSpiderCommand
 from scrapy.exceptions import UsageError
 
+from crawler.cli import CrawlingCommand
 from crawler.commands._children import crawl_command
+from crawler.config.hints import PROGRAM, Hints
 from crawler.processes import python_environment
 
 PORT = 8642
 
 
-class Command(BaseRunSpiderCommand):
+class Command(CrawlingCommand):
     requires_crawler_process = False
-
-    def short_desc(self) -> str:
-        return "Serve a small generated web on this machine, and with --crawl, crawl it"
+    examples = ("demo --crawl -o pages.jsonl", "demo --crawl -a seeds=/library/ -a forms=true")
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--port", type=int, help=f"default: {PORT}, or any if that is taken")
+        port = f"the port to serve on (default: {PORT}, or any if that is taken)"
+        parser.add_argument("--port", type=int, help=port)
         parser.add_argument("--crawl", action="store_true", help="crawl it, then stop")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -46,18 +46,20 @@ class Command(BaseRunSpiderCommand):
                 self.exitcode = self._crawl(server.url, opts)
                 return
             print(f"Serving the demo web at {server.url} until Ctrl-C. In another terminal:")
-            print(
-                f"  crawlrank crawl generic -a seeds={server.url} -s DOWNLOAD_DELAY=0", flush=True
-            )
+            crawl = f"crawlrank crawl generic -a seeds={server.url} -s DOWNLOAD_DELAY=0"
+            print(f"  {self.respelled(crawl)}", flush=True)
             with contextlib.suppress(KeyboardInterrupt):
                 server.serve_forever()
 
-    @staticmethod
-    def _crawl(url: str, opts: argparse.Namespace) -> int:
+    def _crawl(self, url: str, opts: argparse.Namespace) -> int:
         seeds = opts.spargs.get("seeds", "/")
         is_section = seeds.startswith("/") and not Path(seeds).is_file()
         opts.spargs = {**opts.spargs, "seeds": url + seeds[1:] if is_section else seeds}
-        opts.set = ["DOWNLOAD_DELAY=0.01", *opts.set]
+        opts.set = [
+            "DOWNLOAD_DELAY=0.01",
+            f"{PROGRAM}={Hints.of(self.settings).program}",
+            *opts.set,
+        ]
         crawl = subprocess.Popen(crawl_command("generic", opts), env=python_environment())
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # The terminal sends it to the crawl too.
         signal.signal(signal.SIGTERM, lambda *_: crawl.terminate())

@@ -56,12 +56,14 @@ _OPTIONS = {name for kind in KINDS.values() for name in kind.options}
 
 class Command(JobCommand):
     takes_several_jobs = True
+    examples = (
+        "export pages --to pages.parquet",
+        "export markdown --to docs/",
+        "export broken-links --external --fail",
+    )
 
     def syntax(self) -> str:
-        return f"{{{','.join(KINDS)}}} [--to PATH] [options]"
-
-    def short_desc(self) -> str:
-        return "Export a job: its text, a mirror, its graph, sitemap or broken links, or a WACZ"
+        return "KIND [--to PATH] [options]"
 
     def long_desc(self) -> str:
         kinds = "\n".join(
@@ -69,14 +71,17 @@ class Command(JobCommand):
             for name, kind in KINDS.items()
         )
         return (
-            f"{kinds}\n\nOptions for text are for pages, markdown and chunks, as is a second --job."
+            f"Write out what a job has stored. KIND is one of:\n\n{kinds}\n\n"
+            "Options for text are for pages, markdown and chunks, as is a second --job."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         add = parser.add_argument
-        add("--to", default="-", metavar="PATH", help="default: the standard output")
-        add("--format", type=str.lower, help="default: by the ending of PATH")
+        add("--to", default="-", metavar="PATH", help="the file or folder (default: print it)")
+        add(
+            "--format", type=str.lower, help="one of the kind's formats (default: by PATH's ending)"
+        )
         add("--fetch-missing", action="store_true", help="mirror: fetch the assets that it lacks")
         add("--all", action="store_true", help="text: also junk, off-topic and noindex ones")
         add("--main", metavar="SELECTOR", help="text: where the content is, in CSS")

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from crawler.cli import JobCommand, print_json
 from crawler.errors import CrawlError, unknown
-from crawler.text import printable
 
 
 class Action(NamedTuple):
@@ -40,11 +39,10 @@ _OPTIONS = {name for action in ACTIONS.values() for name in action.options}
 
 
 class Command(JobCommand):
+    examples = ("frontier status", "frontier why https://example.org/about")
+
     def syntax(self) -> str:
         return "ACTION [options]"
-
-    def short_desc(self) -> str:
-        return "Look into a job and steer it: status, top, why, add, pause, block ..."
 
     def long_desc(self) -> str:
         return "\n".join(
@@ -80,7 +78,7 @@ class Command(JobCommand):
                 if opts.json and data is not None:
                     print_json(data)
                 elif text and not opts.json:
-                    print(printable(text))
+                    print(self.respelled(text))
 
 
 def _check(name: str, words: list[str], opts: argparse.Namespace) -> None:

@@ -17,14 +17,13 @@ _SHORT_OPTION = re.compile(r"-\w$|-\w=|-s[A-Z_]+=")
 
 
 class Command(JobCommand):
+    examples = ("search volcano eruption", "search '\"sea ice\" site:example.org' --json")
+
     def syntax(self) -> str:
         return "QUERY [options]"
 
-    def short_desc(self) -> str:
-        return "Search a job's stored pages"
-
     def long_desc(self) -> str:
-        return 'A query is words, "phrases in quotes" and site:HOST.'
+        return f'{self.short_desc()}. A query is words, "phrases in quotes" and site:HOST.'
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

@@ -11,9 +11,6 @@ from crawler.worker.uploads import storage_for
 
 
 class Command(SettingsCommand):
-    def short_desc(self) -> str:
-        return "Upload the files that workers have left in CRAWL_DIR to their jobs' buckets"
-
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         if args:
             raise CrawlError(f"Unexpected {args[0]!r}. It uploads for every job in CRAWL_DIR.")

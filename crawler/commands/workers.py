@@ -7,13 +7,14 @@ import itertools
 import signal
 import sys
 
-from scrapy.commands import BaseRunSpiderCommand
 from scrapy.exceptions import UsageError
 from scrapy.utils.log import configure_logging
 
 from crawler.addon import DEFAULTS
+from crawler.cli import CrawlingCommand
 from crawler.commands._children import crawl_command
 from crawler.commands.crawl import check_logging
+from crawler.config.options import MOST_WORKERS
 from crawler.config.settings import tidy_settings
 from crawler.console.display import WORKER_NUMBER, Display, Event
 from crawler.console.listening import event_in
@@ -22,28 +23,24 @@ from crawler.processes import python_environment, spare_cores
 from crawler.text import printable
 from crawler.worker.shutdown import hangup_would_kill
 
-MAX_WORKERS = 256
 # Enough to outlast a few URLs that kill their workers.
 REPLACEMENTS_EACH = 10
 
 
-class Command(BaseRunSpiderCommand):
+class Command(CrawlingCommand):
     requires_project = True
     requires_crawler_process = False
+    examples = ("workers 4 generic -a seeds=seeds.txt -o pages.jsonl",)
 
     def syntax(self) -> str:
         return "[options] <N> <spider>"
 
-    def short_desc(self) -> str:
-        return "Run N workers on one job, with one progress display and a feed each"
-
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        if len(args) != 2 or not args[0].isdecimal() or not 1 <= int(args[0]) <= MAX_WORKERS:
+        if len(args) != 2 or not args[0].isdecimal() or not 1 <= int(args[0]) <= MOST_WORKERS:
             raise UsageError(
-                f"give a number of workers from 1 to {MAX_WORKERS} and a spider, as in: "
+                f"give a number of workers from 1 to {MOST_WORKERS} and a spider, as in: "
                 "workers 4 generic -a seeds=https://example.org/"
             )
-        assert self.settings is not None
         check_logging(self.settings)
         configure_logging(self.settings)
         self.settings.setdict(DEFAULTS, "addon")

@@ -297,7 +297,7 @@ SPIDER_ARGUMENTS = {name: each for name, each in ARGUMENTS.items() if not each.s
 """Those that `-a` takes."""
 
 # What people take for arguments.
-_SETTINGS = {
+MEANT_AS_SETTINGS = {
     **{name: each.setting for name, each in ARGUMENTS.items() if each.setting},
     "download_delay": "DOWNLOAD_DELAY",
     "concurrency": "CONCURRENT_REQUESTS_PER_DOMAIN",
@@ -314,7 +314,7 @@ def argument_name(typed: str) -> str:
 def argument_named(typed: str, among: Mapping[str, Argument] = ARGUMENTS) -> Argument:
     if argument := among.get(name := argument_name(typed)):
         return argument
-    if setting := _SETTINGS.get(name):
+    if setting := MEANT_AS_SETTINGS.get(name):
         raise CrawlError(f"{typed!r} is no argument: write -s {setting}=VALUE.")
     raise unknown("argument", typed, among)
 

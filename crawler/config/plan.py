@@ -75,6 +75,8 @@ def plan_for_generic(
     for name in spider.settings:
         if argument_name(name) in ARGUMENTS:
             raise CrawlError(f"{name} is an argument: write -a {argument_name(name)}=VALUE.")
+        if name == "delay":
+            raise CrawlError("delay is no setting: write -s DOWNLOAD_DELAY=VALUE.")
     given = _from_settings(spider)
     if str(depth := spider.settings["DEPTH_LIMIT"]) != "0":
         given.setdefault("max_depth", depth)

@@ -10,6 +10,7 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from scrapy_redis.connection import SETTINGS_PARAMS_MAP
 
 from crawler.config import values
+from crawler.config.setting_names import check_setting_names
 from crawler.errors import CrawlError
 from crawler.processes import most_requests
 from crawler.redis_io.address import RedisAddress
@@ -138,6 +139,7 @@ def read_config(settings: BaseSettings) -> Config:
 
     if _MISTAKE in settings:
         raise CrawlError(settings[_MISTAKE])
+    check_setting_names(settings)
     redis, private = redis_for(settings)
     return Config(
         redis=redis,

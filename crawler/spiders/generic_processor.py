@@ -15,6 +15,7 @@ from crawler.frontier.probe_hosts import draw_probe_hosts
 from crawler.jobs.finding import start_url_list
 from crawler.spiders.generic_replay import GenericReplay
 from crawler.spiders.revisits.weighing import keep_weighing, needs_weights, weigh
+from crawler.spiders.unfed import advice_on_feeds
 from crawler.state.forms import FormStore
 from crawler.state.schedule import Schedule
 from crawler.web.urls import Url
@@ -38,6 +39,7 @@ class GenericProcessor(Processor):
             frontier.connection, context.config, context.plan, frontier.job.name
         )
         self._unadmitted: list[Url] = []
+        self._feed_advice = ""
         self._plugins = plugins_for(context)
         self._parser = parser_class(context, self._plugins.wants_anchors)
         self._pages = PageProcessor(context, self._parser, self._plugins)
@@ -71,7 +73,12 @@ class GenericProcessor(Processor):
             await frontier.revive_all("failed")
         if frontier.job.recrawl.policy:
             return True
-        return frontier.job.identity.forms and bool(await FormStore(frontier).unfinished())
+        has_forms = frontier.job.identity.forms and bool(await FormStore(frontier).unfinished())
+        is_over = (
+            not (has_forms or self.context.plan.has_start_requests) and await frontier.ending()
+        )
+        self._feed_advice = await advice_on_feeds(self.context, bool(is_over))
+        return has_forms
 
     async def prepare(self) -> None:
         recrawl = self._frontier.job.recrawl
@@ -103,7 +110,7 @@ class GenericProcessor(Processor):
         return await self._pages.unfollowed.counts()
 
     async def findings(self) -> dict[str, str]:
-        return await self._plugins.findings()
+        return await self._plugins.findings() | {"Feed": self._feed_advice}
 
     async def close(self) -> None:
         await self._parser.close()

@@ -10,6 +10,7 @@ from crawler.pages.fingerprint import Fingerprint, fingerprint_of, shingles_of
 from crawler.pages.first_edition import first_edition_of
 from crawler.pages.gist import gist_of
 from crawler.pages.lines import tidy
+from crawler.pages.lockstep import Steps, alone
 from crawler.pages.page import Page
 from crawler.pages.quality import Junk, flaw_of
 from crawler.web.traps import pattern_of
@@ -28,6 +29,10 @@ class Marks(NamedTuple):
 
 def marks_of(document: Document, page: Page, edition: int = EDITION) -> Marks:
     """`edition` is that of the fingerprints which the job has stored."""
+    return alone(marking(document, page, edition))
+
+
+def marking(document: Document, page: Page, edition: int) -> Steps[Marks]:
     if edition == 1:
         page = first_edition_of(document.parse()) if page.has_new_text else page
         flat = Page(page.title, tidy(page.text), headings=page.headings, media=page.media)
@@ -37,7 +42,9 @@ def marks_of(document: Document, page: Page, edition: int = EDITION) -> Marks:
         own_text = flat.text if page.own_text is None else _flat(page.own_text)
     has_words = document.is_html or page.text
     gist = gist_of(flat, document.url) if has_words else xxh3_64_digest(document.body)
+    yield
     shingles = shingles_of(own_text)
+    yield
     if flaw := flaw_of(flat, shingles):
         fingerprint = None
     elif edition == 1:

@@ -10,6 +10,7 @@ from crawler.pages.elements import elements_of, remove_templates
 from crawler.pages.embedded import Embedding, embedded_hrefs, hrefs_in_css
 from crawler.pages.lines import as_typed
 from crawler.pages.links import LinkReader, distinct_urls
+from crawler.pages.lockstep import Steps, alone
 from crawler.pages.marks import EDITION
 from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
@@ -46,12 +47,15 @@ class PageReader:
 
     def read(self, document: Document) -> Page:
         """Raises TooDeep."""
+        return alone(self.reading(document))
+
+    def reading(self, document: Document) -> Steps[Page]:
         page, directives = Page(), directives_in(document.robots_tags, self.agent)
         links = LinkReader(page, document.url, self.canonicalizer, self.obeys_nofollow)
         if document.link_header or document.refresh_header:
             links.read_headers(document.link_header, document.refresh_header)
         if document.is_html:
-            directives |= self._read_html(document, page, links)
+            directives |= yield from self._reading_html(document, page, links)
         elif document.kind in ("text/css", _SVG) and Embedding.ASSETS in self.embedding:
             resolver = LinkResolver(document.url.href, self.canonicalizer)
             page.embedded = distinct_urls(_hrefs_in_asset(document), resolver, document.url, page)
@@ -60,6 +64,7 @@ class PageReader:
         if self.details and not page.details:
             self.add_details(page, document, PlainContent(page.text))
         page.noindex = bool(directives & {"noindex", "none"})
+        yield
         if self.places and not page.noindex:
             page.sample, page.teaser_edges = sample_of(document, page), []
         if directives & {"nofollow", "none"} and page.links and self.obeys_nofollow:
@@ -72,11 +77,15 @@ class PageReader:
             page.details = details_of(document, content, self.agent)
             page.details.markdown = content.markdown
 
-    def _read_html(self, document: Document, page: Page, links: LinkReader) -> set[str]:
-        url, tree = document.url, parse_tree(document.source)
+    def _reading_html(self, document: Document, page: Page, links: LinkReader) -> Steps[set[str]]:
+        """Returns the directives of its `meta` elements."""
+        url, source = document.url, document.source
+        yield
+        tree = parse_tree(source)
+        yield
         templates = list(tree.iter_elements("template"))
         if is_composed := any(SHADOW_ROOT in node.attrs for node in templates):
-            tree = parse_tree(with_shadow_roots_shown(document.source))
+            tree = parse_tree(with_shadow_roots_shown(source))
         embedded = list(embedded_hrefs(tree, self.embedding)) if self.embedding else []
         if templates:
             remove_templates(tree)
@@ -86,10 +95,11 @@ class PageReader:
         base_href = (base and self._href(base, url.href)) or url.href
         resolver = LinkResolver(base_href, self.canonicalizer, document.codec)
         followed = links.read_elements(tree, resolver, self.anchors)
+        yield
         if self.places:
             read_places(followed, resolver, page, self.placed)
             read_teasers(elements, resolver, url, page)
-        page.markup = document.source if self.anchors else ""
+        page.markup = source if self.anchors else ""
         if embedded:
             page.embedded = distinct_urls(embedded, resolver, url, page)
         ours = [
@@ -97,12 +107,14 @@ class PageReader:
             for node in elements.heads
             if node.tag == "meta" and (node.attr("name") or "").lower() in ("robots", self.agent)
         ]
+        yield
         if self.text:
             read_text(tree, page, elements)
             page.has_new_text |= is_composed
         else:
             read_title(tree, page)
         if self.main_text or self.main or self.details:
+            yield
             # Under a selector it is the text of fingerprints, which must not depend on the order.
             template = Template() if self.main or not self.templates else self.templates
             content = read_content(document, self.main, template)

@@ -34,6 +34,9 @@ _PARTS = re.compile(r"(https?://)(?:[^/@]*@)?(\[[^\]]*\]|[^/:]*)([^#]*)")
 _ROUTE = re.compile(r"[^#]*+(#(?:!/?+|/)[^#]+)").match
 # A link that is absolute or starts with a path cannot refer to its page's file name or query.
 _REPLACES_FILE_NAME = re.compile(r"https?://|[\w./%-][^:]*$").match
+_UPWARDS = re.compile(r"(?:\.\./)+(?=\w)").match
+_IS_ROOTED = re.compile(r"/|https?://").match
+_SLASHES_OF_ROOT = "http://host/".count("/")
 _NEEDS_NO_CANONICALISING = re.compile(r"[A-Za-z0-9/:._~-]*").fullmatch
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _CACHED_URLS, _LONGEST_CACHED = 50_000, 500
@@ -135,7 +138,17 @@ class UrlCanonicalizer:
         return rekeyed if isinstance(rekeyed, Url) else url
 
     def _in_folder(self, text: str, folder: str) -> Url | BadLink | None:
-        return self.read(text, folder) if _REPLACES_FILE_NAME(text) else None
+        if not _REPLACES_FILE_NAME(text):
+            return None
+        # Pages in many folders have the same links, so each is read from as high up as it can be.
+        if ups := _UPWARDS(text):
+            depth = folder.count("/") - _SLASHES_OF_ROOT
+            text, above = text[ups.end() :], folder.rsplit("/", min(ups.end() // 3, depth) + 1)[0]
+        else:
+            above = origin_of(folder) if _IS_ROOTED(text) else None
+        if above and (ups or f"{above}/" != folder):
+            return self.read_in_folder(text, f"{above}/")
+        return self.read(text, folder)
 
     def _url(self, absolute: str, session_ids: Collection[str] = ()) -> Url | BadLink:
         if not (parts := _PARTS.match(absolute)):
@@ -203,7 +216,7 @@ class LinkResolver:
         """A page repeats its links, and several steps ask for each."""
         self._read, self._read_in_folder = canonicalizer.read, canonicalizer.read_in_folder
         self._query_codec = None if codec.startswith(("utf-", "replacement")) else codec
-        path = base.partition("?")[0]
+        path = base.partition("#")[0].partition("?")[0]
         self._folder = path[: path.rindex("/") + 1]
 
     def _resolve(self, href: str) -> Url | BadLink:

@@ -18,7 +18,8 @@ from msgspec import Raw, Struct, msgpack
 from msgspec.structs import replace
 
 from crawler.pages.document import Document
-from crawler.pages.marks import Marks, marks_of
+from crawler.pages.lockstep import Steps, alone, in_lockstep
+from crawler.pages.marks import Marks, marking
 from crawler.pages.page import Page
 from crawler.pages.reader import PageReader
 from crawler.pages.signature import page_signature
@@ -59,8 +60,14 @@ _READINGS = msgpack.Decoder(list[Reading | None])
 
 
 def read_and_mark(reader: PageReader, document: Document) -> Reading:
-    page = reader.read(document)
-    marks = marks_of(document, page, reader.edition) if reader.text else None
+    return alone(_reading(reader, document))
+
+
+def _reading(reader: PageReader, document: Document) -> Steps[Reading]:
+    page = yield from reader.reading(document)
+    yield
+    marks = (yield from marking(document, page, reader.edition)) if reader.text else None
+    yield
     signature = page_signature(page, marks.gist, document.url) if marks else ""
     page.own_text, page.own_media = None, []  # They need not cross to the worker.
     return Reading(page, marks, signature)
@@ -207,18 +214,17 @@ def _serve(source: BinaryIO, sink: BinaryIO) -> None:
         sink.flush()
         if not (message := receive()):
             return
-        reply = msgpack.encode([_packed(reader, each) for each in orders.decode(message)])
+        reply = msgpack.encode(in_lockstep(_filling(each, reader) for each in orders.decode(message)))
 
 
-def _packed(reader: PageReader, order: _Order) -> Raw | None:
-    try:
-        reading = read_and_mark(reader, order.document)
-        if capture := order.capture:
-            body = order.document.body if order.shares_body else capture.body
-            reading.records = records_of(replace(capture, body=body))
-        return Raw(msgpack.encode(reading))
-    except Exception:
-        return None
+def _filling(order: _Order, reader: PageReader) -> Steps[Raw]:
+    reading = yield from _reading(reader, order.document)
+    yield
+    if capture := order.capture:
+        body = order.document.body if order.shares_body else capture.body
+        reading.records = records_of(replace(capture, body=body))
+        yield
+    return Raw(msgpack.encode(reading))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ The private names are in `_PRIVATE`, with the reason for each.
 import asyncio
 import logging
 from collections.abc import AsyncIterator
+from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
@@ -46,6 +47,7 @@ _UNDOCUMENTED = (
     "downloader.handlers.download_request_async",
     "downloader.middleware.download_async",
     "scraper.call_spider_async",
+    "scraper.spidermw.methods",
     "scraper.spidermw.scrape_response_async",
     "scraper.start_itemproc_async",
 )
@@ -152,13 +154,21 @@ class Engine:
         """What the callback or the errback yields, after the spider middlewares."""
         middlewares, call = self._engine.scraper.spidermw, self._engine.scraper.call_spider_async
         output: AsyncIterator[Any]
-        if isinstance(result, Response):
+        if not self._has_spider_middlewares:
+            output = as_async_generator(await call(result, request))
+        elif isinstance(result, Response):
             output = await middlewares.scrape_response_async(call, result, request)
         elif _ERRBACKS_HAVE_MIDDLEWARES:
             output = await middlewares._scrape_failure_async(call, result, request)
         else:
             output = as_async_generator(await call(result, request))
         return output
+
+    @cached_property
+    def _has_spider_middlewares(self) -> bool:
+        """Even with none, each item would pass five generators."""
+        methods = self._engine.scraper.spidermw.methods
+        return any(any(methods[name]) for name in methods if name != "process_start")
 
     def report_spider_error(
         self, error: Exception, result: Response | Failure, request: Request

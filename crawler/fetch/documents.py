@@ -7,8 +7,13 @@ from crawler.web.media import media_type
 from crawler.web.sniffing import is_vague, sniffed_type
 from crawler.web.urls import Url
 
+# Scrapy is slow to find that a header is missing, and most pages have none of these.
+_INSTRUCTIONS = frozenset([b"link", b"x-robots-tag", b"refresh"])
+
 
 def document_of(url: Url, body: bytes, headers: Headers) -> Document:
+    if _INSTRUCTIONS.isdisjoint(map(bytes.lower, headers)):
+        return Document(url, content_type_of(headers), body)
     links = ",".join(header_values(headers, "Link"))
     robots_tags = header_values(headers, "X-Robots-Tag")
     refresh = (headers.get(b"Refresh") or b"").decode(errors="replace")

@@ -40,8 +40,7 @@ class Hop:
 
 
 def redirect_target(response: Response) -> Url | None:
-    location = response.headers.get(b"Location")
-    if response.status not in REDIRECTS or not location:
+    if response.status not in REDIRECTS or not (location := response.headers.get(b"Location")):
         return None
     return parse_url(quote_from_bytes(location, _PRINTABLE), response.url)
 

@@ -1,7 +1,8 @@
 """Bot challenges and maintenance notices, as far as one answer alone shows them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Mapping
+from typing import Any
 
 from crawler.pages.document import Document
 from crawler.pages.nesting import TooDeep
@@ -81,9 +82,11 @@ _TITLE_PARTS = re.compile(r"\s+[-|:·»–—]\s+|\|")
 _NAME_IN_MARKUP = re.compile(rb"<(?:title|h1|TITLE|H1)[^<>]{0,200}>([^<]{1,200})")
 
 
-def challenge_in_headers(value_of: Callable[[bytes], bytes | None]) -> str | None:
-    for name, (firm, values) in _HEADERS.items():
-        if (value := value_of(name)) and value.strip().lower() in values:
+def challenge_in_headers(headers: Mapping[bytes, Any]) -> str | None:
+    """`headers` finds a name in any letter case."""
+    for name in filter(_HEADERS.__contains__, map(bytes.title, headers)):
+        firm, values = _HEADERS[name]
+        if (headers.get(name) or b"").strip().lower() in values:
             return f"{CHALLENGE} ({firm})"
     return None
 

@@ -72,6 +72,6 @@ def _row(marked: str) -> str:
 
 
 def _blocks(marked: str) -> str:
-    if len(marked) > _TIDIED_AT_ONCE:
-        return "\n".join(filter(None, map(tidy, marked.split(LINE))))
-    return "\n".join(map(" ".join, filter(None, map(str.split, marked.split(LINE)))))
+    lines = filter(None, map(str.strip, marked.split(LINE)))
+    # Most are tidy as they are: of all white space, only the space is printable.
+    return "\n".join([x if x.isprintable() and "  " not in x else tidy(x) for x in lines])

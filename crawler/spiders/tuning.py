@@ -1,6 +1,7 @@
 """Spares Scrapy work that it would do in vain, for every page or at every start."""
 
 import logging
+from collections.abc import Iterator
 from typing import Any
 
 from scrapy.logformatter import LogFormatter, LogFormatterResult
@@ -8,6 +9,9 @@ from scrapy.settings import BaseSettings
 from scrapy.statscollectors import MemoryStatsCollector
 from scrapy.utils.log import get_scrapy_root_handler
 
+from crawler.fetch.proxies import proxies_in_environment
+
+_ADD_ON = "crawler.addon.Crawlrank"
 _COMPRESSION = "crawler.fetch.compression.CompressionMiddleware"
 _COOKIES = "crawler.scheduling.sessions.RequestCookies"
 _SWITCHED = {"COOKIES_ENABLED": "CookiesMiddleware", "REMOTE_CONTROL_ENABLED": "RemoteControl"}
@@ -20,6 +24,7 @@ def without_unused(settings: BaseSettings, is_subclass: bool) -> dict[str, Any]:
         "TunnelError",
         *(() if is_subclass else ("OffsiteMiddleware", "CookiesMiddleware")),
         *(name for switch, name in _SWITCHED.items() if not settings[switch]),
+        *(() if is_subclass or _has_other_components(settings) else _idle_middlewares(settings)),
     )
     bases = {
         base: {path: n for path, n in settings[base].items() if not str(path).endswith(unused)}
@@ -30,6 +35,26 @@ def without_unused(settings: BaseSettings, is_subclass: bool) -> dict[str, Any]:
         bases["DOWNLOADER_MIDDLEWARES_BASE"][_COOKIES] = 701
     errors = [e for e in settings.getlist("RETRY_EXCEPTIONS") if not str(e).endswith(unused)]
     return {**bases, "RETRY_EXCEPTIONS": errors}
+
+
+def _has_other_components(settings: BaseSettings) -> bool:
+    """Any of them may make requests, or put something into their `meta`."""
+    kinds = (
+        "ADDONS",
+        "DOWNLOADER_MIDDLEWARES",
+        "SPIDER_MIDDLEWARES",
+        "ITEM_PIPELINES",
+        "EXTENSIONS",
+    )
+    return any(path != _ADD_ON for kind in kinds for path in settings.getdict(kind))
+
+
+def _idle_middlewares(settings: BaseSettings) -> Iterator[str]:
+    yield "UriUserInfoMiddleware"  # The frontier's URLs have none.
+    if not (settings["HTTPAUTH_USER"] or settings["HTTPAUTH_PASS"]):
+        yield "HttpAuthMiddleware"
+    if not proxies_in_environment():
+        yield "HttpProxyMiddleware"
 
 
 class QuietFormatter(LogFormatter):

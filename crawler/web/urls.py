@@ -141,13 +141,12 @@ class UrlCanonicalizer:
         if not _REPLACES_FILE_NAME(text):
             return None
         # Pages in many folders have the same links, so each is read from as high up as it can be.
+        depth = folder.count("/") - _SLASHES_OF_ROOT
         if ups := _UPWARDS(text):
-            depth = folder.count("/") - _SLASHES_OF_ROOT
-            text, above = text[ups.end() :], folder.rsplit("/", min(ups.end() // 3, depth) + 1)[0]
-        else:
-            above = origin_of(folder) if _IS_ROOTED(text) else None
-        if above and (ups or f"{above}/" != folder):
-            return self.read_in_folder(text, f"{above}/")
+            above, *_ = folder.rsplit("/", min(ups[0].count("/"), depth) + 1)
+            return self.read_in_folder(text[ups.end() :], f"{above}/")
+        if _IS_ROOTED(text) and depth:
+            return self.read_in_folder(text, f"{origin_of(folder)}/")
         return self.read(text, folder)
 
     def _url(self, absolute: str, session_ids: Collection[str] = ()) -> Url | BadLink:

@@ -214,7 +214,9 @@ def _serve(source: BinaryIO, sink: BinaryIO) -> None:
         sink.flush()
         if not (message := receive()):
             return
-        reply = msgpack.encode(in_lockstep(_filling(each, reader) for each in orders.decode(message)))
+        reply = msgpack.encode(
+            in_lockstep(_filling(each, reader) for each in orders.decode(message))
+        )
 
 
 def _filling(order: _Order, reader: PageReader) -> Steps[Raw]:

@@ -53,7 +53,7 @@ def test_a_challenge_is_known_by_its_markup(body, firm):
 def test_a_wall_is_known_by_its_words_its_header_or_its_address():
     assert wall_of(html(title="Just a moment…", text="Enable cookies.").body) == "bot challenge"
     assert wall_of("<h1>We’ll be back soon!</h1>") == "maintenance notice"
-    assert challenge_in_headers({b"Cf-Mitigated": b"challenge"}.get) == "bot challenge (Cloudflare)"
+    assert challenge_in_headers({b"Cf-Mitigated": b"challenge"}) == "bot challenge (Cloudflare)"
     assert wall_at(url("/maintenance.html?from=a"), url("/a"), False) == "maintenance notice"
     assert wall_at(url("/.within.website/?redir=a"), url("/a"), False) == "bot challenge"
     assert not wall_at(url("/maintenance/"), url("/maintenance"), False)

@@ -34,9 +34,11 @@ def test_only_http_urls_are_urls(href):
 def test_the_cache_by_folder_never_changes_a_result():
     rng = random.Random(0)
     pieces = ["", " ", "\t", "http:", "h\nttp:", "/", "\\", "?", "#", ".", "..", "x", "%2e", ":"]
-    for _ in range(5000):
-        href = "".join(rng.choices(pieces, k=rng.randrange(5)))
-        assert LinkResolver(BASE).resolve(href) == USUAL_CANONICALIZER.read(href, BASE), repr(href)
+    pieces += ["../", "../", "http://", "https://x/"]
+    bases = [BASE, "http://example.org/", "https://example.org:8/a//b/c/", f"{BASE[:-6]}#/c/d/e"]
+    for _ in range(10_000):
+        href, base = "".join(rng.choices(pieces, k=rng.randrange(6))), rng.choice(bases)
+        assert LinkResolver(base).resolve(href) == USUAL_CANONICALIZER.read(href, base), repr(href)
 
 
 @pytest.mark.parametrize(

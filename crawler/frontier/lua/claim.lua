@@ -258,6 +258,7 @@ local function is_wanted(rank)
 end
 
 local function fill_batch()
+  local last_filed
   for _ = 1, args.count + partition.SLICE do
     if #batch >= args.count then
       return
@@ -268,11 +269,12 @@ local function fill_batch()
     end
     local host = hosts.load(members.name_in(member))
     -- The rules, or its site's share, may have changed since the host was filed.
-    local new_rank = hosts.file(host)
+    local new_rank = host == last_filed and rank or hosts.file(host)
     if host.set == set and new_rank <= rank then
       take_from(host)
       hosts.file(host)
     end
+    last_filed = host
   end
 end
 

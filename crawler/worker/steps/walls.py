@@ -87,7 +87,7 @@ class Walls:
     def _wall_in(self, fetched: Fetched) -> str | None:
         lease, response = fetched.lease, fetched.response
         assert response
-        if wall := challenges.challenge_in_headers(response.headers.get):
+        if wall := challenges.challenge_in_headers(response.headers):
             return wall
         if target := redirect_target(response):
             return challenges.wall_at(target, lease.url, response.status in PERMANENT)

@@ -1,0 +1,25 @@
+import pytest
+
+from crawler.pages.lockstep import alone, in_lockstep
+
+
+def work(name, steps, log, error=None):
+    for step in range(steps):
+        log.append(f"{name}{step}")
+        yield
+    if error:
+        raise error
+    return name
+
+
+def test_each_step_is_taken_for_all_before_the_next_and_a_failure_is_its_own():
+    log = []
+    works = [work("a", 3, log), work("b", 1, log, ValueError()), work("c", 0, log)]
+    assert in_lockstep([*works, work("d", 2, log)]) == ["a", None, "c", "d"]
+    assert log == ["a0", "b0", "d0", "a1", "d1", "a2"]
+
+
+def test_work_that_is_done_alone_raises():
+    assert alone(work("a", 2, [])) == "a"
+    with pytest.raises(KeyError):
+        alone(work("a", 2, [], KeyError()))

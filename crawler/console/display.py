@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
+from crawler.config.hints import Hints
 from crawler.console.terminal import unless_closed
 from crawler.frontier.messages import Counts
 from crawler.text import printable
@@ -117,6 +118,7 @@ def _log_handler() -> logging.Handler | None:
 class Display:
     def __init__(self, settings: "BaseSettings") -> None:
         self._for_parent = bool(settings.get(WORKER_NUMBER))
+        self._hints = Hints.of(settings)
         self._interval = settings.getfloat("LOGSTATS_INTERVAL")
         handler = _log_handler()
         self._logs_to_stderr = getattr(handler, "stream", None) is sys.stderr
@@ -136,7 +138,8 @@ class Display:
         else:
             if event.kind in ("summary", "error"):
                 self.close()
-            self._say(printable(event.text), is_error=event.kind == "error")
+            text = printable(self._hints.respell(event.text))
+            self._say(text, is_error=event.kind == "error")
 
     def note(self, text: str) -> None:
         self.show(Event("note", text))

@@ -158,7 +158,7 @@ def test_the_short_command_and_the_long_reach_one_job_and_tell_how_to_get_its_pa
     first = bench.command(
         site.url, "--max-pages", "5", "--delay", "0", "-s", "CRAWL_DIR=else where"
     )
-    first.succeeds()
+    assert "or --max-pages none" in first.succeeds().log
     mistyped.fails_with("Did you mean DOWNLOAD_DELAY?")
     assert len(site.paths) == 5
 
@@ -170,5 +170,6 @@ def test_the_short_command_and_the_long_reach_one_job_and_tell_how_to_get_its_pa
     over = bench.crawl(site.url, "-o", "rest.jsonl", "-o", "pages.json", **scrapy)
     assert "add -a fresh=true" in over.log
     export = shlex.split(re.search("For the stored pages: (.*)", over.log)[1])
-    bench.run(BIN / export[0], *export[1:]).succeeds()
+    assert export[0].endswith("scrapy")
+    bench.run(*export).succeeds()
     assert len((bench.folder / "pages.jsonl").read_text().splitlines()) == 9

@@ -12,12 +12,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
-from scipy.sparse import csr_array
-
 from crawler.redis_io.address import RedisAddress
 from crawler.redis_io.connection import Connection
 from crawler.strategies.pagerank import pagerank
+from crawler.strategies.sparse import Matrix
 from tests.support.bench import Bench
 from tests.support.clusters import RedisCluster
 from tests.support.driver import Driver, node_of
@@ -28,9 +26,6 @@ HOSTS, WORKERS, AT_A_TIME, FETCH_SECONDS = 250, 2, 16, 0.1
 
 async def pagerank_held(url, links, partitions):
     """After a tenth of the graph under OPIC, with its pages dealt out to the hosts in turn."""
-    ends = np.cumsum([0, *map(len, links)])
-    matrix = csr_array((np.ones(ends[-1]), np.concatenate(links).astype(int), ends))
-    matrix.resize(len(links), len(links))
     connection, order, budget = Connection(RedisAddress(url), 0), [], len(links) // 10
     name = f"job{time.time_ns()}"
     driver = await Driver.create(connection, partitions, "opic", name, HOSTS)
@@ -47,7 +42,7 @@ async def pagerank_held(url, links, partitions):
 
     await asyncio.gather(*(work() for _ in range(WORKERS)))
     await connection.close()
-    return pagerank(matrix)[order[:budget]].sum() / len(links)
+    return pagerank(Matrix.of_lists(links))[order[:budget]].sum() / len(links)
 
 
 def hosts_that_move(bench):

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from crawler.replay.corpus import Corpus, Kind
 from crawler.replay.new_content import NewContent
@@ -16,6 +15,7 @@ from crawler.replay.simulation import Replay
 from crawler.strategies import Options, Parent, Strategy
 from crawler.strategies.graph import Floats
 from crawler.strategies.pagerank import pagerank
+from crawler.strategies.sparse import Matrix
 from crawler.web.urls import Url
 
 ORACLE = "oracle"
@@ -117,8 +117,6 @@ def _running_total(values: np.ndarray) -> Floats:
 
 def _true_ranks(corpus: Corpus) -> Floats:
     """Of the nodes that can be requested. They add up to 1."""
-    targets = np.fromiter(itertools.chain.from_iterable(corpus.links), np.int64)
-    ends = np.cumsum([0, *map(len, corpus.links)])
-    links = csr_array((np.ones(len(targets)), targets, ends), shape=(len(corpus.links),) * 2)
+    links = Matrix.of_lists(corpus.links)
     ranks: Floats = pagerank(links) * (np.array(corpus.kinds) != Kind.NOTHING)
     return ranks / float(ranks.sum())

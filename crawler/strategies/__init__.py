@@ -13,7 +13,7 @@ DEFAULT = "content"
 TOPICAL_DEFAULT = "learned"
 PLAIN_DEFAULT = "opic"
 """For crawls that do not read their pages. It was the default of the first release."""
-# Import paths, so that a crawl loads SciPy only if its strategy needs it.
+# Import paths, so that a crawl loads only what its own strategy needs.
 BUILT_IN = {
     "content": "crawler.strategies.content.strategy:Content",
     "bfs": "crawler.strategies.bfs:BreadthFirst",

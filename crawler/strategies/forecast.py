@@ -37,7 +37,7 @@ def imputed_ranks(graph: Graph) -> Floats:
     Each parent splits what it is handed into equal parts. One follows the links of each of its
     fetched children, one follows its own links, and one is a link back to itself.
     """
-    onward, back = graph.links, graph.links.T
+    onward, back = graph.adjacency(), graph.adjacency().T
     waiting, share = 1.0 - graph.fetched, 1 / np.maximum(graph.out_degree, 1)
     to_parents = waiting / np.maximum(back @ share, 1e-12)
     to_part = share / (onward @ (1 - waiting) + 2)
@@ -52,7 +52,7 @@ def imputed_ranks(graph: Graph) -> Floats:
 
 
 def _corrections(graph: Graph, ranks: Floats) -> dict[str, Floats]:
-    onward, back = graph.links, graph.links.T
+    onward, back = graph.adjacency(), graph.adjacency().T
     fetched = graph.fetched.astype(np.float64)
     tried = onward @ fetched  # How many of a page's links have been fetched.
     flow = ranks / np.maximum(graph.out_degree, 1)

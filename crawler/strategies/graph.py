@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
+from crawler.errors import CrawlError
 from crawler.strategies.row_format import HEADER, URL_END
+from crawler.strategies.sparse import Matrix
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Floats = NDArray[np.float64]
 
@@ -57,16 +61,24 @@ class Graph:
         self.seconds = self._by_node(headers["seconds"])
 
     @cached_property
-    def links(self) -> csr_array:
-        """`links[i, j]` is 1 if i links to j."""
-        return self.matrix(np.ones(len(self.targets)))
-
-    @cached_property
     def out_degree(self) -> NDArray[np.int64]:
         return np.bincount(self.sources, minlength=self.size)
 
-    def matrix(self, weights: Floats) -> csr_array:
+    def adjacency(self, weights: Floats | None = None) -> Matrix:
+        """At `i, j` it has 1 if i links to j, or that link's weight."""
+        return Matrix((self.size, self.size), self.sources, self.targets, weights)
+
+    @cached_property
+    def links(self) -> "csr_array":
+        """`adjacency()` as a SciPy matrix, for users' strategies."""
+        return self.matrix(np.ones(len(self.targets)))
+
+    def matrix(self, weights: Floats) -> "csr_array":
         """`links`, with a weight for each link."""
+        try:
+            from scipy.sparse import csr_array
+        except ImportError:
+            raise CrawlError("graph.links needs SciPy: pip install 'crawlrank[scipy]'") from None
         ends = np.cumsum(self.out_degree)
         return csr_array((weights, self.targets, np.append(0, ends)), shape=(self.size,) * 2)
 

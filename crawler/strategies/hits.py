@@ -24,9 +24,9 @@ class Hits(GraphStrategy):
         return [weight / len(links)] * len(links)
 
     def rank(self, graph: Graph) -> Floats:
-        links = graph.links
+        links = graph.adjacency()
         if self.options.topic:
-            links = graph.matrix(graph.relevance[graph.sources] + LEAST_WEIGHT)
+            links = graph.adjacency(graph.relevance[graph.sources] + LEAST_WEIGHT)
         hubs: Floats = np.ones(graph.size)
         for _ in range(ROUNDS):
             authorities: Floats = links.T @ hubs

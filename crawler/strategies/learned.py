@@ -8,13 +8,12 @@ second one predicts whether the URL gives no new content, as one that edits or l
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
-from scipy.sparse.linalg import lsqr
 
 from crawler.strategies import learned_facts, neighbours
 from crawler.strategies.base import GraphStrategy, Options, Parent
 from crawler.strategies.graph import Floats, Graph
 from crawler.strategies.learned_facts import ANCHOR, CONTEXT, FULL, SLOTS, TERMS
+from crawler.strategies.sparse import Matrix, ridge
 from crawler.strategies.waste import blame_for, content_of, penalty_for, waste_of
 from crawler.web.urls import Url
 
@@ -83,13 +82,11 @@ class Learned(GraphStrategy):
 
         # Useless pages would teach that the topic's own words in a URL are a bad sign.
         taught = taught[use[taught] > 0]
-        known, weights = features[taught], _prior()
+        known, weights = features.take_rows(taught), _prior()
         for _ in range(3 if len(taught) else 0):  # Each round carries rewards one page further up.
             guesses = features @ weights * (1 - waste)
             values = _values(graph, finder, relevance * content, guesses)
-            weights = (
-                _prior() + lsqr(known, values[taught] - known @ _prior(), RIDGE, iter_lim=20)[0]
-            )
+            weights = _prior() + ridge(known, values[taught] - known @ _prior(), RIDGE)
         vocabulary = _vocabulary(page_facts, relevance[pages])
         self.model = np.concatenate([weights, blame, vocabulary]).astype("<f4").tobytes()
 
@@ -135,9 +132,7 @@ def _by_vocabulary(facts: np.ndarray, vocabulary: Floats) -> Floats:
     return worth
 
 
-def _features(
-    graph: Graph, is_evidence: np.ndarray, rewards: Floats, finder: np.ndarray
-) -> csr_array:
+def _features(graph: Graph, is_evidence: np.ndarray, rewards: Floats, finder: np.ndarray) -> Matrix:
     share = is_evidence / np.maximum(graph.sum_over_links_in(is_evidence), 1)[graph.targets]
     passed, facts = rewards[graph.sources], graph.link_facts
     columns = [
@@ -147,12 +142,11 @@ def _features(
         graph.sum_over_links_in(facts[:, CONTEXT] / FULL * share),
     ]
     link, column = np.nonzero(facts[:, TERMS] * is_evidence[:, None])
-    places = (graph.targets[link], facts[link, column + TERMS.start].astype(np.int32))
-    terms = csr_array((share[link], places), shape=(graph.size, SLOTS))
+    slots = facts[link, column + TERMS.start].astype(np.intp)
+    terms = Matrix((graph.size, SLOTS), graph.targets[link], slots, share[link]).merged()
     # The way to a URL's first parent, too: "Publications" may matter only under "People".
-    found = np.flatnonzero(finder >= 0)
-    upward = csr_array((np.ones(len(found)), (found, finder[found])), shape=(graph.size,) * 2)
-    return csr_array(hstack([csr_array(np.column_stack(columns)), terms, upward @ terms], "csr"))
+    upward = terms.take_rows(finder)
+    return Matrix.side_by_side(Matrix.of_dense(np.column_stack(columns)), terms, upward)
 
 
 def _first_parents(graph: Graph, is_evidence: np.ndarray) -> np.ndarray:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from crawler.strategies.base import GraphStrategy, Merge, Parent
 from crawler.strategies.graph import Floats, Graph
 from crawler.strategies.opic import DAMPING
+from crawler.strategies.sparse import Matrix
 from crawler.web.urls import Url
 
 TOLERANCE = 1e-6
@@ -22,11 +22,11 @@ class PartialPageRank(GraphStrategy):
         return [parent.score * DAMPING / len(links)] * len(links)
 
     def rank(self, graph: Graph) -> Floats:
-        return pagerank(graph.links)
+        return pagerank(graph.adjacency())
 
 
-def pagerank(links: csr_array) -> Floats:
-    share = DAMPING / np.maximum(np.diff(links.indptr), 1)
+def pagerank(links: Matrix) -> Floats:
+    share = DAMPING / np.maximum(np.bincount(links.rows, minlength=links.shape[0]), 1)
     ranks: Floats = np.ones(links.shape[0])
     change = 1.0
     while change > TOLERANCE:

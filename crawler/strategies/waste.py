@@ -1,12 +1,11 @@
 """Which links waste a request: those that fail, edit or log in, and lists of what is known."""
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.linalg import lsqr
 
 from crawler.strategies.content.messages import reward_for
 from crawler.strategies.graph import Floats
 from crawler.strategies.learned_facts import SLOTS, TERMS, TERMS_PER_LINK
+from crawler.strategies.sparse import Matrix, ridge
 
 PENALTY, LEAST_USE, RIDGE = 2.0, 0.01, 1.0
 # So that a shape takes the blame for a wasted request, and not the title in its URL.
@@ -34,10 +33,8 @@ def blame_for(facts: np.ndarray, waste: Floats) -> Floats:
         return np.zeros(SLOTS)
     slots = facts[:, TERMS.start :]
     link, column = np.nonzero(slots)
-    entries = (_weights_of(slots)[column], (link, slots[link, column]))
-    looks = csr_array(entries, shape=(len(facts), SLOTS))
-    blame: Floats = lsqr(looks, waste, RIDGE, iter_lim=20)[0]
-    return blame
+    used = slots[link, column].astype(np.intp)
+    return ridge(Matrix((len(facts), SLOTS), link, used, _weights_of(slots)[column]), waste, RIDGE)
 
 
 def waste_of(facts: np.ndarray, blame: Floats) -> Floats:

@@ -7,12 +7,12 @@ from collections import Counter
 import numpy as np
 import pytest
 from msgspec.structs import replace
-from scipy.sparse import csr_array
 
 from crawler.frontier.inspection import read_records
 from crawler.frontier.messages import Ending, FetchStatus, Outcome, Result, Seen
 from crawler.state.schedule import Schedule
 from crawler.strategies.pagerank import pagerank
+from crawler.strategies.sparse import Matrix
 from tests.support.cash import total_cash
 from tests.support.driver import distances, node_of, node_url, random_graph
 
@@ -156,7 +156,7 @@ async def test_opics_history_converges_to_pagerank(new_job):
         found = {record.key: record.history async for record in read_records(driver.frontier)}
         return np.array([found[node_url(node, 5).key] for node in nodes])
 
-    ranks = pagerank(csr_array(links))
+    ranks = pagerank(Matrix.of_dense(links))
     for visits in range(2000, 60_000, 2000):
         histories = await histories_after(visits)
         if (error := np.abs(histories / histories.mean() - ranks).mean()) < 0.02:

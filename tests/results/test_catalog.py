@@ -3,7 +3,6 @@ import shutil
 
 import numpy as np
 import pytest
-from scipy.sparse import csr_array
 
 from crawler.results.catalog import open_catalog
 from crawler.results.entries import State
@@ -11,6 +10,7 @@ from crawler.results.importance import importance_of
 from crawler.store.folder import claim_folder
 from crawler.store.page_log import PageLine, PageLog
 from crawler.strategies.pagerank import pagerank
+from crawler.strategies.sparse import Matrix
 from tests.support.driver import random_graph
 
 
@@ -75,7 +75,7 @@ def test_importance_is_pagerank_and_passes_through_redirects(folder, seed):
         log.write(line(f"to-{node}", status=301, links=[f"http://h/{node}"]))
     with open_catalog(folder) as catalog:
         ranks = importance_of(catalog)[[catalog.node_of(f"http://h/{node}") for node in graph]]
-    assert ranks == pytest.approx(pagerank(csr_array(links)), rel=1e-4)
+    assert ranks == pytest.approx(pagerank(Matrix.of_dense(links)), rel=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -8,6 +8,8 @@ import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
 from functools import cache
 
+from crawler.namesakes import for_child
+
 # A third reader would only wait for its worker.
 MOST_READERS = 2
 
@@ -46,7 +48,7 @@ def scrapy_command(
 
 def python_environment() -> dict[str, str]:
     """So that a child finds the same project and modules as this process."""
-    return {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    return {**os.environ, **for_child([*filter(None, sys.path)])}
 
 
 @contextlib.asynccontextmanager

@@ -82,9 +82,8 @@ def run_in_turn(plan, setting, results):
                 failures[trial] = outcome = str(error)
             else:
                 results.add(trial, figures)
-                outcome = "{pages:,} pages in {seconds:.1f} s, {rate:.0f} a second".format(
-                    **figures
-                )
+                outcome = "{pages:,} pages in {seconds:.1f} s, {rate:.0f} a second, CPU {cpu:.2f} s"
+                outcome = outcome.format(**figures)
             print(f"{trial}, run {turn + 1} of {plan[trial]}: {outcome}", file=sys.stderr)
     return failures
 

@@ -23,6 +23,9 @@ _SCRAPY_REDIS = {
     "SCHEDULER": "scrapy_redis.scheduler.Scheduler",
     "DUPEFILTER_CLASS": "scrapy_redis.dupefilter.RFPDupeFilter",
 }
+# Scrapy's defaults, as a new project has them. Only the log and the two consoles are turned down.
+_ORDINARY = {"COOKIES_ENABLED": True, "RETRY_ENABLED": True, "ROBOTSTXT_OBEY": True}
+_ORDINARY |= {"ASYNCIO_EVENT_LOOP": None}
 
 
 def crawlrank(bench, server, **options):
@@ -65,4 +68,9 @@ PEERS = {
 CRAWLEE_CLIENTS = {
     "crawlee-httpx": partial(crawlee, client="HttpxHttpClient"),
     "crawlee-curl": partial(crawlee, client="CurlImpersonateHttpClient"),
+}
+CRAWL_SPIDERS = {
+    "spider-on-scrapy": partial(scrapy, **_ORDINARY),
+    "spider-on-scrapy-redis": partial(scrapy, **_ORDINARY | _SCRAPY_REDIS),
+    "crawlrank-add-on": partial(scrapy, **_ORDINARY, ADDONS='{"crawler.addon.Crawlrank": 0}'),
 }

@@ -30,7 +30,8 @@ def ratio_table(results):
         if {ratio.trial, ratio.against} <= results.runs.keys():
             above, below = ratio.terms(results)
             goals = (_goal(ratio, above / below, goal) for goal in (ratio.must, ratio.aim))
-            medians = f"{above:,.0f} against {below:,.0f} {ratio.remark(results)}"
+            digits = 1 if ratio.figure == "cpu" else 0
+            medians = f"{above:,.{digits}f} against {below:,.{digits}f} {ratio.remark(results)}"
             lines.append([ratio.title, f"{above / below:.2f}", *goals, medians])
     return _table(["Measure", "Ratio", "Must", "Aim", "Medians"], lines)
 

@@ -57,6 +57,14 @@ class Growth(Ratio):
         return "MB"
 
 
+class Cost(Ratio):
+    def reaches(self, value, goal):
+        return value <= goal
+
+    def remark(self, results):
+        return "CPU seconds"
+
+
 def _against_peers(site, ours, how, goals):
     title = f"{MANUALS[site].title}, {how}, against"
     return [
@@ -77,6 +85,17 @@ ROWS = {
     ),
     "one-core": _against_peers("jdk", "crawlrank-no-readers", "no reader process", {}),
     "postgresql": _against_peers("postgresql", "crawlrank", "all defaults", {}),
+    "add-on": [
+        Cost(
+            f"{MANUALS[site].title}, a `CrawlSpider` on the add-on, against {peer}",
+            f"{site}/crawlrank-add-on",
+            f"{site}/spider-on-{peer}",
+            must,
+            figure="cpu",
+        )
+        for site in ("python", "postgresql")
+        for peer, must in (("scrapy", 1.05), ("scrapy-redis", 1))
+    ],
     "strategies": [
         Ratio(f"`{name}` against `bfs`", f"jdk/crawlrank-{name}", "jdk/crawlrank-bfs", 0.8, 0.95)
         for name in STRATEGIES[1:]

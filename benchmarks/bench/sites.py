@@ -1,4 +1,4 @@
-"""The sites that are crawled: two real manuals, and generated webs of many hosts."""
+"""The sites that are crawled: three real manuals, and generated webs of many hosts."""
 
 import random
 from dataclasses import dataclass
@@ -40,6 +40,9 @@ MANUALS = {
     ),
     "postgresql": Manual(
         "PostgreSQL manual", "postgresql-doc-15", "html", "/tutorial.html", "/tutorial"
+    ),
+    "python": Manual(
+        "Python manual", "python3.11-doc", "html", "/tutorial/index.html", "/tutorial/"
     ),
 }
 

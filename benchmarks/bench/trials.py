@@ -1,6 +1,7 @@
 """A trial is one crawl, named SITE/CRAWLER. It gets a new Redis and nginx, and returns figures."""
 
 import re
+import resource
 import time
 from dataclasses import dataclass
 from functools import partial
@@ -28,26 +29,32 @@ class Setting:
         return generated_web(self.scratch, hosts // 40 if self.quick else hosts, pages_each)
 
 
-def _measure(server, start, watch=lambda workers: None):
-    started = time.monotonic()
+def _cpu_seconds(bench):
+    """Of Redis, and of the processes that have ended, with their children. Not of nginx."""
+    ended, redis = resource.getrusage(resource.RUSAGE_CHILDREN), bench.redis.client.info("cpu")
+    return ended.ru_utime + ended.ru_stime + sum(v for k, v in redis.items() if "thread" not in k)
+
+
+def _measure(bench, server, start, watch=lambda workers: None):
+    started, cpu_before = time.monotonic(), _cpu_seconds(bench)
     workers = start()
     while any(worker.popen.poll() is None for worker in workers):
         if time.monotonic() - started > _LONGEST_SECONDS:
             raise BenchError(f"The crawl did not end within {_LONGEST_SECONDS} s.")
         watch(workers)
         time.sleep(0.01)
-    seconds = time.monotonic() - started
+    seconds, cpu = time.monotonic() - started, _cpu_seconds(bench) - cpu_before
     for worker in workers:
         is_wget = Path(worker.popen.args[0]).name == "wget"
         if worker.popen.returncode not in (0, _WGET_SAW_A_BROKEN_LINK if is_wget else 0):
             raise BenchError(f"Exit status {worker.popen.returncode}:\n{worker.log[-2000:]}")
     account = server.account()
-    return account | {"seconds": seconds, "rate": account["pages"] / seconds}
+    return account | {"seconds": seconds, "cpu": cpu, "rate": account["pages"] / seconds}
 
 
 def on_manual(name, crawler, bench, setting, **options):
     server = Nginx(bench, manual(name, setting.quick))
-    return _measure(server, lambda: [crawler(bench, server, **options)])
+    return _measure(bench, server, lambda: [crawler(bench, server, **options)])
 
 
 def through_proxy(seconds, bench, setting, **options):
@@ -63,7 +70,7 @@ def on_web(size, bench, setting, latency=0, workers=1, watch=lambda workers: Non
     def start():
         return [bench.start(seeds, **_DEFAULTS | options) for _ in range(workers)]
 
-    figures = _measure(server, start, watch)
+    figures = _measure(bench, server, start, watch)
     if figures["missed"]:
         raise BenchError(f"Pages were not fetched, such as {figures['missed'][0]}.")
     return figures | {"hosts": len(server.seeds)}
@@ -98,7 +105,7 @@ _on_jdk = partial(on_manual, "jdk", crawlers.crawlrank)
 _latency_bound = partial(
     on_web, (2000, 3), latency=LATENCY, DOWNLOAD_DELAY=0, CONCURRENT_REQUESTS=crawlers.CONCURRENCY
 )
-_OTHERS = crawlers.PEERS | crawlers.CRAWLEE_CLIENTS
+_OTHERS = crawlers.PEERS | crawlers.CRAWLEE_CLIENTS | crawlers.CRAWL_SPIDERS
 TRIALS = {
     **{
         f"{site}/{name}": partial(on_manual, site, crawler)

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 from msgspec import Struct
 from scrapy import Request
@@ -19,7 +19,7 @@ from crawler.fetch.failures import cause_of, error_for_unsent, middleware_fault,
 from crawler.fetch.network import NetworkWatch
 from crawler.fetch.requests import Requests
 from crawler.fetch.robots import SharedRobots
-from crawler.fetch.slot import HostSlot
+from crawler.fetch.slot import HostSlot, Served
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.job import Job
 from crawler.frontier.messages import FetchStatus, HostAnswer, Lease, RobotsReport, Role, Task
@@ -79,6 +79,13 @@ class Fetched(Struct, frozen=True):
         url = parse_url(self.request.url) if set_cookies and self.request else None
         # A middleware or a robots.txt may lead elsewhere, and that host's jar is not the lease's.
         return cookies_from(set_cookies, url) if url and url.host == self.lease.host else []
+
+    def as_served(self, cookies: Sequence[Cookie]) -> Served | None:
+        """Once it has been screened. None if its outcome may make the host rest."""
+        status, answer = self.status, self.answer
+        if not (status and status.status) or status.status in (429, 503) or self.lease.is_walled:
+            return None
+        return None if answer and (answer.refusal or answer.is_control) else Served(status, cookies)
 
     @property
     def _headers(self) -> Headers:

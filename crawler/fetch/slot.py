@@ -2,12 +2,26 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple, TypeVar
 
-from crawler.frontier.messages import Lease
+from crawler.frontier.messages import FetchStatus, Lease, RequestSent
+from crawler.web.cookies import Cookie
+
+T = TypeVar("T")
 
 # How long after it has left a request is taken to have arrived, if no answer shows it sooner.
 TRAVEL_SECONDS = 0.1
+# An output is slow if it outlasts so many timers. Each takes a turn of the event loop, so neither a
+# busy worker nor one that stood still for a moment takes a quick output for slow.
+_TICKS, _TICK_SECONDS = 8, 0.003
+
+
+class Served(NamedTuple):
+    """What the host's next request must know of an answer that was no refusal."""
+
+    status: FetchStatus
+    cookies: Sequence[Cookie]
 
 
 class HostSlot:
@@ -16,13 +30,27 @@ class HostSlot:
     The worker makes it, and reads it however the lease ends.
     """
 
-    __slots__ = ("_is_used", "_report", "_seen_at", "is_free", "lease", "start_by")
+    __slots__ = (
+        "_is_used",
+        "_report",
+        "_seen_at",
+        "_timer",
+        "has_left",
+        "is_free",
+        "lease",
+        "served",
+        "start_by",
+    )
 
     def __init__(self, lease: Lease, start_by: float, report: Callable[["HostSlot"], None]) -> None:
         self.lease = lease
         self.start_by = start_by
         """Later than this, the worker may have stood still while its turn went to another."""
         self.is_free = False
+        self.served: Served | None = None
+        self.has_left = False
+        """Whether the host goes on as if the lease had ended."""
+        self._timer: asyncio.TimerHandle | None = None
         self._report = report
         self._is_used = False
         self._seen_at: float | None = None
@@ -37,6 +65,13 @@ class HostSlot:
     @property
     def next_request_at(self) -> float:
         return 0 if self._seen_at is None else self._seen_at + self.lease.delay
+
+    def news(self) -> RequestSent:
+        """For the frontier, before the lease has ended."""
+        lease, seen_ago = self.lease, self.seen_ago or 0
+        if self.has_left and self.served:
+            return RequestSent(lease.key, lease.token, seen_ago, True, *self.served)
+        return RequestSent(lease.key, lease.token, seen_ago, self.is_free)
 
     async def keep_pace(self) -> None:
         """Before one more request under the same lease."""
@@ -69,3 +104,24 @@ class HostSlot:
         """The lease will ask nothing more, so another request may take its place."""
         self.is_free = True
         self._report(self)
+
+    async def leave_if_slow(self, output: Awaitable[T]) -> T:
+        """Awaits the callback and the pipelines. If they are slow, the host does not wait for them.
+
+        For quick ones it does, so that its next URL is chosen with this page's links in view.
+        """
+        if self.served:
+            self._tick(_TICKS)
+        try:
+            return await output
+        finally:
+            if self._timer:
+                self._timer.cancel()
+                self._timer = None
+
+    def _tick(self, left: int) -> None:
+        if left:
+            self._timer = asyncio.get_running_loop().call_later(_TICK_SECONDS, self._tick, left - 1)
+        else:
+            self.has_left = True
+            self.free()

@@ -279,6 +279,9 @@ class RequestSent(Struct, frozen=True):
     token: str
     seen_ago: float
     is_answered: bool = False
+    fetch_status: FetchStatus | None = None
+    """Given, with the `cookies`, once the host is to go on as if the lease had ended."""
+    cookies: Sequence[Cookie] = ()
 
 
 class PartitionStatus(Struct, frozen=True):

@@ -137,7 +137,8 @@ class SharedPace:
         for sent in report.requests_sent:
             if request := self._under_way.get((sent.key, sent.token)):
                 # One at a time means until the outcome, which may ask for a rest.
-                is_over = sent.is_answered and request.lease.concurrency > 1
+                is_freed = sent.is_answered and request.lease.concurrency > 1
+                is_over = is_freed or sent.fetch_status is not None
                 self._note(request, now - sent.seen_ago, is_over)
         for outcome in report.outcomes:
             if request := self._under_way.get((outcome.key, outcome.token)):

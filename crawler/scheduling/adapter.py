@@ -48,7 +48,9 @@ class SpiderAdapter(Processor):
     async def process(self, slot: HostSlot) -> Outcome:
         fetched = await self.context.fetcher.fetch(slot, self.context.engine.download)
         fetched = self._walls.screen(fetched)
-        emitted = await self._emit(fetched)
+        cookies = cookies_to_share(fetched) if self._shares_cookies else ()
+        slot.served = fetched.as_served(cookies)
+        emitted = await slot.leave_if_slow(self._emit(fetched))
         failure = fetched.failure or emitted.failure
         if isinstance(emitted.failure, Released):
             failure = emitted.failure
@@ -61,7 +63,7 @@ class SpiderAdapter(Processor):
             links = links.plus(urls)
         result = PageResult(fetched, failure, links, page, classification)
         outcome = self.context.conclusion.outcome_of(result)
-        outcome.cookies = cookies_to_share(fetched) if self._shares_cookies else ()
+        outcome.cookies = cookies
         return outcome
 
     def seed_for(self, request: Request) -> Seed:

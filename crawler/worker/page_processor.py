@@ -55,8 +55,9 @@ class PageProcessor:
         fetched = await context.fetcher.fetch(slot, download, self._parser.body_limit)
         cookies = cookies_to_keep(fetched, context.config)
         fetched = self._walls.screen(self.link_filter.gates.screen(fetched))
+        slot.served = fetched.as_served(cookies)
         if fetched.failure:
-            result = await self._give_up(fetched, fetched.failure)
+            result = await slot.leave_if_slow(self._give_up(fetched, fetched.failure))
         elif fetched.follow_up:
             result = self._replace(fetched)
         else:
@@ -83,7 +84,9 @@ class PageProcessor:
         item = await self._items.make(fetched, parsed, verdict)
         version, item = await self._revisits.conclude(fetched, version, links, item)
         links = await self._plugins.review(fetched.lease, parsed, verdict, links)
-        emitted = await self._emit(fetched, item) if item or parsed.is_wanted else Emitted()
+        emitted = Emitted()
+        if item or parsed.is_wanted:
+            emitted = await slot.leave_if_slow(self._emit(fetched, item))
         if self._recipient:
             await self._hand_over(self._recipient, fetched, emitted, parsed.document)
         if emitted.requests:

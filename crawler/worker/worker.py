@@ -6,7 +6,7 @@ from functools import partial
 
 from crawler.fetch.slot import HostSlot
 from crawler.frontier.claiming import Report
-from crawler.frontier.messages import Lease, Outcome, RequestSent
+from crawler.frontier.messages import Lease, Outcome
 from crawler.worker.group_commit import Disk, GroupCommit, released
 from crawler.worker.prerequisites import Prerequisites
 from crawler.worker.processor import Processor, Seed
@@ -145,7 +145,7 @@ class Worker:
         """Its host can take another request before this lease has ended."""
         if slot in self._running and (self._capacity > 1 or not slot.is_free):
             self._with_news.append(slot)
-            if not slot.is_free or self._is_worth_a_round():
+            if slot.has_left or not slot.is_free or self._is_worth_a_round():
                 self.wake()
 
     def _is_worth_a_round(self) -> bool:
@@ -168,11 +168,7 @@ class Worker:
         await self._context.scope.share()
         for slot, outcome in finished.items():
             outcome.seen_ago = slot.seen_ago
-        sent = [
-            RequestSent(slot.lease.key, slot.lease.token, slot.seen_ago or 0, slot.is_free)
-            for slot in self._with_news
-            if slot in self._running
-        ]
+        sent = [slot.news() for slot in self._with_news if slot in self._running]
         self._with_news.clear()
         return list(finished), Report(list(finished.values()), sent)
 

@@ -3,6 +3,7 @@
 --
 --   token, task, host, origin
 --   groups, tier  only if it has taken a slot; `is_answered` once it has freed that early
+--   has_left      whether it has given all that back, as its page's output is slow
 --   url_group     the id of the URL's group, if it is among that group's `pending`
 --   score, trap   the URL's, when it was leased
 --   is_free       whether it took no share of max_pages: an asset, or a scheduled URL
@@ -52,11 +53,7 @@ local function note_answer(key, lease, host)
   end
 end
 
--- Returns its host.
-local function close(key, lease)
-  redis.call('HDEL', leases_key, key)
-  redis.call('ZREM', expiries_key, key)
-  local host = hosts.load(lease.host)
+local function give_back(key, lease, host)
   if lease.groups then
     if not lease.is_answered then
       slots.free(host, lease.groups)
@@ -67,6 +64,21 @@ local function close(key, lease)
   if host.gate == key then
     host.gate = nil
   end
+end
+
+-- The host goes on as if the lease had ended, and so without the links of its page.
+local function leave(key, lease, host)
+  give_back(key, lease, host)
+  lease.groups, lease.url_group, lease.has_left = nil, nil, true
+  save(key, lease)
+end
+
+-- Returns its host.
+local function close(key, lease)
+  redis.call('HDEL', leases_key, key)
+  redis.call('ZREM', expiries_key, key)
+  local host = hosts.load(lease.host)
+  give_back(key, lease, host)
   return host
 end
 
@@ -76,5 +88,6 @@ return {
   take_slot = take_slot,
   save = save,
   note_answer = note_answer,
+  leave = leave,
   close = close,
 }

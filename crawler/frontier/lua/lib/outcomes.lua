@@ -225,7 +225,9 @@ local function apply(outcome, lease)
   local origin = politeness.origin_of(host, lease.origin)
   local is_walled = origin and outcome.host_answer
     and walls.note(host, origin, record, lease, outcome)
-  learn_about_host(host, origin, lease, outcome)
+  if not lease.has_left then
+    learn_about_host(host, origin, lease, outcome)
+  end
   if record.is_refetch then
     lost.discount(record, lease, outcome)
   end
@@ -253,9 +255,24 @@ local function apply(outcome, lease)
   end
 end
 
+-- A slow callback or pipeline holds up its own page, and no other.
+local function note_left(request_sent, lease, host)
+  local origin = politeness.origin_of(host, lease.origin)
+  leases.leave(request_sent.key, lease, host)
+  learn_about_host(host, origin, lease, {
+    fetch_status = request_sent.fetch_status,
+    seen_ago = request_sent.seen_ago,
+    cookies = request_sent.cookies,
+  })
+end
+
 -- The server has the request, so the next may follow before it answers.
 local function note_sent(request_sent, lease)
   local host = hosts.load(lease.host)
+  if request_sent.fetch_status then
+    note_left(request_sent, lease, host)
+    return
+  end
   if host.gate == request_sent.key then
     host.gate = nil
     pace.note_request(host, request_sent.seen_ago)
@@ -269,7 +286,7 @@ end
 local function commit(outcomes, requests_sent)
   for _, request_sent in ipairs(requests_sent) do
     local lease = leases.find(request_sent.key, request_sent.token)
-    if lease then
+    if lease and not lease.has_left then
       note_sent(request_sent, lease)
     end
   end

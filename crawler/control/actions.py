@@ -12,7 +12,7 @@ from scrapy.utils.misc import load_object
 from crawler.config import values
 from crawler.config.plan import LIMITS
 from crawler.console import reports
-from crawler.control import printing, steering
+from crawler.control import blocking, printing, steering
 from crawler.control.connecting import NoSuchJob, connect, open_job
 from crawler.control.deleting import Deletion, age, stored_folder
 from crawler.control.inventory import inventory
@@ -21,7 +21,6 @@ from crawler.errors import CrawlError
 from crawler.frontier import views
 from crawler.frontier.frontier import Frontier
 from crawler.text import printable
-from crawler.web.blocks import Block
 from crawler.web.seeds import Seeds
 from crawler.worker.uploads import storage_for
 
@@ -70,7 +69,9 @@ class Actions:
         for each in best:
             yield each._asdict(), ""
         rows = [(float(each.score), each.depth, each.url) for each in best]
-        yield None, printing.columns("Score,Depth,URL", rows) if rows else "Nothing is waiting."
+        waiting = self.frontier.counts.waiting + self.frontier.counts.too_deep
+        none = f"A limit holds back the {waiting:,} waiting." if waiting else "Nothing is waiting."
+        yield None, printing.columns("Score,Depth,URL", rows) if rows else none
 
     async def errors(self) -> Said:
         reason, left = self._opts.reason or "", self._limit(10**12, 10**12)
@@ -133,11 +134,17 @@ class Actions:
         yield await self._changed("Set max_pages.", brings_work=True)
 
     async def block(self) -> Said:
-        await steering.block(self.frontier, blocks := await self._blocks())
-        yield await self._changed(f"Blocked {'; '.join(map(str, blocks))}.")
+        frontier, pattern = self.frontier, self._opts.pattern
+        blocks = [await blocking.read_block(frontier, word, pattern) for word in self._words]
+        matches = await blocking.waiting_matches(frontier, blocks)
+        await steering.block(frontier, blocks)
+        text = f"Blocked {'; '.join(map(str, blocks))}. {matches}"
+        yield await self._changed(text, matching=matches.matching, examined=matches.examined)
 
     async def unblock(self) -> Said:
-        count = await steering.unblock(self.frontier, await self._blocks())
+        frontier, pattern = self.frontier, self._opts.pattern
+        blocks = [await blocking.stored_block(frontier, word, pattern) for word in self._words]
+        count = await steering.unblock(frontier, blocks)
         yield await self._changed(f"Unblocked. URLs put back: {count:,}.", count, returned=count)
 
     async def delete(self) -> Said:
@@ -177,10 +184,6 @@ class Actions:
         folder = stored_folder(storage_for(self._settings), self._opts.job, error)
         facts = stored_facts(folder, None, self._words[0], self._limit(10, 10**6))
         return facts, printing.why_text(facts)
-
-    async def _blocks(self) -> list[Block]:
-        pattern = self._opts.pattern
-        return [await steering.read_block(self.frontier, word, pattern) for word in self._words]
 
     async def _changed(self, text: str, brings_work: object = 0, **figures: int) -> tuple[Any, str]:
         status = await brief_status(self.frontier)

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from scrapy import Request
 from scrapy.utils.request import fingerprint
 
-from crawler.config import values
 from crawler.errors import CrawlError
 from crawler.frontier import views
 from crawler.frontier.frontier import Frontier
@@ -25,9 +24,6 @@ from crawler.web.session_ids import readings_of
 from crawler.web.urls import Url, make_key, parse_url
 
 LOADING_SECONDS = 10
-_LOOKS_LIKE_A_URL = re.compile(r"(?:https?://)?[\w.:\[\]-]+(/.*)?", re.I)
-# Not those that URLs have too, as in /wiki/Mercury_(planet) and ?tag[]=1&filter[year]=2.
-_SIGNS_OF_A_PATTERN = re.compile(r"[\\^$*|{}]|\(\?|\)[?+]|\](?!=|\[)")
 
 
 async def change_job(frontier: Frontier, change: Callable[[Job], Job]) -> None:
@@ -79,24 +75,6 @@ async def unblock(frontier: Frontier, blocks: Sequence[Block]) -> int:
         frontier, lambda job: replace(job, blocks=tuple(b for b in job.blocks if b not in blocks))
     )
     return await frontier.revive_all("blocked")
-
-
-async def read_block(frontier: Frontier, typed: str, is_pattern: bool = False) -> Block:
-    """A host, the start of a URL, or a regular expression, by its look."""
-    if not (text := typed.strip()):
-        raise CrawlError("Say which host or pattern.")
-    name = text.removeprefix("*.")
-    like_a_url = _LOOKS_LIKE_A_URL.fullmatch(name)
-    if is_pattern or not like_a_url or _SIGNS_OF_A_PATTERN.search(like_a_url[1] or ""):
-        return Block("pattern", values.parse("The pattern", text, values.pattern))
-    if not (url := parse_seed(name)):
-        url = parse_url(f"http://{name}")
-        if not url or not await views.knows_host(frontier, url.host, url.key):
-            if (as_pattern := Block("pattern", text)) in frontier.job.blocks:
-                return as_pattern
-            raise CrawlError(f"{text!r} is no host of this job. For a pattern, give --pattern.")
-    rest = url.href.partition("://")[2]
-    return Block("host", url.host) if rest == f"{url.host}/" else Block("prefix", rest)
 
 
 async def retry(frontier: Frontier, urls: Sequence[str] = (), reason: str = "") -> int:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from crawler.config import values
 from crawler.config.plan import LIMITS
-from crawler.control import explaining, steering
+from crawler.control import blocking, explaining, steering
 from crawler.control.connecting import open_job
 from crawler.control.status import all_jobs, brief_status, full_status
 from crawler.dashboard import exploring
@@ -191,7 +191,7 @@ class JobApi:
         what, is_pattern = form.required("what", str), form.optional("pattern", values.flag)
         form.check()
         try:
-            return await steering.read_block(self._frontier, what, bool(is_pattern))
+            return await blocking.read_block(self._frontier, what, bool(is_pattern))
         except RedisAway:
             raise
         except CrawlError as error:

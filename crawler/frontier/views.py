@@ -1,14 +1,15 @@
-"""What people ask about a frontier. Each question costs little, however large the job."""
+"""What people ask about a frontier. Each script costs little, however large the job."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from crawler.frontier.frontier import Frontier
+from crawler.frontier.frontier import URLS_PER_SCRIPT, Frontier
 from crawler.frontier.messages import UrlState
 from crawler.frontier.partition import ScriptWithStatus, together
 from crawler.redis_io.scripts import Script
+from crawler.web.urls import Url
 
 T = TypeVar("T")
 
@@ -17,6 +18,8 @@ class Waiting(NamedTuple):
     url: str
     score: float
     depth: int
+    retry_in: float | None = None
+    """Seconds, for one that waits to be tried again."""
 
 
 class RankedUrl(msgspec.Struct, frozen=True):
@@ -25,6 +28,7 @@ class RankedUrl(msgspec.Struct, frozen=True):
     url: str
     score: float
     depth: int
+    retry_in: float | None = None
 
 
 class HostView(msgspec.Struct, frozen=True):
@@ -75,6 +79,16 @@ class BacklogsScript(ScriptWithStatus[list[HostView]], frozen=True):
     count: int
 
 
+class ListWaitingScript(Script[tuple[list[tuple[str, str]], int, int]], frozen=True):
+    """Gives hosts with URLs, and the `place` and `offset` to go on from. The last place is -1."""
+
+    file = "frontier/lua/list_waiting.lua"
+
+    place: int
+    offset: int
+    count: int
+
+
 class LookUpScript(Script[list[UrlView | None]], frozen=True):
     file = "frontier/lua/look_up.lua"
 
@@ -88,7 +102,17 @@ class LookUpScript(Script[list[UrlView | None]], frozen=True):
 
 async def best_waiting(frontier: Frontier, count: int) -> list[Waiting]:
     ranked = sorted(await _rows_of(frontier, TopScript(count)), key=lambda each: each.rank)
-    return [Waiting(each.url, each.score, each.depth) for each in ranked[:count]]
+    return [Waiting(each.url, each.score, each.depth, each.retry_in) for each in ranked[:count]]
+
+
+async def all_waiting(frontier: Frontier) -> AsyncGenerator[list[Url], None]:
+    """In slices, and without their keys. One that moves meanwhile may be missed, or come twice."""
+    for partition in frontier.partitions:
+        place = offset = 0
+        while place >= 0:
+            script = ListWaitingScript(place, offset, URLS_PER_SCRIPT)
+            found, place, offset = await partition.run(script)
+            yield [Url(b"", host, href) for host, href in found if href]
 
 
 async def top_hosts(frontier: Frontier, count: int) -> list[HostView]:

@@ -16,6 +16,7 @@ local args = cmsgpack.unpack(ARGV[1])
 local prefix = partition.prefix
 
 local MOST_RESTING = 5000
+local LAST_RANK = 1e300
 
 -- A set of names: the best ready hosts, the resting ones, and those that are busy.
 local function hosts_to_consider()
@@ -98,5 +99,19 @@ for i, each in ipairs(best) do
     rank = each.rank, url = entries.read(record).href, score = record.score, depth = record.depth,
   }
   views[i] = waiting_url
+end
+
+-- Those that wait to be tried again come last, the soonest first.
+local deferred = redis.call('ZRANGE', prefix .. 'later', 0, args.count - 1, 'WITHSCORES')
+for i = 1, math.min(#deferred, 2 * (args.count - #views)), 2 do
+  local record, retry_in = records.find(deferred[i]), math.max(deferred[i + 1] - partition.now, 0)
+  local waiting_url = {
+    rank = LAST_RANK * (1 + retry_in),
+    url = entries.read(record).href,
+    score = record.score,
+    depth = record.depth,
+    retry_in = retry_in,
+  }
+  views[#views + 1] = waiting_url
 end
 return replies.with_status(views)

@@ -107,6 +107,7 @@ async def test_matches_are_counted_wherever_urls_wait(new_job, monkeypatch):
     assert len(waiting) == len(set(waiting)) == 49 and second.href in waiting
     last = (await views.best_waiting(frontier, 100))[-1]
     assert last.url == second.href and last.retry_in is not None
+    assert sum(host.waiting for host in await views.top_hosts(frontier, 5)) == 39
 
     matches = await waiting_matches(frontier, [Block("wildcard", "/3{8,9}$")])
     assert str(matches) == "2 of the 49 waiting URLs match."

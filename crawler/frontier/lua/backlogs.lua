@@ -3,13 +3,17 @@
 -- Arguments: BacklogsScript in views.py.
 
 local budget = require('frontier.budget')
+local entries = require('frontier.entries')
 local hosts = require('frontier.hosts')
 local lanes = require('frontier.lanes')
 local partition = require('frontier.partition')
+local records = require('frontier.records')
 local replies = require('frontier.replies')
 
 local args = cmsgpack.unpack(ARGV[1])
 local now = partition.now
+
+local SAMPLE = 500
 
 local function reason_to_rest(host)
   if host.strikes > 0 then
@@ -23,7 +27,7 @@ local function reason_to_rest(host)
 end
 
 -- In words; and until when, if that is known.
-local function activity_of(host, waiting)
+local function activity_of(host, queued, deferred)
   for _, origin in pairs(host.origins) do
     if origin.dead_until > now then
       return 'given up: ' .. origin.reason
@@ -33,8 +37,8 @@ local function activity_of(host, waiting)
   end
   if host.active > 0 then
     return 'fetching'
-  elseif waiting == 0 then
-    return 'nothing waiting'
+  elseif queued == 0 then
+    return deferred > 0 and 'to be tried again' or 'nothing waiting'
   elseif host.set == 'capped' then
     return 'max_host_pages'
   elseif host.rest_until > now then
@@ -46,20 +50,37 @@ local function activity_of(host, waiting)
   return lane == lanes.ANYONE and 'ready' or 'ready for a worker labelled ' .. lane
 end
 
-local names = redis.call('ZRANGE', partition.prefix .. 'backlogs', 0, args.count - 1, 'REV')
+-- By host, the URLs that are in no queue since they wait to be tried again. Past SAMPLE of them,
+-- the counts are estimates.
+local function count_deferred()
+  local later, counts = partition.prefix .. 'later', {}
+  local keys, total = redis.call('ZRANDMEMBER', later, SAMPLE), redis.call('ZCARD', later)
+  for _, key in ipairs(keys) do
+    local name = entries.read(records.find(key)).host
+    counts[name] = (counts[name] or 0) + total / #keys
+  end
+  return counts
+end
+
+local deferred_of = count_deferred()
+local longest = redis.call('ZRANGE', partition.prefix .. 'backlogs', 0, args.count - 1, 'REV')
+for _, name in ipairs(longest) do
+  deferred_of[name] = deferred_of[name] or 0
+end
+
 local views = {}
-for i, name in ipairs(names) do
+for name, deferred in pairs(deferred_of) do
   local host = hosts.load(name)
-  local waiting = redis.call('ZCARD', hosts.queue_of(name))
-  local activity, until_time = activity_of(host, waiting)
+  local queued = redis.call('ZCARD', hosts.queue_of(name))
+  local activity, until_time = activity_of(host, queued, deferred)
   local host_view = {
     host = name,
-    waiting = waiting,
+    waiting = queued + math.floor(deferred + 0.5),
     requested = budget.used_by(host),
     delay = hosts.delay_of(host),
     activity = activity,
     rests_for = math.max((until_time or now) - now, 0),
   }
-  views[i] = host_view
+  views[#views + 1] = host_view
 end
 return replies.with_status(views)

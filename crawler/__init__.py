@@ -3,6 +3,7 @@
 `crawl` gives pages as they are fetched, and `open_job` those that a job has stored.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -34,3 +35,9 @@ else:
 
     def __dir__():
         return [*__all__, "__version__"]
+
+
+if "scrapy" in sys.modules:  # It may be looking for a project's own package of this name.
+    from crawler.namesakes import give_way
+
+    give_way()

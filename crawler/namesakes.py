@@ -43,13 +43,11 @@ def for_child(path: list[str]) -> dict[str, str]:
 
 def _places_of_projects() -> list[str]:
     """The egg comes first, since scrapyd may itself run in a project's folder."""
-    from scrapy.utils.conf import closest_scrapy_cfg
-
     is_under_scrapyd = "SCRAPY_PROJECT" in os.environ
-    places = [each for each in reversed(sys.path) if is_under_scrapyd and each.endswith(".egg")]
-    if (config := closest_scrapy_cfg()) and (folder := str(Path(config).parent)) in sys.path:
-        places.append(folder)
-    return places
+    eggs = [each for each in reversed(sys.path) if is_under_scrapyd and each.endswith(".egg")]
+    folders = (each for each in (Path.cwd(), *Path.cwd().parents) if (each / "scrapy.cfg").exists())
+    closest = str(next(folders, None))
+    return [*eggs, closest] if closest in sys.path else eggs
 
 
 def _project_in(place: str) -> ModuleSpec | None:

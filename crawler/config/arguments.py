@@ -74,7 +74,8 @@ GROUPS: dict[Group, tuple[Argument, ...]] = {
         Argument(
             "fresh",
             FLAG,
-            "Start the job over, and move its folder aside. Refused while it has workers.",
+            "Start the job over, and move its folder aside. Refused while it has workers, but "
+            "workers that all have it start the job over once.",
             "`false`",
         ),
     ),

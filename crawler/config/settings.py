@@ -44,6 +44,7 @@ class Config:
     concurrency_is_typed: bool
     reader_processes: int | None
     lease_seconds: float
+    run_gap_seconds: float
     redis_outage_seconds: float
     network_outage_seconds: float
     partitions: int | None
@@ -149,6 +150,7 @@ def read_config(settings: BaseSettings) -> Config:
         concurrency_is_typed=is_set("CONCURRENT_REQUESTS", over="project"),
         reader_processes=read("READER_PROCESSES", values.or_none(values.whole(0, 16))),
         lease_seconds=read("LEASE_SECONDS", values.duration(1)),
+        run_gap_seconds=read("RUN_GAP_SECONDS", values.duration()),
         redis_outage_seconds=read("REDIS_OUTAGE_SECONDS", values.duration()),
         network_outage_seconds=read("NETWORK_OUTAGE_SECONDS", values.duration()),
         partitions=read("FRONTIER_PARTITIONS", values.or_none(values.whole(1, 256))),

@@ -24,8 +24,9 @@ def opening(job: Job, is_new: bool, areas: list[str], has_contact: bool) -> str:
     identity, polite = job.identity, job.politeness
     about = {name: getattr(identity, name) for name in ("topic", "examples", "model", "threshold")}
     limits = {name: value for name, value in asdict(job.limits).items() if value is not None}
+    standing = f"run {job.run.number}" if job.run.number > 1 else "new" if is_new else "continued"
     rows = {
-        "Job": f"{job.name} ({'new' if is_new else 'continued'})",
+        "Job": f"{job.name} ({standing})",
         "Strategy": f"{identity.strategy} {identity.weights or ''}".strip(),
         "Topic": "; ".join(f"{k} {v}".removeprefix("topic ") for k, v in about.items() if v),
         "Scope": _scope(job, areas),

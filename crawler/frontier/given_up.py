@@ -17,13 +17,14 @@ class ReopenScript(ScriptWithStatus[int], frozen=True):
     file = "frontier/lua/reopen.lua"
 
 
-async def retry_given_up(frontier: Frontier) -> int:
+async def retry_given_up(frontier: Frontier, begins_run: bool = False) -> int:
     """Returns how many URLs it has put back. It is safe to repeat after a crash."""
     revived = 0
     for partition in frontier.partitions:
         if not await partition.command("EXISTS", "given_up"):
             continue
-        if (await frontier.roster.presence()).workers > 1 and not await frontier.ending():
+        has_company = not begins_run and (await frontier.roster.presence()).workers > 1
+        if has_company and not await frontier.ending():
             break  # A worker that joins others begins no new run.
         async for found in partition.scan("failed"):
             keys = [key for key, reason in found.items() if _IS_THE_HOSTS(reason)]

@@ -85,6 +85,20 @@ class Recrawl(Struct, frozen=True):
     """How often the job has been started with a policy."""
 
 
+class RunRecord(Struct, frozen=True):
+    """The job's latest run: see jobs/runs.py."""
+
+    number: int = 1
+    began_at: float = 0.0
+    """On Redis's clock."""
+    ended_before: int = 0
+    """The fetches of the earlier runs."""
+    is_fresh: bool = False
+    """Whether `fresh` began it, and it has had workers ever since."""
+    is_closed: bool = False
+    """Whether its spider has closed it, though URLs may be waiting."""
+
+
 class Job(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     name: str
@@ -97,6 +111,7 @@ class Job(Struct, frozen=True, kw_only=True):
     extraction: tuple[Field, ...] = ()
     limits: Limits = Limits()
     recrawl: Recrawl = Recrawl()
+    run: RunRecord = RunRecord()
     politeness: Politeness = Politeness()
     safeguards: Safeguards = Safeguards()
     ignored_parameters: tuple[str, ...] = ()

@@ -151,8 +151,11 @@ class Jobs:
     async def idle_seconds(self, job: Job) -> float | None:
         """Since it was last active, by Redis's clock. None if that is not known."""
         last_active = (await self.dates(job)).last_active
-        now = await self._connection.run(ClockScript(), [record_key(job.name)])
-        return now - last_active if last_active else None
+        return await self.now(job) - last_active if last_active else None
+
+    async def now(self, job: Job) -> float:
+        """By the clock that its dates are from."""
+        return await self._connection.run(ClockScript(), [record_key(job.name)])
 
     async def memory(self, names: Collection[str]) -> Counter[str]:
         """The bytes that each job takes in Redis, by Redis's estimate. It visits every key."""

@@ -20,6 +20,7 @@ from crawler.jobs.earlier import earlier_job, plan_like, to_rebuild
 from crawler.jobs.examples import ExampleFetcher
 from crawler.jobs.finding import NO_SEEDS, Finder, difference_of, identity_of, name_for
 from crawler.jobs.recrawling import with_recrawl
+from crawler.jobs.runs import Runs
 from crawler.pages import marks
 from crawler.redis_io.connection import Connection
 from crawler.strategies import (
@@ -53,6 +54,8 @@ class Joined:
     is_new: bool
     loading: str | None
     """The source of seeds that this worker has promised to load."""
+    begins_run: bool = False
+    """Whether this worker has begun another run of a job that had ended."""
 
 
 def strategy_for(job: Job) -> Strategy:
@@ -68,7 +71,9 @@ class Joiner:
         config: Config,
         examples: ExampleFetcher,
         say: Callable[[str], None],
+        launched_at: float,
     ) -> None:
+        self._runs = Runs(connection, launched_at, config.run_gap_seconds)
         self._examples = examples
         self._connection = connection
         self._config = config
@@ -93,7 +98,7 @@ class Joiner:
         else:
             name = await self._finder.wait_for_job(plan)
         while not (joined := await self._open(name, plan)):
-            plan = replace(plan, fresh=False)  # Another worker was quicker.
+            pass  # Another worker was quicker.
         return joined
 
     async def _begun_under_first_default(self, plan: Plan) -> str | None:
@@ -114,28 +119,34 @@ class Joiner:
 
     async def _open(self, name: str, plan: Plan) -> Joined | None:
         stored = await self._jobs.get(name)
+        starts_over = plan.fresh and not (stored and await self._has_started_afresh(stored, plan))
         running = bool(stored and await self._workers_on(stored))
-        if plan.fresh and running:
+        if starts_over and running:
             raise CrawlError(
                 f"Job {name} has workers, so it cannot start afresh. Stop them first; a killed "
                 "one counts until its LEASE_SECONDS are over."
             )
-        is_new = not stored or plan.fresh
+        is_new, begins_run = not stored or starts_over, False
         if stored and not is_new:
             job = self._updated(stored, plan, running)
+            if not running:
+                job = await self._runs.continued(stored, job, recurs=plan.takes_settings)
+                begins_run = job.run.number > stored.run.number
         elif earlier := await self._earlier(name, plan):
             job, is_new = self._updated(self._rebuilt(earlier, plan), plan, running), False
         else:
             job = self._new(name, plan, await self._topic(plan, identity_of(plan)))
+            job = await self._runs.first(job, plan.fresh)
         if job.limits.until_dry and not job.learns_groups:
             raise CrawlError(f"until_dry is for the strategy content, not {job.identity.strategy}.")
         job = with_recrawl(job, plan, running, self._config.store)
         if stored and not is_new and job != stored:
             job = structs.replace(job, revision=stored.revision + 1)
-        if job != stored and not await self._jobs.put(job):
+        # Even unchanged: another worker may have begun a run, or a life, since it was read.
+        if not await self._jobs.put(job):
             return None
         frontier = Frontier(self._connection, job, self._config.lease_seconds)
-        source = plan.seeds.digest if plan.seeds else OWN_REQUESTS if plan.has_seeds else None
+        source = _source_of(plan, job)
         # Before the job can be seen, so that no one takes it for finished while it is empty.
         if source and not await frontier.roster.begin_loading(source, self._config.lease_seconds):
             source = None
@@ -146,7 +157,12 @@ class Joiner:
             await self._jobs.sweep(job)
         await frontier.refresh_status()
         await self._take_place(frontier)
-        return Joined(frontier, plan, is_new, source)
+        if plan.fresh and not is_new:
+            self._say(f"Another worker has started job {name} afresh, and this one joins it.")
+        return Joined(frontier, plan, is_new, source, begins_run)
+
+    async def _has_started_afresh(self, job: Job, plan: Plan) -> bool:
+        return not difference_of(job, plan) and await self._runs.has_started_afresh(job)
 
     async def _take_place(self, frontier: Frontier) -> None:
         labels = await frontier.roster.labels()
@@ -272,6 +288,15 @@ class Joiner:
 
     async def _workers_on(self, job: Job) -> int:
         return (await Roster(self._connection, Keys(job.name, job.id)).presence()).workers
+
+
+def _source_of(plan: Plan, job: Job) -> str | None:
+    """The name under which the roster knows whether the plan's seeds are all in."""
+    if plan.seeds:
+        return plan.seeds.digest
+    if not plan.has_seeds:
+        return None
+    return OWN_REQUESTS if job.run.number == 1 else f"{OWN_REQUESTS} {job.run.number}"
 
 
 def _check_layout(job: Job, config: Config) -> None:

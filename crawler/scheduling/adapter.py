@@ -10,8 +10,9 @@ from crawler.fetch.documents import document_of
 from crawler.fetch.fetcher import Fetched
 from crawler.fetch.requests import BROWSER_PAGE
 from crawler.fetch.slot import HostSlot
-from crawler.frontier.messages import Outcome
+from crawler.frontier.messages import Extra, Outcome
 from crawler.frontier.not_done import Released, Retry
+from crawler.frontier.restarts import restart
 from crawler.pages.content import TemplateLearner
 from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
@@ -19,6 +20,7 @@ from crawler.pages.reader import PageReader
 from crawler.scheduling.redis_spiders import ListReader
 from crawler.scheduling.sessions import cookies_to_share
 from crawler.web.robots import product_token
+from crawler.web.urls import Url
 from crawler.worker.context import JobContext
 from crawler.worker.output import Emitted, Yielded
 from crawler.worker.processor import Processor, Seed
@@ -33,6 +35,9 @@ class SpiderAdapter(Processor):
     def __init__(self, context: JobContext) -> None:
         super().__init__(context)
         self._walls = Walls()
+        self._start_pages: list[tuple[Url, Extra]] = []
+        """Those that have yet to reach the frontier."""
+        self._has_start_pages = False
         self._topic = context.strategy.options.topic
         self._shares_cookies = context.crawler.settings.getbool("COOKIES_ENABLED")
         self._list_reader = ListReader.for_spider(context.crawler, context.frontier.connection)
@@ -67,11 +72,32 @@ class SpiderAdapter(Processor):
         return outcome
 
     def seed_for(self, request: Request) -> Seed:
-        return self.context.requests.to_url(request, is_start=True)
+        seed = self.context.requests.to_url(request, is_start=True)
+        is_start_page = request.dont_filter and request.meta.get("is_start_request")
+        if is_start_page and self.context.frontier.job.run.number > 1:
+            self._start_pages.append(seed)
+            self._has_start_pages = True
+        return seed
+
+    async def add_seeds(self, seeds: list[Seed]) -> None:
+        starts = [*self._start_pages]
+        await restart(self.context.frontier, starts, self.context.strategy.seed_score)
+        del self._start_pages[: len(starts)]
+        await super().add_seeds(seeds)
 
     async def look_for_seeds(self, is_idle: bool) -> None:
         if self._list_reader and is_idle:
             self._list_reader.read()
+
+    async def findings(self) -> dict[str, str]:
+        frontier = self.context.frontier
+        if (run := frontier.job.run).number == 1:
+            return {}
+        fetched = int(frontier.total("ended")) - run.ended_before
+        text = f"{fetched:,} fetched in run {run.number}"
+        if not (fetched or self._has_start_pages or self._list_reader):
+            text += "; a start request is fetched again only if it says dont_filter=True"
+        return {"Run": text}
 
     async def _emit(self, fetched: Fetched) -> Emitted:
         output, to_url = self.context.output, self.context.requests.to_url

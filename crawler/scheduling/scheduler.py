@@ -21,7 +21,8 @@ from crawler.errors import CrawlError
 from crawler.fetch.exchange import ExchangeMiddleware
 from crawler.jobs.examples import ExampleFetcher
 from crawler.jobs.finding import NO_SEEDS, identity_of
-from crawler.jobs.joining import Joiner
+from crawler.jobs.joining import Joined, Joiner
+from crawler.jobs.runs import close_run, launch_time
 from crawler.redis_io.connection import Connection
 from crawler.scheduling.assembly import assemble, plan_of
 from crawler.scheduling.feeds import DurableFeeds, durable_feeds
@@ -37,6 +38,8 @@ logger = logging.getLogger(__name__)
 # A worker that is told to stop gives its pages this long, then its last commit that long.
 GRACE_SECONDS = 5
 LEAVING_SECONDS = 2
+# Any other reason to close is the spider's own, such as CLOSESPIDER_TIMEOUT's.
+INTERRUPTIONS = ("shutdown", "stopped", "memusage_exceeded")
 
 
 class Scheduler(BaseScheduler):
@@ -51,12 +54,14 @@ class Scheduler(BaseScheduler):
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
+        self._launched_at = launch_time()
         self._engine = Engine(crawler)
         self._shutdown = Shutdown(self._engine)
         self._display = Display(crawler.settings)
         self._prepared: tuple[Config, Plan] | None = None
         self._mistake: CrawlError | None = None
         self._connection: Connection | None = None
+        self._joined: Joined | None = None
         self._run: Run | None = None
         self._has_started, self._has_begun = asyncio.Event(), asyncio.Event()
         self._early: list[Request] = []
@@ -83,7 +88,7 @@ class Scheduler(BaseScheduler):
         return deferred_from_coro(self._prepare(spider))
 
     def close(self, reason: str) -> Deferred[None]:
-        return deferred_from_coro(self._leave())
+        return deferred_from_coro(self._leave(reason))
 
     def has_pending_requests(self) -> bool:
         return not (self._run and self._run.ending and self._run.worker.is_idle)
@@ -167,7 +172,8 @@ class Scheduler(BaseScheduler):
         self._connection = Connection(config.redis, config.redis_outage_seconds)
         await self._connection.open()
         examples = ExampleFetcher(crawler, config)
-        joined = await Joiner(self._connection, config, examples, self._display.note).join(plan)
+        joiner = Joiner(self._connection, config, examples, self._display.note, self._launched_at)
+        self._joined = joined = await joiner.join(plan)
         return assemble(joined, config, crawler, self._engine, self._display, self._shutdown)
 
     async def _give_grace(self) -> None:
@@ -183,7 +189,7 @@ class Scheduler(BaseScheduler):
         if middleware := self._crawler.get_downloader_middleware(ExchangeMiddleware):
             middleware.stop_other_downloads()
 
-    async def _leave(self) -> None:
+    async def _leave(self, reason: str) -> None:
         if self._life and self._grace:
             self._grace.cancel()
             if self._run:
@@ -198,7 +204,7 @@ class Scheduler(BaseScheduler):
         if self._run and self._connection:
             self._connection.outage_seconds = 0 if self._shutdown.error else LEAVING_SECONDS
             try:
-                await asyncio.wait_for(self._run.leave(), LEAVING_SECONDS)
+                await asyncio.wait_for(self._leave_job(reason), LEAVING_SECONDS)
             except TimeoutError:
                 text = "Redis is away, so this worker's URLs go back only when their leases end."
                 self._shutdown.fail(CrawlError(text))
@@ -207,6 +213,13 @@ class Scheduler(BaseScheduler):
         self._display.close()
         if failure := self._shutdown.error or self._mistake:
             self._report(failure)
+
+    async def _leave_job(self, reason: str) -> None:
+        assert self._run and self._joined
+        await self._run.leave()
+        is_own_wish = not (self._run.ending or self._shutdown.error or reason in INTERRUPTIONS)
+        if is_own_wish and self._run.has_begun and self._joined.plan.takes_settings:
+            await close_run(self._joined.frontier)
 
     def _report(self, error: BaseException, has_stopped: bool = False) -> None:
         if not isinstance(error, CrawlError):

@@ -51,6 +51,7 @@ class Run:
         )
         self._start_is_exhausted = self._start_has_failed = False
         self._was_over = self._is_leaving = False
+        self._begins_run = joined.begins_run
         self._idle_signal_at = 0.0
         self._stops, self._is_paused = self._frontier.job.stops, False
 
@@ -128,7 +129,7 @@ class Run:
         has_own_work = await self._processor.join()
         ending = None if self._is_new or has_own_work else await self._frontier.ending()
         self.had_ended = bool(ending)
-        if retried := await retry_given_up(self._frontier):
+        if retried := await retry_given_up(self._frontier, self._begins_run):
             self._context.note(f"Trying again {retried:,} URLs of hosts that were given up.")
             ending = ending and await self._frontier.ending()
         if not ending:

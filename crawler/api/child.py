@@ -44,7 +44,8 @@ def _crawl(order: Order, line: socket.socket) -> int:
     settings.setmodule("crawler.settings", "project")
     for given in order.settings:
         settings.update(given, "cmdline")
-    settings.set_in_component_priority_dict("EXTENSIONS", Handover, 0)
+    # Among EXTENSIONS it would count as a user's, which costs `generic` some of its short cuts.
+    settings["EXTENSIONS_BASE"][Handover] = 0
     # With this number it reports to its parent, but does not number its feeds.
     settings.update({WORKER_NUMBER: "0", SOCKET: line.fileno()}, "cmdline")
     check_logging(settings)

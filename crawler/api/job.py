@@ -85,6 +85,8 @@ class Job:
         from crawler.results.search import open_index
 
         snapshot = self._snapshot()
+        if not snapshot.count():
+            return []
         if not self._index or self._index[0] is not snapshot:
             self._index = snapshot, open_index(self.folder)
         return self._index[1].search(query, host=host, limit=limit, offset=offset).hits

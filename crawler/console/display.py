@@ -10,7 +10,7 @@ import msgspec
 
 from crawler.config.hints import Hints
 from crawler.console.terminal import unless_closed
-from crawler.frontier.messages import Counts
+from crawler.frontier.counts import Counts
 from crawler.text import printable
 
 if TYPE_CHECKING:

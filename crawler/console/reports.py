@@ -8,9 +8,10 @@ from msgspec.structs import asdict
 
 from crawler.config.plan import Plan
 from crawler.console.display import Progress, time_span
+from crawler.frontier.counts import Counts
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.job import Job, Recrawl
-from crawler.frontier.messages import Counts, Ending
+from crawler.frontier.messages import Ending
 from crawler.state.moved_seeds import MOST_MOVES, moved_seeds
 from crawler.state.schedule import Schedule
 from crawler.web.scope import AUTO

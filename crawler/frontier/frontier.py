@@ -9,10 +9,11 @@ from typing import TypeVar
 
 from crawler.frontier.budget import share_budget
 from crawler.frontier.claiming import NO_REPORT, Claimer, Report
+from crawler.frontier.counts import Counts
 from crawler.frontier.job import Job
 from crawler.frontier.jobs import Jobs
 from crawler.frontier.keys import Keys
-from crawler.frontier.messages import Counts, Ending, Extra, Lease, Outcome, RequestSent
+from crawler.frontier.messages import Ending, Extra, Lease, Outcome, RequestSent
 from crawler.frontier.partition import Partition, together
 from crawler.frontier.roster import Roster
 from crawler.frontier.scripts import (

@@ -54,7 +54,7 @@ class Requests:
             raise DamagedEntry("it holds no URL")
         request = self.plain(lease.href, retry_times=lease.tries)
         show_cookies(request, lease)
-        if lease.page_state and not lease.tries:  # A 304 may be why it is tried again.
+        if lease.page_state:
             request.headers.update(PageState.unpack(lease.page_state).conditions())
         return request
 

@@ -46,8 +46,10 @@ class Retry(NotDone):
         fetch_status: FetchStatus | None = None,
         payload: bytes | None = None,
         detour: tuple[Url, Extra] | None = None,
+        page_state: bytes | None = None,
     ) -> None:
         super().__init__()
+        self.page_state = page_state
         self.fetch_status, self.payload, self.detour = fetch_status, payload, detour
 
 

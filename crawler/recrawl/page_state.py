@@ -38,6 +38,9 @@ class PageState(msgspec.Struct, array_like=True):
     """These three are as in `Substance`."""
     doubted: tuple[int, ...] = ()
     """Parts that have been taken for a new template, before other pages had shown them."""
+    unread: tuple[str, int, int] | None = None
+    """The file, offset and length of a version that has not been read yet, since a 304 would need
+    nothing of it. Until then `substance` goes by its bytes, and `opt_outs` by its headers."""
 
     @classmethod
     def unpack(cls, packed: bytes | None) -> Self:

@@ -27,9 +27,14 @@ class PartsScript(Script[frozenset[int]], frozen=True):
         return frozenset(reply)
 
 
+def sample_rank(url: Url) -> int:
+    """The pages of an origin with the lowest are its sample."""
+    return xxh32_intdigest(url.key)
+
+
 async def note_parts(frontier: Frontier, url: Url, state: PageState) -> frozenset[int]:
     """Returns those that are known as the origin's template, now that this page has its own."""
     if not state.core:
         return frozenset()
-    script = PartsScript(url.origin, xxh32_intdigest(url.key), state.name, sorted({*state.parts}))
+    script = PartsScript(url.origin, sample_rank(url), state.name, sorted({*state.parts}))
     return await frontier.partition_of(url.key).run(script)

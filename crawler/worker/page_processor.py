@@ -53,6 +53,8 @@ class PageProcessor:
         context = self._context
         download = context.engine.download_at_once
         fetched = await context.fetcher.fetch(slot, download, self._parser.body_limit)
+        if slot.lease.page_state:
+            fetched = await self._revisits.with_earlier_version(fetched)
         cookies = cookies_to_keep(fetched, context.config)
         fetched = self._walls.screen(self.link_filter.gates.screen(fetched))
         slot.served = fetched.as_served(cookies)

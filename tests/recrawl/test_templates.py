@@ -91,8 +91,9 @@ async def test_an_opt_out_is_a_change(site):
     assert await site.visit(0, reserving) == ("unchanged", None)
     assert await site.visit(0, reserving, Content_Signal="ai-train=no") == ("changed", "changed")
     assert await site.visit(0, page(0), ETag="1") == ("changed", "changed")
-    with pytest.raises(Retry):
+    with pytest.raises(Retry) as retry:
         await site.visit(0, "", status=304, TDM_Reservation="1")
+    assert not PageState.unpack(retry.value.page_state).conditions()
 
 
 async def test_a_version_whose_opt_outs_were_not_noted_is_stored_again_but_is_no_news(site):

@@ -1,15 +1,21 @@
 """What is remembered of a page's version, and what the job's policy makes of a visit."""
 
-from functools import cache
+import asyncio
+from dataclasses import replace
+from functools import cache, cached_property
 
 import numpy as np
+from msgspec import structs
 from scrapy.http import Headers
 from xxhash import xxh3_64_digest
 
+from crawler.errors import CrawlError
+from crawler.fetch.documents import document_of
 from crawler.frontier.messages import Seen
 from crawler.pages.declared import opt_outs_in_page
 from crawler.pages.document import Document
 from crawler.pages.extraction import extract
+from crawler.pages.nesting import TooDeep
 from crawler.pages.opt_outs import opt_outs_in_headers
 from crawler.pages.substance import EDITION, Substance, substance_of
 from crawler.recrawl import load_policy
@@ -17,12 +23,19 @@ from crawler.recrawl.base import Budget, Observation, Policy
 from crawler.recrawl.groups import group_of
 from crawler.recrawl.page_state import PageState
 from crawler.state.schedule import Schedule
-from crawler.store.warc import milliseconds_of
+from crawler.store.bucket import BucketError
+from crawler.store.files import JobFiles
+from crawler.store.warc import milliseconds_of, timestamp_of
+from crawler.store.warc_reader import Stored, read_response
+from crawler.web.media import media_type
 from crawler.web.robots import product_token
 from crawler.web.urls import Url
 from crawler.worker.context import JobContext
 
 _DIGEST_BYTES = 8
+_OF_BYTES = b"\xff"
+"""In the place of a digest's edition."""
+_OF_THE_BODY = ("substance", "opt_outs", "core", "parts", "name")
 _policy_named = cache(load_policy)
 
 
@@ -30,6 +43,7 @@ class PageStates:
     def __init__(self, context: JobContext) -> None:
         self._frontier, self._scope = context.frontier, context.scope
         self._schedule = Schedule(context.frontier)
+        self._config = context.config
         self._agent = product_token(context.config.robots_agent)
 
     @property
@@ -53,9 +67,41 @@ class PageStates:
             parts=substance.parts,
             name=substance.name,
         )
-        validators = (headers.get(name) or b"" for name in ("ETag", "Last-Modified", "Date"))
-        state.note_validators(*validators)
+        state.note_validators(*_validators_in(headers))
         return state
+
+    def unread_state(self, url: Url, stored: Stored, where: tuple[str, int, int]) -> PageState:
+        """As much of a stored version as a conditional request needs, at a fraction of the cost."""
+        headers = Headers(stored.headers)
+        state = PageState(
+            xxh3_64_digest(stored.payload) + _OF_BYTES,
+            group=group_of(url, media_type(stored.content_type), len(stored.body)),
+            opt_outs=sorted(self.opt_outs_in(headers)),
+            unread=where,
+        )
+        state.note_validators(*_validators_in(headers))
+        return state
+
+    async def read(self, url: Url, state: PageState) -> PageState:
+        """An unread state in full; or as it is, if its record is not to be had here."""
+        assert state.unread
+        try:
+            stored = await asyncio.to_thread(read_response, self._files, *state.unread)
+            headers, at = Headers(stored.headers), timestamp_of(state.stored_at)
+            document = document_of(url, stored.body, headers)
+            whole = self.state_of(
+                replace(document, content_type=stored.content_type), 200, headers, at
+            )
+        except BucketError:
+            raise
+        except (CrawlError, TooDeep):
+            return state
+        read = {name: getattr(whole, name) for name in _OF_THE_BODY}
+        return structs.replace(state, unread=None, **read)
+
+    @cached_property
+    def _files(self) -> JobFiles:
+        return JobFiles(self._config.crawl_dir / self._frontier.job.name)
 
     def is_same(
         self, state: PageState, before: PageState, document: Document, fetched_at: str
@@ -103,3 +149,7 @@ class PageStates:
         # Four bytes are enough for a share, and Redis then stores no more.
         share = float(np.float32(verdict.share))
         return Seen(state.pack(), share, verdict.rate, group, verdict.evidence, verdict.keep)
+
+
+def _validators_in(headers: Headers) -> list[bytes]:
+    return [headers.get(name) or b"" for name in ("ETag", "Last-Modified", "Date")]

@@ -27,6 +27,16 @@ class Revisits:
         self._schedule, self._states = Schedule(context.frontier), PageStates(context)
         self._duplicates = Duplicates(context.frontier)
 
+    async def with_earlier_version(self, fetched: Fetched) -> Fetched:
+        """Reads the version that the lease has only by name, if the answer is to be compared."""
+        lease, response = fetched.lease, fetched.response
+        if not response or response.status == 304:
+            return fetched
+        if not (before := PageState.unpack(lease.page_state)).unread:
+            return fetched
+        before = await self._states.read(lease.url, before)
+        return replace(fetched, lease=replace(lease, page_state=before.pack()))
+
     async def compare(
         self, fetched: Fetched, document: Document, rendering: Rendering
     ) -> PageVersion:
@@ -39,7 +49,8 @@ class Revisits:
         before = PageState.unpack(lease.page_state)
         if response.status == 304 and before.conditions():
             if not self._states.opt_outs_in(response.headers) <= set(before.opt_outs or ()):
-                raise Retry()  # Which asks for the whole page, so that it is stored with them.
+                # The next try asks for the whole page, so that it is stored with them.
+                raise Retry(page_state=replace(before, etag=b"", modified=0).pack())
             state, change = before, Change.UNCHANGED
         else:
             state = self._states.state_of(document, response.status, response.headers, fetched.at)
@@ -109,6 +120,11 @@ class Revisits:
         of_site = await note_parts(self._frontier, fetched.lease.url, state)
         if not before.substance:
             return Change.NEW
+        if before.unread:  # Its record is on another machine.
+            is_same = fetched.capture and sha1_of(fetched.capture.body) == before.payload
+            declared = fetched.response and self._states.opt_outs_in(fetched.response.headers)
+            is_same = is_same and declared == set(before.opt_outs or ())
+            return Change.UNCHANGED if is_same else Change.CHANGED
         has_other_opt_outs = (before.opt_outs or []) != (state.opt_outs or [])
         if has_other_opt_outs and before.opt_outs is not None:
             return Change.CHANGED

@@ -180,9 +180,12 @@ local function finish(record, host, origin, lease, outcome)
 end
 
 local function retry(record, outcome)
-  if outcome.payload then
+  if outcome.payload or outcome.page_state then
     local entry = entries.read(record)
-    entry.payload = outcome.payload
+    entry.payload = outcome.payload or entry.payload
+    if outcome.page_state then
+      entry.recrawl_entry.page_state = outcome.page_state
+    end
     entries.write(record, entry)
   end
   record.tries = record.tries + 1

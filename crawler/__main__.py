@@ -7,7 +7,7 @@ import sys
 from difflib import get_close_matches
 from pathlib import Path
 
-from crawler import __version__
+from crawler import __version__, collector
 from crawler.config.hints import Form, Hints, typed_program
 from crawler.config.options import is_own_option, long_form
 from crawler.config.usage import COMMANDS, main_help
@@ -20,6 +20,8 @@ def main() -> None:
     sys.path.append(str(Path.cwd()))  # For a user's own strategy.
     try:
         if words := for_scrapy(sys.argv[1:]):
+            if words[0] == "crawl":
+                collector.note_starting()
             from scrapy.cmdline import execute
 
             execute([sys.argv[0], *words])

@@ -1,23 +1,24 @@
 """Puts a Scrapy project on the frontier: `ADDONS = {"crawler.addon.Crawlrank": 0}`."""
 
-from typing import Self
+from typing import Any, Self
 
+from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.settings import Settings
-from scrapy_redis.spiders import RedisMixin
 
-from crawler import __version__
+import crawler.namesakes  # noqa: F401  # It refuses to be part of another package `crawler`.
+from crawler import __version__, collector
 from crawler.config.settings import given_redis, redis_for, tidy_settings
 from crawler.console.display import WORKER_NUMBER
 from crawler.errors import CrawlError
 from crawler.fetch.requests import SLOT
 from crawler.scheduling.feed_history import numbered
-from crawler.scheduling.feeds import DurableFeeds
-from crawler.scheduling.scheduler import Scheduler
+from crawler.scheduling.redis_spiders import is_redis_spider
 from crawler.web.urls import SESSION_PARAMETERS, TRACKING_PARAMETERS
 from crawler.worker.uploads import UPLOAD_DEFAULTS
 
 _SCRAPY_FEEDS = "scrapy.extensions.feedexport.FeedExporter"
+_DURABLE_FEEDS = "crawler.scheduling.feeds.DurableFeeds"
 DEFAULTS = {
     "CRAWL_DIR": "crawls",
     "ROBOTSTXT_OBEY": True,
@@ -56,9 +57,11 @@ class Crawlrank:
             resolver = settings.get("HOST_RESOLVER", DEFAULTS["HOST_RESOLVER"])
             _overrule(settings, "EXTENSIONS", {resolver: 0, **settings.getdict("EXTENSIONS")})
             return
+        collector.note_starting()
+        self._crawler.signals.connect(collector.note_started, signals.engine_started)
         settings.setdict(DEFAULTS, "addon")
         # Over any other, such as scrapy-redis's, that the project still names.
-        _overrule(settings, "SCHEDULER", Scheduler)
+        _overrule(settings, "SCHEDULER", "crawler.scheduling.scheduler.Scheduler")
         tidy_settings(settings)
         self._set_user_agent(settings)
         self._set_components(settings)
@@ -96,7 +99,7 @@ class Crawlrank:
             "DOWNLOAD_SLOTS": {SLOT: {"delay": 0, "concurrency": 1 << 30}},
         }
         if _SCRAPY_FEEDS not in settings.getdict("EXTENSIONS"):
-            components["EXTENSIONS"] |= {_SCRAPY_FEEDS: None, DurableFeeds: 0}
+            components["EXTENSIONS"] |= {_SCRAPY_FEEDS: None, _DURABLE_FEEDS: 0}
         for name, ours in components.items():
             _overrule(settings, name, {**ours, **settings.getdict(name)})
 
@@ -108,8 +111,8 @@ class Crawlrank:
         except CrawlError:  # The scheduler reports it.
             return
         _overrule(settings, "REDIS_URL", redis_for(settings)[0].url)
-        spider = self._crawler.spider
-        if isinstance(spider, RedisMixin):  # It was made before add-ons were loaded.
+        spider: Any = self._crawler.spider
+        if is_redis_spider(spider):  # It was made before add-ons were loaded.
             spider.server = None
             spider.setup_redis(self._crawler)
 

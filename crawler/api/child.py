@@ -12,6 +12,7 @@ import threading
 import time
 from pathlib import Path
 
+from crawler import collector
 from crawler.api.messages import LEAVING_SECONDS, STOPPED, Inbox, Order
 
 LOOK_SECONDS = 0.25
@@ -31,12 +32,13 @@ def main(descriptor: int, caller: int) -> int:
 
 
 def _crawl(order: Order, line: socket.socket) -> int:
+    collector.note_starting()
     # Not before the order has been read, since the caller waits for that.
     from scrapy.crawler import AsyncCrawlerProcess
     from scrapy.settings import Settings
 
     from crawler.api.handover import SOCKET, Handover
-    from crawler.commands.crawl import check_logging, tune_collector
+    from crawler.commands.crawl import check_logging
     from crawler.console.display import WORKER_NUMBER
     from crawler.spiders.generic import GenericSpider
 
@@ -51,7 +53,7 @@ def _crawl(order: Order, line: socket.socket) -> int:
     check_logging(settings)
     process = AsyncCrawlerProcess(settings)
     crawler = process.create_crawler(GenericSpider)
-    tune_collector()
+    gc.freeze()
     crawling = process.crawl(crawler, **order.arguments)
     process.start()
     if crawling.done() and not crawling.cancelled() and (error := crawling.exception()):

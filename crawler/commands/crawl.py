@@ -9,6 +9,7 @@ from pathlib import Path
 from scrapy.commands import crawl
 from scrapy.settings import Settings
 
+from crawler import collector
 from crawler.cli import CrawlingCommand
 from crawler.errors import CrawlError, unknown
 
@@ -26,6 +27,7 @@ class Command(CrawlingCommand, crawl.Command):
         return "Run one worker of a spider. The same command resumes its job."
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        collector.note_starting()
         super().process_options(args, opts)
         check_logging(self.settings)
         for name in opts.spargs.keys() & _TAKEN_NAMES:
@@ -43,15 +45,8 @@ class Command(CrawlingCommand, crawl.Command):
             )
         if args and args[0] not in (spiders := self.crawler_process.spider_loader.list()):
             sys.exit(f"Error: {unknown('spider', args[0], spiders)}")
-        tune_collector()
+        gc.freeze()  # Before there is a spider, whose open files must be flushed at the exit.
         super().run(args, opts)
-
-
-def tune_collector() -> None:
-    # A crawl makes many short-lived objects; there is no need to look at them so often.
-    # The older generations get their turns sooner, or memory would creep up between them.
-    gc.freeze()
-    gc.set_threshold(10_000, 2, 2)
 
 
 def check_logging(settings: Settings) -> None:

@@ -7,11 +7,15 @@ from typing import Any, cast
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
-from scrapy_redis.spiders import RedisMixin
 
 from crawler.redis_io.connection import Connection
 
 logger = logging.getLogger(__name__)
+
+
+def is_redis_spider(spider: object) -> bool:
+    """By name, so that other crawls need not import scrapy-redis."""
+    return any(kind.__module__ == "scrapy_redis.spiders" for kind in type(spider).__mro__)
 
 
 class ListReader:
@@ -23,7 +27,8 @@ class ListReader:
 
     @classmethod
     def for_spider(cls, crawler: Crawler, connection: Connection) -> "ListReader | None":
-        is_listening = isinstance(crawler.spider, RedisMixin) and crawler.spider.server is not None
+        spider: Any = crawler.spider
+        is_listening = is_redis_spider(spider) and spider.server is not None
         return cls(crawler, connection) if is_listening else None
 
     def read(self) -> None:

@@ -18,6 +18,7 @@ from tests.support.bench import BIN, ROOT
 from tests.support.servers import branching, html, unused_port, wait_until
 
 SOURCES = ("pyproject.toml", "setup.py", "scrapy.cfg", "README.md")
+OFFLINE = ("--no-deps", "--no-build-isolation", "--no-index")
 
 
 @pytest.fixture
@@ -42,6 +43,41 @@ def python(bench):
     return folder / "bin/python"
 
 
+def install(bench, python, package):
+    """Returns where the package `crawler` is."""
+    options = (*OFFLINE, "--ignore-installed", "--no-compile")
+    bench.run(python, "-m", "pip", "install", *options, package).succeeds()
+    (installed,) = python.parent.parent.glob("lib/*/site-packages/crawler")
+    return installed
+
+
+def prepend(file, code):
+    file.write_text(f"{code}\n{file.read_text()}")
+
+
+def check_namesakes(bench, *scrapy):
+    """A project that is itself named `crawler` keeps its name, and is told if it needs ours."""
+    project = bench.folder / "project"
+    (package := project / "crawler").mkdir(parents=True)
+    (project / "scrapy.cfg").write_text("[settings]\ndefault = crawler.settings")
+    (package / "__init__.py").touch()
+    (package / "settings.py").write_text("SPIDER_MODULES = ['crawler.spiders']")
+    (package / "spiders.py").write_text("import scrapy\nclass Own(scrapy.Spider): name = 'own'")
+    assert bench.run(*scrapy, "list", cwd=package).succeeds().log == "own\n"
+    prepend(package / "settings.py", "ADDONS = {'crawler.addon.Crawlrank': 0}")
+    clash = bench.run(*scrapy, "crawl", "own", cwd=project)
+    clash.fails_with(f"{package} has the same name", "Rename your package")
+    return project
+
+
+def test_an_editable_install_leaves_a_namesake_alone(bench):
+    project = check_namesakes(bench, BIN / "scrapy")
+    # `crawlrank` is ours in any folder, and so are the processes that it starts.
+    command, site = (BIN / "crawlrank", "workers", "1", "generic"), bench.site({"/": html()})
+    bench.crawl(site.url, command=command, popen={"cwd": project})
+    assert site.paths == ["/"]
+
+
 def test_an_install_gets_no_newer_scrapy_than_the_tests_run_on():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     allowed = {each.name: each.specifier for each in map(Requirement, project["dependencies"])}
@@ -52,25 +88,34 @@ def test_an_install_gets_no_newer_scrapy_than_the_tests_run_on():
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_installed_elsewhere_it_does_the_same_job(bench, checkout, python, source):
-    pip, offline = (python, "-m", "pip"), ("--no-deps", "--no-build-isolation", "--no-index")
     if source == "wheel":
-        bench.run(*pip, "wheel", *offline, checkout).succeeds()
+        bench.run(python, "-m", "pip", "wheel", *OFFLINE, checkout).succeeds()
         (package,) = bench.folder.glob("crawlrank-*.whl")
     else:
         author = ("-c", "user.name=test", "-c", "user.email=test@example.org")
         for words in (["init"], ["add", "."], [*author, "commit", "-m", "All"]):
             bench.run("git", *words, cwd=checkout).succeeds()
         package = f"git+{checkout.as_uri()}"
-    bench.run(*pip, "install", *offline, "--ignore-installed", "--no-compile", package).succeeds()
-    (installed,) = python.parent.parent.glob("lib/*/site-packages/crawler")
+    installed = install(bench, python, package)
     wanted = [path.relative_to(checkout / "crawler") for path in (checkout / "crawler").rglob("*")]
     assert [path for path in wanted if path.suffix and not (installed / path).exists()] == []
     command = (python.with_name("crawlrank"), "crawl", "generic")
     worker = bench.crawl(bench.site(branching(30)).url, command=command, REDIS_URL=None)
     assert len(worker.items) == 30
+    if source == "wheel":
+        check_namesakes(bench, python, "-P", "-m", "scrapy")
 
 
-def test_scrapyd_runs_jobs_from_a_complete_egg_and_cancels_cleanly(bench, checkout, python):
+def test_scrapyd_runs_the_egg_and_not_the_install_and_cancels_cleanly(bench, checkout, python):
+    installed = install(bench, python, checkout)
+    for file in (*installed.rglob("*.lua"), *installed.rglob("*.json")):
+        file.write_text("not deployed")
+    mark = bench.folder / "reader"
+    leaves_mark = f"if __name__ == '__main__': print(__file__, file=open({str(mark)!r}, 'w'))"
+    prepend(checkout / "crawler/worker/readers.py", leaves_mark)
+    # A dependency that only the tests have.
+    (installed.parent / "scipy.py").write_text("raise ImportError")
+
     port, empty = unused_port(), bench.folder / "empty"
     empty.mkdir()
     config = f"[scrapyd]\nhttp_port = {port}\nbind_address = 127.0.0.1\n"
@@ -117,8 +162,12 @@ def test_scrapyd_runs_jobs_from_a_complete_egg_and_cancels_cleanly(bench, checko
         assert "30 done, 0 failed" in log_of(job)
     assert len(list(empty.glob("crawls/*/*.warc.gz"))) == len(strategies)
 
-    hanging = bench.site({"/": html(wait=600)})
-    job = schedule(("seeds", hanging.url), ("setting", f"REDIS_URL={bench.redis.url}"))
-    wait_until(lambda: hanging.paths)
+    # A large page starts a reader process, and `markdown` needs the weights.
+    large = html("/hanging", text="tea " * 300_000)
+    site = bench.site({"/": large, "/hanging": html(wait=600)})
+    settings = [("setting", f"REDIS_URL={bench.redis.url}"), ("setting", "READER_PROCESSES=1")]
+    job = schedule(("seeds", site.url), ("markdown", "true"), *settings)
+    wait_until(lambda: "/hanging" in site.paths and mark.exists() and mark.read_text(), 90)
+    assert mark.read_text().endswith(".egg/crawler/worker/readers.py\n")
     call("cancel", ("job", job))
     assert "Stopped job" in log_of(job) and not bench.redis.client.keys("*:leases")

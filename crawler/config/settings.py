@@ -12,6 +12,7 @@ from scrapy_redis.connection import SETTINGS_PARAMS_MAP
 from crawler.config import values
 from crawler.config.setting_names import check_setting_names
 from crawler.errors import CrawlError
+from crawler.frontier.job import Job, Safeguards
 from crawler.processes import most_requests
 from crawler.redis_io.address import RedisAddress
 from crawler.redis_io.private import PrivateRedis
@@ -95,6 +96,15 @@ def tidy_settings(settings: BaseSettings) -> None:
                 settings.set(_MISTAKE, str(error))
                 value = 1
             settings.set(name, value, settings.getpriority(name) or 0)
+
+
+def settings_of(job: Job) -> dict[str, str]:
+    """Those that a worker can be given so that it leaves the job's own as they are."""
+    own = {name: getattr(job.politeness, field) for field, (name, _) in _POLITENESS.items()}
+    for field, (name, _) in _SAFEGUARDS.items():
+        if (value := getattr(job.safeguards, field)) != getattr(Safeguards(), field):
+            own[name] = ",".join(value) if isinstance(value, tuple) else value
+    return {name: str(value) for name, value in own.items()}
 
 
 def crawl_dir(settings: BaseSettings) -> Path:

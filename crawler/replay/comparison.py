@@ -85,14 +85,16 @@ class Comparison:
 
     def best_for(self, measure: Measure) -> list[str]:
         """The strategies with the most area under their curves; none if all are level."""
-        areas = {
-            curve.name: _area(curve.values[measure], self.max_pages)
-            for curve in self.curves
-            if curve.is_strategy
-        }
-        most = max(areas.values(), default=0.0)
-        best = [name for name, area in areas.items() if math.isclose(area, most)]
-        return best if len(best) < len(areas) else []
+        means = {each.name: self.mean_of(each, measure) for each in self.curves if each.is_strategy}
+        most = max(means.values(), default=0.0)
+        best = [name for name, mean in means.items() if math.isclose(mean, most)]
+        return best if len(best) < len(means) else []
+
+    def mean_of(self, curve: Curve, measure: Measure) -> float:
+        """What it holds on average over the requests. One that ends early keeps what it has."""
+        values = curve.values[measure]
+        area = values.sum() + values[-1] * (self.max_pages + 1 - len(values))
+        return float(area / self.max_pages)
 
     def _add(self, name: str, order: Iterable[int], is_strategy: bool) -> None:
         started = time.monotonic()
@@ -104,11 +106,6 @@ class Comparison:
         if self._on_topic is not None:
             values[Measure.HARVEST] = _running_total(self._on_topic[nodes])
         self.curves.append(Curve(name, values, seconds, is_strategy))
-
-
-def _area(values: Floats, requests: int) -> float:
-    """An order that ends early keeps what it has."""
-    return float(values.sum() + values[-1] * (requests + 1 - len(values)))
 
 
 def _running_total(values: np.ndarray) -> Floats:

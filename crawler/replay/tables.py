@@ -3,6 +3,7 @@
 from typing import Any
 
 from crawler.replay.comparison import Comparison, Measure
+from crawler.replay.corpus import Kind
 from crawler.strategies.graph import Floats
 
 SHARES = (0.01, 0.05, 0.1, 0.25, 0.5)
@@ -34,6 +35,10 @@ def as_data(comparison: Comparison) -> dict[str, Any]:
     return {
         "name": comparison.corpus.name,
         "pages": comparison.pages,
+        "counts": {
+            kind.name.lower(): comparison.corpus.kinds.count(kind)
+            for kind in (Kind.PAGE, Kind.REDIRECT, Kind.FAILURE)
+        },
         "on_topic": comparison.on_topic if comparison.corpus.topic else None,
         "notes": comparison.corpus.notes,
         "after_pages": marks,
@@ -41,6 +46,8 @@ def as_data(comparison: Comparison) -> dict[str, Any]:
         "orders": {
             curve.name: {
                 **{measure: read(curve.values.get(measure)) for measure in Measure},
+                "means": {each: comparison.mean_of(curve, each) for each in comparison.measures},
+                "is_strategy": curve.is_strategy,
                 "seconds": round(curve.seconds, 1),
                 "curves": {measure: _points(curve.values.get(measure)) for measure in Measure},
             }

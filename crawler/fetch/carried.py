@@ -44,8 +44,9 @@ def pack(value: object, spider: Spider) -> bytes:
     return packed
 
 
-def unpack(data: bytes, spider: Spider) -> Any:
-    hook = partial(_from_extension, spider)
+def unpack(data: bytes, spider: Spider | None) -> Any:
+    """With no spider, all but MessagePack's own types stay packed."""
+    hook = partial(_from_extension, spider) if spider else msgpack.ExtType
     return msgpack.unpackb(
         data, ext_hook=hook, strict_map_key=False, unicode_errors="surrogatepass"
     )

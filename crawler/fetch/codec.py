@@ -66,6 +66,15 @@ def decode_request(payload: bytes, spider: Spider) -> Request:
         raise DamagedEntry(f"{type(error).__name__}: {error}") from error
 
 
+def plain_meta(payload: bytes) -> dict[Any, Any]:
+    """The texts and numbers in its `meta`, even if this worker cannot read the rest."""
+    try:
+        meta = carried.unpack(payload, None).get("meta", {})
+        return {key: value for key, value in meta.items() if isinstance(value, str | int | None)}
+    except Exception:  # As in `decode_request`, which reports it.
+        return {}
+
+
 def knows(name: str, spider: Spider) -> bool:
     """Whether this worker has what an UnknownName has named."""
     if ":" not in name:

@@ -11,7 +11,7 @@ from scrapy.http import Headers, Response
 
 from crawler.engine import Engine
 from crawler.errors import CrawlError, raise_if_cancelled
-from crawler.fetch.carried import DamagedEntry
+from crawler.fetch.carried import DamagedEntry, UnknownName
 from crawler.fetch.codec import NotSerialisable
 from crawler.fetch.documents import content_type_of, file_type_of, set_cookies_of
 from crawler.fetch.exchange import UNWANTED, Aborted, BodyLimit, Exchange, capture_of
@@ -21,6 +21,7 @@ from crawler.fetch.requests import Requests
 from crawler.fetch.robots import SharedRobots
 from crawler.fetch.slot import HostSlot, Served
 from crawler.frontier.frontier import Frontier
+from crawler.frontier.handover import Handovers
 from crawler.frontier.job import Job
 from crawler.frontier.messages import FetchStatus, HostAnswer, Lease, RobotsReport, Role, Task
 from crawler.frontier.not_done import Failed, NotDone, Released, Retry, Skipped
@@ -111,7 +112,9 @@ class Fetcher:
         requests: Requests,
         robots: SharedRobots,
         network: NetworkWatch,
+        handovers: Handovers,
     ) -> None:
+        self._handovers = handovers
         self._engine, self._frontier = engine, frontier
         self._requests, self._robots, self._network = requests, robots, network
 
@@ -123,6 +126,8 @@ class Fetcher:
             return Fetched(lease, failure=Skipped("blocked"))
         try:
             request = self._requests.for_lease(lease)
+        except UnknownName as error:
+            return Fetched(lease, failure=await self._handovers.leave(error.name))
         except DamagedEntry as error:
             logger.error("Set aside a damaged entry for %s: %s", lease.href or "a URL", error)
             return Fetched(lease, failure=Failed("damaged entry"))

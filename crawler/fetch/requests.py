@@ -1,6 +1,5 @@
 """From a lease to a Scrapy Request, and from a spider's Request to a URL for the frontier."""
 
-import contextlib
 import secrets
 from collections import Counter
 from collections.abc import Mapping
@@ -9,7 +8,7 @@ from scrapy import Request, Spider
 from xxhash import xxh3_64_intdigest
 
 from crawler.fetch.carried import DamagedEntry
-from crawler.fetch.codec import decode_request, encode_request
+from crawler.fetch.codec import decode_request, encode_request, plain_meta
 from crawler.fetch.redirects import Hop
 from crawler.frontier.messages import Extra, Lease
 from crawler.recrawl.page_state import PageState
@@ -142,10 +141,8 @@ class Requests:
 
     def proxy_meta(self, lease: Lease) -> dict[str, object]:
         """So that a request's robots.txt takes the same way as the request."""
-        with contextlib.suppress(DamagedEntry):
-            meta = self.for_lease(lease).meta
-            return {key: meta[key] for key in _PROXY_META if key in meta}
-        return {}
+        meta = plain_meta(lease.payload) if lease.payload else {}
+        return {key: meta[key] for key in _PROXY_META if key in meta}
 
     def _distinction(self, request: Request, fingerprint: bytes, is_start: bool) -> bytes:
         if not (is_start and request.meta.get("is_start_request")):

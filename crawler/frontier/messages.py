@@ -220,6 +220,14 @@ class Wait(Struct, frozen=True):
     group: str | None = None
 
 
+class Handover(Struct, frozen=True):
+    """The worker cannot read the request, for want of a name: see handover.py."""
+
+    name: str
+    seconds: float
+    """For how long a released URL stays out of its queue."""
+
+
 class Outcome(Struct):
     """How a lease has ended, and all that was learnt under it: of the URL, its links and its host.
 
@@ -261,6 +269,7 @@ class Outcome(Struct):
     is_offsite: bool | None = None
     """With `groups`: whether the host is outside the job's scope."""
     wait: Wait | None = None
+    handover: Handover | None = None
     robots: RobotsReport | None = None
     seen: Seen | None = None
     page_state: bytes | None = None

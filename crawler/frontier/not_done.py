@@ -1,6 +1,6 @@
 """The ways in which a lease can end without its URL being done. Any step may raise one."""
 
-from crawler.frontier.messages import Extra, FetchStatus, Result, RobotsReport
+from crawler.frontier.messages import Extra, FetchStatus, Handover, Result, RobotsReport
 from crawler.web.urls import Url
 
 
@@ -12,6 +12,7 @@ class NotDone(Exception):
     page_state: bytes | None = None
     payload: bytes | None = None
     robots: RobotsReport | None = None
+    handover: Handover | None = None
     detour: tuple[Url, Extra] | None = None
     """What to fetch before the next try, for its cookie."""
 

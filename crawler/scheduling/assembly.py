@@ -1,18 +1,23 @@
 """Puts a worker together. Only here is it asked which kind of spider it serves."""
 
+from functools import partial
+
 from scrapy import Spider
 from scrapy.crawler import Crawler
 
+from crawler.config import values
 from crawler.config.plan import Plan, plan_for_other_spider
 from crawler.config.settings import Config
 from crawler.console.display import Display
 from crawler.engine import Engine
+from crawler.fetch.codec import knows
 from crawler.fetch.dns import CachingResolver
 from crawler.fetch.download_settings import bind_address_of
 from crawler.fetch.fetcher import Fetcher
 from crawler.fetch.network import NetworkWatch
 from crawler.fetch.requests import Requests
 from crawler.fetch.robots import SharedRobots
+from crawler.frontier.handover import Handovers
 from crawler.jobs.joining import Joined, strategy_for
 from crawler.jobs.scope import CrawlScope
 from crawler.jobs.seeding import Seeder
@@ -62,6 +67,10 @@ def assemble(
     )
     requests = Requests(spider, plan.seeds.credentials if plan.seeds else {}, scope.canonicalizer)
     robots = SharedRobots(frontier, config.robots_agent)
+    wait = values.parse(
+        "DEPLOY_WAIT_SECONDS", crawler.settings["DEPLOY_WAIT_SECONDS"], values.duration()
+    )
+    handovers = Handovers(frontier, partial(knows, spider=spider), wait)
     feeds = durable_feeds(crawler)
     job_output = JobOutput(crawler.settings, config, frontier, scope, feeds, display, shutdown)
     context = JobContext(
@@ -77,7 +86,8 @@ def assemble(
         network=network,
         requests=requests,
         robots=robots,
-        fetcher=Fetcher(engine, frontier, requests, robots, network),
+        handovers=handovers,
+        fetcher=Fetcher(engine, frontier, requests, robots, network, handovers),
         output=Output(crawler, engine, feeds),
         conclusion=Conclusion(strategy, frontier.job.keep_graph, job_output.archive),
     )

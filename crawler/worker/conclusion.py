@@ -37,6 +37,7 @@ class Conclusion:
             outcome.reason = failure.reason
             outcome.payload = failure.payload
             outcome.robots = failure.robots
+            outcome.handover = failure.handover
             outcome.embeds = [failure.detour] if failure.detour else ()
             outcome.page_state = failure.page_state
             outcome.fetch_status = failure.fetch_status or outcome.fetch_status

@@ -13,6 +13,7 @@ from crawler.fetch.network import NetworkWatch
 from crawler.fetch.requests import Requests
 from crawler.fetch.robots import SharedRobots
 from crawler.frontier.frontier import Frontier
+from crawler.frontier.handover import Handovers
 from crawler.jobs.scope import CrawlScope
 from crawler.jobs.seeding import Seeder
 from crawler.strategies import Strategy
@@ -36,6 +37,7 @@ class JobContext:
     network: NetworkWatch
     requests: Requests
     robots: SharedRobots
+    handovers: Handovers
     fetcher: Fetcher
     output: Output
     conclusion: Conclusion

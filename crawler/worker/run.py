@@ -127,6 +127,8 @@ class Run:
 
     async def _is_already_over(self) -> bool:
         has_own_work = await self._processor.join()
+        if await self._context.handovers.take_over():
+            await self._frontier.refresh_status()
         ending = None if self._is_new or has_own_work else await self._frontier.ending()
         self.had_ended = bool(ending)
         if retried := await retry_given_up(self._frontier, self._begins_run):
@@ -166,7 +168,7 @@ class Run:
         is_held_up = (
             context.network.is_down or self._job_output.is_behind or context.engine.is_paused
         )
-        claiming = not (self._shutdown.has_begun or is_held_up)
+        claiming = not (self._shutdown.has_begun or is_held_up or context.handovers.steps_aside)
         if claiming:
             await self._rescoring.start_if_due()
             await worker.claim()
@@ -229,6 +231,7 @@ class Run:
             if turn % 4 == 0 and not self._shutdown.has_begun:
                 await self._context.network.check_recovery()
                 await note_progress(self._frontier)
+                await self._context.handovers.take_over()
                 await self._frontier.connection.check_eviction()
                 if not self.ending:
                     await self._processor.look_for_seeds(self.worker.is_idle)

@@ -11,6 +11,7 @@ import pytest
 
 from crawler.frontier import messages
 from crawler.frontier.budget import BudgetAccount
+from crawler.frontier.handover import UnknownNameView
 from crawler.frontier.notices import PaceNotice
 from crawler.frontier.outbox import OutboxMessage
 from crawler.frontier.partition import ScriptWithStatus
@@ -39,6 +40,7 @@ MESSAGES = {
     "extra": messages.Extra,
     "fetch_status": messages.FetchStatus,
     "group_view": GroupView,
+    "handover": messages.Handover,
     "host_use": HostUse,
     "host_answer": messages.HostAnswer,
     "host_view": HostView,
@@ -55,6 +57,7 @@ MESSAGES = {
     "seen": messages.Seen,
     "status": messages.PartitionStatus,
     "totals": RecrawlTotals,
+    "unknown_name": UnknownNameView,
     "url_view": UrlView,
     "wait": messages.Wait,
     "waiting_url": RankedUrl,

@@ -8,6 +8,7 @@ local cash = require('frontier.cash')
 local cookies = require('frontier.cookies')
 local entries = require('frontier.entries')
 local graph = require('frontier.graph')
+local handovers = require('frontier.handovers')
 local hosts = require('frontier.hosts')
 local leases = require('frontier.leases')
 local links = require('frontier.links')
@@ -239,7 +240,13 @@ local function apply(outcome, lease)
     redis.call('HINCRBY', prefix .. 'drops', rule, dropped)
   end
 
-  if outcome.result == 'released' then
+  if outcome.handover then
+    handovers.note(record, host, lease, outcome)
+  end
+
+  if outcome.handover and outcome.handover.seconds > 0 then
+    queues.defer(record, partition.now + outcome.handover.seconds)
+  elseif outcome.result == 'released' then
     queues.enqueue(record, host.name)
   elseif outcome.result == 'retry' then
     retry(record, outcome)

@@ -31,7 +31,7 @@ _TABLE = {"jsonl": _JSON_LINES, "csv": ".csv", "parquet": ".parquet"}
 _OF_TEXT = ("all", "main", "language", "min_words", "skip_opt_outs", "fetch_tdmrep")
 KINDS = {
     "mirror": Kind("a folder that browses offline", {}, ("fetch_missing",), is_folder=True),
-    "pages": Kind("a row a page", _TABLE, _OF_TEXT, takes_several_jobs=True),
+    "pages": Kind("a row a page", _TABLE, (*_OF_TEXT, "since"), takes_several_jobs=True),
     "markdown": Kind(
         "a folder with a file a page, and an llms.txt",
         {},
@@ -58,6 +58,7 @@ class Command(JobCommand):
     takes_several_jobs = True
     examples = (
         "export pages --to pages.parquet",
+        "export pages --since 1d --to changes.jsonl",
         "export markdown --to docs/",
         "export broken-links --external --fail",
     )
@@ -92,7 +93,11 @@ class Command(JobCommand):
         add("--size", metavar="N", help="chunks: the most characters in one (default: 2000)")
         add("--nodes", action="store_true", help="graph: a row a page, not a row a link")
         add("--base-url", metavar="URL", help="sitemap: the folder that its files will be in")
-        add("--since", metavar="WHEN", help="changes: a date, a time in UTC, or an age such as 7d")
+        add(
+            "--since",
+            metavar="WHEN",
+            help="pages, changes: what differs since a date, a time in UTC or an age such as 7d",
+        )
         add("--external", action="store_true", help="broken-links: try those that leave the scope")
         add("--skip-fragments", action="store_true", help="broken-links: check no #fragment")
         add("--fail", action="store_true", help="broken-links: exit with 1 if there is one")

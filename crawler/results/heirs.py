@@ -26,6 +26,7 @@ WHERE copy.original IS NOT NULL AND copy.state = {State.PAGE:d} AND (
         AND (is_changed OR NOT is_page)))
 ORDER BY copy.original, version, {logged("copy", "junk")}, copy.node
 """
+_NOTE_HEIR = "REPLACE INTO heirs SELECT ?, max(at) FROM versions WHERE node = ?"
 _UPDATE = "UPDATE entries SET line = ?, revision = ?, original = ? WHERE node = ?"
 
 
@@ -33,10 +34,11 @@ def free_copies(db: sqlite3.Connection, revision: int) -> None:
     """The other copies become the heir's."""
     for _, copies in itertools.groupby(db.execute(_ORPHANS).fetchall(), lambda row: row[:2]):
         heir, heirs_url = None, None
-        for _, _, node, packed in copies:
+        for original, _, node, packed in copies:
             line = msgspec.json.decode(packed, type=PageLine)
             line.duplicate_of = heirs_url
             line.junk = line.junk if heir else None
             db.execute(_UPDATE, (msgspec.json.encode(line), revision, heir, node))
             if not heir:
                 heir, heirs_url = node, line.url
+                db.execute(_NOTE_HEIR, (node, original))

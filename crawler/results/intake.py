@@ -18,7 +18,7 @@ from crawler.store.page_log import Change, PageLine, read_lines
 from crawler.web.session_ids import session_ids_in_key
 from crawler.web.urls import Url, UrlCanonicalizer
 
-LAYOUT = 7
+LAYOUT = 8
 LINES_PER_TRANSACTION = 20_000
 ORIGIN_OF_URL = "substr(url, 1, instr(substr(url, 9), '/') + 8)"
 _SCHEMA = f"""
@@ -33,6 +33,7 @@ CREATE INDEX copies ON entries (original) WHERE original IS NOT NULL;
 CREATE TABLE versions (
     node INTEGER, at TEXT, is_page INTEGER, is_changed INTEGER, title TEXT,
     PRIMARY KEY (node, at)) WITHOUT ROWID;
+CREATE TABLE heirs (node INTEGER PRIMARY KEY, at TEXT);
 CREATE TABLE retracted (url TEXT, at TEXT, PRIMARY KEY (url, at)) WITHOUT ROWID;
 CREATE TABLE session_ids (token TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE keepers (original INTEGER PRIMARY KEY, keeper INTEGER, url TEXT, junk TEXT);

@@ -16,7 +16,7 @@ _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks
 
 
 def export(order: Order) -> Receipt:
-    since = _moment(order.options["since"])
+    since = moment(order.options["since"])
     order.catalog.require_pages()
     counts = Counter(dict.fromkeys(["new", "changed", "gone"], 0))
 
@@ -36,7 +36,7 @@ def export(order: Order) -> Receipt:
     return Receipt(f"{figures}{f' since {since}' if since else ''}.", dict(counts))
 
 
-def _moment(typed: str | None) -> str:
+def moment(typed: str | None) -> str:
     """In the form of the page log, whose times compare as text."""
     if not (text := (typed or "").strip()):
         return ""

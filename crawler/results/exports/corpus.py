@@ -4,7 +4,7 @@ import contextlib
 import itertools
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Generic, NamedTuple, TypeVar
@@ -66,7 +66,9 @@ class _Reading(NamedTuple, Generic[Made]):
 
 
 class Corpus:
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: Order, only: Container[int] | None = None) -> None:
+        """`only` has the nodes to read, for an order with one job."""
+        self._only = only
         self._catalogs, self._to = order.catalogs, order.to
         self.selection = Selection.of(order.options)
         for catalog in self._catalogs:
@@ -128,7 +130,8 @@ class Corpus:
 
             objection_to = partial(self._objection_to, job)
             run = _Run(catalog, contents, refusals, objection_to, self.selection)
-            samples = run.read_samples(cores, reader)
+            # For a few pages, only their own hosts are sampled, when they come.
+            samples = run.read_samples(cores, reader) if self._only is None else ()
             for node, reading in itertools.chain(samples, cores.map(reader.read, run.tasks())):
                 objection = "copies" if run.has_had(reading.copy_key) else reading.objection
                 self._counts[objection or "pages"] += 1
@@ -142,6 +145,8 @@ class Corpus:
         self._require_signals([signals])
 
     def _objection_to(self, job: int, entry: Entry) -> str | None:
+        if self._only is not None and entry.node not in self._only:
+            return "unchanged"
         if not self.selection.may_take(entry):
             return "left_out"
         for other, catalog in enumerate(self._catalogs):

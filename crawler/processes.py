@@ -52,15 +52,20 @@ def python_environment() -> dict[str, str]:
 
 
 @contextlib.asynccontextmanager
-async def piped(module: str, *arguments: str) -> AsyncIterator[asyncio.subprocess.Process]:
-    """With pipes for its three streams. It does not outlive the block."""
+async def piped(
+    module: str, *arguments: str, channel: int | None = None
+) -> AsyncIterator[asyncio.subprocess.Process]:
+    """With pipes for its three streams, or a socket's `channel` for its input and its output.
+
+    It does not outlive the block.
+    """
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
         *python_command(module),
         *arguments,
         env=python_environment(),
-        stdin=pipe,
-        stdout=pipe,
+        stdin=channel or pipe,
+        stdout=channel or pipe,
         stderr=pipe,
         start_new_session=True,  # Ctrl-C is the parent's to handle.
     )

@@ -8,10 +8,12 @@ import asyncio
 import contextlib
 import gc
 import pickle
+import socket
 import struct
 import sys
 import time
 from collections import deque
+from collections.abc import AsyncIterator
 from typing import BinaryIO
 
 from msgspec import Raw, Struct, msgpack
@@ -47,6 +49,8 @@ class _Order(Struct, array_like=True):
 BATCH = 8
 # With this much ahead of it, a page is read sooner by the worker.
 BACKLOG_BYTES = 4_000_000
+# A batch that does not fit in a socket's buffer keeps the reader waiting for the busy worker.
+BUFFER_BYTES = 1_000_000
 SILENT_SECONDS = 60
 # A process starts once the worker has spent that long on reading, and that share of its time.
 BUSY_SECONDS, BUSY_SHARE = 0.15, 0.15
@@ -169,15 +173,14 @@ class _Process:
 
     async def _live(self, reader: PageReader) -> None:
         with contextlib.suppress(OSError, asyncio.IncompleteReadError):
-            async with piped(__name__) as process, self._deadline:
-                assert process.stdin and process.stdout
+            async with _connected_process() as (replies, orders), self._deadline:
                 try:
-                    process.stdin.write(_framed(pickle.dumps(reader)))
-                    await process.stdout.readexactly(_LENGTH.size)
-                    self._input = process.stdin
+                    orders.write(_framed(pickle.dumps(reader)))
+                    await replies.readexactly(_LENGTH.size)
+                    self._input = orders
                     while True:
-                        [size] = _LENGTH.unpack(await process.stdout.readexactly(_LENGTH.size))
-                        reply = await process.stdout.readexactly(size)
+                        [size] = _LENGTH.unpack(await replies.readexactly(_LENGTH.size))
+                        reply = await replies.readexactly(size)
                         self._count_batches(-1)
                         self._send_if_idle()
                         for reading in _READINGS.decode(reply):
@@ -192,6 +195,21 @@ class _Process:
         self.backlog -= size
         if not future.cancelled():
             future.set_result(reading)
+
+
+@contextlib.asynccontextmanager
+async def _connected_process() -> AsyncIterator[tuple[asyncio.StreamReader, asyncio.StreamWriter]]:
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        for end in (ours, theirs):
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, BUFFER_BYTES)
+        async with piped(__name__, channel=theirs.fileno()):
+            theirs.close()  # Or its death would not end the stream.
+            replies, orders = await asyncio.open_connection(sock=ours, limit=BUFFER_BYTES)
+            try:
+                yield replies, orders
+            finally:
+                orders.transport.abort()
 
 
 def _framed(message: bytes) -> bytes:

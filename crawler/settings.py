@@ -1,6 +1,11 @@
 """The project's settings. docs/reference.md explains those that users change."""
 
+import os
+
 from crawler.console.display import NOTICE
+
+# Or NumPy's threads would spin for a tenth of a second after they start, and after each task.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 BOT_NAME = "crawlrank"
 SPIDER_MODULES = ["crawler.spiders"]

@@ -54,7 +54,7 @@ class Source(ABC):
 
     def details(self, main: MainContent) -> "Details":
         from crawler.pages.content import PlainContent
-        from crawler.pages.record import details_of
+        from crawler.pages.details import details_of
 
         content = PlainContent(title=main.title)
         content.text = main.text

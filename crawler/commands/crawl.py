@@ -45,6 +45,10 @@ class Command(CrawlingCommand, crawl.Command):
             )
         if args and args[0] not in (spiders := self.crawler_process.spider_loader.list()):
             sys.exit(f"Error: {unknown('spider', args[0], spiders)}")
+        if args == ["generic"]:
+            from crawler.spiders.tuning import import_aiohttp_alone
+
+            import_aiohttp_alone(self.settings)
         gc.freeze()  # Before there is a spider, whose open files must be flushed at the exit.
         super().run(args, opts)
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
-from scrapy_redis.connection import SETTINGS_PARAMS_MAP
 
 from crawler.config import values
 from crawler.config.setting_names import check_setting_names
@@ -20,6 +19,8 @@ from crawler.store.bucket import Bucket
 
 T = TypeVar("T")
 
+# scrapy-redis has a setting for each, such as REDIS_HOST.
+_SCRAPY_REDIS_PARAMS = ("url", "host", "port", "db", "encoding", "decode_responses")
 _POLITENESS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "delay": ("DOWNLOAD_DELAY", values.duration()),
     "offsite_delay": ("OFFSITE_DELAY", values.duration()),
@@ -122,9 +123,9 @@ def given_redis(settings: BaseSettings) -> RedisAddress | None:
         params = dict(settings.getdict("REDIS_PARAMS"))
     except ValueError:
         raise CrawlError("REDIS_PARAMS is not a dictionary, or one in JSON.") from None
-    for setting, param in SETTINGS_PARAMS_MAP.items():
-        if settings.get(setting):
-            params[param] = settings[setting]
+    for param in _SCRAPY_REDIS_PARAMS:
+        if value := settings.get(f"REDIS_{param.upper()}"):
+            params[param] = value
     if not params.keys() & {"url", "host", "port", "unix_socket_path"}:
         return None
     for name in params.keys() & {"port", "db"}:

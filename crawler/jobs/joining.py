@@ -21,7 +21,7 @@ from crawler.jobs.examples import ExampleFetcher
 from crawler.jobs.finding import NO_SEEDS, Finder, difference_of, identity_of, name_for
 from crawler.jobs.recrawling import with_recrawl
 from crawler.jobs.runs import Runs
-from crawler.pages import marks
+from crawler.pages.page import FINGERPRINT_EDITION
 from crawler.redis_io.connection import Connection
 from crawler.strategies import (
     PLAIN_DEFAULT,
@@ -194,7 +194,7 @@ class Joiner:
         job = Job(
             topic=topic,
             extraction=plan.extraction,
-            fingerprint_edition=marks.EDITION,
+            fingerprint_edition=FINGERPRINT_EDITION,
             name=name,
             identity=identity,
             limits=limits,

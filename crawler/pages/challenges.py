@@ -7,7 +7,6 @@ from typing import Any
 from crawler.pages.document import Document
 from crawler.pages.nesting import TooDeep
 from crawler.pages.page import Page
-from crawler.pages.reader import PageReader
 from crawler.web.urls import Url
 
 CHALLENGE, MAINTENANCE = "bot challenge", "maintenance notice"
@@ -117,6 +116,8 @@ def wall_in(document: Document, page: Page | None = None) -> str | None:
             names = _NAME_IN_MARKUP.findall(document.body)[:3]
             if not (marks or _wall_named([name.decode(errors="replace") for name in names])):
                 return None
+            from crawler.pages.reader import PageReader  # Other spiders seldom need it.
+
             page = PageReader().read(document)
         if marks and len(page.text) <= MOST_WITH_MARKUP and (firm := _firm_in(document, marks)):
             return f"{CHALLENGE} ({firm})"

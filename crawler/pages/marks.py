@@ -11,12 +11,9 @@ from crawler.pages.first_edition import first_edition_of
 from crawler.pages.gist import gist_of
 from crawler.pages.lines import tidy
 from crawler.pages.lockstep import Steps, alone
-from crawler.pages.page import Page
+from crawler.pages.page import FINGERPRINT_EDITION, Page
 from crawler.pages.quality import Junk, flaw_of
 from crawler.web.traps import pattern_of
-
-EDITION = 2
-"""Fingerprints of the first are of all of a page's text, and not of its pictures."""
 
 
 class Marks(NamedTuple):
@@ -27,7 +24,7 @@ class Marks(NamedTuple):
     """None if it has a flaw."""
 
 
-def marks_of(document: Document, page: Page, edition: int = EDITION) -> Marks:
+def marks_of(document: Document, page: Page, edition: int = FINGERPRINT_EDITION) -> Marks:
     """`edition` is that of the fingerprints which the job has stored."""
     return alone(marking(document, page, edition))
 

@@ -6,6 +6,9 @@ from typing import NamedTuple
 from crawler.pages.record import Details
 from crawler.web.urls import Url
 
+FINGERPRINT_EDITION = 2
+"""Fingerprints of the first are of all of a page's text, and not of its pictures."""
+
 
 class Place(NamedTuple):
     """Where a link stands."""

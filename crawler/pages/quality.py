@@ -2,9 +2,12 @@
 
 import re
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
-from crawler.pages.fingerprint import Shingles
 from crawler.pages.page import Page
+
+if TYPE_CHECKING:
+    from crawler.pages.fingerprint import Shingles
 
 
 class Junk(StrEnum):
@@ -44,7 +47,7 @@ _IS_ABOUT_A_PAGE = re.compile(r"p[aá]g|seite|стран|[页頁ペ]|404\W+\w|er
 _SAYS_NOT_FOUND = re.compile(_NOT_FOUND, re.IGNORECASE).search
 
 
-def flaw_of(page: Page, shingles: Shingles) -> Junk | None:
+def flaw_of(page: Page, shingles: "Shingles") -> Junk | None:
     if is_soft_404(page):
         return Junk.SOFT_404
     sample = page.text[:_SAMPLE]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from crawler.pages.content import Content, PlainContent, Template, TemplateLearner, read_content
+from crawler.pages.details import details_of
 from crawler.pages.directives import directives_in
 from crawler.pages.document import Document, parse_tree
 from crawler.pages.elements import elements_of, remove_templates
@@ -11,11 +12,9 @@ from crawler.pages.embedded import Embedding, embedded_hrefs, hrefs_in_css
 from crawler.pages.lines import as_typed
 from crawler.pages.links import LinkReader, distinct_urls
 from crawler.pages.lockstep import Steps, alone
-from crawler.pages.marks import EDITION
 from crawler.pages.nesting import TooDeep
-from crawler.pages.page import Page
+from crawler.pages.page import FINGERPRINT_EDITION, Page
 from crawler.pages.places import read_places, read_teasers
-from crawler.pages.record import details_of
 from crawler.pages.sample import sample_of
 from crawler.pages.text import read_text, read_title
 from crawler.pages.unshown import SHADOW_ROOT, with_shadow_roots_shown
@@ -35,7 +34,7 @@ class PageReader:
     main: str | None = None
     """A CSS selector. With one, a page's text is its main content."""
     details: bool = False
-    edition: int = EDITION
+    edition: int = FINGERPRINT_EDITION
     """Of the job's fingerprints."""
     obeys_nofollow: bool = True
     places: bool = False

@@ -1,15 +1,9 @@
 """The record of a page. An item is some of its fields, and so is a row of an export."""
 
-import hashlib
 from collections.abc import Iterable
 from typing import Any, get_args
 
 from msgspec import Struct, structs
-
-from crawler.pages.content import Content
-from crawler.pages.declared import declared_in
-from crawler.pages.document import Document
-from crawler.pages.language import count_words, language_of
 
 
 class Details(Struct, kw_only=True):
@@ -73,18 +67,3 @@ def types_of(names: Iterable[str]) -> dict[str, type]:
     """For the columns of a table, any of which may be empty."""
     types = {each.name: each.type for each in structs.fields(Record)}
     return {name: (get_args(types[name]) or [types[name]])[0] for name in names}
-
-
-def details_of(document: Document, content: Content, agent: str) -> Details:
-    """Without `markdown`, which not all need, and the opt-outs in headers and robots.txt."""
-    declared = declared_in(document, agent)
-    details = Details(
-        language=language_of(f"{content.title} {content.text}", declared.language),
-        words=count_words(content.text),
-        content_hash=hashlib.sha256(content.text.encode(errors="replace")).hexdigest(),
-        author=declared.author,
-        published_at=declared.published_at,
-        modified_at=declared.modified_at,
-    )
-    details.add_opt_outs(declared.opt_outs)
-    return details

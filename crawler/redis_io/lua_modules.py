@@ -41,7 +41,19 @@ class LinkedScript:
 @cache
 def load(file: str) -> LinkedScript:
     """`file` is a path inside the `crawler` package, which may be zipped."""
-    return link(file, lambda path: files("crawler").joinpath(path).read_text("utf-8"))
+    return link(file, _read)
+
+
+@cache
+def _read(path: str) -> str:
+    return files("crawler").joinpath(path).read_text("utf-8")
+
+
+@cache
+def _resolved(text: str) -> tuple[list[str], list[str]]:
+    """The modules that it requires, and its lines with their variables. Scripts share most."""
+    modules = [module for _, module in _REQUIRE.findall(text)]
+    return modules, _REQUIRE.sub(lambda found: found[1] + _variable_of(found[2]), text).splitlines()
 
 
 def link(file: str, read: Callable[[str], str]) -> LinkedScript:
@@ -55,14 +67,13 @@ def link(file: str, read: Callable[[str], str]) -> LinkedScript:
             raise LinkError(f"Lua modules require each other: {' -> '.join([*importers, path])}")
         if path in starts:
             return
-        text = read(path)
-        for _, module in _REQUIRE.findall(text):
+        modules, own_lines = _resolved(read(path))
+        for module in modules:
             wrapping = f"local {_variable_of(module)} = (function()", "end)()"
             add(_file_of(module), *wrapping, importers=(*importers, path))
-        text = _REQUIRE.sub(lambda found: found[1] + _variable_of(found[2]), text)
         lines.append(opening)
         starts[path] = len(lines)
-        lines.extend([*text.splitlines(), closing])
+        lines.extend([*own_lines, closing])
 
     add(file, "return (function()", "end)()", importers=())
     source = "\n".join(lines)

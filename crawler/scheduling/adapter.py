@@ -1,31 +1,23 @@
 """Other projects' spiders: a lease becomes a request, and the end of its output an outcome."""
 
 import contextlib
-from collections.abc import Sequence
 
 from scrapy import Request
 from twisted.python.failure import Failure
 
-from crawler.fetch.documents import document_of
 from crawler.fetch.fetcher import Fetched
 from crawler.fetch.requests import BROWSER_PAGE
 from crawler.fetch.slot import HostSlot
 from crawler.frontier.messages import Extra, Outcome
 from crawler.frontier.not_done import Released, Retry
 from crawler.frontier.restarts import restart
-from crawler.pages.content import TemplateLearner
-from crawler.pages.nesting import TooDeep
-from crawler.pages.page import Page
-from crawler.pages.reader import PageReader
 from crawler.scheduling.redis_spiders import ListReader
 from crawler.scheduling.sessions import cookies_to_share
-from crawler.web.robots import product_token
 from crawler.web.urls import Url
 from crawler.worker.context import JobContext
-from crawler.worker.output import Emitted, Yielded
+from crawler.worker.output import Emitted
 from crawler.worker.processor import Processor, Seed
 from crawler.worker.products import Classification, Links, PageResult
-from crawler.worker.steps.classifier import is_relevant
 from crawler.worker.steps.walls import Walls
 
 
@@ -38,17 +30,14 @@ class SpiderAdapter(Processor):
         self._start_pages: list[tuple[Url, Extra]] = []
         """Those that have yet to reach the frontier."""
         self._has_start_pages = False
-        self._topic = context.strategy.options.topic
         self._shares_cookies = context.crawler.settings.getbool("COOKIES_ENABLED")
         self._list_reader = ListReader.for_spider(context.crawler, context.frontier.connection)
-        self._reader = PageReader(
-            context.scope.canonicalizer,
-            product_token(context.config.robots_agent),
-            anchors=context.strategy.reads_text,
-            main_text=bool(self._topic),
-            templates=TemplateLearner(),
-            places=context.strategy.learns_groups or context.strategy.learns_waste,
-        )
+        self._reading, strategy = None, context.strategy
+        goes_by_links = strategy.reads_text or strategy.learns_groups or strategy.learns_waste
+        if goes_by_links or strategy.options.topic:
+            from crawler.scheduling.page_reading import PageReading  # It is slow to import.
+
+            self._reading = PageReading(context)
 
     async def process(self, slot: HostSlot) -> Outcome:
         fetched = await self.context.fetcher.fetch(slot, self.context.engine.download)
@@ -59,9 +48,9 @@ class SpiderAdapter(Processor):
         failure = fetched.failure or emitted.failure
         if isinstance(emitted.failure, Released):
             failure = emitted.failure
-        page, classification = await self._read(fetched)
-        if self._reader.anchors or self._reader.places:
-            page = self._with_anchors(page or Page(), emitted.requests)
+        page, classification = None, Classification()
+        if self._reading:
+            page, classification = await self._reading.read(fetched, emitted.requests)
         urls = [(each.url, each.extra) for each in emitted.requests]
         links = Links(is_redirect=bool(fetched.follow_up))
         if not isinstance(failure, Released):
@@ -117,30 +106,6 @@ class SpiderAdapter(Processor):
             failure = Failure(fetched.error)  # type: ignore[no-untyped-call]
             return await output.emit(failure, request, to_url)
         return Emitted()
-
-    async def _read(self, fetched: Fetched) -> tuple[Page | None, Classification]:
-        """Only if the strategy or the topic goes by the page."""
-        response, lease = fetched.response, fetched.lease
-        is_needed = self._topic or self._reader.anchors or self._reader.places
-        if not (is_needed and response and not fetched.failure and lease.href.startswith("http")):
-            return None, Classification()
-        try:
-            page = self._reader.read(document_of(lease.url, response.body, response.headers))
-        except TooDeep:
-            return None, Classification()
-        return page, Classification(is_on_topic=await is_relevant(page, self._topic))
-
-    def _with_anchors(self, page: Page, yielded: Sequence[Yielded]) -> Page:
-        """A request is known by its fingerprint, and so not by the key of its link in the page."""
-        anchors, contexts, places = {}, {}, {}
-        for request, url, _ in yielded:
-            link = self.context.scope.canonicalizer.parse(request.url) or url
-            anchors[url.key] = page.anchors.get(link.key) or str(request.meta.get("link_text", ""))
-            contexts[url.key] = page.contexts.get(link.key, "")
-            if place := page.places.get(link.key):
-                places[url.key] = place
-        page.anchors, page.contexts, page.places = anchors, contexts, places
-        return page
 
 
 async def _close_browser_page(request: Request) -> None:

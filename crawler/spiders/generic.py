@@ -9,7 +9,6 @@ from scrapy.settings import BaseSettings
 from crawler.addon import Crawlrank
 from crawler.config.plan import ARGUMENTS, Plan, plan_for_generic
 from crawler.fetch.codec import PAGE_ITEM
-from crawler.fetch.connector import check_aiohttp
 from crawler.fetch.dns import CachingResolver
 from crawler.fetch.download_settings import read_download_settings
 from crawler.fetch.proxies import use_proxies_in_environment
@@ -98,6 +97,8 @@ class GenericSpider(OwnSpider):
             yield item
 
     async def crawl_plan(self) -> Plan:
+        from crawler.fetch.connector import check_aiohttp  # See `import_aiohttp_alone`.
+
         await check_aiohttp()
         use_proxies_in_environment(self.crawler)
         downloads = read_download_settings(self.settings)

@@ -1,7 +1,9 @@
 """Spares Scrapy work that it would do in vain, for every page or at every start."""
 
 import logging
+import os
 from collections.abc import Iterator
+from importlib import import_module
 from typing import Any
 
 from scrapy.logformatter import LogFormatter, LogFormatterResult
@@ -35,6 +37,22 @@ def without_unused(settings: BaseSettings, is_subclass: bool) -> dict[str, Any]:
         bases["DOWNLOADER_MIDDLEWARES_BASE"][_COOKIES] = 701
     errors = [e for e in settings.getlist("RETRY_EXCEPTIONS") if not str(e).endswith(unused)]
     return {**bases, "RETRY_EXCEPTIONS": errors}
+
+
+def import_aiohttp_alone(settings: BaseSettings) -> None:
+    """For a process that only runs `generic`, whose handler brings its own TLS context.
+
+    As it is imported, aiohttp parses all the system's certificates twice, for its default contexts.
+    """
+    if _has_other_components(settings):
+        return
+    environment = dict(os.environ)
+    os.environ["SSL_CERT_FILE"] = os.devnull
+    try:
+        import_module("aiohttp")
+    finally:
+        del os.environ["SSL_CERT_FILE"]
+        os.environ.update(environment)
 
 
 def _has_other_components(settings: BaseSettings) -> bool:

@@ -8,11 +8,16 @@ import re
 from functools import lru_cache
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e01-\u0e4e"
+_WORD = rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+"
 
-split_words = re.compile(
-    rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+"
-).findall
-is_matched_by_character = re.compile(f"[{_UNSPACED}]").match
+
+# These two are slow to compile, and only an old job needs them.
+def split_words(text: str) -> list[str]:
+    return re.findall(_WORD, text)
+
+
+def is_matched_by_character(word: str) -> bool:
+    return bool(re.match(f"[{_UNSPACED}]", word))
 
 
 @lru_cache(maxsize=50_000)

@@ -13,7 +13,6 @@ from xxhash import xxh3_64_hexdigest
 from crawler.errors import CrawlError
 from crawler.pages.document import Document
 from crawler.pages.nesting import TooDeep
-from crawler.pages.reader import PageReader
 from crawler.topics.terms import EDITION, terms_of
 from crawler.topics.topic import Group, Keyword, TopicRecord
 from crawler.web.encoding import decode_text
@@ -78,6 +77,8 @@ class TopicSource:
 
 
 def example_text(document: Document, where: object) -> str:
+    from crawler.pages.reader import PageReader  # Slow to import, and most crawls have no examples.
+
     try:
         page = PageReader(main_text=True).read(document)
     except TooDeep:

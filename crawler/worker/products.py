@@ -1,7 +1,7 @@
 """What the steps of a page make. None of it changes once it is made."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,7 +10,6 @@ from crawler.fetch.fetcher import Fetched
 from crawler.frontier.messages import Extra, Seen
 from crawler.frontier.not_done import NotDone
 from crawler.pages.document import Document
-from crawler.pages.marks import Marks
 from crawler.pages.page import Page
 from crawler.pages.quality import Junk
 from crawler.recrawl.page_state import PageState
@@ -18,6 +17,9 @@ from crawler.store.page_log import Change
 from crawler.store.warc import Records
 from crawler.web.sitemaps import Sitemap
 from crawler.web.urls import Url
+
+if TYPE_CHECKING:
+    from crawler.pages.marks import Marks
 
 Item = dict[str, Any]
 
@@ -57,7 +59,7 @@ class Parsed(Struct, frozen=True):
     redirect: Url | None = None
     sitemap: Sitemap | None = None
     page: Page | None = None
-    marks: Marks | None = None
+    marks: "Marks | None" = None
     signature: str = ""
     """Of a page with marks, by which a wall is told."""
     records: Records | None = None

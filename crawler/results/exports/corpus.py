@@ -14,10 +14,11 @@ from msgspec import structs
 from crawler.errors import CrawlError
 from crawler.pages.content import Content, Template
 from crawler.pages.copies import copy_key_of
+from crawler.pages.details import details_of
 from crawler.pages.document import Document
 from crawler.pages.language import identifier
 from crawler.pages.opt_outs import opt_outs_in_headers
-from crawler.pages.record import OF_ITEMS, OF_TOPICS, VERDICTS, Record, details_of
+from crawler.pages.record import OF_ITEMS, OF_TOPICS, VERDICTS, Record
 from crawler.processes import usable_cores
 from crawler.results.catalog import Catalog
 from crawler.results.contents import (

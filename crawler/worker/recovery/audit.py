@@ -5,7 +5,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from crawler.frontier.messages import Result, UrlState
-from crawler.state.duplicates import Duplicates
 from crawler.state.losses import Ended, Losses
 from crawler.store.integrity import Holdings
 from crawler.store.page_log import Change, PageLine
@@ -48,6 +47,8 @@ class Audit:
             return bool(url and url.key in pages)
 
         if pages:
+            from crawler.state.duplicates import Duplicates  # It brings NumPy.
+
             await Duplicates(self._frontier).disown(is_lost)
         await self._losses.lose(copies)
         await self._losses.lose(pages)

@@ -19,17 +19,18 @@ from benchmarks.bench.sites import MANUALS, manual
 from tests.support.bench import Bench
 
 LOOP = """
-import asyncio, json, sys, crawler
+import asyncio, json, sys, crawler, msgspec
 
 def use(page):
-    print(json.dumps({{"url": page.url, "text": page.{field}}}), file=file)
+    file.write(msgspec.json.encode(page.item | {{"{field}": page.{field}}}) + b"\\n")
 
 async def main():
     async for page in pages:
         use(page)
 
-pages, file = crawler.crawl(**json.loads(sys.argv[1])), open("pages.jsonl", "w")
+pages, file = crawler.crawl(**json.loads(sys.argv[1])), open("pages.jsonl", "wb")
 {loop}
+file.close()
 """
 FOR, ASYNC_FOR = "for page in pages: use(page)", "asyncio.run(main())"
 

@@ -232,10 +232,14 @@ class Crawl:
     def _leave(self, has_had_page: bool = True) -> None:
         if worker := self._ask_to_leave(has_had_page):
             _see_off(worker)
+        elif self._last:  # Another thread may be seeing it off.
+            self._last.wait()
 
     async def _leave_async(self, has_had_page: bool = True) -> None:
-        if worker := self._ask_to_leave(has_had_page) or self._last:
+        if worker := self._ask_to_leave(has_had_page):
             await asyncio.to_thread(_see_off, worker)
+        elif self._last:
+            await asyncio.to_thread(self._last.wait)
 
     def _leave_soon(self) -> None:
         """It holds up no event loop. `asyncio.run` waits for the loop's threads before it ends."""

@@ -12,7 +12,7 @@ from itemadapter import ItemAdapter
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from crawler.api.messages import Joined, packed
+from crawler.api.messages import ENDPOINT, Joined, packed
 from crawler.api.source import Held
 from crawler.pages.document import Document
 from crawler.scheduling.scheduler import Scheduler
@@ -35,7 +35,7 @@ class Handover(Recipient):
         self._turn = asyncio.Lock()
         self._has_introduced = False
         self._scheduler: Scheduler | None = None
-        self._listening: asyncio.Task[None] | None = None
+        self._stopping: asyncio.Task[None] | None = None
         crawler.signals.connect(self._open, signals.engine_started)
         crawler.signals.connect(self._close, signals.spider_closed)
 
@@ -68,20 +68,25 @@ class Handover(Recipient):
         assert isinstance(scheduler, Scheduler)
         self._scheduler = scheduler
         self._line.setblocking(False)
-        self._listening = asyncio.create_task(self._listen(scheduler))
+        asyncio.get_running_loop().add_reader(self._line.fileno(), self._listen, scheduler)
 
-    async def _listen(self, scheduler: Scheduler) -> None:
-        with contextlib.suppress(ConnectionError):
-            while receipts := await asyncio.get_running_loop().sock_recv(self._line, 4096):
-                for _ in receipts:
-                    if not (receipt := self._receipts.popleft()).cancelled():
-                        receipt.set_result(None)
-        await scheduler.stop_at_once("left")
+    def _listen(self, scheduler: Scheduler) -> None:
+        try:
+            receipts = self._line.recv(4096)
+        except BlockingIOError:
+            return
+        except ConnectionError:
+            receipts = b""
+        for _ in receipts:
+            if not (receipt := self._receipts.popleft()).cancelled():
+                receipt.set_result(None)
+        if not receipts:
+            asyncio.get_running_loop().remove_reader(self._line.fileno())
+            self._stopping = asyncio.create_task(scheduler.stop_at_once("left"))
 
     def _close(self) -> None:
         """A receipt that cannot be sent tells the caller that the unread pages have gone back."""
-        if self._listening:
-            self._listening.cancel()
+        asyncio.get_running_loop().remove_reader(self._line.fileno())
         with contextlib.suppress(OSError):
             self._line.sendall(self._introduction())
             self._line.shutdown(socket.SHUT_RDWR)
@@ -91,7 +96,7 @@ class Handover(Recipient):
         if self._has_introduced or not run:
             return b""
         self._has_introduced = True
-        frontier = run.context.frontier
-        folder = run.context.config.crawl_dir.absolute() / frontier.job.name
-        rules = msgspec.to_builtins(frontier.job.extraction)
-        return packed(Joined(frontier.job.name, folder, run.had_ended, frontier.counts.done, rules))
+        job, done = run.context.frontier.job, run.context.frontier.counts.done
+        folder = run.context.config.crawl_dir.absolute() / job.name
+        rules, endpoint = msgspec.to_builtins(job.extraction), os.environ.get(ENDPOINT)
+        return packed(Joined(job.name, job.id, folder, run.had_ended, done, rules, endpoint))

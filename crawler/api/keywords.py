@@ -8,8 +8,9 @@ from re import Pattern
 from typing import Any, TypedDict
 
 from crawler.api.messages import Order, Unimportable, check_sendable, import_path
-from crawler.api.spelling import in_python_terms
-from crawler.config.arguments import GROUPS, Group, for_scrapy
+from crawler.api.spelling import in_python
+from crawler.config.arguments import ARGUMENTS, GROUPS, Group, for_scrapy
+from crawler.config.kinds import FILE
 from crawler.errors import CrawlError
 
 _NAMING_NO_JOB = {"fresh", *(each.name for each in GROUPS[Group.LIMITS])}
@@ -66,9 +67,19 @@ def order_for(
     for name, value in flags.items():
         if not isinstance(value, bool):
             raise CrawlError(f"{name}={value!r} is not True or False.")
-    given = {name: _plain(name, value) for name, value in {"seeds": seeds, **arguments}.items()}
-    with in_python_terms():
-        texts, implied = for_scrapy(given)
+    texts: dict[str, str] = {}
+    implied: dict[str, str] = {}
+    for name, value in {"seeds": seeds, **arguments}.items():
+        try:
+            as_argument, as_setting = for_scrapy({name: _plain(value)})
+            path = as_argument.get(name)
+            if path and ARGUMENTS[name].kind is FILE and not Path(path).expanduser().exists():
+                raise CrawlError(f"There is no file {path}.")
+        except (CrawlError, Unimportable) as error:
+            text = in_python(str(error))
+            raise CrawlError(text if name in text else f"{name}: {text}") from None
+        texts |= as_argument
+        implied |= as_setting
     return Order(texts, [_checked({} if settings is None else settings), implied])
 
 
@@ -79,17 +90,14 @@ def job_key(order: Order) -> Hashable:
     return arguments.get("job") or frozenset(arguments.items()), Path.cwd(), *places
 
 
-def _plain(name: str, value: object) -> object:
+def _plain(value: object) -> object:
     """Such as a generator, or a column of a table."""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, type):
-        try:
-            return import_path(value)
-        except Unimportable as error:
-            raise CrawlError(f"{name}: {error}.") from None
+        return import_path(value)
     if isinstance(value, bytes):
-        raise CrawlError(f"{name} is bytes. Give it as text.")
+        raise CrawlError("Give it as text, and not as bytes.")
     if isinstance(value, Iterable) and not isinstance(value, str | Mapping | set | frozenset):
         return list(value)
     return value

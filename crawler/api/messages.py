@@ -15,12 +15,13 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 RECEIPT = b"."
+ENDPOINT = "AWS_ENDPOINT_URL"
 STOPPED = 3
 """The exit status of a worker that has left its job unfinished, with no fault."""
 LEAVING_SECONDS = 15
 """A worker that takes longer than this to stop is killed."""
 _SIZE = struct.Struct("<Q")
-_READ_BYTES = 256 * 1024
+_READ_BYTES = 100_000
 
 
 class Order(NamedTuple):
@@ -31,11 +32,14 @@ class Order(NamedTuple):
 
 class Joined(NamedTuple):
     job: str
+    job_id: str
     folder: Path
     had_ended: bool
     """Whether the job had finished before this worker came."""
     done: int
     rules: list[dict[str, Any]]
+    endpoint: str | None
+    """That of its bucket."""
 
 
 class Unimportable(pickle.PicklingError):
@@ -91,6 +95,7 @@ class Inbox:
             return None
         if len(self._data) < (end := _SIZE.size + _SIZE.unpack_from(self._data)[0]):
             return None
-        data = self._data[_SIZE.size : end]
+        with memoryview(self._data)[_SIZE.size : end] as data:
+            message = pickle.loads(data)
         del self._data[:end]
-        return pickle.loads(data)
+        return message

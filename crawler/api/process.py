@@ -65,7 +65,11 @@ class WorkerProcess:
         _alive.add(self)
         self._thread = threading.Thread(target=self._watch, name="crawlrank", daemon=True)
         self._thread.start()
-        self._send(packed(order))
+        try:
+            self._send(packed(order))
+        except BaseException:
+            self.ask_to_leave()
+            raise
 
     def __del__(self) -> None:
         self._line.close()

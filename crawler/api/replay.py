@@ -1,32 +1,22 @@
 """The pages of a finished job, as its crawl gave them."""
 
 import itertools
+import os
 import warnings
 from collections.abc import Container, Iterator, Mapping
 
-from crawler.api.messages import Joined
+from crawler.api.messages import ENDPOINT, Joined
 from crawler.api.page import Page
 from crawler.api.stored import Snapshot
 from crawler.config.arguments import ARGUMENTS
 from crawler.errors import CrawlError
-from crawler.store.folder import read_marker
+from crawler.store.folder import bucket_of, job_id_of
+from crawler.store.page_log import read_page_logs
 
 
 def replayed(joined: Joined, arguments: Mapping[str, str], given: Container[str]) -> Iterator[Page]:
     """All but the URLs that have been `given`, and no more than the call's limits allow."""
-    snapshot = Snapshot(joined.folder, joined.rules) if read_marker(joined.folder) else None
-    if not snapshot or not (stored := snapshot.catalog.count()):
-        raise CrawlError(
-            f"Job {joined.job} has finished, but its pages are not in {joined.folder}. "
-            "To crawl it afresh, add fresh=True."
-        )
-    if stored < joined.done:
-        warnings.warn(
-            f"{joined.folder} has {stored:,} of the {joined.done:,} URLs that job {joined.job} "
-            "has fetched. Workers elsewhere may have stored the rest.",
-            RuntimeWarning,
-            stacklevel=4,
-        )
+    snapshot = _snapshot_of(joined)
     most, deepest = (
         ARGUMENTS[name].parse(arguments.get(name) or "none") for name in ("max_pages", "max_depth")
     )
@@ -36,3 +26,29 @@ def replayed(joined: Joined, arguments: Mapping[str, str], given: Container[str]
             page = Page(item := source.item(), source)
             page.item = item
             yield page
+
+
+def _snapshot_of(joined: Joined) -> Snapshot:
+    job, folder = joined.job, joined.folder
+    is_here = job_id_of(folder) == joined.job_id
+    if is_here and bucket_of(folder) and joined.endpoint != os.environ.get(ENDPOINT):
+        raise CrawlError(
+            f"Job {job} has finished. To read its pages from {bucket_of(folder)}, this process "
+            f"needs {ENDPOINT} in its environment, and not only in the crawl's settings."
+        )
+    snapshot = Snapshot(folder, joined.rules) if is_here else None
+    if not (snapshot and (urls := snapshot.catalog.count())):
+        raise CrawlError(
+            f"Job {job} has finished, but its pages are not in {folder}. "
+            "To crawl it afresh, add fresh=True."
+        )
+    # One URL can be done twice, as when it is fetched again with a cookie.
+    lines = (line for line in read_page_logs(folder) if line.result == "done")
+    if urls < joined.done and (stored := sum(1 for _ in lines)) < joined.done:
+        warnings.warn(
+            f"{folder} has {stored:,} of the {joined.done:,} URLs that job {job} has fetched. "
+            "Workers elsewhere may have stored the rest.",
+            RuntimeWarning,
+            stacklevel=5,
+        )
+    return snapshot

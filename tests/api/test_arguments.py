@@ -19,6 +19,7 @@ from crawler.api.spelling import in_python
 from crawler.config.arguments import ARGUMENTS
 
 URL = "https://example.org/"
+FREE_TEXT = {"seeds", "topic", "examples", "model", "form_words"}
 
 
 class InAScript:
@@ -42,6 +43,7 @@ def test_the_typed_keywords_are_the_tables():
         ({"max_pages": 2.5}, "max_pages="),
         ({"max_pages": True}, "max_pages="),
         ({"delay": "soon"}, "delay="),
+        ({"extract": "no.toml"}, "extract: There is no file no.toml"),
         ({"allow": "("}, "allow="),
         ({"strategy": "bsf"}, "strategy"),
         ({"strategy": InAScript}, "strategy: .* cannot import InAScript"),
@@ -56,6 +58,12 @@ def test_the_typed_keywords_are_the_tables():
 def test_a_mistake_names_its_argument(given, words):
     with pytest.raises(crawler.CrawlError, match=words):
         crawler.crawl(**{"seeds": URL} | given)
+
+
+@pytest.mark.parametrize("name", sorted(ARGUMENTS.keys() - FREE_TEXT))
+def test_every_argument_is_checked_at_the_call(name):
+    with pytest.raises(crawler.CrawlError, match=name):
+        crawler.crawl(URL, **{name: "((/"})
 
 
 def test_python_values_become_what_would_be_typed():

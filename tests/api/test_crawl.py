@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 import crawler
+from tests.stored import commands, sites, snapshots
 from tests.support.bench import wait_for_renewal
 from tests.support.callers import Censor, processes_in
 from tests.support.servers import branching, flat, html, prose, text, wait_until
@@ -98,6 +99,22 @@ def test_a_forgotten_crawl_makes_way_and_a_killed_worker_raises(here):
     worker.kill()
     with pytest.raises(crawler.CrawlError, match="signal 9"):
         list(pages)
+
+
+def test_a_job_that_the_command_began_goes_on_and_gives_its_changes(here):
+    snapshots.restore(here, snapshots.RELEASES[0], "recrawl")
+    site = sites.gazette(here)
+    site.articles |= {"/edited": sites.article("edited", words="zebra"), "/gone": None}
+    given = commands.ARGUMENTS["recrawl"] | {"max_pages": "none"}
+    pages = crawler.crawl(**given, settings={"REDIS_URL": here.redis.url})
+    changes = {page.change: page for page in pages}
+    assert {change: page.url.removeprefix(site.url) for change, page in changes.items()} == {
+        "changed": "edited",
+        "gone": "gone",
+        "new": "late",
+    }
+    assert "zebra" in changes["changed"].markdown
+    assert (changes["gone"].status, changes["gone"].html, changes["gone"].markdown) == (404, "", "")
 
 
 CALLER = """

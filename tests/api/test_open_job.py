@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import crawler
+from crawler.api.messages import Joined
+from crawler.api.replay import replayed
 from crawler.store.folder import claim_folder
 from tests.stored import snapshots
 from tests.support.exporting import StoredJob
@@ -99,6 +101,20 @@ def test_mistakes_say_what_there_is(stored, tmp_path):
     StoredJob(tmp_path / "elsewhere/new")
     empty = crawler.open_job(crawl_dir="elsewhere")
     assert list(empty.pages()) == empty.search("otter") == empty.table().to_pylist() == []
+
+
+def test_a_replay_keeps_to_the_call_and_says_when_the_pages_are_elsewhere(stored, monkeypatch):
+    joined = Joined("zoo", "id", stored.folder, had_ended=True, done=7, rules=[], endpoint=None)
+    pages = replayed(joined, {"max_pages": "3"}, given={f"{SITE}/otter"})
+    assert [page.title for page in pages] == ["walrus", "seal"]
+    with pytest.warns(RuntimeWarning, match="has 7 of the 20 URLs"):
+        assert len(list(replayed(joined._replace(done=20), {}, ()))) == 5
+    with pytest.raises(crawler.CrawlError, match="its pages are not in"):
+        next(replayed(joined._replace(job_id="a later life"), {}, ()))
+    monkeypatch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:1")
+    claim_folder(stored.folder, "id", {"bucket": "s3://crawls/zoo/id"})
+    with pytest.raises(crawler.CrawlError, match="needs AWS_ENDPOINT_URL"):
+        next(replayed(joined._replace(endpoint="http://127.0.0.1:2"), {}, ()))
 
 
 @pytest.mark.parametrize("release", snapshots.RELEASES)

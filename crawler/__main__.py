@@ -10,7 +10,7 @@ from pathlib import Path
 from crawler import __version__, collector
 from crawler.config.hints import Form, Hints, typed_program
 from crawler.config.options import is_own_option, long_form
-from crawler.config.usage import COMMANDS, main_help
+from crawler.config.usage import COMMANDS, main_help, sync_help
 from crawler.errors import CrawlError
 from crawler.text import printable
 
@@ -36,10 +36,12 @@ def for_scrapy(words: list[str]) -> list[str] | None:
     """None if there was only something to print, which needs no Scrapy."""
     if words[:1] == ["help"]:
         words = [*words[1:2], "--help"]
+    if is_sync := words[:1] == ["sync"]:
+        words = ["--sync=true", *words[1:]]
     if _names_a_command(words):
         return words
     if not words or {"-h", "--help"}.intersection(words):
-        _print(main_help())
+        _print(sync_help() if is_sync else main_help())
     elif {"-V", "--version"}.intersection(words):
         _print(f"Crawlrank {__version__}")
     else:

@@ -38,6 +38,11 @@ class OwnCommand(ScrapyCommand):
     def name(self) -> str:
         return type(self).__module__.rpartition(".")[2]
 
+    @property
+    def program(self) -> str:
+        """Without its folder."""
+        return Hints.of(self.settings).program.rpartition("/")[2].rstrip("'")
+
     def short_desc(self) -> str:
         return COMMANDS[self.name]
 
@@ -45,7 +50,7 @@ class OwnCommand(ScrapyCommand):
         super().add_options(parser)
         levels = "DEBUG, INFO, NOTICE, WARNING or ERROR (default: NOTICE)"
         parser.add_argument("-L", "--loglevel", metavar="LEVEL", help=f"how much to log: {levels}")
-        program = Hints.of(self.settings).program.rpartition("/")[2].rstrip("'")
+        program = self.program
         parser.formatter_class = _LinesKept
         parser.prog = f"{program} {self.name}"
         parser.usage = f"{parser.prog} {self.syntax() or '[options]'}"

@@ -53,6 +53,7 @@ class Arguments(TypedDict, total=False):
     form_queries: int | None
     login: str | Path | None
     render: str | None
+    sync: bool | None
     recrawl: str | None
     recrawl_rate: str | None
     recrawl_min: float | str | timedelta | None

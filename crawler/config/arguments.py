@@ -267,6 +267,13 @@ GROUPS: dict[Group, tuple[Argument, ...]] = {
     ),
     Group.RECRAWL: (
         Argument(
+            "sync",
+            FLAG,
+            "[Check every page of the job now](recrawl.md#sync), follow what is new, and make "
+            "items only of what is new, has changed or has gone.",
+            "`false`",
+        ),
+        Argument(
             "recrawl",
             kinds.choice_or_off("uniform", "history", "impact", "cluster"),
             "Keep [revisiting pages](recrawl.md), with this [policy](freshness.md) for how often.",

@@ -29,9 +29,9 @@ _SWITCHES = ("--nolog", "--pdb")
 _WORKERS = "--workers"
 
 
-def long_form(words: Sequence[str], implied: Sequence[str] = ()) -> list[str]:
+def long_form(words: Sequence[str]) -> list[str]:
     """The words for `scrapy`. Raises CrawlError."""
-    reader = _Reader(deque([*implied, *words]))
+    reader = _Reader(deque(words))
     while reader.words:
         reader.read_next()
     return reader.long_form()

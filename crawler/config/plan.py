@@ -47,6 +47,7 @@ class Plan:
     default_scope: str = AUTO
     job: str | None = None
     fresh: bool = False
+    sync: bool = False
     seeds: Seeds | None = None
     seeds_are_implied: bool = False
     identity: dict[str, Any] = field(default_factory=dict)
@@ -121,9 +122,11 @@ def read_arguments(spider: str, arguments: Mapping[str, object]) -> Plan:
         argument = argument_named(typed_name, SPIDER_ARGUMENTS)
         if value is not None and (str(value).strip() or argument.name == "seeds"):
             given[argument.name] = argument.parse(value)
+    for name in given.keys() & _RECRAWL if given.get("sync") else ():
+        raise CrawlError(f"A sync checks every page once, so it takes no -a {name}=.")
     if "seeds" in given:
         return _plan(spider, given, seeds=Seeds(given["seeds"]))
-    if DEFAULT_SEED_FILE.is_file():
+    if DEFAULT_SEED_FILE.is_file() and not given.get("sync"):
         return _plan(spider, given, seeds=Seeds(str(DEFAULT_SEED_FILE)), seeds_are_implied=True)
     return _plan(spider, given)
 
@@ -142,6 +145,7 @@ def _plan(spider: str, given: dict[str, Any], **rest: Any) -> Plan:
         account=account,
         job=given.get("job"),
         fresh=given.get("fresh", False),
+        sync=given.get("sync", False),
         identity={name: given[name] for name in Identity.__struct_fields__ if name in given},
         limits={name: given[name] for name in Limits.__struct_fields__ if name in given},
         recrawl={part: given[name] for name, part in _RECRAWL.items() if name in given},

@@ -5,11 +5,12 @@ import textwrap
 from collections.abc import Iterable
 
 from crawler import __version__
-from crawler.config.arguments import GROUPS, Argument
+from crawler.config.arguments import GROUPS, Argument, Group
 
 Row = tuple[str, str]
 
 COMMANDS = {
+    "sync": "Check every page of a job now, and write what is new, has changed or has gone",
     "export": "Write out a job: its pages, Markdown, a mirror, broken links and more",
     "search": "Search a job's stored pages",
     "frontier": "Look into a job and steer it: status, top, why, add, pause, block ...",
@@ -31,10 +32,30 @@ Examples:
   crawlrank https://example.org/ --max-pages 100 -o pages.jsonl
   crawlrank https://example.org/docs/ --markdown -o docs.jsonl
   crawlrank seeds.txt --topic "sea ice" --scope any --max-time 10m
+  crawlrank sync -O changes.jsonl
   crawlrank export markdown --to docs/
   crawlrank demo --crawl
 
 A crawl is kept as a job, in crawls/. Stop it at any time: the same command resumes it."""
+_SYNC = """\
+Usage:
+  crawlrank sync [URL...] [options]
+
+Checks every page of a job now, politely and with conditional requests, and follows
+new links. Each record has a `change`: new, changed or gone. The same command resumes
+a pass that was interrupted, and workers that run at once make one pass.
+
+With URLs and a crawl's options it means that crawl's job, and makes it if need be.
+
+Examples:
+  crawlrank sync -O changes.jsonl
+  crawlrank sync --job docs -o history.jsonl --workers 2
+  crawlrank sync https://example.org/docs/ --markdown -O changes.jsonl"""
+_OF_SYNC: list[Row] = [
+    ("--job NAME", "The job; needed if there are several."),
+    ("-o FILE", "Add the records to a .jsonl, .json or .csv file; - prints them."),
+    ("-O FILE", "The same, but the file holds just this pass."),
+]
 _OUTPUT: list[Row] = [
     ("-o FILE", "Add a record for each page to a .jsonl, .json or .csv file; - prints them."),
     ("-O FILE", "The same, but empty the file when the job first uses it."),
@@ -58,6 +79,11 @@ def main_help() -> str:
     last = [("-h, --help", "Show this."), ("--version", "Show the version.")]
     sections = [_OPENING, _section("Commands", COMMANDS.items()), _section("Output", _OUTPUT)]
     return "\n\n".join([*sections, *groups, _section("Running", _RUNNING + last)])
+
+
+def sync_help() -> str:
+    limits = _section(f"{Group.LIMITS}, which the job keeps", map(_as_option, GROUPS[Group.LIMITS]))
+    return "\n\n".join([_SYNC, _section("Options", _OF_SYNC + _RUNNING), limits])
 
 
 def spider_arguments_help() -> str:

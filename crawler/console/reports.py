@@ -34,7 +34,7 @@ def opening(job: Job, is_new: bool, areas: list[str], has_contact: bool) -> str:
         "Limits": ", ".join(
             name if value is True else f"{name}={value:,.10g}" for name, value in limits.items()
         ),
-        "Recrawl": _recrawl(job.recrawl),
+        "Recrawl": "one sync: every page is checked" if job.sync else _recrawl(job.recrawl),
         "Delay": f"{polite.delay:g} s between requests to a host, {polite.concurrency} at a time"
         + ("" if polite.obey_robots else "; robots.txt is ignored"),
         "Faster": f"on a site of your own, add {FASTER}" if polite.delay else "",
@@ -91,7 +91,7 @@ async def summary(
         "Harvest": f"{counts.on_topic:,} of {counts.judged:,} pages on topic"
         if counts.judged
         else "",
-        "Revisits": revisits_text(await Schedule(frontier).standing()),
+        "Revisits": revisits_text(await Schedule(frontier).standing(), bool(frontier.job.sync)),
         **findings,
         "Next": "; ".join(advice),
     }
@@ -121,13 +121,13 @@ def tally(counts: Counter[str], most: int = SHOWN) -> str:
     return ", ".join(parts) + (f" and {len(counts) - most} more" if len(counts) > most else "")
 
 
-def revisits_text(standing: dict[str, Any] | None) -> str:
+def revisits_text(standing: dict[str, Any] | None, is_sync: bool = False) -> str:
     if not standing or not (standing["revisits"] or standing["pages"]):
         return ""
     text = f"{standing['revisits']:,} in this run, of which {standing['changed']:,} found a change"
     if failures := Counter(standing["failures"]):
         text += f" and {failures.total():,} failed: {tally(failures)}"
-    if standing["freshness"] is None:
+    if is_sync or standing["freshness"] is None:
         return text
     return (
         f"{text}; one a page every {time_span(standing['mean_interval'])} on average; "

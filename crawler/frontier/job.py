@@ -1,6 +1,7 @@
 """The job record: what all of a job's workers must agree on."""
 
 import secrets
+from typing import Literal
 
 from msgspec import Struct, field
 
@@ -85,6 +86,22 @@ class Recrawl(Struct, frozen=True):
     """How often the job has been started with a policy."""
 
 
+class SyncRecord(Struct, frozen=True):
+    """A pass of `sync`, which lends the job its own `Recrawl`: see jobs/recrawling.py."""
+
+    number: int
+    """The `run` of that in which it began."""
+    usual: Recrawl
+    """What the job has without it."""
+    first_unread: int
+    """The number of the first pass since one has succeeded. `-O` keeps the items from there on."""
+    unread_since: str
+    """When that began, as the page log writes times."""
+    state: Literal["open", "failed", "done"] = "open"
+    knows_its_feeds: bool = True
+    """Not once Redis has lost the job in the middle of it."""
+
+
 class RunRecord(Struct, frozen=True):
     """The job's latest run: see jobs/runs.py."""
 
@@ -111,6 +128,7 @@ class Job(Struct, frozen=True, kw_only=True):
     extraction: tuple[Field, ...] = ()
     limits: Limits = Limits()
     recrawl: Recrawl = Recrawl()
+    sync: SyncRecord | None = None
     run: RunRecord = RunRecord()
     politeness: Politeness = Politeness()
     safeguards: Safeguards = Safeguards()

@@ -2,6 +2,7 @@
 
 import os
 import socket
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
@@ -99,6 +100,11 @@ class Roster:
         """Returns whether the job has written to this file before."""
         key, name = self._keys.shared("feeds"), os.fsencode(path)
         return not await self._connection.command("SADD", key, name, durably=True)
+
+    async def forget_feeds(self, names: Collection[str]) -> None:
+        if names:
+            key = self._keys.shared("feeds")
+            await self._connection.command("SREM", key, *map(os.fsencode, names))
 
     async def _load(self, script: LoadScript) -> bool:
         return await self._connection.run(script, self._shared("loaders", "loaded"), durably=True)

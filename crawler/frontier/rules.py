@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from crawler.frontier.job import Job, Recrawl
+from crawler.frontier.job import Job, Recrawl, SyncRecord
 from crawler.redis_io.scripts import Script
 from crawler.strategies.base import Merge
 
@@ -27,6 +27,8 @@ class RecrawlRules(Struct, frozen=True, kw_only=True, omit_defaults=True):
     least: float
     once: bool
     run: int
+    """In which a single pass began."""
+    is_sync: bool = False
 
 
 class PartitionRules(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -73,7 +75,7 @@ def rules_of(job: Job, partition: int) -> PartitionRules:
         pins=[(_as_lua_pattern(pattern), label) for pattern, label in job.pins],
         lanes=[*dict.fromkeys(["", *(label for _, label in job.pins)])],
         max_waiting=job.safeguards.max_waiting,
-        recrawl=_recrawl_rules_of(job.recrawl),
+        recrawl=_recrawl_rules_of(job.recrawl, job.sync),
         learns_groups=job.learns_groups,
         until_dry=limits.until_dry,
         max_pages=limits.max_pages,
@@ -95,7 +97,7 @@ def rules_of(job: Job, partition: int) -> PartitionRules:
     )
 
 
-def _recrawl_rules_of(recrawl: Recrawl) -> RecrawlRules | None:
+def _recrawl_rules_of(recrawl: Recrawl, sync: SyncRecord | None) -> RecrawlRules | None:
     if not recrawl.policy:
         return None
     return RecrawlRules(
@@ -104,7 +106,8 @@ def _recrawl_rules_of(recrawl: Recrawl) -> RecrawlRules | None:
         usual_interval=recrawl.usual_interval,
         least=recrawl.least,
         once=recrawl.once,
-        run=recrawl.run,
+        run=sync.number if sync else recrawl.run,
+        is_sync=bool(sync),
     )
 
 

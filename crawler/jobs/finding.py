@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import msgspec
@@ -18,6 +18,7 @@ from crawler.frontier.job import Identity, Job
 from crawler.frontier.jobs import Jobs
 from crawler.frontier.start_urls import StartUrlList
 from crawler.redis_io.connection import Connection, JobGone
+from crawler.store.folder import job_names
 from crawler.web.scope import AUTO
 
 NO_SEEDS = "Give seeds: -a seeds=https://example.org/ (URLs with commas between, or a file)."
@@ -85,6 +86,26 @@ class Finder:
             await asyncio.sleep(0.2)
         return name
 
+    async def job_to_sync(
+        self, plan: Plan, in_folder: Callable[[str], Awaitable[Job | None]]
+    ) -> str:
+        """The only one that fits, finished or not. Redis may have lost it."""
+        names = await self._jobs.names()
+        fitting = [name for name in names if await self._fitting(name, plan)]
+        if not fitting:
+            folders = [name for name in job_names(self._config.crawl_dir) if name not in names]
+            fitting = [name for name in folders if await in_folder(name)]
+            names += folders
+        if len(fitting) == 1 and not plan.job:
+            return fitting[0]
+        if fitting and not plan.job:
+            raise CrawlError(
+                f"Several jobs fit: {', '.join(fitting)}. Choose one with -a job=NAME."
+            )
+        others = f" (-a job= can name one of: {', '.join(names)})" if names else ""
+        missing = f"job {plan.job}" if plan.job else "job that fits" if names else "job"
+        raise CrawlError(f"There is no {missing} to sync{others}. {NO_SEEDS}")
+
     async def _find_job(self, plan: Plan) -> str | None:
         if plan.job and await self.ready(plan.job):
             return plan.job
@@ -103,13 +124,20 @@ class Finder:
             else None
         )
 
-    async def _wants_workers(self, name: str, plan: Plan) -> bool:
+    async def _fitting(self, name: str, plan: Plan) -> Job | None:
         try:
             job = await self.ready(name)
         except CrawlError:
-            return False  # Another's job, in a format that we cannot read.
-        if not job or difference_of(job, plan):
+            return None  # Another's job, in a format that we cannot read.
+        return None if not job or difference_of(job, plan) else job
+
+    async def _wants_workers(self, name: str, plan: Plan) -> bool:
+        if not (job := await self._fitting(name, plan)):
             return False
+        if job.sync and job.sync.state == "open":
+            return False
+        if job.sync and job.sync.usual.policy and not job.sync.usual.once:
+            return True
         frontier = Frontier(self._connection, job)
         try:
             await frontier.refresh_status()

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from msgspec import structs
@@ -19,7 +20,7 @@ from crawler.frontier.roster import Roster
 from crawler.jobs.earlier import earlier_job, plan_like, to_rebuild
 from crawler.jobs.examples import ExampleFetcher
 from crawler.jobs.finding import NO_SEEDS, Finder, difference_of, identity_of, name_for
-from crawler.jobs.recrawling import with_recrawl
+from crawler.jobs.recrawling import with_recrawl, with_sync
 from crawler.jobs.runs import Runs
 from crawler.pages.page import FINGERPRINT_EDITION
 from crawler.redis_io.connection import Connection
@@ -95,6 +96,8 @@ class Joiner:
             name = plan.job or await self._begun_under_first_default(plan) or name_for(plan)
         elif plan.job and await self._exists(plan.job, plan):
             name = plan.job
+        elif plan.sync:
+            name = await self._finder.job_to_sync(plan, partial(self._earlier, plan=plan))
         else:
             name = await self._finder.wait_for_job(plan)
         while not (joined := await self._open(name, plan)):
@@ -139,7 +142,11 @@ class Joiner:
             job = await self._runs.first(job, plan.fresh)
         if job.limits.until_dry and not job.learns_groups:
             raise CrawlError(f"until_dry is for the strategy content, not {job.identity.strategy}.")
-        job = with_recrawl(job, plan, running, self._config.store)
+        if plan.sync:
+            is_latecomer = bool(stored and stored.sync and await self._runs.overlaps(stored))
+            job = with_sync(job, running, is_latecomer, self._config.store)
+        else:
+            job = with_recrawl(job, plan, running, self._config.store)
         if stored and not is_new and job != stored:
             job = structs.replace(job, revision=stored.revision + 1)
         # Even unchanged: another worker may have begun a run, or a life, since it was read.

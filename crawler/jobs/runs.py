@@ -47,7 +47,7 @@ class Runs:
         if not job.run.is_fresh:
             return False
         deadline = time.monotonic() + SIGN_OF_LIFE_SECONDS
-        while not await self._overlaps(job):
+        while not await self.overlaps(job):
             # Those on the roster may have been killed.
             if time.monotonic() > deadline or not (await self._roster(job).presence()).workers:
                 return False
@@ -56,7 +56,7 @@ class Runs:
 
     async def continued(self, stored: Job, job: Job, recurs: bool) -> Job:
         """`job` is `stored` with our changes, and has no workers. Begins a run if one is due."""
-        if not (stored.ready and (recurs or job.run.is_fresh)) or await self._overlaps(stored):
+        if not (stored.ready and (recurs or job.run.is_fresh)) or await self.overlaps(stored):
             return job
         frontier = Frontier(self._connection, stored)
         if recurs and await _has_ended(frontier, job.limits):
@@ -64,7 +64,8 @@ class Runs:
             return replace(job, run=RunRecord(job.run.number + 1, now, ended))
         return replace(job, run=replace(job.run, is_fresh=False))
 
-    async def _overlaps(self, job: Job) -> bool:
+    async def overlaps(self, job: Job) -> bool:
+        """Whether the job has had a worker since this one was launched."""
         ages: list[float] = [member["seconds_ago"] for member in await self._roster(job).members()]
         last_active = max(job.run.began_at, (await self._jobs.dates(job)).last_active or 0)
         ages.append(await self._jobs.now(job) - last_active)

@@ -60,6 +60,8 @@ class RemoteFeeds:
         for slot, feed in zip(slots, self._feeds, strict=True):
             storages[urlparse(slot.uri).scheme] = self
             feed.spool = self._earlier_spool(feed) if feed.keeps_spool else None
+            if await self._history.begins_anew(feed.uri):
+                self._empty_spool_of(feed)
         await self.send_leftovers()
         for slot, feed in zip(slots, self._feeds, strict=True):
             slot.storage = self.from_crawler(self._crawler, slot.uri, feed.options)
@@ -129,6 +131,13 @@ class RemoteFeeds:
         else:
             spool.remove()
         self._files.release(spool.path)
+
+    def _empty_spool_of(self, feed: "_Feed") -> None:
+        """So that the upload replaces the last one. Items that were never sent stay."""
+        if (spool := feed.spool) and spool.is_sent and mode_of(feed.options) == "overwrite":
+            spool.label.sent_size = 0
+            spool.save()
+            self._files[spool.path].truncate(0)
 
     def _earlier_spool(self, feed: "_Feed") -> Spool | None:
         for spool in self._candidates(feed):

@@ -13,11 +13,13 @@ from scrapy.crawler import Crawler
 from scrapy.extensions.feedexport import FeedExporter, FeedSlot, FileFeedStorage
 from scrapy.utils.misc import build_from_crawler
 
+from crawler.console.display import WORKER_NUMBER
 from crawler.errors import CrawlError
+from crawler.frontier.job import SyncRecord
 from crawler.frontier.roster import Roster
 from crawler.scheduling.feed_exporters import IN_PLACE_OF
 from crawler.scheduling.feed_files import LINE_FORMATS, check_can_grow, continue_in, mode_of
-from crawler.scheduling.feed_history import FeedHistory
+from crawler.scheduling.feed_history import FeedHistory, history_for
 from crawler.scheduling.feed_locks import LockedFiles
 from crawler.scheduling.feed_remote import RemoteFeeds, SpoolStorage, is_remote, without_secrets
 from crawler.scheduling.feed_series import Series, is_series
@@ -37,6 +39,7 @@ class DurableFeeds(FeedExporter):
         self._error: CrawlError | None = None
         self._files = LockedFiles()
         self._history: FeedHistory | None = None
+        self._sync: SyncRecord | None = None
         self._remote: RemoteFeeds | None = None
         self._has_reported = False
         self._series = {
@@ -75,10 +78,14 @@ class DurableFeeds(FeedExporter):
             if mode_of(slot.feed_options) == "append":
                 check_can_grow(slot, file)
 
+    def note_sync(self, sync: SyncRecord | None) -> None:
+        """Before `begin`."""
+        self._sync = sync
+
     async def begin(self, roster: Roster, spools: Path) -> None:
-        """-O empties a feed only when the job first uses it, so that resuming loses no item."""
+        """-O empties a feed only when the job or the sync first uses it: a resume loses nothing."""
         self.lock_files()
-        self._history = history = await FeedHistory.of(roster)
+        self._history = history = await history_for(roster, self._sync)
         remote = [slot for slot in self.slots if is_remote(slot.storage)]
         self._remote = RemoteFeeds(self.crawler, remote, spools, self._files, history)
         with _naming(spools):
@@ -86,6 +93,10 @@ class DurableFeeds(FeedExporter):
         for slot, path in self._single_files():
             with _naming(path):
                 self._begin_file(slot, path, is_ours=await history.note_file(path))
+                if self.settings[WORKER_NUMBER] and mode_of(slot.feed_options) == "overwrite":
+                    for stale in history.stale_beside(path):
+                        if self._files.lock(stale):
+                            self._files.remove(stale)
         for slot in self.slots:
             if series := self._series.get(slot.uri_template):
                 with _naming(without_secrets(slot.uri)):

@@ -142,7 +142,8 @@ class Scheduler(BaseScheduler):
             durable_feeds(self._crawler)
             await check_bucket(self._crawler.settings)
             if private := config.private_redis:
-                has_folder = plan.job in job_names(config.crawl_dir)
+                folders = job_names(config.crawl_dir)
+                has_folder = plan.job in folders or bool(plan.sync and folders)
                 if not (plan.has_seeds or private.has_data or has_folder):
                     raise CrawlError(f"There is no job in {config.crawl_dir} to join. {NO_SEEDS}")
                 await private.join()

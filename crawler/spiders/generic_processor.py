@@ -10,12 +10,14 @@ from crawler.console import reports
 from crawler.deepweb import plugins_for
 from crawler.fetch.dns import CachingResolver
 from crawler.fetch.slot import HostSlot
-from crawler.frontier.messages import Lease, Outcome
+from crawler.frontier.messages import Ending, Lease, Outcome
 from crawler.frontier.probe_hosts import draw_probe_hosts
 from crawler.jobs.finding import start_url_list
+from crawler.jobs.recrawling import end_sync
+from crawler.scheduling.feeds import durable_feeds
 from crawler.spiders.generic_replay import GenericReplay
 from crawler.spiders.revisits.weighing import keep_weighing, needs_weights, weigh
-from crawler.spiders.unfed import advice_on_feeds
+from crawler.spiders.unfed import advice_on_feeds, changes_of_sync
 from crawler.state.forms import FormStore
 from crawler.state.schedule import Schedule
 from crawler.web.urls import Url
@@ -67,6 +69,8 @@ class GenericProcessor(Processor):
 
     async def join(self) -> bool:
         frontier, seeder = self._frontier, self.context.seeder
+        if feeds := durable_feeds(self.context.crawler):
+            feeds.note_sync(frontier.job.sync)
         await seeder.take_from(self._start_urls)
         if await frontier.ending() and reports.nothing_succeeded(frontier):
             await seeder.note_networks(self.context.plan.seeds or ())
@@ -87,7 +91,7 @@ class GenericProcessor(Processor):
 
             await Enroller(self.context).run()
             await Schedule(self._frontier).enrol_failed()
-        if recrawl.once and needs_weights(self.context):
+        if recrawl.once and not self._frontier.job.sync and needs_weights(self.context):
             await weigh(self.context)
         await self._plugins.prepare()
 
@@ -106,11 +110,15 @@ class GenericProcessor(Processor):
     async def failure(self) -> str | None:
         return await reports.failure_of(self._frontier)
 
+    async def note_end(self, ending: Ending, has_failed: bool) -> None:
+        await end_sync(self._frontier, ending, has_failed)
+
     async def unfollowed(self) -> Counter[str]:
         return await self._pages.unfollowed.counts()
 
     async def findings(self) -> dict[str, str]:
-        return await self._plugins.findings() | {"Feed": self._feed_advice}
+        own = {"Changes": await changes_of_sync(self.context), "Feed": self._feed_advice}
+        return await self._plugins.findings() | own
 
     async def close(self) -> None:
         await self._parser.close()

@@ -1,4 +1,4 @@
-"""A feed gets only what its run fetches. This tells how to get the pages of earlier runs."""
+"""A feed gets only what its run fetches. The summary tells how to get the rest from the store."""
 
 import itertools
 import shlex
@@ -8,6 +8,7 @@ from urllib.parse import urlparse
 from scrapy.settings import SETTINGS_PRIORITIES
 
 from crawler.scheduling.feed_history import FeedHistory, numbered
+from crawler.state.schedule import Schedule
 from crawler.worker.context import JobContext
 
 _EXPORTED = (".jsonl", ".jl", ".ndjson", ".csv")
@@ -35,6 +36,17 @@ async def advice_on_feeds(context: JobContext, is_over: bool) -> str:
     return ""
 
 
+async def changes_of_sync(context: JobContext) -> str:
+    if not (sync := context.frontier.job.sync):
+        return ""
+    counts = await Schedule(context.frontier).changes()
+    text = ", ".join(f"{counts[change]:,} {change}" for change in ("new", "changed", "gone"))
+    if context.crawler.settings.getdict("FEEDS") or not counts:
+        return text
+    export = _export(context, _free_name(Path("changes.jsonl")), "--since", sync.unread_since)
+    return f"{text}. For their records: {export}"
+
+
 def _single_file(uri: str) -> Path | None:
     parsed = urlparse(uri)
     if parsed.scheme not in ("", "file") or "%(" in uri:
@@ -53,9 +65,10 @@ def _free_name(feed: Path | None, is_taken: bool = False) -> str:
     return next(name for name in itertools.chain(names, others) if not Path(name).exists())
 
 
-def _export(context: JobContext, to: str) -> str:
+def _export(context: JobContext, to: str, *options: str) -> str:
     settings = context.crawler.settings
-    words = ["crawlrank", "export", "pages", "--job", context.frontier.job.name, "--to", to]
+    words = ["crawlrank", "export", "pages", "--job", context.frontier.job.name, *options]
+    words += ["--to", to]
     for name in ("CRAWL_DIR", "CRAWL_STORE_URL"):
         if (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"] and settings[name]:
             words += ["-s", f"{name}={settings[name]}"]

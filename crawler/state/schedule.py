@@ -79,6 +79,24 @@ class Schedule:
             total.update({reason.decode(): int(count) for reason, count in counts.items()})
         return total
 
+    async def count_change(self, change: str) -> None:
+        """Of an item of a sync."""
+        if sync := self._frontier.job.sync:
+            field = f"{sync.first_unread} {change}"
+            await self._frontier.partitions[0].command("HINCRBY", "job:changes", field, 1)
+
+    async def changes(self) -> Counter[str]:
+        """The items of the job's sync, by their `change`. Those of earlier ones are forgotten."""
+        sync, partition = self._frontier.job.sync, self._frontier.partitions[0]
+        counts: Counter[str] = Counter()
+        for field, count in (await partition.command("HGETALL", "job:changes")).items():
+            number, change = field.decode().split()
+            if sync and int(number) == sync.first_unread:
+                counts[change] = int(count)
+            elif sync and int(number) < sync.first_unread:
+                await partition.command("HDEL", "job:changes", field)
+        return counts
+
     async def has_learnt_nothing(self) -> bool:
         """Whether all of this run's revisits have failed, and not just those to dead links."""
         if (await self.failures()).total() < self._frontier.total("revisits"):

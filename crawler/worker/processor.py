@@ -6,7 +6,7 @@ from collections import Counter
 from scrapy import Request
 
 from crawler.fetch.slot import HostSlot
-from crawler.frontier.messages import Extra, Lease, Outcome
+from crawler.frontier.messages import Ending, Extra, Lease, Outcome
 from crawler.web.urls import Url
 from crawler.worker.context import JobContext
 from crawler.worker.products import Links
@@ -72,6 +72,9 @@ class Processor(ABC):
     async def failure(self) -> str | None:
         """Why a job that has ended is no success, if it is none."""
         return None
+
+    async def note_end(self, ending: Ending, has_failed: bool) -> None:
+        """Once the worker has signed out of a job that has ended."""
 
     async def unfollowed(self) -> Counter[str]:
         """How many distinct URLs each rule has kept out."""

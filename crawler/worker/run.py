@@ -246,8 +246,13 @@ class Run:
         await self._frontier.refresh_status()
         unfollowed = await self._processor.unfollowed()
         cause = await main_cause(self._frontier, self._plan, self.ending, unfollowed)
-        if self.ending and (failure := await self._processor.failure()):
-            raise CrawlError(f"{failure} {cause}".strip())
+        if self.ending:
+            failure = await self._processor.failure()
+            await self._processor.note_end(self.ending, has_failed=bool(failure))
+            if self.has_begun:
+                self._job_output.describe_job()
+            if failure:
+                raise CrawlError(f"{failure} {cause}".strip())
         findings = self._rescoring.findings() | await self._processor.findings()
         findings["Missing"] = await self._recovery.unfound() if self.ending else ""
         findings["Results"] = self._job_output.place

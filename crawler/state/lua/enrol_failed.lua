@@ -3,20 +3,18 @@
 
 local UrlState = require('frontier.url_state')
 local entries = require('frontier.entries')
-local hosts = require('frontier.hosts')
 local records = require('frontier.records')
 local replies = require('frontier.replies')
 local revisits = require('frontier.revisits')
 
 local args = cmsgpack.unpack(ARGV[1])
 
-local outcome = { result = 'failed' }
 for _, key in ipairs(args.keys) do
   local record = records.find(key)
   if record and record.state == UrlState.FAILED then
     local entry = entries.read(record)
     if not entry.recrawl_entry then
-      revisits.reschedule(record, entry, hosts.load(entry.host), outcome)
+      revisits.enrol_failed(record, entry)
     end
   end
 end

@@ -102,6 +102,8 @@ class Revisits:
             item = item | {"change": str(Change.CHANGED if was_item else Change.NEW)}
         elif was_item and not version.is_unchanged:
             item = item_of_gone(fetched, self._frontier.job)
+        if item:
+            await self._schedule.count_change(item["change"])
         return replace(version, next_visit=next_visit), item
 
     async def conclude_failure(self, fetched: Fetched) -> tuple[PageVersion, Item | None]:
@@ -111,6 +113,8 @@ class Revisits:
             return PageVersion(), None
         await self._duplicates.retire(fetched.lease.href)
         item = item_of_gone(fetched, self._frontier.job) if before.is_item else None
+        if item:
+            await self._schedule.count_change(item["change"])
         return PageVersion(Change.GONE), item
 
     async def _change_from(

@@ -15,7 +15,10 @@ local counters, count = partition.counters, partition.count
 local LEAST_SHARE = 1 / 64
 local MISLEADING_HINTS = 2
 
-local is_single_pass = partition.rules.recrawl and partition.rules.recrawl.once
+local rules = partition.rules
+local is_single_pass = rules.recrawl and rules.recrawl.once
+-- A single pass in which every page is due.
+local is_sync = rules.recrawl and rules.recrawl.is_sync
 
 local function schedule_of(host)
   return prefix .. 'schedule:' .. host.name
@@ -25,10 +28,18 @@ local function clock_of(host)
   return counters.vtime - (host.lag or 0)
 end
 
+-- Shares hold only if few turns are taken ahead. A sync has none to hold, and queues all that fits.
+local function is_busy(host)
+  if is_sync and counters.waiting + counters.held < rules.max_waiting / rules.partitions / 2 then
+    return false
+  end
+  return (host.revisiting or 0) >= hosts.concurrency_of(host)
+end
+
 -- Puts the host into `turns`, or takes it out.
 local function file(host)
   local key, turn = partition.first_of('schedule:' .. host.name)
-  if not key or (host.revisiting or 0) >= hosts.concurrency_of(host) then
+  if not key or is_busy(host) then
     redis.call('ZREM', prefix .. 'turns', host.name)
     return
   end
@@ -122,6 +133,11 @@ local function first_stride(key, recrawl_entry)
   return (struct.unpack('>I2', key, 8) + 1) / 2 ^ 16 / recrawl_entry.share
 end
 
+-- In a sync, one that is scheduled late belongs to the pass all the same.
+local function first_turn(host, stride)
+  return clock_of(host) + (is_sync and -1 or stride)
+end
+
 local function new_recrawl_entry()
   return { share = 0, page_state = '' }
 end
@@ -141,7 +157,7 @@ local function count_revisit(recrawl_entry, outcome)
 end
 
 -- Returns the URL's next turn.
-local function end_turn(recrawl_entry, host, outcome)
+local function end_turn(key, recrawl_entry, host, outcome)
   host.revisiting = host.revisiting - 1
   if outcome.result == 'skipped' then
     -- One that a block or robots.txt has kept from being sent costs nothing.
@@ -150,7 +166,9 @@ local function end_turn(recrawl_entry, host, outcome)
     count_revisit(recrawl_entry, outcome)
   end
   local turn = recrawl_entry.turn + 1 / recrawl_entry.share
-  if is_single_pass then
+  if is_sync then
+    return clock_of(host) + math.max(first_stride(key, recrawl_entry), 0.001)
+  elseif is_single_pass then
     return math.max(turn, clock_of(host) + 0.001 / recrawl_entry.share)
   end
   return turn
@@ -170,7 +188,7 @@ local function reschedule(record, entry, host, outcome)
   end
   local turn
   if recrawl_entry.turn then
-    turn = end_turn(recrawl_entry, host, outcome)
+    turn = end_turn(record.key, recrawl_entry, host, outcome)
     count('changed', seen and not outcome.is_unchanged and 1 or 0)
   else
     turn = clock_of(host) + first_stride(record.key, recrawl_entry)
@@ -191,8 +209,17 @@ local function enrol(record, entry, seen, pace)
   note_seen(entry.recrawl_entry, host, seen)
   entries.write(record, entry)
   local left = first_stride(record.key, entry.recrawl_entry) - seen.age / pace
-  schedule(record.key, host, clock_of(host) + math.max(left, 0))
+  schedule(record.key, host, first_turn(host, math.max(left, 0)))
   count('unwatched', -1)
+end
+
+-- The same for a URL that failed.
+local function enrol_failed(record, entry)
+  local host = hosts.load(entry.host)
+  entry.recrawl_entry, entry.trap = new_recrawl_entry(), nil
+  note_failure(entry.recrawl_entry, {})
+  entries.write(record, entry)
+  schedule(record.key, host, first_turn(host, first_stride(record.key, entry.recrawl_entry)))
 end
 
 -- A sitemap says that the page has changed, which brings its turn forward.
@@ -204,7 +231,7 @@ local function take_hint(record, lastmod)
   end
   recrawl_entry.lastmod = lastmod
   local is_news = lastmod > (recrawl_entry.failed_at or recrawl_entry.seen_at)
-  if is_news and (recrawl_entry.misled or 0) < MISLEADING_HINTS then
+  if is_news and not is_sync and (recrawl_entry.misled or 0) < MISLEADING_HINTS then
     local host = hosts.load(entry.host)
     recrawl_entry.is_hinted = true
     redis.call('ZADD', schedule_of(host), 'XX', 'LT', clock_of(host), record.key)
@@ -222,5 +249,6 @@ return {
   reschedule = reschedule,
   restore = restore,
   enrol = enrol,
+  enrol_failed = enrol_failed,
   take_hint = take_hint,
 }

@@ -16,6 +16,8 @@ local recrawl = partition.rules.recrawl
 
 -- All that can be saved up, so that no pause is followed by a rush.
 local BURST_SECONDS = 0.25
+-- No turn is further ahead than the longest stride.
+local PAST_ALL_TURNS = 4 / revisits.LEAST_SHARE
 
 -- Adds the tokens that the time since the last call has earned, or begins a single pass.
 local function advance(totals)
@@ -33,7 +35,7 @@ local function advance(totals)
     local pace = demand / job_rate
     counters.turned_at = now
     counters.pass = recrawl.run
-    counters.vtime = counters.vtime + seconds / pace
+    counters.vtime = counters.vtime + (recrawl.is_sync and PAST_ALL_TURNS or seconds / pace)
   end
 end
 

@@ -8,11 +8,19 @@ _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _FIELD = re.compile(rb"([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)", re.DOTALL)
 _CHUNKED = b"Transfer-Encoding: chunked"
 _KEEP_ALIVE = re.compile(rb"\nkeep-alive: [^\r]*?timeout *= *(\d{1,9})", re.IGNORECASE)
+# Most heads need no mending, and this finds that in a fifth of the time.
+_PLAIN_FIELDS = rb"(?:\n(?!(?i:content-length|transfer-encoding):)[\w-]++: [!-~][ -~]*+(?<! )\r)*+"
+_SOUND_HEAD = re.compile(
+    rb"HTTP/[ -~]*+(?<! )\r%s\n(?:Content-Length: (\d{1,18})|%s)\r%s"
+    % (_PLAIN_FIELDS, _CHUNKED, _PLAIN_FIELDS)
+).fullmatch
 _CONTROLS = bytes([*range(9), *range(10, 32), 127])
 
 
 def mend_head(head: bytes) -> tuple[bytes, int | None]:
     """The head with only its headers and one way to find the body's end; and any length."""
+    if sound := _SOUND_HEAD(head):
+        return head + b"\n\r\n", int(sound[1]) if sound[1] else None
     status, *lines = re.sub(rb"\r?\n[ \t]+", b" ", head.strip()).split(b"\n")
     kept, is_chunked = [status.rstrip()], False
     lengths: set[bytes] = set()

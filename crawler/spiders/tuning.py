@@ -16,23 +16,28 @@ from crawler.fetch.proxies import proxies_in_environment
 _ADD_ON = "crawler.addon.Crawlrank"
 _COMPRESSION = "crawler.fetch.compression.CompressionMiddleware"
 _COOKIES = "crawler.scheduling.sessions.RequestCookies"
+_SCRAPYS_STATS = "scrapy.downloadermiddlewares.stats.DownloaderStats"
+_STATS = "crawler.fetch.stats.QuickDownloaderStats"
 _SWITCHED = {"COOKIES_ENABLED": "CookiesMiddleware", "REMOTE_CONTROL_ENABLED": "RemoteControl"}
 
 
 def without_unused(settings: BaseSettings, is_subclass: bool) -> dict[str, Any]:
     """Scrapy's lists of components, less what `generic` never needs. Some are slow to import."""
+    is_bare = not (is_subclass or _has_other_components(settings))
     unused = (
         "HttpCompressionMiddleware",
         "TunnelError",
         *(() if is_subclass else ("OffsiteMiddleware", "CookiesMiddleware")),
         *(name for switch, name in _SWITCHED.items() if not settings[switch]),
-        *(() if is_subclass or _has_other_components(settings) else _idle_middlewares(settings)),
+        *(_idle_middlewares(settings) if is_bare else ()),
     )
     bases = {
         base: {path: n for path, n in settings[base].items() if not str(path).endswith(unused)}
         for base in ("DOWNLOADER_MIDDLEWARES_BASE", "EXTENSIONS_BASE")
     }
     bases["DOWNLOADER_MIDDLEWARES_BASE"][_COMPRESSION] = 590
+    if is_bare:
+        bases["DOWNLOADER_MIDDLEWARES_BASE"] |= {_SCRAPYS_STATS: None, _STATS: 850}
     if is_subclass:
         bases["DOWNLOADER_MIDDLEWARES_BASE"][_COOKIES] = 701
     errors = [e for e in settings.getlist("RETRY_EXCEPTIONS") if not str(e).endswith(unused)]

@@ -2,11 +2,13 @@
 
 import hashlib
 import re
+import time
 import uuid
 from base64 import b32encode
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import lru_cache
 from http.client import responses as reasons
 from pathlib import Path
 from typing import NamedTuple
@@ -79,12 +81,18 @@ class Records(NamedTuple):
 
 
 def timestamp(moment: datetime | None = None) -> str:
-    moment = moment.astimezone(UTC) if moment else datetime.now(UTC)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    if not moment:
+        return timestamp_of(time.time_ns() // 1_000_000)
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def timestamp_of(milliseconds: int) -> str:
-    return timestamp(datetime.fromtimestamp(milliseconds / 1000, UTC))
+    return f"{_to_the_second(milliseconds // 1000)}.{milliseconds % 1000:03}Z"
+
+
+@lru_cache(1)
+def _to_the_second(seconds: int) -> str:
+    return timestamp(datetime.fromtimestamp(seconds, UTC)).removesuffix(".000Z")
 
 
 def milliseconds_of(stamp: str) -> int:

@@ -10,6 +10,7 @@ from crawler.web.urls import Url
 AUTO = "auto"
 SCOPES = ("host", "domain", "prefix", "any")
 _PORT = re.compile(r":\d+$")
+_PORT_IN_URL = re.compile(r"[^/]*//[^/]*(:\d+)(?![^/])").match
 
 
 def implied_scope(seed: Url) -> str:
@@ -130,8 +131,8 @@ def _looks_inner(host: str) -> bool:
 
 def _port_of(url: Url) -> str:
     """With its colon."""
-    written = _PORT.search(url.origin)
-    return written[0] if written else ":443" if url.href.startswith("https:") else ":80"
+    written = _PORT_IN_URL(url.href)
+    return written[1] if written else ":443" if url.href.startswith("https:") else ":80"
 
 
 def _as_matched(port: str) -> str:

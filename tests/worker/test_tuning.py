@@ -1,6 +1,13 @@
-import pytest
-from scrapy.settings import Settings
+from unittest.mock import Mock
 
+import pytest
+from scrapy import Request
+from scrapy.downloadermiddlewares.stats import DownloaderStats
+from scrapy.http import Response
+from scrapy.settings import Settings
+from scrapy.statscollectors import StatsCollector
+
+from crawler.fetch.stats import QuickDownloaderStats
 from crawler.spiders.tuning import without_unused
 
 PROXY, PASSWORD = "HttpProxyMiddleware", "HttpAuthMiddleware"
@@ -23,3 +30,15 @@ def test_a_middleware_is_left_out_only_if_nothing_can_give_it_work(
     monkeypatch.setattr("os.environ", {"all_proxy": proxy} if proxy else {})
     paths = without_unused(Settings(settings), is_subclass)["DOWNLOADER_MIDDLEWARES_BASE"]
     assert {path.rpartition(".")[2] for path in paths} & {PROXY, PASSWORD} == kept
+
+
+def test_the_quick_stats_are_scrapys():
+    request = Request("http://a.test/b?c=d", method="POST", headers={"A": ["b", "cd"]}, body=b"ef")
+    response = Response(request.url, status=404, headers={"Server": "x", "B": "cd"}, body=b"no")
+    counted = []
+    for kind in (DownloaderStats, QuickDownloaderStats):
+        middleware = kind(stats := StatsCollector(Mock(settings=Settings())))
+        middleware.process_request(request)
+        assert middleware.process_response(request, response) is response
+        counted.append(stats.get_stats())
+    assert counted[0] == counted[1]

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from scrapy import Request, Spider
+from scrapy.utils.request import RequestFingerprinter
 from xxhash import xxh3_64_intdigest
 
 from crawler.fetch.carried import DamagedEntry
@@ -24,6 +25,8 @@ BROWSER_PAGE = "playwright_page"
 """In `meta`, where scrapy-playwright leaves an open page for the callback to close."""
 # A request of the highest priority must still rank below a URL that has been paid for.
 _MAX_PRIORITY = 2**31
+_FINGERPRINTED_META = ("verbatim_url", "download_handler")
+_CACHED_URLS, _LONGEST_CACHED = 50_000, 500
 
 
 class Requests:
@@ -36,6 +39,7 @@ class Requests:
         self._spider = spider
         self._credentials = credentials
         self._starts: Counter[int] = Counter()
+        self._urls: dict[str, Url] = {}
 
     def for_lease(self, lease: Lease) -> Request:
         request = self._for_link(lease) if lease.payload is None else self._decoded(lease.payload)
@@ -89,14 +93,39 @@ class Requests:
 
     def to_url(self, request: Request, is_start: bool = False) -> tuple[Url, Extra]:
         """Known by its fingerprint, and with all that it carries. Raises NotSerialisable."""
-        payload = self.encode(request)
-        identity = self._spider.crawler.request_fingerprinter.fingerprint(request)
-        if request.dont_filter or request.meta.get("skip_dupefilter_once"):
-            identity += self._distinction(request, identity, is_start)
-        scheme = request.url.partition(":")[0]
-        _, host, href = parse_url(request.url) or (b"", f"({scheme})", f"{scheme}:")
+        return self.url_of(request, is_start), self.extra_of(request)
+
+    def url_of(self, request: Request, is_start: bool = False) -> Url:
+        meta = request.meta
+        if request.dont_filter or meta.get("skip_dupefilter_once"):
+            identity = self._fingerprint(request)
+            return _url_with(request, identity + self._distinction(request, identity, is_start))
+        if not self._is_known_by_url(request):
+            return _url_with(request, self._fingerprint(request))
+        # Pages of a site repeat their links, and a fingerprint costs as much as the request.
+        address = request.url.partition("#")[0]
+        if not (url := self._urls.get(address)):
+            if len(self._urls) >= _CACHED_URLS:
+                self._urls.clear()
+            url = self._urls[address] = _url_with(request, self._fingerprint(request))
+        return url
+
+    def extra_of(self, request: Request) -> Extra:
         priority = max(-_MAX_PRIORITY, min(request.priority, _MAX_PRIORITY))
-        return Url(make_key(host, identity), host, href), Extra(priority, payload=payload)
+        return Extra(priority, payload=self.encode(request))
+
+    def _fingerprint(self, request: Request) -> bytes:
+        return self._spider.crawler.request_fingerprinter.fingerprint(request)
+
+    def _is_known_by_url(self, request: Request) -> bool:
+        """Whether its fingerprint is Scrapy's usual one, of a GET and a URL less its fragment."""
+        return (
+            type(self._spider.crawler.request_fingerprinter) is RequestFingerprinter
+            and request.method == "GET"
+            and not request.body
+            and request.meta.keys().isdisjoint(_FINGERPRINTED_META)
+            and len(request.url) <= _LONGEST_CACHED
+        )
 
     def undo_middlewares(self, follow_up: Request, sent: Request | None, lease: Lease) -> None:
         """Take from a retry or a redirect what middlewares put on the request that was `sent`.
@@ -151,6 +180,12 @@ class Requests:
         short = xxh3_64_intdigest(fingerprint)
         self._starts[short] += 1
         return b"start %d" % self._starts[short]
+
+
+def _url_with(request: Request, identity: bytes) -> Url:
+    scheme = request.url.partition(":")[0]
+    _, host, href = parse_url(request.url) or (b"", f"({scheme})", f"{scheme}:")
+    return Url(make_key(host, identity), host, href)
 
 
 def show_cookies(request: Request, lease: Lease) -> None:

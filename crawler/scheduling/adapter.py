@@ -1,6 +1,7 @@
 """Other projects' spiders: a lease becomes a request, and the end of its output an outcome."""
 
 import contextlib
+from functools import partial
 
 from scrapy import Request
 from twisted.python.failure import Failure
@@ -88,8 +89,17 @@ class SpiderAdapter(Processor):
             text += "; a start request is fetched again only if it says dont_filter=True"
         return {"Run": text}
 
+    def _link_for(self, seen: set[bytes], request: Request) -> Seed | None:
+        """`seen` has the keys of its page's requests so far. A repeat is not encoded or kept."""
+        url = self.context.requests.url_of(request)
+        if url.key in seen:
+            return None
+        extra = self.context.requests.extra_of(request)
+        seen.add(url.key)
+        return url, extra
+
     async def _emit(self, fetched: Fetched) -> Emitted:
-        output, to_url = self.context.output, self.context.requests.to_url
+        output, to_url = self.context.output, partial(self._link_for, set())
         request = fetched.request
         if not request:
             return Emitted()

@@ -28,7 +28,8 @@ logger = logging.getLogger(__name__)
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
-ToUrl = Callable[[Request], tuple[Url, Extra | None]]
+ToUrl = Callable[[Request], tuple[Url, Extra | None] | None]
+"""It may give None for a request that the page has yielded before."""
 
 
 class Feeds(Protocol):
@@ -134,7 +135,8 @@ class Output:
             return False
         emitted, to_url = page
         try:
-            emitted.requests.append(Yielded(request, *to_url(request)))
+            if link := to_url(request):
+                emitted.requests.append(Yielded(request, *link))
             self._stats.inc_value("scheduler/enqueued")
         except Exception as error:
             emitted.fail(Failed(f"yielded a request that {report_unqueued(request, error)}"))

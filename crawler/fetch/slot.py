@@ -36,6 +36,7 @@ class HostSlot:
         "_seen_at",
         "_timer",
         "has_left",
+        "is_buffered",
         "is_free",
         "lease",
         "served",
@@ -50,6 +51,8 @@ class HostSlot:
         self.served: Served | None = None
         self.has_left = False
         """Whether the host goes on as if the lease had ended."""
+        self.is_buffered = False
+        """Whether its outcome waits only for a pipeline's batch."""
         self._timer: asyncio.TimerHandle | None = None
         self._report = report
         self._is_used = False
@@ -70,7 +73,9 @@ class HostSlot:
         """For the frontier, before the lease has ended."""
         lease, seen_ago = self.lease, self.seen_ago or 0
         if self.has_left and self.served:
-            return RequestSent(lease.key, lease.token, seen_ago, True, *self.served)
+            return RequestSent(
+                lease.key, lease.token, seen_ago, True, *self.served, self.is_buffered
+            )
         return RequestSent(lease.key, lease.token, seen_ago, self.is_free)
 
     async def keep_pace(self) -> None:
@@ -118,6 +123,11 @@ class HostSlot:
             if self._timer:
                 self._timer.cancel()
                 self._timer = None
+
+    def leave_for_batch(self) -> bool:
+        """Returns whether it has news: not if the host must wait for the outcome."""
+        self.has_left = self.is_buffered = bool(self.served)
+        return self.is_buffered
 
     def _tick(self, left: int) -> None:
         if left:

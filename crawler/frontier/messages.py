@@ -291,6 +291,8 @@ class RequestSent(Struct, frozen=True):
     fetch_status: FetchStatus | None = None
     """Given, with the `cookies`, once the host is to go on as if the lease had ended."""
     cookies: Sequence[Cookie] = ()
+    is_buffered: bool = False
+    """Whether its page has been through the spider, and so has not killed the worker."""
 
 
 class PartitionStatus(Struct, frozen=True):

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
+from weakref import WeakSet
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -21,6 +22,7 @@ from crawler.fetch.codec import NotSerialisable
 from crawler.frontier.messages import Extra
 from crawler.frontier.not_done import Failed, NotDone, Released
 from crawler.frontier.roster import Roster
+from crawler.pipelines import Batches
 from crawler.store.appender import StorageError
 from crawler.web.urls import Url
 
@@ -91,6 +93,9 @@ class Output:
     def __init__(self, crawler: Crawler, engine: Engine, feeds: Feeds | None) -> None:
         self._engine, self._feeds, self._stats = engine, feeds, crawler.stats
         self._items_at_a_time = crawler.settings.getint("CONCURRENT_ITEMS")
+        self.batches = Batches.of(crawler)
+        self.tasks_with_items: WeakSet[Any] = WeakSet()
+        """Those that have given items to the pipelines, if any of them has a batch."""
         self._receipts: dict[int, _Receipt] = {}
         self._pages: dict[asyncio.Task[Any] | None, tuple[Emitted, ToUrl]] = {}
         """By the tasks that run their callbacks and pipelines."""
@@ -112,6 +117,8 @@ class Output:
             return emitted
         finally:
             del self._receipts[id(result)]
+        if items and self.batches.members:
+            self.tasks_with_items.add(asyncio.current_task())
         for error in receipt.errors:
             emitted.fail(_failure_for(error, "pipeline"))
         emitted.items = receipt.exported

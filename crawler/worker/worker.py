@@ -8,6 +8,7 @@ from crawler.fetch.slot import HostSlot
 from crawler.frontier.claiming import Report
 from crawler.frontier.messages import Lease, Outcome
 from crawler.worker.group_commit import Disk, GroupCommit, released
+from crawler.worker.held_commits import HeldCommits
 from crawler.worker.prerequisites import Prerequisites
 from crawler.worker.processor import Processor, Seed
 from crawler.worker.shutdown import Shutdown
@@ -40,6 +41,7 @@ class Worker:
         self._held: set[HostSlot] = set()
         self._running: dict[HostSlot, asyncio.Task[Outcome]] = {}
         self._unsynced = GroupCommit(disk, self._finish, shutdown.fail, self._running)
+        self._buffered = HeldCommits(self._context.output.batches, self._on_written, shutdown.fail)
         self._finished: dict[HostSlot, Outcome] = {}
         self._with_news: list[HostSlot] = []
         self._seeds: dict[bytes, Seed] = {}
@@ -47,7 +49,7 @@ class Worker:
 
     def leases_to_renew(self) -> list[Lease]:
         """The heartbeat's thread calls this, which shows that the process is running."""
-        slots, now = tuple(self._held), time.monotonic()
+        slots, now = (*self._held, *self._buffered.waiting), time.monotonic()
         for slot in slots:
             if slot.start_by > now:
                 slot.start_by = now + self._start_within
@@ -55,7 +57,7 @@ class Worker:
 
     @property
     def is_idle(self) -> bool:
-        return not (self._held or self._seeds)
+        return not (self._held or self._seeds or self._buffered.waiting)
 
     def add_seed(self, seed: Seed) -> None:
         """It goes to the frontier before the next commit."""
@@ -67,6 +69,8 @@ class Worker:
 
     async def wait(self, claiming: bool) -> None:
         """Until there is something to commit, or a claim might succeed."""
+        if self._buffered.waiting:
+            self._hurry_batches()
         seconds = POLL_SECONDS
         if claiming and self._room_beside(self._held) > 0:
             seconds = max(min(seconds, self._frontier.claimer.wake_in), 0.001)
@@ -102,6 +106,7 @@ class Worker:
 
     def abandon(self) -> None:
         """Releases all that has not finished."""
+        self._buffered.abandon()
         for slot in self._held.difference(self._finished, self._unsynced.waiting):
             if task := self._running.get(slot):
                 task.cancel()
@@ -133,9 +138,32 @@ class Worker:
         elif error := task.exception():
             self._finish(slot, released(slot))
             self._shutdown.fail(error)
+        elif task in self._context.output.tasks_with_items and self._buffer(slot, task.result()):
+            return
         else:
             self._unsynced.add(slot, task.result())
         self._context.engine.let_close(slot)
+
+    def _buffer(self, slot: HostSlot, outcome: Outcome) -> bool:
+        """Returns whether the outcome must wait for a pipeline's batch."""
+        if not self._buffered.hold(slot, outcome):
+            return False
+        self._held.remove(slot)
+        if slot.leave_for_batch():
+            self._with_news.append(slot)
+        self.wake()
+        return True
+
+    def _on_written(self, slot: HostSlot, outcome: Outcome) -> None:
+        self._held.add(slot)
+        self._unsynced.add(slot, outcome)
+        self._context.engine.let_close(slot)
+
+    def _hurry_batches(self) -> None:
+        if self._shutdown.has_begun:
+            self._buffered.hurry()
+        elif not self._with_news:  # Or the last claim has not shown what there is to fetch.
+            self._buffered.hurry_if_starved(self._frontier, is_idle=not self._held)
 
     def _finish(self, slot: HostSlot, outcome: Outcome) -> None:
         self._finished[slot] = outcome
@@ -168,7 +196,9 @@ class Worker:
         await self._context.scope.share()
         for slot, outcome in finished.items():
             outcome.seen_ago = slot.seen_ago
-        sent = [slot.news() for slot in self._with_news if slot in self._running]
+        sent = [
+            slot.news() for slot in self._with_news if slot in self._running or slot.is_buffered
+        ]
         self._with_news.clear()
         return list(finished), Report(list(finished.values()), sent)
 

@@ -16,6 +16,7 @@ from twisted.python.failure import Failure
 from crawler.errors import CrawlError
 from crawler.frontier.messages import Task
 from crawler.frontier.not_done import Released
+from crawler.pipelines import Batches
 from crawler.web.urls import parse_url
 from crawler.worker.output import Output
 from crawler.worker.worker import Worker
@@ -102,6 +103,7 @@ async def test_a_worker_releases_a_url_whose_task_returns_no_outcome(connection,
             raise KeyError
         return driver.done(slot.lease)
 
+    context.output = SimpleNamespace(batches=Batches(), tasks_with_items=())
     processor = SimpleNamespace(context=context, capacity=1, process=process, add_seeds=AsyncMock())
     worker = Worker(processor, Mock(is_asked_for=lambda lease: False), shutdown)
     shutdown.has_begun = ending == "is never started"

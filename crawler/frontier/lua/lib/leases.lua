@@ -4,6 +4,7 @@
 --   token, task, host, origin
 --   groups, tier  only if it has taken a slot; `is_answered` once it has freed that early
 --   has_left      whether it has given all that back, as its page's output is slow
+--   is_buffered   whether it waits only for a pipeline's batch: see worker/held_commits.py
 --   url_group     the id of the URL's group, if it is among that group's `pending`
 --   score, trap   the URL's, when it was leased
 --   is_free       whether it took no share of max_pages: an asset, or a scheduled URL

@@ -299,6 +299,10 @@ local function commit(outcomes, requests_sent)
     if lease and not lease.has_left then
       note_sent(request_sent, lease)
     end
+    if lease and request_sent.is_buffered then
+      lease.is_buffered = true
+      leases.save(request_sent.key, lease)
+    end
   end
   local accepted = 0
   for _, outcome in ipairs(outcomes) do

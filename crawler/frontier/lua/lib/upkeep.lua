@@ -20,7 +20,9 @@ local function expire_leases()
       -- For all we know, its worker sent the request just now.
       pace.note_request(host, 0)
     end
-    record.crashes = record.crashes + 1
+    if not lease.is_buffered then
+      record.crashes = record.crashes + 1
+    end
     queues.enqueue(record, host.name)
   end
 end

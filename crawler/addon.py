@@ -4,14 +4,15 @@ from typing import Any, Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.settings import Settings
+from scrapy.settings import SETTINGS_PRIORITIES, Settings
 
 import crawler.namesakes  # noqa: F401  # It refuses to be part of another package `crawler`.
 from crawler import __version__, collector
 from crawler.config.settings import given_redis, redis_for, tidy_settings
+from crawler.config.throttling import SLOT
 from crawler.console.display import WORKER_NUMBER
+from crawler.console.scrapy_lines import keep_scrapys_lines
 from crawler.errors import CrawlError
-from crawler.fetch.requests import SLOT
 from crawler.scheduling.feed_history import numbered
 from crawler.scheduling.redis_spiders import is_redis_spider
 from crawler.web.urls import SESSION_PARAMETERS, TRACKING_PARAMETERS
@@ -19,6 +20,7 @@ from crawler.worker.uploads import UPLOAD_DEFAULTS
 
 _SCRAPY_FEEDS = "scrapy.extensions.feedexport.FeedExporter"
 _DURABLE_FEEDS = "crawler.scheduling.feeds.DurableFeeds"
+USER_AGENT = f"Crawlrank/{__version__}"
 DEFAULTS = {
     "CRAWL_DIR": "crawls",
     "ROBOTSTXT_OBEY": True,
@@ -64,6 +66,7 @@ class Crawlrank:
         # Over any other, such as scrapy-redis's, that the project still names.
         _overrule(settings, "SCHEDULER", "crawler.scheduling.scheduler.Scheduler")
         tidy_settings(settings)
+        keep_scrapys_lines(settings)
         self._set_user_agent(settings)
         self._set_components(settings)
         self._set_redis(settings)
@@ -79,8 +82,8 @@ class Crawlrank:
     @staticmethod
     def _set_user_agent(settings: Settings) -> None:
         contact = " ".join(str(settings["CRAWL_CONTACT"]).split())
-        agent = f"Crawlrank/{__version__}" + (f" (+{contact})" if contact else "")
-        settings.set("USER_AGENT", agent, "addon")
+        if contact and (settings.getpriority("USER_AGENT") or 0) < SETTINGS_PRIORITIES["project"]:
+            _overrule(settings, "USER_AGENT", f"{USER_AGENT} (+{contact})")
 
     @staticmethod
     def _set_components(settings: Settings) -> None:
@@ -94,7 +97,6 @@ class Crawlrank:
             },
             "SPIDER_MIDDLEWARES": {"crawler.scheduling.scheduler.StartMiddleware": -1000},
             "EXTENSIONS": {
-                "scrapy.extensions.logstats.LogStats": None,
                 settings["HOST_RESOLVER"]: 0,
             },
             "DOWNLOAD_SLOTS": {SLOT: {"delay": 0, "concurrency": 1 << 30}},

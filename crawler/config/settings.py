@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from msgspec import to_builtins
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from crawler.config import values
 from crawler.config.setting_names import check_setting_names
+from crawler.config.throttling import RANDOMIZED, SLOT, autothrottle_in, positive, slots_in
 from crawler.errors import CrawlError
 from crawler.frontier.job import Job, Safeguards
 from crawler.processes import most_requests
@@ -76,6 +78,11 @@ class Config:
 
 # Scrapy reads these itself, and would meet a typing error with a traceback.
 _READ_BY_SCRAPY: dict[str, Callable[[str], Any]] = {
+    "AUTOTHROTTLE_ENABLED": values.flag,
+    "AUTOTHROTTLE_DEBUG": values.flag,
+    "AUTOTHROTTLE_MAX_DELAY": values.duration(),
+    "AUTOTHROTTLE_START_DELAY": values.duration(),
+    "AUTOTHROTTLE_TARGET_CONCURRENCY": positive,
     "CONCURRENT_REQUESTS": values.whole(1),
     "DOWNLOAD_TIMEOUT": values.duration(0.001),
     "DOWNLOAD_MAXSIZE": values.whole(0),
@@ -97,6 +104,12 @@ def tidy_settings(settings: BaseSettings) -> None:
                 settings.set(_MISTAKE, str(error))
                 value = 1
             settings.set(name, value, settings.getpriority(name) or 0)
+    try:
+        slots = {name: to_builtins(rules) for name, rules in slots_in(settings).items()}
+    except CrawlError as error:
+        settings.set(_MISTAKE, str(error))
+        slots = {}
+    settings.set("DOWNLOAD_SLOTS", slots, settings.getpriority("DOWNLOAD_SLOTS") or 0)
 
 
 def settings_of(job: Job) -> dict[str, str]:
@@ -152,6 +165,16 @@ def read_config(settings: BaseSettings) -> Config:
     if _MISTAKE in settings:
         raise CrawlError(settings[_MISTAKE])
     check_setting_names(settings)
+    politeness = {
+        field: read(name, parser) for field, (name, parser) in _POLITENESS.items() if is_set(name)
+    }
+    if is_set("RANDOMIZE_DOWNLOAD_DELAY"):
+        is_random = read("RANDOMIZE_DOWNLOAD_DELAY", values.flag)
+        politeness.setdefault("jitter", RANDOMIZED if is_random else 0.0)
+    if is_set("DOWNLOAD_SLOTS"):
+        politeness["slots"] = {k: v for k, v in slots_in(settings).items() if k != SLOT}
+    if is_set("AUTOTHROTTLE_ENABLED"):
+        politeness["autothrottle"] = autothrottle_in(settings)
     redis, private = redis_for(settings)
     return Config(
         redis=redis,
@@ -168,11 +191,7 @@ def read_config(settings: BaseSettings) -> Config:
         affinity=read("HOST_AFFINITY", values.or_none(values.flag)),
         pins=read("HOST_PINS", values.pins),
         label=read("WORKER_LABEL", values.label),
-        politeness={
-            field: read(name, parser)
-            for field, (name, parser) in _POLITENESS.items()
-            if is_set(name)
-        },
+        politeness=politeness,
         safeguards={
             field: read(name, parser)
             for field, (name, parser) in _SAFEGUARDS.items()

@@ -10,7 +10,7 @@ from crawler.config.plan import Plan
 from crawler.console.display import Progress, time_span
 from crawler.frontier.counts import Counts
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.job import Job, Recrawl
+from crawler.frontier.job import Job, Politeness, Recrawl
 from crawler.frontier.messages import Ending
 from crawler.state.moved_seeds import MOST_MOVES, moved_seeds
 from crawler.state.schedule import Schedule
@@ -37,6 +37,7 @@ def opening(job: Job, is_new: bool, areas: list[str], has_contact: bool) -> str:
         "Recrawl": "one sync: every page is checked" if job.sync else _recrawl(job.recrawl),
         "Delay": f"{polite.delay:g} s between requests to a host, {polite.concurrency} at a time"
         + ("" if polite.obey_robots else "; robots.txt is ignored"),
+        "Throttle": _throttle(polite),
         "Faster": f"on a site of your own, add {FASTER}" if polite.delay else "",
         "Contact": "" if has_contact else "tell site owners who you are: -s CRAWL_CONTACT=URL",
     }
@@ -149,6 +150,18 @@ def _moves_text(targets: dict[str, str]) -> str:
     if len(targets) <= SHOWN:
         return text
     return f"{text} and {'at least ' * (len(targets) >= MOST_MOVES)}{len(targets) - SHOWN:,} more"
+
+
+def _throttle(polite: Politeness) -> str:
+    parts = (
+        [f"{len(polite.slots):,} DOWNLOAD_SLOTS with rules of their own"] if polite.slots else []
+    )
+    if auto := polite.autothrottle:
+        parts.append(
+            f"AutoThrottle aims at {auto.target_concurrency:g} at a time, "
+            f"with a delay of {polite.delay:g} to {auto.max_delay:g} s"
+        )
+    return "; ".join(parts)
 
 
 def _recrawl(recrawl: Recrawl) -> str:

@@ -98,7 +98,11 @@ def _why_it_waits(frontier: Frontier, view: views.UrlView) -> str | None:
     if view.state is UrlState.HELD:
         return "it is deeper than max_depth"
     if view.state is UrlState.LATER:
-        return "to be tried again" if view.tries else "its host is not answering"
+        return (
+            "to be tried again"
+            if view.tries
+            else "for its host to answer, or for its download slot"
+        )
     if view.state is not UrlState.QUEUED:
         return None
     if least is not None and view.score < least:

@@ -32,7 +32,8 @@ def status_text(status: dict[str, Any]) -> str:
             "Job": f"{status['job']} ({status['state']}{at_limit})",
             "Strategy": status["strategy"],
             "Queues": ", ".join(f"{status[queue]:,} {queue}" for queue in queues),
-            "Workers": f"{status['workers']}, at {status['rate']:,.1f} pages/s",
+            "Workers": f"{status['workers']}, at {status['rate']:,.1f} pages/s"
+            + "".join(f"\n{'':10}{_worker_text(each)}" for each in status["roster"]),
             "Time": time_span(status["seconds"]),
             "Limits": ", ".join(f"{k}={v:,.10g}" for k, v in status["limits"].items()),
             "Harvest": "" if status["harvest"] is None else f"{status['harvest']:.0%} on topic",
@@ -141,6 +142,11 @@ def why_text(facts: dict[str, Any]) -> str:
             "Found on": f"\n{'':10}".join(links),
         }
     )
+
+
+def _worker_text(worker: dict[str, Any]) -> str:
+    label = f", labelled {worker['label']}" if worker["label"] else ""
+    return f"{worker['worker']} on {worker['where']}{label}: {worker['version']}"
 
 
 def _cell(value: object) -> str:

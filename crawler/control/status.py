@@ -41,6 +41,7 @@ async def full_status(frontier: Frontier, hosts: int) -> dict[str, Any]:
     return await brief_status(frontier) | {
         "freshness": standing and standing["freshness"],
         "recrawl": standing,
+        "roster": await frontier.roster.members(),
         "limits": {k: v for k, v in msgspec.structs.asdict(job.limits).items() if v is not None},
         "blocked": [block._asdict() for block in job.blocks],
         "hosts": msgspec.to_builtins(await views.top_hosts(frontier, hosts)),

@@ -7,15 +7,16 @@ from scrapy.utils.request import request_from_dict
 
 from crawler.fetch import carried
 from crawler.fetch.carried import DamagedEntry, UnknownName
+from crawler.fetch.download_slots import KEEPS_DELAY_KEY, SLOT_KEY, STAMP_KEY, slot_meta_in
 
 PAGE_ITEM = "page_item"
 """The key of `meta` under which `generic`'s callback finds its page's item."""
-# Set by the downloader and by us, and true only in this process.
+# Set by the downloader and by us, and true only in this process. `slot_meta_in` has the rest.
 _LOCAL_META = {
-    "download_slot",
-    "_download_slot_stamp",
+    SLOT_KEY,
+    STAMP_KEY,
     "download_latency",
-    "autothrottle_dont_adjust_delay",
+    KEEPS_DELAY_KEY,
     "skip_dupefilter_once",
     PAGE_ITEM,
 }
@@ -31,6 +32,7 @@ def encode_request(request: Request, spider: Spider) -> bytes:
     fields.pop("parent_id", None)  # A number that only this process knows.
     fields["headers"] = dict(request.headers)
     fields["meta"] = {k: v for k, v in request.meta.items() if k not in _LOCAL_META}
+    fields["meta"].update(slot_meta_in(request.meta))
     for role in _ROLES:
         if function := fields[role]:
             fields[role] = carried.method_name(function, spider) or function

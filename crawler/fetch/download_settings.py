@@ -10,7 +10,6 @@ from scrapy.settings import BaseSettings, default_settings
 
 from crawler.config import values
 from crawler.errors import CrawlError
-from crawler.fetch.requests import SLOT
 
 T = TypeVar("T")
 
@@ -27,7 +26,6 @@ _CIPHERS = "DEFAULT"
 # Lets in servers from before RFC 5746, as browsers do. Python names it from 3.12 on.
 _LEGACY_SERVER_CONNECT = 0x4
 _TLS_ADVICE = "Use DOWNLOAD_TLS_MIN_VERSION, DOWNLOAD_TLS_MAX_VERSION and the cipher setting."
-_PACE_ADVICE = "The job keeps the pace: use DOWNLOAD_DELAY, or `frontier delay` for one host."
 _REFUSED = {
     "DOWNLOADER": "Use a downloader middleware.",
     "DOWNLOADER_CLIENTCONTEXTFACTORY": _TLS_ADVICE,
@@ -140,13 +138,5 @@ def _refuse_the_rest(settings: BaseSettings) -> None:
         if settings.getpriority(name)
         and str(settings[name]) != str(vars(default_settings).get(name, 0))
     }
-    if settings.getbool("AUTOTHROTTLE_ENABLED"):
-        refused["AUTOTHROTTLE_ENABLED"] = _PACE_ADVICE
-    if settings.getdict("DOWNLOAD_SLOTS").keys() - {SLOT}:
-        refused["DOWNLOAD_SLOTS"] = _PACE_ADVICE
-    if settings.getpriority("RANDOMIZE_DOWNLOAD_DELAY") and settings.getbool(
-        "RANDOMIZE_DOWNLOAD_DELAY"
-    ):
-        refused["RANDOMIZE_DOWNLOAD_DELAY"] = "Use DOWNLOAD_DELAY_JITTER."
     for name, advice in refused.items():
         raise CrawlError(f"`generic` cannot honour {name}. {advice}")

@@ -12,6 +12,7 @@ from scrapy.downloadermiddlewares.robotstxt import RobotsTxtMiddleware
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Headers, Response
 
+from crawler.fetch.download_slots import KEEPS_DELAY_KEY, SLOT_KEY, unthrottle
 from crawler.fetch.slot import HostSlot
 from crawler.frontier.messages import FetchStatus, Lease
 from crawler.frontier.not_done import NotDone, Released
@@ -59,6 +60,7 @@ class Exchange:
         slot: HostSlot,
         body_limit: BodyLimit | None = None,
         opens_gate: bool = False,
+        leaves_at_start: bool = False,
     ) -> None:
         self.slot, self.body_limit = slot, body_limit
         self.has_started = False
@@ -69,6 +71,11 @@ class Exchange:
         self.status: FetchStatus | None = None
         self.error: Exception | None = None
         """What the download itself has raised."""
+        self.leaves_at_start = leaves_at_start
+        """Whether it counts as sent once it has passed the middlewares."""
+        self.download_slot = request.meta.get(SLOT_KEY)
+        self.own_meta: dict[str, Any] | None = None
+        """What its `meta` said of its slot, while that is replaced."""
         self._opens_gate = opens_gate
         _exchanges[request] = self
 
@@ -90,6 +97,7 @@ class ExchangeMiddleware:
         self._throttled_tries = max(crawler.settings.getint("RETRY_TIMES"), TRIES_WHEN_THROTTLED)
         self._other_downloads: WeakSet[asyncio.Task[Any]] = WeakSet()
         self._is_stopped = False
+        self._tells_sizes = crawler.settings.getbool("AUTOTHROTTLE_DEBUG")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -114,6 +122,11 @@ class ExchangeMiddleware:
         exchange.slot.note_start()
         if exchange.slot.lease.payload is not None:
             exchange.sent = request.copy()
+            # A slot that a middleware has chosen is unknown to the frontier, and left to Scrapy.
+            if request.meta.get(SLOT_KEY) == exchange.download_slot:
+                exchange.own_meta = unthrottle(request.meta, exchange.slot.lease.host)
+        if exchange.leaves_at_start:
+            exchange.note_sent()
 
     def process_response(self, request: Request, response: Response) -> Response:
         if not (exchange := Exchange.of(request)) or exchange.status or exchange.error:
@@ -122,7 +135,15 @@ class ExchangeMiddleware:
         if exchange.has_started or "cached" not in response.flags:
             exchange.slot.note_answer()
         latency = request.meta.get("download_latency", 0.0)
-        exchange.status = FetchStatus(response.status, latency, retry_after(response.headers))
+        _restore_meta(request, exchange)
+        keeps_delay = exchange.sent and request.meta.get(KEEPS_DELAY_KEY) is True
+        exchange.status = FetchStatus(
+            response.status,
+            latency,
+            retry_after(response.headers),
+            keeps_delay or None,
+            len(response.body) if self._tells_sizes else None,
+        )
         exchange.capture = capture_of(request, response, exchange.slot.lease)
         if response.status == 429:
             request.meta.setdefault("max_retry_times", self._throttled_tries)
@@ -133,6 +154,7 @@ class ExchangeMiddleware:
         if not exchange or not exchange.has_started or exchange.status:
             return
         exchange.error = exception
+        _restore_meta(request, exchange)
         if isinstance(exception, Aborted | AddressRefused):
             exchange.slot.note_unsent()
         else:
@@ -145,6 +167,12 @@ class RobotsForOtherDownloads(RobotsTxtMiddleware):
     async def process_request(self, request: Request) -> None:  # type: ignore[override]
         if not Exchange.of(request):
             await super().process_request(request)
+
+
+def _restore_meta(request: Request, exchange: Exchange) -> None:
+    if exchange.own_meta:
+        request.meta.pop(KEEPS_DELAY_KEY, None)
+        request.meta.update(exchange.own_meta)
 
 
 def capture_of(request: Request, response: Response, lease: Lease) -> Capture:

@@ -119,7 +119,11 @@ class Fetcher:
         self._requests, self._robots, self._network = requests, robots, network
 
     async def fetch(
-        self, slot: HostSlot, download: Download, body_limit: BodyLimit | None = None
+        self,
+        slot: HostSlot,
+        download: Download,
+        body_limit: BodyLimit | None = None,
+        leaves_at_start: bool = False,
     ) -> Fetched:
         lease, job = slot.lease, self._frontier.job
         if is_blocked(job, lease.url):
@@ -136,7 +140,8 @@ class Fetcher:
             return Fetched(lease, request, failure=refusal, error=unsent)
         # A page that is rendered keeps its host to itself, for its scripts' requests.
         opens_gate = lease.holds_gate and not job.identity.render
-        return await self.send(request, Exchange(request, slot, body_limit, opens_gate), download)
+        exchange = Exchange(request, slot, body_limit, opens_gate, leaves_at_start and opens_gate)
+        return await self.send(request, exchange, download)
 
     async def send(self, request: Request, exchange: Exchange, download: Download) -> Fetched:
         """Raises CrawlError if the worker itself cannot go on."""

@@ -3,6 +3,7 @@
 import secrets
 from collections import Counter
 from collections.abc import Mapping
+from typing import Literal
 
 from scrapy import Request, Spider
 from scrapy.utils.request import RequestFingerprinter
@@ -10,15 +11,13 @@ from xxhash import xxh3_64_intdigest
 
 from crawler.fetch.carried import DamagedEntry
 from crawler.fetch.codec import decode_request, encode_request, plain_meta
+from crawler.fetch.download_slots import UNTHROTTLED, slot_named_in
 from crawler.fetch.redirects import Hop
 from crawler.frontier.messages import Extra, Lease
 from crawler.recrawl.page_state import PageState
 from crawler.web.cookies import cookie_header
 from crawler.web.urls import Url, UrlCanonicalizer, make_key, origin_of, parse_url
 
-# The frontier keeps the delay, so its requests use a downloader slot that has none.
-SLOT = "crawlrank"
-UNTHROTTLED = {"download_slot": SLOT, "autothrottle_dont_adjust_delay": True}
 _PLAIN_META = {"is_start_request", "allow_offsite"}
 _PROXY_META = ("proxy", "_auth_proxy", "_scheme_proxy")
 BROWSER_PAGE = "playwright_page"
@@ -33,8 +32,13 @@ class Requests:
     """Keeps secrets out of what it encodes: the seeds' passwords, and what middlewares add."""
 
     def __init__(
-        self, spider: Spider, credentials: Mapping[str, str], canonicalizer: UrlCanonicalizer
+        self,
+        spider: Spider,
+        credentials: Mapping[str, str],
+        canonicalizer: UrlCanonicalizer,
+        returns_duplicates: bool = False,
     ) -> None:
+        self._if_known: Literal["return"] | None = "return" if returns_duplicates else None
         self._canonicalizer = canonicalizer
         self._spider = spider
         self._credentials = credentials
@@ -49,7 +53,6 @@ class Requests:
 
     def _decoded(self, payload: bytes) -> Request:
         request = decode_request(payload, self._spider)
-        request.meta.update(UNTHROTTLED)
         return self._with_credentials(request)
 
     def _for_link(self, lease: Lease) -> Request:
@@ -93,7 +96,8 @@ class Requests:
 
     def to_url(self, request: Request, is_start: bool = False) -> tuple[Url, Extra]:
         """Known by its fingerprint, and with all that it carries. Raises NotSerialisable."""
-        return self.url_of(request, is_start), self.extra_of(request)
+        url = self.url_of(request, is_start)
+        return url, self.extra_of(request, url)
 
     def url_of(self, request: Request, is_start: bool = False) -> Url:
         meta = request.meta
@@ -110,9 +114,15 @@ class Requests:
             url = self._urls[address] = _url_with(request, self._fingerprint(request))
         return url
 
-    def extra_of(self, request: Request) -> Extra:
+    def extra_of(self, request: Request, url: Url) -> Extra:
         priority = max(-_MAX_PRIORITY, min(request.priority, _MAX_PRIORITY))
-        return Extra(priority, payload=self.encode(request))
+        return Extra(
+            priority,
+            payload=self.encode(request),
+            slot=slot_named_in(request.meta, url.host),
+            # Every worker has the same start requests.
+            if_known="ignore" if request.dont_filter else self._if_known,
+        )
 
     def _fingerprint(self, request: Request) -> bytes:
         return self._spider.crawler.request_fingerprinter.fingerprint(request)
@@ -160,6 +170,10 @@ class Requests:
         )
         moved.meta["redirect_urls"] = [*request.meta.get("redirect_urls", ()), request.url]
         return self.encode(moved)
+
+    def slot_of(self, lease: Lease, target: Url) -> str | None:
+        """The download slot that the lease's encoded request keeps on its way to `target`."""
+        return slot_named_in(self.for_lease(lease).meta, target.host)
 
     def encode(self, request: Request) -> bytes:
         authorization = self._credentials and request.headers.get("Authorization")

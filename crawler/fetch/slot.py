@@ -71,12 +71,12 @@ class HostSlot:
 
     def news(self) -> RequestSent:
         """For the frontier, before the lease has ended."""
-        lease, seen_ago = self.lease, self.seen_ago or 0
+        lease, seen_ago = self.lease, self.seen_ago
         if self.has_left and self.served:
             return RequestSent(
                 lease.key, lease.token, seen_ago, True, *self.served, self.is_buffered
             )
-        return RequestSent(lease.key, lease.token, seen_ago, self.is_free)
+        return RequestSent(lease.key, lease.token, seen_ago or 0, self.is_free)
 
     async def keep_pace(self) -> None:
         """Before one more request under the same lease."""

@@ -56,6 +56,20 @@ class Limits(Struct, frozen=True):
     until_dry: bool | None = None
 
 
+class SlotRules(Struct, frozen=True, omit_defaults=True):
+    """Of one of Scrapy's download slots. What it leaves out is as for any host."""
+
+    delay: float | None = None
+    concurrency: int | None = None
+    jitter: float | None = None
+
+
+class AutoThrottle(Struct, frozen=True):
+    start_delay: float
+    max_delay: float
+    target_concurrency: float
+
+
 class Politeness(Struct, frozen=True):
     delay: float = 1.0
     jitter: float = 0.0
@@ -66,6 +80,8 @@ class Politeness(Struct, frozen=True):
     patience: float = 300.0
     offsite_delay: float = 1.0
     """The least delay of a host outside the scope."""
+    slots: dict[str, SlotRules] = {}
+    autothrottle: AutoThrottle | None = None
 
 
 class Safeguards(Struct, frozen=True):

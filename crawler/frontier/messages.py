@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from enum import IntEnum, StrEnum
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -92,6 +92,8 @@ class Lease(Struct, frozen=True):
     groups: tuple[str, ...] = ()
     """Its host's site and address, if they have a rate: one request in `interval` seconds."""
     interval: float = 0.0
+    slot: str | None = None
+    """Its download slot, if its host has left its pace to those."""
     known: bool = False
     """Whether the origin has answered before."""
     payload: bytes | None = None
@@ -150,6 +152,11 @@ class Extra(Struct, frozen=True):
     """The seed whose redirects, or whose refresh, have led here."""
     lastmod: int | None = None
     """The latest time at which it last changed, if its sitemap is right."""
+    slot: str | None = None
+    """Its request's `download_slot`, unless that is its host's own."""
+    if_known: Literal["ignore", "return"] | None = None
+    """A request that is known already is counted as a duplicate, unless this says to ignore it.
+    Or it is also returned."""
 
 
 class FetchStatus(Struct, frozen=True):
@@ -158,6 +165,10 @@ class FetchStatus(Struct, frozen=True):
     status: int | None = None
     latency: float = 0.0
     retry_after: float | None = None
+    keeps_delay: bool | None = None
+    """Whether AutoThrottle is not to go by it."""
+    size: int | None = None
+    """Of its body, if AutoThrottle is to log it."""
 
 
 class HostAnswer(Struct):
@@ -214,10 +225,11 @@ class Enrolment(Struct, frozen=True):
 
 
 class Wait(Struct, frozen=True):
-    """Another job or partition has the turn at a lease's host, or at one of its groups."""
+    """Another job or partition has the turn at a lease's host, its slot or one of its groups."""
 
     seconds: float
     group: str | None = None
+    is_for_slot: bool = False
 
 
 class Handover(Struct, frozen=True):
@@ -286,7 +298,8 @@ class RequestSent(Struct, frozen=True):
 
     key: bytes
     token: str
-    seen_ago: float
+    seen_ago: float | None
+    """None if a cache has answered."""
     is_answered: bool = False
     fetch_status: FetchStatus | None = None
     """Given, with the `cookies`, once the host is to go on as if the lease had ended."""
@@ -348,6 +361,9 @@ class PartitionStatus(Struct, frozen=True):
     back_offs: dict[str, float] | None = None
     """The hosts that the script saw refuse a request, each with the seconds that it rests."""
     notices: tuple[PaceNotice, ...] = ()
+    duplicates: int = 0
+    """The requests that the script has found to be known, and the payloads of those to return."""
+    dropped: tuple[str, ...] = ()
     max_pages: int | None = None
     max_time: float | None = None
 

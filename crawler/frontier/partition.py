@@ -12,7 +12,7 @@ import msgspec
 from crawler.frontier.keys import Keys
 from crawler.frontier.messages import PartitionStatus
 from crawler.redis_io.connection import Connection
-from crawler.redis_io.scripts import Script
+from crawler.redis_io.scripts import Script, as_bytes
 
 T = TypeVar("T")
 
@@ -42,6 +42,9 @@ class Partition:
         self._due_at = 0.0
         self.back_offs: dict[str, float] = {}
         """Hosts that have refused, and until when they rest. `SharedPace` takes them from here."""
+        self.duplicates = 0
+        self.dropped: list[bytes] = []
+        """With `duplicates`, what the statuses have brought. `DroppedRequests` takes them."""
 
     async def run(self, script: Script[T], durably: bool = False) -> T:
         reply = await self.connection.evaluate(script, self._declared, durably)
@@ -69,6 +72,9 @@ class Partition:
         self.status = status = msgspec.convert(fields, PartitionStatus)
         for host, seconds in (status.back_offs or {}).items():
             self.back_offs[host] = time.monotonic() + seconds
+        if status.duplicates:
+            self.duplicates += status.duplicates
+            self.dropped += map(as_bytes, status.dropped)
         for notice in status.notices:
             notice.log()
         waits = (each for each in (status.wake_in, status.revisit_in) if each is not None)

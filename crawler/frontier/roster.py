@@ -2,11 +2,15 @@
 
 import os
 import socket
+import sys
 from collections.abc import Collection
+from functools import cache
+from pathlib import PurePath
 from typing import Any
 
 import msgspec
 
+from crawler import __version__
 from crawler.frontier.keys import Keys
 from crawler.redis_io.connection import Connection
 from crawler.redis_io.scripts import Script
@@ -29,6 +33,7 @@ class WorkerView(msgspec.Struct, frozen=True):
     where: str
     label: str
     seconds_ago: float
+    version: str = "an earlier Crawlrank"
 
 
 class PresenceScript(Script[Presence], frozen=True):
@@ -42,6 +47,7 @@ class PresenceScript(Script[Presence], frozen=True):
     loading: str | None = None
     where: str = ""
     label: str = ""
+    version: str = ""
 
 
 class ListWorkersScript(Script[list[WorkerView]], frozen=True):
@@ -72,7 +78,7 @@ class Roster:
         return await self._presence(PresenceScript())
 
     async def members(self) -> list[dict[str, Any]]:
-        """Each living `worker`, its `label`, `where` it runs, and its heartbeat's `seconds_ago`."""
+        """Each living worker, as a WorkerView."""
         views = await self._connection.run(ListWorkersScript(), self._shared("workers", "members"))
         return [msgspec.structs.asdict(each) for each in sorted(views, key=lambda v: v.worker)]
 
@@ -80,7 +86,8 @@ class Roster:
         return {member["worker"]: member["label"] for member in await self.members()}
 
     async def sign_in(self, worker: str, seconds: float, loading: str | None = None) -> Presence:
-        return await self._presence(PresenceScript(worker, seconds, loading, _WHERE, self.label))
+        script = PresenceScript(worker, seconds, loading, _WHERE, self.label, _version())
+        return await self._presence(script)
 
     async def sign_out(self, worker: str, loading: str | None = None) -> None:
         await self._presence(PresenceScript(worker, seconds=0, loading=loading))
@@ -115,3 +122,12 @@ class Roster:
 
     def _shared(self, *names: str) -> list[str]:
         return [self._keys.shared(name) for name in names]
+
+
+@cache
+def _version() -> str:
+    """Also the project's, if it runs from an egg, which scrapyd names after its version."""
+    settings = sys.modules.get(os.environ.get("SCRAPY_SETTINGS_MODULE", ""))
+    folders = PurePath(getattr(settings, "__file__", None) or "").parents
+    eggs = (f", egg {folder.stem}" for folder in folders if folder.suffix == ".egg")
+    return f"Crawlrank {__version__}{next(eggs, '')}"

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from crawler.frontier.job import Job, Recrawl, SyncRecord
+from crawler.frontier.job import AutoThrottle, Job, Recrawl, SlotRules, SyncRecord
 from crawler.redis_io.scripts import Script
 from crawler.strategies.base import Merge
 
@@ -62,10 +62,15 @@ class PartitionRules(Struct, frozen=True, kw_only=True, omit_defaults=True):
     reads_robots: bool
     max_delay: float
     patience: float
+    slots: dict[str, SlotRules] | None = None
+    slots_concurrency: int | None = None
+    """The sum of theirs."""
+    autothrottle: AutoThrottle | None = None
 
 
 def rules_of(job: Job, partition: int) -> PartitionRules:
     limits, politeness = job.limits, job.politeness
+    widths = (slot.concurrency or politeness.concurrency for slot in politeness.slots.values())
     return PartitionRules(
         partition=partition,
         partitions=job.partitions,
@@ -94,6 +99,9 @@ def rules_of(job: Job, partition: int) -> PartitionRules:
         reads_robots=job.reads_robots,
         max_delay=politeness.max_delay,
         patience=politeness.patience,
+        slots=politeness.slots or None,
+        slots_concurrency=sum(widths) or None,
+        autothrottle=politeness.autothrottle,
     )
 
 

@@ -2,7 +2,8 @@
 
 A partition's scripts cannot see another's keys. So after a claim the worker asks for each request
 in one place that all share, and sends back the leases that must wait. It does so only if they can
-meet there: with another job at work, or at an address, whose sites may be in any partition.
+meet there: with another job at work; or at an address or a download slot, whose sites may be in any
+partition.
 """
 
 import asyncio
@@ -58,6 +59,8 @@ class HostUse(Struct, frozen=True):
     concurrency: int
     groups: Sequence[str] = ()
     interval: float = 0.0
+    slot: str | None = None
+    """The job's id and the name of its download slot, if other partitions may be using that."""
     seen_ago: float | None = None
     is_over: bool = False
 
@@ -83,6 +86,7 @@ class Sharer(Claimant, Protocol):
 class _Request:
     lease: Lease
     is_shared: bool = False
+    slot: str | None = None
     seen_at: float | None = None
     is_over: bool = False
     learnt_delay: float = 0.0
@@ -139,7 +143,7 @@ class SharedPace:
                 # One at a time means until the outcome, which may ask for a rest.
                 is_freed = sent.is_answered and request.lease.concurrency > 1
                 is_over = is_freed or sent.fetch_status is not None
-                self._note(request, now - sent.seen_ago, is_over)
+                self._note(request, None if sent.seen_ago is None else now - sent.seen_ago, is_over)
         for outcome in report.outcomes:
             if request := self._under_way.get((outcome.key, outcome.token)):
                 robots, longest = outcome.robots, self._frontier.job.politeness.max_delay
@@ -150,7 +154,7 @@ class SharedPace:
 
     async def admit(self, leases: list[Lease]) -> tuple[list[Lease], list[Outcome]]:
         """Of new leases: those that may be used, and the outcomes that send the others back."""
-        requests = [_Request(each, self._is_shared(each)) for each in leases if each.concurrency]
+        requests = [self._request_for(each) for each in leases if each.concurrency]
         waits = await self._share([each for each in requests if self._must_ask(each)])
         sent_back = {}
         for request in requests:
@@ -180,17 +184,21 @@ class SharedPace:
         self._matters_until = max(self._matters_until, request.rested_at)
         if is_over:
             del self._under_way[request.lease.key, request.lease.token]
-        if request.is_shared:
+        if request.is_shared or request.slot:
             self._news.add(request)
-        elif is_over and request.seen_at and request.delay:
+        if is_over and not request.is_shared and request.seen_at and request.delay:
             self._unshared[request.lease.host] = request
 
-    def _is_shared(self, lease: Lease) -> bool:
-        is_divided = len(self._frontier.partitions) > 1
-        return self._has_company or (is_divided and _is_apart_from_twin(lease.host))
+    def _request_for(self, lease: Lease) -> _Request:
+        job = self._frontier.job
+        if job.partitions == 1:
+            return _Request(lease, self._has_company)
+        slot = lease.slot or (lease.host in job.politeness.slots and lease.host)
+        is_shared = self._has_company or _is_apart_from_twin(lease.host)
+        return _Request(lease, is_shared, f"{job.id}/{slot}" if slot else None)
 
     def _must_ask(self, request: _Request) -> bool:
-        return request.is_shared or bool(self._groups_of(request.lease))
+        return request.is_shared or bool(request.slot or self._groups_of(request.lease))
 
     def _groups_of(self, lease: Lease) -> Sequence[str]:
         if self._has_company:
@@ -227,7 +235,9 @@ class SharedPace:
         self._collect_back_offs()
         if now - self._renewed_at > frontier.lease_seconds / 4:
             self._renewed_at = now
-            self._news.update(each for each in self._under_way.values() if each.is_shared)
+            self._news.update(
+                each for each in self._under_way.values() if each.is_shared or each.slot
+            )
         news = [*self._news]
         waits: dict[str, Wait] = {}
         back_offs = {
@@ -270,6 +280,7 @@ class SharedPace:
             concurrency=1 if lease.task is Task.ROBOTS else lease.concurrency,
             groups=self._groups_of(lease),
             interval=lease.interval,
+            slot=request.slot,
             seen_ago=request.seen_at and time.monotonic() - request.seen_at,
             is_over=request.is_over,
         )

@@ -1,4 +1,4 @@
-"""scrapy-redis's list of start URLs, read so that a worker's death loses none."""
+"""scrapy-redis's list or set of start URLs, read so that a worker's death loses none."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ BATCH = 200
 
 
 class UnlistScript(Script[None], frozen=True):
-    """Its key: the list."""
+    """Its key: the start URLs'."""
 
     file = "frontier/lua/unlist.lua"
 
@@ -22,8 +22,16 @@ class StartUrlList:
         self._connection = connection
 
     async def peek(self) -> list[bytes]:
-        """The oldest entries that LPUSH added, oldest first."""
-        return list(reversed(await self._connection.command("LRANGE", self.key, -BATCH, -1)))
+        """The oldest that LPUSH has added, any of SADD's, or ZADD's with the highest scores."""
+        command = self._connection.command
+        match await command("TYPE", self.key):
+            case b"none":
+                return []
+            case b"set":
+                return list(await command("SRANDMEMBER", self.key, BATCH))
+            case b"zset":
+                return list(await command("ZRANGE", self.key, 0, BATCH - 1, "REV"))
+        return list(reversed(await command("LRANGE", self.key, -BATCH, -1)))
 
     async def remove(self, entries: Sequence[bytes]) -> None:
         """Call once they are in the frontier."""

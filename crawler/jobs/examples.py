@@ -10,9 +10,9 @@ from crawler.config.settings import Config
 from crawler.errors import CrawlError
 from crawler.fetch.dns import CachingResolver
 from crawler.fetch.documents import document_of
+from crawler.fetch.download_slots import UNTHROTTLED
 from crawler.fetch.failures import cause_of
 from crawler.fetch.redirects import Hop, follow_redirects
-from crawler.fetch.requests import UNTHROTTLED
 from crawler.fetch.robots import OwnRobots, RobotsUnavailable
 from crawler.frontier.job import Politeness
 from crawler.topics.sources import example_text

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 from msgspec import structs
 
@@ -22,6 +21,7 @@ from crawler.jobs.examples import ExampleFetcher
 from crawler.jobs.finding import NO_SEEDS, Finder, difference_of, identity_of, name_for
 from crawler.jobs.recrawling import with_recrawl, with_sync
 from crawler.jobs.runs import Runs
+from crawler.jobs.stricter import no_laxer
 from crawler.pages.page import FINGERPRINT_EDITION
 from crawler.redis_io.connection import Connection
 from crawler.strategies import (
@@ -39,13 +39,6 @@ from crawler.web.scope import AUTO
 
 OWN_REQUESTS = "start"
 PARTITIONS_ON_A_CLUSTER, PARTITIONS_WITH_AFFINITY = 16, 64
-_STRICTER: dict[str, Callable[[Any, Any], Any]] = {
-    "delay": max,
-    "offsite_delay": max,
-    "concurrency": min,
-    "site_concurrency": min,
-    "obey_robots": max,
-}
 
 
 @dataclass(frozen=True)
@@ -283,15 +276,11 @@ class Joiner:
         )
 
     def _politeness(self, agreed: Politeness, running: bool) -> Politeness:
-        wanted = self._config.politeness
-        granted = {
-            name: _STRICTER[name](value, getattr(agreed, name))
-            for name, value in wanted.items()
-            if running and name in _STRICTER
-        }
-        if any(value != wanted[name] for name, value in granted.items()):
+        wanted = structs.replace(agreed, **self._config.politeness)
+        granted = no_laxer(wanted, agreed) if running else wanted
+        if granted != wanted:
             self._say("The job has other workers, so its politeness can only get stricter.")
-        return structs.replace(agreed, **(wanted | granted))
+        return granted
 
     async def _workers_on(self, job: Job) -> int:
         return (await Roster(self._connection, Keys(job.name, job.id)).presence()).workers

@@ -4,6 +4,7 @@ It has a folder and a private Redis of its own, so the job's frontier and pages 
 """
 
 import contextlib
+import json
 import shutil
 import subprocess
 import tempfile
@@ -123,10 +124,14 @@ def _is_page(entry: Entry) -> bool:
 def _rules_of(job: Catalog) -> dict[str, object]:
     politeness, allowed = job.marker["politeness"], job.marker["safeguards"]["allow_networks"]
     offsite_delay = politeness.get("offsite_delay", Politeness().offsite_delay)
+    autothrottle = politeness.get("autothrottle") or {}
     return {
         "DOWNLOAD_DELAY": f"{politeness['delay']:f}",
         "OFFSITE_DELAY": f"{offsite_delay:f}",
         "DOWNLOAD_DELAY_JITTER": f"{politeness['jitter']:f}",
+        "DOWNLOAD_SLOTS": json.dumps(politeness.get("slots", {})),
+        "AUTOTHROTTLE_ENABLED": bool(autothrottle),
+        **{f"AUTOTHROTTLE_{name.upper()}": f"{value:f}" for name, value in autothrottle.items()},
         "CONCURRENT_REQUESTS_PER_DOMAIN": politeness["concurrency"],
         "CONCURRENT_REQUESTS_PER_SITE": politeness["site_concurrency"],
         "ROBOTSTXT_OBEY": politeness["obey_robots"],

@@ -41,7 +41,7 @@ class SpiderAdapter(Processor):
             self._reading = PageReading(context)
 
     async def process(self, slot: HostSlot) -> Outcome:
-        fetched = await self.context.fetcher.fetch(slot, self.context.engine.download)
+        fetched = await self._fetch(slot)
         fetched = self._walls.screen(fetched)
         cookies = cookies_to_share(fetched) if self._shares_cookies else ()
         slot.served = fetched.as_served(cookies)
@@ -93,10 +93,21 @@ class SpiderAdapter(Processor):
         """`seen` has the keys of its page's requests so far. A repeat is not encoded or kept."""
         url = self.context.requests.url_of(request)
         if url.key in seen:
+            self.context.dropped.note(request)
             return None
-        extra = self.context.requests.extra_of(request)
+        extra = self.context.requests.extra_of(request, url)
         seen.add(url.key)
         return url, extra
+
+    async def _fetch(self, slot: HostSlot) -> Fetched:
+        """Scrapy's handlers do not say when a request has left, so a delay counts from its answer.
+
+        But slots and AutoThrottle mean requests to overlap, as they do in Scrapy.
+        """
+        context, lease = self.context, slot.lease
+        polite = context.frontier.job.politeness
+        overlaps = bool(lease.slot or polite.autothrottle or lease.host in polite.slots)
+        return await context.fetcher.fetch(slot, context.engine.download, leaves_at_start=overlaps)
 
     async def _emit(self, fetched: Fetched) -> Emitted:
         output, to_url = self.context.output, partial(self._link_for, set())

@@ -25,6 +25,7 @@ from crawler.scheduling.adapter import SpiderAdapter
 from crawler.scheduling.feeds import durable_feeds
 from crawler.worker.conclusion import Conclusion
 from crawler.worker.context import JobContext
+from crawler.worker.dropped import DroppedRequests
 from crawler.worker.job_output import JobOutput
 from crawler.worker.output import Output
 from crawler.worker.processor import Processor
@@ -65,7 +66,9 @@ def assemble(
     network = NetworkWatch(
         resolver, config.network_outage_seconds, bind_address_of(crawler.settings)
     )
-    requests = Requests(spider, plan.seeds.credentials if plan.seeds else {}, scope.canonicalizer)
+    dropped = DroppedRequests(crawler, frontier.partitions)
+    credentials = plan.seeds.credentials if plan.seeds else {}
+    requests = Requests(spider, credentials, scope.canonicalizer, dropped.wants_requests)
     robots = SharedRobots(frontier, config.robots_agent)
     wait = values.parse(
         "DEPLOY_WAIT_SECONDS", crawler.settings["DEPLOY_WAIT_SECONDS"], values.duration()
@@ -85,6 +88,7 @@ def assemble(
         strategy=strategy,
         network=network,
         requests=requests,
+        dropped=dropped,
         robots=robots,
         handovers=handovers,
         fetcher=Fetcher(engine, frontier, requests, robots, network, handovers),

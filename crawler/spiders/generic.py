@@ -6,7 +6,7 @@ from typing import Any
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
-from crawler.addon import Crawlrank
+from crawler.addon import USER_AGENT, Crawlrank
 from crawler.config.plan import ARGUMENTS, Plan, plan_for_generic
 from crawler.fetch.codec import PAGE_ITEM
 from crawler.fetch.dns import CachingResolver
@@ -23,6 +23,7 @@ _PRIORITY = 16
 _HTTP = "crawler.fetch.handler.HttpHandler"
 SETTINGS: dict[str, Any] = {
     "CRAWL_STORE": True,
+    "USER_AGENT": USER_AGENT,
     # Scrapy's also ask for English, and so get none of a site's pages in its own language.
     "DEFAULT_REQUEST_HEADERS": {
         "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"

@@ -18,6 +18,7 @@ from crawler.jobs.scope import CrawlScope
 from crawler.jobs.seeding import Seeder
 from crawler.strategies import Strategy
 from crawler.worker.conclusion import Conclusion
+from crawler.worker.dropped import DroppedRequests
 from crawler.worker.output import Output
 
 
@@ -36,6 +37,7 @@ class JobContext:
     strategy: Strategy
     network: NetworkWatch
     requests: Requests
+    dropped: DroppedRequests
     robots: SharedRobots
     handovers: Handovers
     fetcher: Fetcher

@@ -64,7 +64,8 @@ class Run:
         if self._context.output.take(request):
             return
         self._context.crawler.stats.inc_value("scheduler/enqueued")
-        self.worker.add_seed(self._processor.seed_for(request))
+        if not self.worker.add_seed(self._processor.seed_for(request)):
+            self._context.dropped.note(request)
         self.ending = None
 
     def note_end_of_start(self, has_failed: bool) -> None:
@@ -150,7 +151,7 @@ class Run:
         prefixes = await context.scope.catch_up()
         await self._job_output.open()
         settings = context.crawler.settings
-        has_contact = bool(settings["CRAWL_CONTACT"]) or "(" in settings["USER_AGENT"]
+        has_contact = bool(settings["CRAWL_CONTACT"]) or "(" in (settings["USER_AGENT"] or "")
         text = reports.opening(self._frontier.job, self._is_new, prefixes, has_contact)
         context.display.show(Event("start", text))
         await self._rescoring.catch_up()

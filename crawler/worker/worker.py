@@ -59,10 +59,10 @@ class Worker:
     def is_idle(self) -> bool:
         return not (self._held or self._seeds or self._buffered.waiting)
 
-    def add_seed(self, seed: Seed) -> None:
-        """It goes to the frontier before the next commit."""
-        self._seeds.setdefault(seed[0].key, seed)
+    def add_seed(self, seed: Seed) -> bool:
+        """It goes to the frontier before the next commit. Returns False if it is on its way."""
         self.wake()
+        return self._seeds.setdefault(seed[0].key, seed) is seed
 
     def wake(self) -> None:
         self._woken.set()
@@ -203,6 +203,7 @@ class Worker:
         return list(finished), Report(list(finished.values()), sent)
 
     def _forget(self, finished: list[HostSlot]) -> None:
+        self._context.dropped.collect()
         for slot in finished:
             del self._finished[slot]
             self._held.discard(slot)

@@ -8,9 +8,6 @@ from crawler.fetch.download_settings import read_download_settings
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        ("AUTOTHROTTLE_ENABLED", True),
-        ("DOWNLOAD_SLOTS", '{"a.test": {"delay": 9}}'),
-        ("RANDOMIZE_DOWNLOAD_DELAY", "true"),
         ("CONCURRENT_REQUESTS_PER_IP", 2),
         ("DOWNLOADER_CLIENTCONTEXTFACTORY", "my.Factory"),
         ("DOWNLOADER_CLIENT_TLS_METHOD", "TLSv1.2"),

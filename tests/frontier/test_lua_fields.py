@@ -12,6 +12,7 @@ import pytest
 from crawler.frontier import messages
 from crawler.frontier.budget import BudgetAccount
 from crawler.frontier.handover import UnknownNameView
+from crawler.frontier.job import AutoThrottle, SlotRules
 from crawler.frontier.notices import PaceNotice
 from crawler.frontier.outbox import OutboxMessage
 from crawler.frontier.partition import ScriptWithStatus
@@ -55,6 +56,8 @@ MESSAGES = {
     "robots": messages.RobotsReport,
     "rules": PartitionRules,
     "seen": messages.Seen,
+    "slot_rules": SlotRules,
+    "throttle_rules": AutoThrottle,
     "status": messages.PartitionStatus,
     "totals": RecrawlTotals,
     "unknown_name": UnknownNameView,

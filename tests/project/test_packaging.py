@@ -159,7 +159,7 @@ def test_scrapyd_runs_the_egg_and_not_the_install_and_cancels_cleanly(bench, che
         for name in strategies
     ]
     for job in jobs:
-        assert "30 done, 0 failed" in log_of(job)
+        assert "30 done, 0 failed" in log_of(job) and "Dumping Scrapy stats" in log_of(job)
     assert len(list(empty.glob("crawls/*/*.warc.gz"))) == len(strategies)
 
     # A large page starts a reader process, and `markdown` needs the weights.
@@ -169,5 +169,7 @@ def test_scrapyd_runs_the_egg_and_not_the_install_and_cancels_cleanly(bench, che
     job = schedule(("seeds", site.url), ("markdown", "true"), *settings)
     wait_until(lambda: "/hanging" in site.paths and mark.exists() and mark.read_text(), 90)
     assert mark.read_text().endswith(".egg/crawler/worker/readers.py\n")
+    [worker] = bench.ask("frontier", "status")[0]["roster"]
+    assert worker["version"].endswith(f", egg {next(empty.rglob('*.egg')).stem}")
     call("cancel", ("job", job))
     assert "Stopped job" in log_of(job) and not bench.redis.client.keys("*:leases")

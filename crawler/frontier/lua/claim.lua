@@ -4,6 +4,7 @@
 local UrlState = require('frontier.url_state')
 local budget = require('frontier.budget')
 local cookies = require('frontier.cookies')
+local download_slots = require('frontier.download_slots')
 local entries = require('frontier.entries')
 local group_choice = require('frontier.group_choice')
 local hosts = require('frontier.hosts')
@@ -39,7 +40,7 @@ local batch = {}
 local takes_suspect = args.takes_suspect
 
 -- Enters a lease in the books. `delay` is the host's, if the task is to send a request.
-local function open_lease(host, record, entry, task, delay)
+local function open_lease(host, record, entry, task, delay, slot)
   local recrawl_entry = entry.recrawl_entry
   local lease = {
     token = args.token,
@@ -53,6 +54,10 @@ local function open_lease(host, record, entry, task, delay)
   }
   if delay then
     leases.take_slot(lease, host, record.tier)
+  end
+  if slot or (delay and rules.autothrottle) then
+    lease.slot = slot and slot.name
+    pace.take_own_turn(host, lease, record.key)
   end
   if task == 'resolve' or task == 'robots' or (task == 'fetch' and delay > 0) then
     host.gate = record.key
@@ -88,10 +93,10 @@ end
 -- `task` is what the worker must do: 'fetch' the URL; or first 'resolve' its host or get its
 -- 'robots'; or only 'refuse' it, so that the failure is logged and reaches an errback.
 -- Returns what the worker is told, for the caller to add to.
-local function lease_out(host, record, entry, task)
+local function lease_out(host, record, entry, task, slot)
   local sends_request = task == 'fetch' or task == 'robots'
   local delay = sends_request and hosts.delay_of(host) or nil
-  open_lease(host, record, entry, task, delay)
+  open_lease(host, record, entry, task, delay, slot)
   local claimed = {
     key = record.key,
     token = args.token,
@@ -115,6 +120,9 @@ local function lease_out(host, record, entry, task)
   }
   if sends_request then
     add_terms(claimed, host)
+  end
+  if slot or (sends_request and rules.autothrottle) then
+    pace.add_own_terms(claimed, host, slot)
   end
   local recrawl_entry = entry.recrawl_entry
   if recrawl_entry then
@@ -141,6 +149,25 @@ local function is_unresolved(host, entry)
   return not host.groups or (may_be_offsite and host.scope_version ~= counters.scope_version)
 end
 
+local function lease_request(host, origin, record, entry)
+  local slot = host.has_slots and download_slots.admit(host, record, entry)
+  if host.has_slots and not slot then
+    return
+  end
+  if origin.down_since or (rules.reads_robots and origin.robots_until <= now) then
+    local claimed = lease_out(host, record, entry, 'robots', slot)
+    claimed.known = origin.known
+    claimed.robots_url = origin.robots_url
+    claimed.robots_hops = origin.robots_hops
+  else
+    local claimed = lease_out(host, record, entry, 'fetch', slot)
+    claimed.known = origin.known
+    claimed.robots_version = rules.obey_robots and origin.robots_until or nil
+    claimed.is_examined = traps.is_examined(host) or nil
+    walls.brief(host, origin, claimed)
+  end
+end
+
 -- Decides what becomes of a URL that has been taken from its host's queue.
 local function dispatch(host, record)
   local entry = entries.read(record)
@@ -164,17 +191,8 @@ local function dispatch(host, record)
   elseif is_unresolved(host, entry) then
     host.groups, host.scope_version = nil, counters.scope_version
     lease_out(host, record, entry, 'resolve')
-  elseif origin.down_since or (rules.reads_robots and origin.robots_until <= now) then
-    local claimed = lease_out(host, record, entry, 'robots')
-    claimed.known = origin.known
-    claimed.robots_url = origin.robots_url
-    claimed.robots_hops = origin.robots_hops
   else
-    local claimed = lease_out(host, record, entry, 'fetch')
-    claimed.known = origin.known
-    claimed.robots_version = rules.obey_robots and origin.robots_until or nil
-    claimed.is_examined = traps.is_examined(host) or nil
-    walls.brief(host, origin, claimed)
+    lease_request(host, origin, record, entry)
   end
 end
 

@@ -12,9 +12,10 @@ workers.forget_dead(workers_key, members_key, now)
 local fields = redis.call('HGETALL', members_key)
 local views = {}
 for i = 1, #fields, 2 do
-  local seen_at, where, label = cmsgpack.unpack(fields[i + 1])
+  local seen_at, where, label, version = cmsgpack.unpack(fields[i + 1])
   local worker_view = {
     worker = fields[i], where = where, label = label, seconds_ago = now - seen_at,
+    version = version,
   }
   views[#views + 1] = worker_view
 end

@@ -11,7 +11,8 @@ local now = time[1] + time[2] / 1e6
 
 if args.worker then
   redis.call('ZADD', workers_key, now + args.seconds, args.worker)
-  redis.call('HSET', members_key, args.worker, cmsgpack.pack(now, args.where, args.label))
+  local member = cmsgpack.pack(now, args.where, args.label, args.version)
+  redis.call('HSET', members_key, args.worker, member)
   if args.loading then
     redis.call('ZADD', loaders_key, 'XX', now + args.seconds, args.loading)
   end

@@ -35,7 +35,8 @@ for i, url in ipairs(args.urls) do
     redis.call('HSET', starts_key, key, args.began_at)
     local record = records.find(key)
     if record and reopen(record) then
-      entries.write(record, { host = host, href = href, payload = extra.payload })
+      local entry = { host = host, href = href, payload = extra.payload, slot = extra.slot }
+      entries.write(record, entry)
       record.score, record.priority = math.max(record.score, args.score), extra.priority
       if record.is_budgeted then -- A failed URL has kept its share.
         budget.admit(record)

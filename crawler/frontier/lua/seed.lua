@@ -3,6 +3,7 @@
 -- Arguments: SeedScript in scripts.py.
 
 local UrlState = require('frontier.url_state')
+local dropped = require('frontier.dropped')
 local graph = require('frontier.graph')
 local links = require('frontier.links')
 local lost = require('frontier.lost')
@@ -24,6 +25,10 @@ for i, url in ipairs(args.urls) do
   elseif record.state == UrlState.LOST then
     lost.refetch(record, url, args.extras[i - 1] or {})
   else
+    local extra = args.extras[i - 1]
+    if extra and extra.payload then
+      dropped.note(extra)
+    end
     graph.lower_depth(record, 0)
     if record.tier > ranks.LINKED and record.state == UrlState.QUEUED then
       record.tier = ranks.LINKED

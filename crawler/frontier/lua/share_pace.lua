@@ -9,23 +9,43 @@ local store = require('frontier.shared_store')
 
 local args = cmsgpack.unpack(ARGV[1])
 
+-- A download slot has a record as a host has. A host's Crawl-delay is no concern of the slot's.
+local function use_of_slot(host_use)
+  return host_use.slot and setmetatable({ host = host_use.slot, crawl_delay = 0 }, {
+    __index = host_use,
+  })
+end
+
 local function ask(host_use)
-  if host_use.host and shared_hosts.is_under_way(host_use) then
+  local of_host, of_slot = host_use.host and host_use, use_of_slot(host_use)
+  if (of_host or of_slot) and shared_hosts.is_under_way(of_host or of_slot) then
     return nil -- An earlier try of this script let it go.
   end
-  local seconds = host_use.host and shared_hosts.wait_in_line(host_use)
+  local seconds = of_host and shared_hosts.wait_in_line(of_host)
   if seconds then
     return { seconds = seconds }
   end
+  seconds = of_slot and shared_hosts.wait_in_line(of_slot)
+  if seconds then
+    return { seconds = seconds, is_for_slot = true }
+  end
   local wait = shared_groups.take_turns(host_use)
-  if host_use.host and not wait then
-    shared_hosts.begin(host_use, args.lease_seconds)
+  if of_host and not wait then
+    shared_hosts.begin(of_host, args.lease_seconds)
+  end
+  if of_slot and not wait then
+    shared_hosts.begin(of_slot, args.lease_seconds)
   end
   return wait
 end
 
 for _, host_use in ipairs(args.news) do
-  shared_hosts.note(host_use, args.lease_seconds)
+  if host_use.host then
+    shared_hosts.note(host_use, args.lease_seconds)
+  end
+  if host_use.slot then
+    shared_hosts.note(use_of_slot(host_use), args.lease_seconds)
+  end
 end
 for name, seconds in pairs(args.back_offs) do
   shared_hosts.back_off(name, seconds)

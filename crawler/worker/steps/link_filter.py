@@ -199,9 +199,8 @@ class LinkFilter:
         if lease.payload is not None:
             # Its callback must run, even if the target has been fetched as a plain link.
             target = target._replace(key=make_key(target.host, lease.key + target.key))
-            extra = replace(
-                extra, payload=self._requests.redirected(lease, target, response.status)
-            )
+            payload = self._requests.redirected(lease, target, response.status)
+            extra = replace(extra, payload=payload, slot=self._requests.slot_of(lease, target))
         return Links(
             [target],
             shared_extra=extra,

@@ -1,6 +1,7 @@
 -- A URL's entry, found by its record's discovery number: the `host` and the `href` as it is sent,
--- and what few URLs have: a `role`, `redirect_chain`, `seed`, `payload`, `trap` or `recrawl_entry`;
--- and, from last_answers.lua, the time of a fetch that it `retracts`, or a `refusal`.
+-- and what few URLs have: a `role`, `redirect_chain`, `seed`, `payload`, `slot`, `trap` or
+-- `recrawl_entry`.
+-- And, from last_answers.lua, the time of a fetch that it `retracts`, or a `refusal`.
 
 local partition = require('frontier.partition')
 
@@ -54,7 +55,7 @@ local function pack(entry)
   end
   local rare = {
     trail = entry.redirect_chain, payload = entry.payload, role = entry.role, trap = entry.trap,
-    retracts = entry.retracts, refusal = entry.refusal, seed = entry.seed,
+    retracts = entry.retracts, refusal = entry.refusal, seed = entry.seed, slot = entry.slot,
   }
   if entry.recrawl_entry then
     return cmsgpack.pack(entry.host, short, rare, pack_recrawl_entry(entry.recrawl_entry))
@@ -91,6 +92,7 @@ local function read(record)
     redirect_chain = rare.trail,
     seed = rare.seed,
     payload = rare.payload,
+    slot = rare.slot,
     role = rare.role,
     trap = rare.trap,
     retracts = rare.retracts,

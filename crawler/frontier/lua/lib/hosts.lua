@@ -9,6 +9,8 @@
 --   origins, strikes, struck_since, struck_until   see politeness.lua
 --   usual, slow, overload   see overload.lua
 --   groups, parked_until, parked_in   see slots.lua
+--   throttle             see autothrottle.lua
+--   has_slots, slots_due   whether it leaves its pace to download_slots.lua; or soon will
 --   has_twin             see twins.lua
 --   is_offsite           whether it was outside the job's scope, when that had `scope_version`
 --   lag, revisiting      see revisits.lua
@@ -17,6 +19,7 @@
 --   client, client_due   see sitemap_hosts.lua
 --   set, member, tail    where it is filed
 
+local autothrottle = require('frontier.autothrottle')
 local budget = require('frontier.budget')
 local group_choice = require('frontier.group_choice')
 local lanes = require('frontier.lanes')
@@ -117,19 +120,60 @@ local function given_delay_of(host)
   return rules.host_delays[host.name] or (twin and rules.host_delays[twin.name])
 end
 
+-- Its entry in DOWNLOAD_SLOTS, or else its twin's.
+local function slot_rules_of(host)
+  if not rules.slots or host.has_slots then
+    return nil
+  end
+  local twin = twin_of[host]
+  return rules.slots[host.name] or (twin and rules.slots[twin.name])
+end
+
+local function own_delay_of(host)
+  if host.has_slots then
+    return host.is_offsite and offsite_delay or 0
+  end
+  local slot_rules = rules.slots and slot_rules_of(host)
+  return slot_rules and slot_rules.delay or usual_delay_of(host)
+end
+
 -- `chosen` stands in for the delay that the user has set.
 local function delay_of(host, chosen)
-  local delay = chosen or given_delay_of(host) or usual_delay_of(host)
+  local delay = chosen or given_delay_of(host) or own_delay_of(host)
   return math.max(delay, crawl_delay_of(host))
 end
 
+-- What the job's settings give it. A spider can make up slots, so those have a cap together.
+local function own_concurrency_of(host)
+  if host.has_slots then
+    return math.max(rules.site_concurrency, rules.concurrency + (rules.slots_concurrency or 0))
+  end
+  local slot_rules = rules.slots and slot_rules_of(host)
+  return slot_rules and slot_rules.concurrency or rules.concurrency
+end
+
+local function is_spared(host)
+  local slot_rules = slot_rules_of(host)
+  return offsite_delay > 0 and not (slot_rules and slot_rules.concurrency)
+end
+
 local function concurrency_of(host)
-  local is_spared = host.is_offsite and offsite_delay > 0
-  if is_spared or host.strikes > 0 or crawl_delay_of(host) > 0 then
+  if (host.is_offsite and is_spared(host)) or host.strikes > 0 or crawl_delay_of(host) > 0 then
     return 1
   end
+  local most = (rules.slots or host.has_slots) and own_concurrency_of(host) or rules.concurrency
   local limit = host.overload and overload.limit_of(host)
-  return limit and math.min(limit.concurrency, rules.concurrency) or rules.concurrency
+  return limit and math.min(limit.concurrency, most) or most
+end
+
+-- From when its requests under way have ended, which no slot has counted.
+local function give_slots(host)
+  if not (host.has_slots or host.slots_due) then
+    host.slots_due = true
+    partition.count('slotted_hosts')
+    -- This script may have begun without download_slots.lua, so the host waits for the next.
+    host.rest_until = math.max(host.rest_until, partition.now + 0.001)
+  end
 end
 
 -- Pages that are still being read count too, or their links would come too late for the order.
@@ -194,7 +238,10 @@ local function file(host)
     redis.call('ZREM', prefix .. host.set, host.member)
     host.set, host.member = nil, nil
   end
-  if host.gate or is_busy(host) then
+  if host.slots_due and host.active == 0 then
+    host.has_slots, host.slots_due = true, nil
+  end
+  if host.gate or host.slots_due or is_busy(host) then
     return
   end
   local number, rank = next_of(host)
@@ -205,6 +252,9 @@ local function file(host)
     redis.call('ZADD', prefix .. 'parked:' .. host.parked_in, 'XX', rank, host.name)
   end
   local wake_at = math.max(host.rest_until, host.parked_until or 0)
+  if autothrottle and not host.has_slots then
+    wake_at = math.max(wake_at, autothrottle.free_at(host))
+  end
   local client = supplied_client_of(host, rank)
   if client then
     wake_at = math.max(wake_at, partition.now + SECONDS_BETWEEN_LOOKS)
@@ -305,7 +355,11 @@ return {
   queue_of = queue_of,
   crawl_delay_of = crawl_delay_of,
   usual_delay_of = usual_delay_of,
+  own_delay_of = own_delay_of,
   delay_of = delay_of,
+  slot_rules_of = slot_rules_of,
+  own_concurrency_of = own_concurrency_of,
+  give_slots = give_slots,
   concurrency_of = concurrency_of,
   is_capped = is_capped,
   file = file,

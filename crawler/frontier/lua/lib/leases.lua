@@ -3,6 +3,7 @@
 --
 --   token, task, host, origin
 --   groups, tier  only if it has taken a slot; `is_answered` once it has freed that early
+--   slot          its download slot, which it frees with its host's
 --   has_left      whether it has given all that back, as its page's output is slow
 --   is_buffered   whether it waits only for a pipeline's batch: see worker/held_commits.py
 --   url_group     the id of the URL's group, if it is among that group's `pending`
@@ -10,6 +11,7 @@
 --   is_free       whether it took no share of max_pages: an asset, or a scheduled URL
 --   is_revisit    whether the URL has been fetched with success before
 
+local download_slots = require('frontier.download_slots')
 local hosts = require('frontier.hosts')
 local partition = require('frontier.partition')
 local slots = require('frontier.slots')
@@ -44,11 +46,27 @@ local function save(key, lease)
   redis.call('HSET', leases_key, key, cmsgpack.pack(lease))
 end
 
+local function free(key, lease, host)
+  slots.free(host, lease.groups)
+  if lease.slot then
+    download_slots.free(download_slots.load(lease.slot), key)
+  end
+end
+
+-- Returns whether others were waiting for the server to see the lease's request.
+local function open_gates(key, lease, host)
+  local had_gate = host.gate == key
+  if had_gate then
+    host.gate = nil
+  end
+  return lease.slot and download_slots.open_gate(download_slots.load(lease.slot), key) or had_gate
+end
+
 -- A server that has answered can take another request while the worker still reads the page.
 -- One that gets one at a time waits for the commit, which keeps its order exact.
 local function note_answer(key, lease, host)
   if lease.groups and not lease.is_answered and hosts.concurrency_of(host) > 1 then
-    slots.free(host, lease.groups)
+    free(key, lease, host)
     lease.is_answered = true
     save(key, lease)
   end
@@ -57,7 +75,7 @@ end
 local function give_back(key, lease, host)
   if lease.groups then
     if not lease.is_answered then
-      slots.free(host, lease.groups)
+      free(key, lease, host)
     end
     host.tiers[lease.tier + 1] = host.tiers[lease.tier + 1] - 1
   end
@@ -88,6 +106,7 @@ return {
   extend = extend,
   take_slot = take_slot,
   save = save,
+  open_gates = open_gates,
   note_answer = note_answer,
   leave = leave,
   close = close,

@@ -6,6 +6,8 @@
 local UrlState = require('frontier.url_state')
 local budget = require('frontier.budget')
 local cash = require('frontier.cash')
+local download_slots = require('frontier.download_slots')
+local dropped = require('frontier.dropped')
 local entries = require('frontier.entries')
 local graph = require('frontier.graph')
 local hosts = require('frontier.hosts')
@@ -47,6 +49,10 @@ local function add_new(url, link_score, depth, extra, tier)
     trap = extra.trap,
     role = extra.role ~= 'listed' and extra.role or nil,
   }
+  if extra.slot then
+    entry.slot = extra.slot
+    hosts.give_slots(hosts.load(host))
+  end
   local record = records.create(key, entry, depth, link_score)
   record.tier = tier
   record.priority = extra.priority or 0
@@ -74,6 +80,8 @@ local function rerank(record, host_name, score, tier)
   records.touch(record)
   if record.state == UrlState.QUEUED then
     queues.enqueue(record, host_name or entries.read(record).host)
+  elseif download_slots and record.state == UrlState.LATER then
+    download_slots.rerank(record)
   end
 end
 
@@ -156,6 +164,8 @@ local function add(url, link_score, depth, extra)
   if record then
     if record.state == LOST and extra.role ~= 'cash' then
       lost.refetch(record, url, extra)
+    elseif extra.payload then
+      dropped.note(extra)
     end
     if extra.lastmod and record.state >= DONE then
       revisits.take_hint(record, extra.lastmod)

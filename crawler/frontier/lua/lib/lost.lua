@@ -38,6 +38,7 @@ local function refetch(record, url, extra)
     href = href,
     redirect_chain = extra.redirect_chain,
     payload = extra.payload,
+    slot = extra.slot,
     role = extra.role ~= 'listed' and extra.role or nil,
   })
   record.is_refetch = true

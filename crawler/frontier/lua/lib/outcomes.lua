@@ -194,7 +194,7 @@ local function retry(record, outcome)
 end
 
 local function learn_about_host(host, origin, lease, outcome)
-  pace.learn(host, outcome)
+  pace.learn(host, lease, outcome)
   if origin and outcome.fetch_status then
     politeness.note_fetch(host, origin, outcome.fetch_status, lease.task == 'fetch')
   end
@@ -202,7 +202,7 @@ local function learn_about_host(host, origin, lease, outcome)
     politeness.note_robots(host, origin, lease.origin, outcome.robots)
   end
   if outcome.seen_ago then
-    pace.note_request(host, outcome.seen_ago)
+    pace.note_request(host, lease, outcome.seen_ago)
   end
   if outcome.cookies[1] then
     cookies.keep(outcome.cookies)
@@ -270,6 +270,7 @@ local function note_left(request_sent, lease, host)
   local origin = politeness.origin_of(host, lease.origin)
   leases.leave(request_sent.key, lease, host)
   learn_about_host(host, origin, lease, {
+    key = request_sent.key,
     fetch_status = request_sent.fetch_status,
     seen_ago = request_sent.seen_ago,
     cookies = request_sent.cookies,
@@ -283,9 +284,8 @@ local function note_sent(request_sent, lease)
     note_left(request_sent, lease, host)
     return
   end
-  if host.gate == request_sent.key then
-    host.gate = nil
-    pace.note_request(host, request_sent.seen_ago)
+  if leases.open_gates(request_sent.key, lease, host) then
+    pace.note_request(host, lease, request_sent.seen_ago)
   end
   if request_sent.is_answered then
     leases.note_answer(request_sent.key, lease, host)

@@ -77,7 +77,8 @@ end
 local function begin_trial(host)
   host.slow = 0
   host.overload = host.overload or { left = 0 }
-  host.overload.trial = { stage = 1, load = 1, skip = 0, sample = new_sample() }
+  -- If the load has only just begun, the first answers are the quick ones.
+  host.overload.trial = { stage = 1, load = 1, skip = leases_of(host), sample = new_sample() }
 end
 
 -- A stage leaves out the answers to the last one's requests, and those from while its load builds.
@@ -122,7 +123,7 @@ local function convict(host, state, trial)
   end
   if not state.limit.pause and state.limit.concurrency > 1 and is_slow(at_low, host.usual) then
     begin_trial(host) -- Even that may be too much.
-    state.level, state.trial.skip = nil, leases_of(host)
+    state.level = nil
   end
 end
 

@@ -1,6 +1,7 @@
 -- Replies that carry the partition's status, so that a worker need not ask for it.
 
 local back_offs = require('frontier.back_offs')
+local dropped = require('frontier.dropped')
 local envelopes = require('frontier.envelopes')
 local job_clock = require('frontier.job_clock')
 local lanes = require('frontier.lanes')
@@ -44,6 +45,10 @@ local function wake_in()
     rested_at = math.min(rested_at, alarm_at or math.huge)
   end
   local _, retry_at = first_of('later')
+  if counters.slotted_hosts > 0 then
+    local _, called_at = first_of('slot_alarms')
+    retry_at = called_at and math.min(called_at, retry_at or math.huge) or retry_at
+  end
   if rested_at or retry_at then
     return math.max(math.min(rested_at or math.huge, retry_at or math.huge) - now, 0)
   end
@@ -123,6 +128,7 @@ local function with_status(result)
     scope_version = counters.scope_version,
     revision = counters.revision,
   }
+  dropped.add_to(status)
   return cmsgpack.pack({ status = status, result = result })
 end
 

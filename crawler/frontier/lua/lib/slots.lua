@@ -17,20 +17,20 @@ local NEXT_ALARM = 0.1
 local PARKED_SECONDS = 600
 local NO_GROUPS = {}
 
-local function is_full(group, is_address)
+local function is_full(host, group, is_address)
   local cap = rules.site_concurrency
   if is_address then
     -- An address's other sites may be in any partition.
     cap = math.floor(cap / rules.partitions)
   end
   local active = tonumber(redis.call('HGET', prefix .. 'groups', group)) or 0
-  return active >= math.max(cap, rules.concurrency)
+  return active >= cap and active >= hosts.own_concurrency_of(host)
 end
 
 -- The group that the host must wait for, if any, and until when.
 local function busy_group_of(host)
   for i, group in ipairs(host.groups or NO_GROUPS) do
-    local free_at = is_full(group, i > 1) and math.huge or pace.turn_at(host, group)
+    local free_at = is_full(host, group, i > 1) and math.huge or pace.turn_at(host, group)
     if free_at > now then
       return group, free_at
     end

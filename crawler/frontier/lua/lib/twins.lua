@@ -3,7 +3,7 @@
 
 local SHARED = {
   active = true, tiers = true, gate = true, rest_until = true,
-  strikes = true, struck_since = true, struck_until = true, overload = true,
+  strikes = true, struck_since = true, struck_until = true, overload = true, throttle = true,
 }
 
 local function has_www(name)

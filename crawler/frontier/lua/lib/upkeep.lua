@@ -1,5 +1,6 @@
 -- What time alone brings about. Each claim does a slice of it before it chooses.
 
+local download_slots = require('frontier.download_slots')
 local entries = require('frontier.entries')
 local graph = require('frontier.graph')
 local hosts = require('frontier.hosts')
@@ -18,7 +19,7 @@ local function expire_leases()
     local host = leases.close(key, lease)
     if lease.groups then
       -- For all we know, its worker sent the request just now.
-      pace.note_request(host, 0)
+      pace.note_request(host, lease, 0)
     end
     if not lease.is_buffered then
       record.crashes = record.crashes + 1
@@ -47,6 +48,9 @@ local function run()
   graph.spread_depths()
   enqueue_due('later', now)
   enqueue_due('held', partition.rules.max_depth or '+inf')
+  if download_slots then
+    download_slots.move_lines()
+  end
   wake_hosts()
   slots.ring_alarms()
 end

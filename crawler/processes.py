@@ -18,9 +18,12 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def spare_cores(workers: int = 1) -> int:
-    """For the reader processes of each of so many workers on this machine."""
-    return max(min(usable_cores() // workers - 1, MOST_READERS), 0)
+def most_readers(workers: int = 1) -> int:
+    """For each of so many workers on this machine.
+
+    A worker that has more than one core waits for its readers often enough to share its own.
+    """
+    return MOST_READERS if usable_cores() // workers > 1 else 0
 
 
 @cache

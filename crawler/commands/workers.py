@@ -20,7 +20,7 @@ from crawler.config.settings import tidy_settings
 from crawler.console.display import WORKER_NUMBER, Display, Event
 from crawler.console.listening import event_in
 from crawler.console.terminal import flush_unless_closed, unless_closed
-from crawler.processes import python_environment, spare_cores
+from crawler.processes import most_readers, python_environment
 from crawler.text import printable
 from crawler.worker.shutdown import hangup_would_kill
 
@@ -47,7 +47,7 @@ class Command(CrawlingCommand):
         self.settings.setdict(DEFAULTS, "addon")
         tidy_settings(self.settings)
         if self.settings["READER_PROCESSES"] is None and self.settings["CONCURRENT_REQUESTS"] > 1:
-            opts.set.append(f"READER_PROCESSES={spare_cores(workers=int(args[0]))}")
+            opts.set.append(f"READER_PROCESSES={most_readers(workers=int(args[0]))}")
         team = Team(args[1], opts, Display(self.settings))
         self.exitcode = asyncio.run(team.run(int(args[0])))
         flush_unless_closed()

@@ -32,6 +32,8 @@ class Report(NamedTuple):
 
     outcomes: Sequence[Outcome] = ()
     requests_sent: Sequence[RequestSent] = ()
+    files: Mapping[str, bytes] = {}
+    """For the ledger, which must have a file's size before any page in it is done."""
 
 
 NO_REPORT = Report()
@@ -200,6 +202,7 @@ class Claimer:
             random=random.getrandbits(31),
             outcomes=after.outcomes,
             requests_sent=after.requests_sent,
+            files=after.files,
         )
         return await partition.run(script)
 

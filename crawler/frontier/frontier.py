@@ -92,7 +92,7 @@ class Frontier:
         # Where the order need not be exact, one script can do both.
         is_light = sum(map(_weight_of, after.outcomes)) <= LINKS_PER_SCRIPT
         if not (is_light and self.claimer.has_no_choice and self.claimer.lag):
-            await self._commit(*after)
+            await self._commit(after)
             after = NO_REPORT
         leases = await self.claimer.claim(count, takes_suspect, after)
         ledger = self.keys.shared("ledger")
@@ -100,23 +100,31 @@ class Frontier:
             leases = await self.claimer.claim(count, takes_suspect)
         leases, sent_back = await self.shared_pace.admit(leases)
         if sent_back:
-            await self._commit(sent_back, ())
+            await self._commit(Report(sent_back))
         return leases
 
     async def commit(
-        self, outcomes: Sequence[Outcome], requests_sent: Sequence[RequestSent] = ()
+        self,
+        outcomes: Sequence[Outcome],
+        requests_sent: Sequence[RequestSent] = (),
+        files: Mapping[str, bytes] | None = None,
     ) -> int:
         """End the outcomes' leases, and return how many of them were still held."""
-        self.shared_pace.note(Report(outcomes, requests_sent))
-        accepted = await self._commit(outcomes, requests_sent)
+        self.shared_pace.note(report := Report(outcomes, requests_sent, files or {}))
+        accepted = await self._commit(report)
         await self.shared_pace.post()
         return accepted
 
-    async def _commit(
-        self, outcomes: Sequence[Outcome], requests_sent: Sequence[RequestSent]
-    ) -> int:
-        ended = self.by_partition(outcomes, lambda each: each.key)
-        sent = self.by_partition(requests_sent, lambda each: each.key)
+    async def note_files(self, files: Mapping[str, bytes]) -> None:
+        for batch in in_slices(files.items()):
+            await self.connection.command(
+                "HSET", self.keys.shared("files"), *itertools.chain(*batch)
+            )
+
+    async def _commit(self, report: Report) -> int:
+        await self.note_files(report.files)
+        ended = self.by_partition(report.outcomes, lambda each: each.key)
+        sent = self.by_partition(report.requests_sent, lambda each: each.key)
 
         async def commit_to(partition: Partition) -> int:
             accepted = 0

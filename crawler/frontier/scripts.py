@@ -52,8 +52,9 @@ class ClaimScript(ScriptWithStatus[list[Lease]], frozen=True):
     takes_suspect: bool = False
     totals: RecrawlTotals | None = None
     outcomes: Sequence[Outcome] = ()
-    """To commit first, with `requests_sent`, which saves a round trip."""
+    """To commit first, with the rest of a Report, which saves round trips."""
     requests_sent: Sequence[RequestSent] = ()
+    files: Mapping[str, bytes] = {}
 
     def decode(self, reply: Any) -> list[Lease]:
         return [Lease.from_reply(fields) for fields in reply]

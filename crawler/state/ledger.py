@@ -28,6 +28,9 @@ class FileEntry(NamedTuple):
     keeper: int
     """The location that must have it: another, once the folder has been moved or copied."""
 
+    def pack(self) -> bytes:
+        return msgspec.msgpack.encode(self)
+
 
 class LocateScript(Script[int], frozen=True):
     """Its key: the job's locations."""
@@ -68,9 +71,7 @@ class Ledger:
         return entries
 
     async def note(self, entries: Mapping[str, FileEntry]) -> None:
-        for batch in in_slices(entries.items()):
-            fields = [part for name, each in batch for part in (name, msgspec.msgpack.encode(each))]
-            await self._connection.command("HSET", self._key("files"), *fields)
+        await self._frontier.note_files({name: each.pack() for name, each in entries.items()})
 
     async def forget(self, names: Iterable[str]) -> None:
         for batch in in_slices(names):

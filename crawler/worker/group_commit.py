@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Sized
+from collections.abc import Callable, Mapping, Sized
 from typing import Protocol
 
 from crawler.fetch.slot import HostSlot
@@ -19,8 +19,8 @@ class Disk(Protocol):
     @property
     def has_files(self) -> bool: ...
 
-    async def sync(self) -> None:
-        """All that was written before the call. Raises CrawlError."""
+    async def sync(self) -> dict[str, bytes]:
+        """All that was written before the call. Returns the ledger's news. Raises CrawlError."""
 
 
 class GroupCommit:
@@ -37,6 +37,8 @@ class GroupCommit:
         under_way: Sized,
     ) -> None:
         self.waiting: dict[HostSlot, Outcome] = {}
+        self.files: dict[str, bytes] = {}
+        """The ledger's entries that must be committed with what has been passed on."""
         self._disk, self._pass_on, self._fail = disk, pass_on, fail
         self._under_way, self._gathered = under_way, asyncio.Event()
         self._task: asyncio.Task[None] | None = None
@@ -52,6 +54,10 @@ class GroupCommit:
             self._gathered.set()
         if not self._task or self._task.done():
             self._task = asyncio.create_task(self._sync(disk))
+
+    def forget(self, files: Mapping[str, bytes]) -> None:
+        """The ledger has them. A file may have grown meanwhile."""
+        self.files = dict(self.files.items() - files.items())
 
     async def drain(self) -> None:
         if self._task:
@@ -72,7 +78,8 @@ class GroupCommit:
             await self._gather()
             group = dict(self.waiting)
             try:
-                await disk.sync()
+                synced = await disk.sync()
+                self.files = self.files | synced
             except Exception as error:
                 self._fail(error)
                 group = {slot: released(slot) for slot in group}

@@ -13,7 +13,7 @@ from crawler.frontier.partition import together
 from crawler.frontier.roster import FEEDS_ARE_NOTED
 from crawler.jobs.earlier import DESCRIBED
 from crawler.jobs.scope import CrawlScope
-from crawler.state.ledger import FileEntry, Ledger
+from crawler.state.ledger import FileEntry
 from crawler.store.folder import BUCKET, RECORD, claim_folder
 from crawler.store.writer import Store
 from crawler.web.robots import product_token
@@ -50,7 +50,6 @@ class JobOutput:
                 )
         self.archive = Archive(self._store)
         self.location: int | None = None
-        self._ledger = Ledger(frontier)
         # Its own, since name lookups can fill the loop's. Syncs at one time share the disk's wait.
         self._threads = ThreadPoolExecutor(3, "sync")
 
@@ -58,15 +57,14 @@ class JobOutput:
     def has_files(self) -> bool:
         return bool(self._store or self._feeds)
 
-    async def sync(self) -> None:
-        """The ledger has the new sizes before any of their pages is committed."""
+    async def sync(self) -> dict[str, bytes]:
         sizes = self._store.grown() if self._store else {}
         loop, location = asyncio.get_running_loop(), self.location or 0
         syncs = [file.sync for file in sizes] + ([self._feeds.sync] if self._feeds else [])
         await together(loop.run_in_executor(self._threads, sync) for sync in syncs)
-        await self._ledger.note(
-            {file.path.name: FileEntry(size, location, location) for file, size in sizes.items()}
-        )
+        return {
+            f.path.name: FileEntry(size, location, location).pack() for f, size in sizes.items()
+        }
 
     @property
     def place(self) -> str:

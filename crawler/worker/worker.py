@@ -86,7 +86,7 @@ class Worker:
         has_suspect = any(slot.lease.suspect for slot in held)
         start_by = time.monotonic() + self._start_within
         leases = await self._frontier.claim(self._room_beside(held), not has_suspect, report)
-        self._forget(finished)
+        self._forget(finished, report)
         slots = [HostSlot(lease, start_by, self._on_news) for lease in leases]
         self._held.update(slots)
         await self._frontier.follow_job()
@@ -97,7 +97,7 @@ class Worker:
     async def commit(self) -> None:
         finished, report = await self._report()
         await self._frontier.commit(*report)
-        self._forget(finished)
+        self._forget(finished, report)
 
     async def commit_last(self) -> None:
         self.abandon()
@@ -200,10 +200,11 @@ class Worker:
             slot.news() for slot in self._with_news if slot in self._running or slot.is_buffered
         ]
         self._with_news.clear()
-        return list(finished), Report(list(finished.values()), sent)
+        return list(finished), Report(list(finished.values()), sent, self._unsynced.files)
 
-    def _forget(self, finished: list[HostSlot]) -> None:
+    def _forget(self, finished: list[HostSlot], report: Report) -> None:
         self._context.dropped.collect()
+        self._unsynced.forget(report.files)
         for slot in finished:
             del self._finished[slot]
             self._held.discard(slot)

@@ -49,7 +49,7 @@ def test_a_worker_whose_folder_is_deleted_stops_and_the_next_fetches_it_all(benc
 async def test_a_sync_waits_for_half_of_the_pages_under_way(monkeypatch):
     monkeypatch.setattr("crawler.worker.group_commit.GATHER_SECONDS", 60)
     under_way, passed = [Mock() for _ in range(8)], []
-    disk = SimpleNamespace(location=3, has_files=True, sync=AsyncMock())
+    disk = SimpleNamespace(location=3, has_files=True, sync=AsyncMock(return_value={}))
     group = GroupCommit(disk, lambda slot, _: passed.append(slot), Mock(), under_way)
     for _ in range(4):
         assert not passed
@@ -64,7 +64,7 @@ async def test_outcomes_wait_for_a_sync_that_began_after_them_and_share_it():
 
     async def sync():
         syncs.put_nowait(ended := asyncio.get_running_loop().create_future())
-        await ended
+        return await ended
 
     disk = SimpleNamespace(location=3, has_files=True, sync=sync)
     group = GroupCommit(disk, lambda _, outcome: passed.append(outcome), fail, under_way=())
@@ -78,9 +78,11 @@ async def test_outcomes_wait_for_a_sync_that_began_after_them_and_share_it():
     add(b"b")
     add(b"c")
     assert passed == []
-    first.set_result(None)
+    first.set_result({"a.warc": b"1", "log": b"2"})
     second = await syncs.get()
     assert passed == [Outcome(b"a", "t", Result.DONE, location=3)]
+    group.forget({"a.warc": b"1", "log": b"1"})
+    assert group.files == {"log": b"2"}
     second.set_exception(error := OSError())
     await group.drain()
     assert [each.result for each in passed[1:]] == [Result.RELEASED] * 2

@@ -308,6 +308,9 @@ if claimed_before then
 end
 
 math.randomseed(args.random)
+for name, size_and_location in pairs(args.files) do
+  redis.call('HSET', partition.prefix .. 'job:files', name, size_and_location)
+end
 outcomes.commit(args.outcomes, args.requests_sent)
 job_clock.wind()
 for _, lane in ipairs(args.tends) do

@@ -19,7 +19,7 @@ from crawler.pages.lines import as_typed, tidy
 from crawler.pages.marks import marks_of
 from crawler.pages.pdf import can_read_pdf, pdf_text
 from crawler.pages.reader import PageReader
-from crawler.processes import spare_cores
+from crawler.processes import most_readers
 from crawler.store.warc import RENDERING_TYPE, Capture
 from crawler.web.media import PAGES, PDF, MediaRules, media_type
 from crawler.web.robots import product_token
@@ -74,7 +74,7 @@ class Parser:
         )
         readers = config.reader_processes
         if readers is None:
-            readers = spare_cores() if config.concurrency > 1 else 0
+            readers = most_readers() if config.concurrency > 1 else 0
         self._pool = ReaderPool(self._pages, readers)
         self._is_archived = config.store
         self._pdf_readers = asyncio.Semaphore(min(os.cpu_count() or 1, 4))

@@ -5,7 +5,9 @@ them has reached Redis. So they start a job afresh once, and read its start page
 """
 
 import asyncio
+import os
 import time
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -21,8 +23,19 @@ from crawler.redis_io.connection import Connection
 SIGN_OF_LIFE_SECONDS = 3
 # A program that starts its first crawl later than this has done something else meanwhile.
 LONGEST_START_UP = 60
-# By the CPU time so far. The kernel's own record may be that of a shell which has called exec.
-_unused_launch = [time.monotonic() - min(time.thread_time(), 5)]
+LONGEST_IMPORTS = 15
+
+
+def _seconds_so_far() -> float:
+    """On a core, and waiting for one. The process's age may be a shell's, which has called exec."""
+    try:
+        return sum(map(int, Path("/proc/thread-self/schedstat").read_text().split()[:2])) / 1e9
+    except OSError:  # Only Linux tells of the waiting.
+        return time.thread_time()
+
+
+_unused_launch = [time.monotonic() - min(_seconds_so_far(), LONGEST_IMPORTS)]
+os.register_at_fork(after_in_child=_unused_launch.clear)
 
 
 def launch_time() -> float:

@@ -1,6 +1,7 @@
 """Other projects' spiders: a lease becomes a request, and the end of its output an outcome."""
 
 import contextlib
+import logging
 from functools import partial
 
 from scrapy import Request
@@ -20,6 +21,10 @@ from crawler.worker.output import Emitted
 from crawler.worker.processor import Processor, Seed
 from crawler.worker.products import Classification, Links, PageResult
 from crawler.worker.steps.walls import Walls
+
+logger = logging.getLogger(__name__)
+
+_USUAL_DUPEFILTERS = ("scrapy.dupefilters.RFPDupeFilter", "scrapy_redis.dupefilter.RFPDupeFilter")
 
 
 class SpiderAdapter(Processor):
@@ -78,6 +83,15 @@ class SpiderAdapter(Processor):
     async def look_for_seeds(self, is_idle: bool) -> None:
         if self._list_reader and is_idle:
             self._list_reader.read()
+
+    async def prepare(self) -> None:
+        named = self.context.crawler.settings["DUPEFILTER_CLASS"]
+        path = f"{named.__module__}.{named.__name__}" if isinstance(named, type) else named
+        if path not in _USUAL_DUPEFILTERS:
+            logger.warning(
+                "DUPEFILTER_CLASS is not used. To say which requests are the same, set "
+                "REQUEST_FINGERPRINTER_CLASS; to fetch one again, give it dont_filter=True."
+            )
 
     async def findings(self) -> dict[str, str]:
         frontier = self.context.frontier

@@ -74,7 +74,9 @@ def test_page_methods_run_in_chromium_also_after_a_retry(bench):
 def test_errbacks_learn_why_a_host_was_given_up(bench):
     site = bench.site({})
     site.stop()
-    worker = Project(bench, ASKING).start(site=site.url, HOST_GIVE_UP_SECONDS=0.1).succeeds()
+    options = {"HOST_GIVE_UP_SECONDS": 0.1, "DUPEFILTER_CLASS": "scrapy.dupefilters.BaseDupeFilter"}
+    worker = Project(bench, ASKING).start(site=site.url, **options).succeeds()
+    assert "DUPEFILTER_CLASS is not used" in worker.log
     causes = {item["url"]: item["cause"] for item in worker.items}
     assert causes == {f"{site.url}{n}": "DownloadConnectionRefusedError" for n in range(8)}
 

@@ -21,9 +21,8 @@ local function expire_leases()
       -- For all we know, its worker sent the request just now.
       pace.note_request(host, lease, 0)
     end
-    if not lease.is_buffered then
-      record.crashes = record.crashes + 1
-    end
+    -- A page that has been through the spider is not what kills workers, now or before.
+    record.crashes = lease.is_buffered and 0 or record.crashes + 1
     queues.enqueue(record, host.name)
   end
 end

@@ -6,7 +6,6 @@ import contextlib
 import itertools
 import signal
 import sys
-import time
 
 from scrapy.exceptions import UsageError
 from scrapy.utils.log import configure_logging
@@ -59,7 +58,6 @@ class Team:
         self._numbers = itertools.count(1)
         self._processes: set[asyncio.subprocess.Process] = set()
         self._started = asyncio.Event()
-        self._began_at = time.monotonic()
         self._stopping = False
         self._summary: Event | None = None
         self._errors: dict[str, Event] = {}
@@ -99,7 +97,7 @@ class Team:
             opts.spargs = {k: v for k, v in opts.spargs.items() if k.lower() != "fresh"}
             opts.set.append("CRAWL_FRESH=false")
             # It is of the first one's run, however soon that has ended.
-            opts.set.append(f"RUN_GAP_SECONDS={time.monotonic() - self._began_at:.3f}")
+            opts.set.append(f"RUN_GAP_SECONDS={365 * 86400}")
         process = await asyncio.create_subprocess_exec(
             *crawl_command(self._spider, opts),
             env=python_environment(),

@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Coroutine, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from crawler.frontier.messages import FetchStatus, Lease, RequestSent
 from crawler.web.cookies import Cookie
@@ -15,6 +15,29 @@ TRAVEL_SECONDS = 0.1
 # An output is slow if it outlasts so many timers. Each takes a turn of the event loop, so neither a
 # busy worker nor one that stood still for a moment takes a quick output for slow.
 _TICKS, _TICK_SECONDS = 8, 0.003
+# Time for the worker to tell Redis that a lease has left.
+_TICKS_TO_TELL = 3
+
+
+class OutputHistory:
+    """Whether a worker's outputs have been slow of late.
+
+    One that blocks the event loop lets no timer ring, so its host must be left before it begins.
+    """
+
+    SLOW_SECONDS, SLOW_IN_A_ROW = 0.1, 2
+
+    def __init__(self) -> None:
+        self._slow = 0
+
+    @property
+    def is_slow(self) -> bool:
+        return self._slow >= self.SLOW_IN_A_ROW
+
+    def note(self, seconds: float) -> None:
+        """A single quick one, such as a redirect's, does not end a run of slow ones."""
+        step = 1 if seconds > self.SLOW_SECONDS else -1
+        self._slow = max(min(self._slow + step, self.SLOW_IN_A_ROW + 1), 0)
 
 
 class Served(NamedTuple):
@@ -32,6 +55,7 @@ class HostSlot:
 
     __slots__ = (
         "_is_used",
+        "_outputs",
         "_report",
         "_seen_at",
         "_timer",
@@ -43,7 +67,14 @@ class HostSlot:
         "start_by",
     )
 
-    def __init__(self, lease: Lease, start_by: float, report: Callable[["HostSlot"], None]) -> None:
+    def __init__(
+        self,
+        lease: Lease,
+        start_by: float,
+        report: Callable[["HostSlot"], None],
+        outputs: OutputHistory,
+    ) -> None:
+        self._outputs = outputs
         self.lease = lease
         self.start_by = start_by
         """Later than this, the worker may have stood still while its turn went to another."""
@@ -110,16 +141,26 @@ class HostSlot:
         self.is_free = True
         self._report(self)
 
-    async def leave_if_slow(self, output: Awaitable[T]) -> T:
+    async def leave_if_slow(self, output: Coroutine[Any, Any, T]) -> T:
         """Awaits the callback and the pipelines. If they are slow, the host does not wait for them.
 
         For quick ones it does, so that its next URL is chosen with this page's links in view.
         """
-        if self.served:
-            self._tick(_TICKS)
-        try:
+        if not self.served:
             return await output
+        try:
+            if self._outputs.is_slow:
+                self._tick(0)
+                for _ in range(_TICKS_TO_TELL):
+                    await asyncio.sleep(_TICK_SECONDS)
+            else:
+                self._tick(_TICKS)
+            began = time.monotonic()
+            result = await output
+            self._outputs.note(time.monotonic() - began)
+            return result
         finally:
+            output.close()  # A cancellation may have come before it began.
             if self._timer:
                 self._timer.cancel()
                 self._timer = None

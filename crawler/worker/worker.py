@@ -4,7 +4,7 @@ import asyncio
 import time
 from functools import partial
 
-from crawler.fetch.slot import HostSlot
+from crawler.fetch.slot import HostSlot, OutputHistory
 from crawler.frontier.claiming import Report
 from crawler.frontier.messages import Lease, Outcome
 from crawler.worker.group_commit import Disk, GroupCommit, released
@@ -44,6 +44,7 @@ class Worker:
         self._buffered = HeldCommits(self._context.output.batches, self._on_written, shutdown.fail)
         self._finished: dict[HostSlot, Outcome] = {}
         self._with_news: list[HostSlot] = []
+        self._outputs = OutputHistory()
         self._seeds: dict[bytes, Seed] = {}
         self._woken = asyncio.Event()
 
@@ -87,7 +88,7 @@ class Worker:
         start_by = time.monotonic() + self._start_within
         leases = await self._frontier.claim(self._room_beside(held), not has_suspect, report)
         self._forget(finished, report)
-        slots = [HostSlot(lease, start_by, self._on_news) for lease in leases]
+        slots = [HostSlot(lease, start_by, self._on_news, self._outputs) for lease in leases]
         self._held.update(slots)
         await self._frontier.follow_job()
         await self._context.scope.catch_up()

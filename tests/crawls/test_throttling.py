@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.support.projects import Project
-from tests.support.servers import Answer, flat, most_at_once
+from tests.support.servers import Answer, flat, most_at_once, wait_until
 
 FOLLOWER = """
 class Mine(scrapy.Spider):
@@ -36,6 +36,18 @@ class Waiting:
 
 ITEM_PIPELINES = {Waiting: 1}
 """
+BLOCKING_PIPELINE = """
+import pathlib, time
+
+class Blocking:
+    def process_item(self, item):
+        time.sleep(0.15)
+        while item["url"].endswith("/2") and not pathlib.Path("go").exists():
+            time.sleep(0.02)
+        return item
+
+ITEM_PIPELINES = {Blocking: 1}
+"""
 
 
 @pytest.mark.parametrize("spider", [FOLLOWER, GENERIC], ids=["another spider", "generic"])
@@ -57,6 +69,17 @@ def test_a_slow_pipeline_does_not_hold_up_the_host_but_a_429_does(bench, spider)
     (bench.folder / "go").touch()
     assert len(worker.succeeds().items) == 9 and most_at_once(site.log) == 1
     assert min(site.gaps) >= 0.05 and site.gaps[5] >= 0.5
+
+
+def test_a_pipeline_that_blocks_its_worker_does_not_hold_up_another(bench):
+    site = bench.site(flat(6))
+    options = {"seeds": site.url, "DOWNLOAD_DELAY": 0.5, "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
+    blocked = Project(bench, FOLLOWER + BLOCKING_PIPELINE, "blocked").start(**options)
+    site.wait_for("/2")
+    other = Project(bench, FOLLOWER).start(**options)
+    wait_until(lambda: len(set(site.paths)) == 6)
+    (bench.folder / "go").touch()
+    assert len(blocked.succeeds().items) == len(other.succeeds().items) == 3
 
 
 def test_a_server_with_one_worker_is_spared_and_the_log_says_so(bench):

@@ -8,11 +8,13 @@ override JOB := $(value JOB)
 export SEEDS STRATEGY JOB
 CHOICES := $${STRATEGY:+-a "strategy=$$STRATEGY"} $${JOB:+-a "job=$$JOB"} $(ARGS)
 
+# The last release, which the benchmarks compare us with.
+RELEASED := 0aafafb
 OLDEST_SCRAPY := $(shell sed -n 's/.*"scrapy>=\([0-9.]*\),.*/\1/p' pyproject.toml)
 SEAM_TESTS := tests/deepweb/test_login.py $(patsubst %,tests/crawls/test_%.py, \
 	failures generic library_versions other_spiders scrapys_ways subclasses)
 
-.PHONY: crawl setup validators browser s3 luacheck test test-oldest lint bench peers pins
+.PHONY: crawl setup validators browser s3 luacheck test test-oldest lint bench peers released pins
 
 crawl: setup
 	@if [ -n "$$SEEDS" ]; then exec $(BIN)/scrapy crawl generic -a "seeds=$$SEEDS" $(CHOICES); \
@@ -46,11 +48,13 @@ lint: setup luacheck
 	$(BIN)/lint-imports
 	luacheck --quiet crawler
 
-bench: setup peers
+bench: setup peers released
 	$(BIN)/python -m benchmarks.bench $(ARGS)
 	$(BIN)/python -m benchmarks.frontier
 
 peers: build/peers/.installed
+
+released: build/released/$(RELEASED)
 
 .venv/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Crawlrank needs Python 3.11 or later: make PYTHON=python3.11 ...")'
@@ -71,9 +75,17 @@ build/oldest-scrapy/.installed: pyproject.toml
 	@touch $@
 
 build/peers/.installed: benchmarks/peers.txt
-	@echo "Installing Crawlee into $(@D) ..."
+	@echo "Installing Crawlee and crawlberg into $(@D) ..."
 	@$(PYTHON) -m venv --clear $(@D)
 	@$(@D)/bin/pip install --quiet --requirement $<
+	@touch $@
+
+build/released/$(RELEASED):
+	@echo "Installing Crawlrank $(RELEASED) into $(@D) ..."
+	@$(PYTHON) -m venv --clear $(@D)
+	@git archive --prefix=source/ --output=$(@D)/source.tar $(RELEASED)
+	@tar -xf $(@D)/source.tar -C $(@D)
+	@$(@D)/bin/pip install --quiet --constraint $(@D)/source/constraints.txt $(@D)/source
 	@touch $@
 
 # Moves the pins to the newest versions that pyproject.toml allows.

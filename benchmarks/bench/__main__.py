@@ -15,11 +15,10 @@ from pathlib import Path
 from benchmarks.bench.needs import BenchError
 from benchmarks.bench.report import draw_chart, ratio_table, trial_table
 from benchmarks.bench.results import Results
-from benchmarks.bench.rows import ROWS, trials_of
+from benchmarks.bench.rows import ROWS, USUAL_ROWS, trials_of
 from benchmarks.bench.trials import TRIALS, Setting, check_needs
 from tests.support.bench import ROOT, Bench
 
-USUAL_ROWS = [row for row in ROWS if row != "clients"]
 CRAWLERS = ["peers", *dict.fromkeys(trial.split("/")[1] for trial in TRIALS)]
 
 
@@ -41,9 +40,9 @@ def parse_options():
         "python -m benchmarks.bench", description=__doc__.split("\n")[0]
     )
     add = parser.add_argument
-    add(
-        "rows", nargs="*", type=row_name, metavar="ROW", help=f"{', '.join(USUAL_ROWS)}; or clients"
-    )
+    others = [row for row in ROWS if row not in USUAL_ROWS]
+    rows = f"{', '.join(USUAL_ROWS)}; and only if named: {', '.join(others)}"
+    add("rows", nargs="*", type=row_name, metavar="ROW", help=rows)
     add("--runs", type=int, metavar="N", help="of each trial (3); 0 only reports")
     add(
         "--runs-of",
@@ -83,7 +82,7 @@ def run_in_turn(plan, setting, results):
             else:
                 results.add(trial, figures)
                 outcome = "{pages:,} pages in {seconds:.1f} s, {rate:.0f} a second, CPU {cpu:.2f} s"
-                outcome = outcome.format(**figures)
+                outcome = (outcome + ", steal {steal:.0%}").format(**figures)
             print(f"{trial}, run {turn + 1} of {plan[trial]}: {outcome}", file=sys.stderr)
     return failures
 

@@ -33,29 +33,60 @@ def crawlrank(bench, server, **options):
     return bench.start(server.seeds[0], allow=allow, **PARALLEL | options)
 
 
+def released(bench, server, **options):
+    return crawlrank(bench, server, command=released_command(), **options)
+
+
+def our_command():
+    return BIN / "crawlrank", "crawl", "generic"
+
+
+def released_command():
+    return _made("build/released/bin/crawlrank", "released"), "crawl", "generic"
+
+
 def scrapy(bench, server, **options):
     command = (BIN / "scrapy", "runspider", _SCRIPTS / "scrapy_spider.py")
     options = PARALLEL | _SCRAPY | options
     return bench.start(server.seeds[0], command=command, prefix=server.prefix, **options)
 
 
-def crawlee_python():
-    if not (python := ROOT / "build/peers/bin/python").exists():
-        raise BenchError("Crawlee is not installed in build/peers: run `make peers`.")
-    return python
+def peers_python():
+    return _made("build/peers/bin/python", "peers")
+
+
+def _made(path, target):
+    if not (ROOT / path).exists():
+        raise BenchError(f"{path} is missing: run `make {target}`.")
+    return ROOT / path
 
 
 def crawlee(bench, server, client="ImpitHttpClient"):
     script = _SCRIPTS / "crawlee_crawler.py"
-    return bench.run(crawlee_python(), script, server.seeds[0], server.prefix, CONCURRENCY, client)
+    return bench.run(peers_python(), script, server.seeds[0], server.prefix, CONCURRENCY, client)
+
+
+def crawlberg(bench, server):
+    script = _SCRIPTS / "crawlberg_crawler.py"
+    return bench.run(peers_python(), script, server.seeds[0], server.prefix, CONCURRENCY)
 
 
 def wget(bench, server):
     """It has one connection, and no option for more."""
-    options = ["--no-config", "--quiet", "--recursive", "--level=inf", "--follow-tags=a,area"]
+    return _mirror(bench, server, "wget", "--follow-tags=a,area")
+
+
+def wget2(bench, server):
+    """Its --follow-tags can only add tags."""
+    options = ["--ignore-tags=img,link,script,object", "--filter-urls", "--no-local-db"]
+    return _mirror(bench, server, "wget2", *options, f"--max-threads={CONCURRENCY}")
+
+
+def _mirror(bench, server, name, *more):
+    options = ["--no-config", "--quiet", "--recursive", "--level=inf", *more]
     if server.site.within != "/":
         options.append(f"--accept-regex=^{server.prefix}")
-    return bench.run(program("wget"), *options, server.seeds[0])
+    return bench.run(program(name), *options, server.seeds[0])
 
 
 PEERS = {
@@ -63,7 +94,10 @@ PEERS = {
     "scrapy-redis": partial(scrapy, **_SCRAPY_REDIS),
     "scrapy-redis-tuned": partial(scrapy, tuned=True, **_SCRAPY_REDIS),
     "crawlee": crawlee,
+    "crawlberg": crawlberg,
     "wget": wget,
+    "wget2": wget2,
+    "released": released,
 }
 CRAWLEE_CLIENTS = {
     "crawlee-httpx": partial(crawlee, client="HttpxHttpClient"),

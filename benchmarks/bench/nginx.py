@@ -21,7 +21,8 @@ http {{
   log_format brief '$msec $request_time $status $server_addr $uri';
   access_log access.log brief;
   sendfile on; tcp_nopush on; keepalive_requests 1000000;
-  server {{ {listen} root "{root}"; {locations} }}
+  root "{root}";
+  {servers}
 }}
 """
 
@@ -35,17 +36,29 @@ def _allow_many_files():
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
+def _servers(site, locations):
+    if not site.certificates:
+        listen = "\n".join(f"listen {host}:{PORT};" for host in site.hosts)
+        return f"server {{ {listen} {locations} }}"
+    lines = ["gzip_static always; ssl_protocols TLSv1.2 TLSv1.3;"]
+    for host in site.hosts:
+        file = site.certificates / f"{host}.pem"
+        secure = f'ssl_certificate "{file}"; ssl_certificate_key "{file}";'
+        lines.append(f"server {{ listen {host}:{PORT} ssl; {secure} {locations} }}")
+    return "\n".join(lines)
+
+
 class Nginx:
     def __init__(self, bench, site, latency=0):
         self.site, self._log = site, bench.folder / "access.log"
-        self.seeds = [f"http://{host}:{PORT}{site.start}" for host in site.hosts]
-        self.prefix = f"http://{site.hosts[0]}:{PORT}{site.within}"
+        scheme = "https" if site.certificates else "http"
+        self.seeds = [f"{scheme}://{host}:{PORT}{site.start}" for host in site.hosts]
+        self.prefix = f"{scheme}://{site.hosts[0]}:{PORT}{site.within}"
         slow = f"location / {{ echo_sleep {latency}; echo_exec @file; }} location @file {{}}"
         configuration = _CONFIGURATION.format(
             modules=f"load_module {echo_module()};" if latency else "",
-            listen="\n".join(f"listen {host}:{PORT};" for host in site.hosts),
             root=site.root,
-            locations=slow if latency else "",
+            servers=_servers(site, slow if latency else ""),
         )
         (bench.folder / "nginx.conf").write_text(configuration)
         command = (program("nginx"), "-p", bench.folder, "-c", "nginx.conf", "-e", "stderr")
@@ -55,13 +68,16 @@ class Nginx:
         if server.popen.poll():
             raise BenchError(f"nginx did not start:\n{server.log}")
 
-    def account(self):
+    def forget(self):
+        self._log.write_text("")
+
+    def account(self, wanted="200"):
         """The pages fetched, their rate without the first and last tenth, and the least delay."""
         fetched, arrivals, requests = {}, defaultdict(list), self._log.read_text().splitlines()
         for line in requests:
             ended, took, status, host, path = line.split(" ", 4)
             arrivals[host].append(float(ended) - float(took))
-            if status == "200" and host + path in self.site.pages:
+            if status == wanted and host + path in self.site.pages:
                 fetched.setdefault(host + path, float(ended))
         if len(fetched) < 10:
             raise BenchError(f"Only {len(fetched)} of {len(self.site.pages):,} pages were fetched.")
@@ -73,6 +89,7 @@ class Nginx:
             "digest": hashlib.sha256("\n".join(sorted(fetched)).encode()).hexdigest()[:16],
             "missed": sorted(self.site.pages - fetched.keys())[:5],
             "requests": len(requests),
+            "first_request": min(map(min, arrivals.values())),
             "steady": (len(middle) - 1) / max(middle[-1] - middle[0], 0.001),
             "least_gap": round(min(gaps), 3),
         }

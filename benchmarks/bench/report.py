@@ -8,11 +8,15 @@ _BARS = {
     "crawlrank": "Crawlrank, all defaults",
     "crawlrank-bare": "Crawlrank, no storage or text",
     "crawlrank-no-readers": "Crawlrank, no reader process",
+    "crawlrank-markdown": "Crawlrank, with Markdown",
+    "released": "Crawlrank, last release",
     "scrapy": "Scrapy",
     "scrapy-redis": "scrapy-redis",
     "scrapy-redis-tuned": "scrapy-redis, fragments dropped",
     "crawlee": "Crawlee",
+    "crawlberg": "crawlberg (Rust; with Markdown)",
     "wget": "wget (C, one connection)",
+    "wget2": "wget2 (C, 16 threads)",
 }
 
 
@@ -21,19 +25,20 @@ def _table(head, lines):
 
 
 def _goal(ratio, value, goal):
-    return f"{goal:g}: {'met' if ratio.reaches(value, goal) else 'not met'}" if goal else ""
+    return f"{goal:.3g}: {'met' if ratio.reaches(value, goal) else 'not met'}" if goal else ""
 
 
 def ratio_table(results):
     lines = []
     for ratio in (ratio for row in ROWS.values() for ratio in row):
-        if {ratio.trial, ratio.against} <= results.runs.keys():
+        if set(ratio.trials) <= results.runs.keys():
             above, below = ratio.terms(results)
             goals = (_goal(ratio, above / below, goal) for goal in (ratio.must, ratio.aim))
-            digits = 1 if ratio.figure == "cpu" else 0
+            digits = ratio.digits
             medians = f"{above:,.{digits}f} against {below:,.{digits}f} {ratio.remark(results)}"
-            lines.append([ratio.title, f"{above / below:.2f}", *goals, medians])
-    return _table(["Measure", "Ratio", "Must", "Aim", "Medians"], lines)
+            steal = max(max(results.values(trial, "steal")) for trial in ratio.trials)
+            lines.append([ratio.title, f"{above / below:.2f}", *goals, medians, f"{steal:.0%}"])
+    return _table(["Measure", "Ratio", "Must", "Aim", "Medians", "Most steal"], lines)
 
 
 def trial_table(results):
@@ -42,9 +47,11 @@ def trial_table(results):
         rates = results.values(trial)
         counts = (f"{results.median(trial, each):,.0f}" for each in ("pages", "requests", "rate"))
         spread = f"{min(rates):,.0f} to {max(rates):,.0f}"
-        seconds = f"{results.median(trial, 'seconds'):.1f}"
-        lines.append([trial, str(len(rates)), seconds, *counts, spread])
-    return _table(["Trial", "Runs", "Seconds", "Pages", "Requests", "Pages/s", "Range"], lines)
+        times = (f"{results.median(trial, each):.1f}" for each in ("seconds", "cpu"))
+        steal = ", ".join(f"{share:.0%}" for share in results.values(trial, "steal"))
+        lines.append([trial, str(len(rates)), *times, *counts, spread, steal])
+    head = ["Trial", "Runs", "Seconds", "CPU", "Pages", "Requests", "Pages/s", "Range", "Steal"]
+    return _table(head, lines)
 
 
 def draw_chart(results, path):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from benchmarks.bench.crawlers import CRAWLEE_CLIENTS, PEERS
+from benchmarks.bench.crawlers import CRAWLEE_CLIENTS
 from benchmarks.bench.sites import MANUALS
 from benchmarks.bench.trials import STRATEGIES
 
@@ -18,6 +18,12 @@ class Ratio:
     aim: float | None = None
     figure: str = "rate"
 
+    digits = 0
+
+    @property
+    def trials(self):
+        return self.trial, self.against
+
     def terms(self, results):
         return results.median(self.trial, self.figure), results.median(self.against, self.figure)
 
@@ -28,6 +34,20 @@ class Ratio:
         if "round_trip" in results.runs[self.trial][0]:
             return f"pages/s; PING took {1000 * results.median(self.trial, 'round_trip'):.1f} ms"
         return "pages/s"
+
+
+class AgainstFastest(Ratio):
+    """`against` is several trials."""
+
+    @property
+    def trials(self):
+        return self.trial, *self.against
+
+    def terms(self, results):
+        return results.median(self.trial), max(map(results.median, self.against))
+
+    def remark(self, results):
+        return f"pages/s of {max(self.against, key=results.median).split('/')[1]}"
 
 
 class ShareOfLimit(Ratio):
@@ -58,6 +78,8 @@ class Growth(Ratio):
 
 
 class Cost(Ratio):
+    digits = 1
+
     def reaches(self, value, goal):
         return value <= goal
 
@@ -65,26 +87,68 @@ class Cost(Ratio):
         return "CPU seconds"
 
 
-def _against_peers(site, ours, how, goals):
+class PassCost(Cost):
+    def terms(self, results):
+        return results.median(self.trial, self.figure), results.median(self.trial, "crawl_cpu")
+
+
+class Wait(Cost):
+    digits = 3
+
+    def remark(self, results):
+        return "s"
+
+
+def _against(site, peers, *goals, ours="crawlrank", how="all defaults"):
     title = f"{MANUALS[site].title}, {how}, against"
-    return [
-        Ratio(f"{title} {peer}", f"{site}/{ours}", f"{site}/{peer}", *goals.get(peer, ()))
-        for peer in PEERS
-    ]
+    return [Ratio(f"{title} {peer}", f"{site}/{ours}", f"{site}/{peer}", *goals) for peer in peers]
 
 
-_JDK_GOALS = {"scrapy-redis": (10,), "crawlee": (3.5,), "wget": (None, 1)}
 _POLITE = ("web/crawlrank-polite", "web/crawlrank-unhindered")
 _WORKERS = ("slow-web/crawlrank-two", "slow-web/crawlrank-one")
+_SECURE = ("secure-web/crawlrank", "secure-web/released")
+_START = ("start/crawlrank", "start/released")
+_SYNC = ("jdk/crawlrank-sync", "jdk/crawlrank-sync")
 _FAR = "5 ms to Redis against none"
 _MEMORY = "large-web/crawlrank"
-ROWS = {
-    "jdk": _against_peers("jdk", "crawlrank", "all defaults", _JDK_GOALS),
-    "bare": _against_peers(
-        "jdk", "crawlrank-bare", "no storage or text", {"scrapy-redis": (14, 25)}
+USUAL_ROWS = {
+    "jdk": [*_against("jdk", ["wget"], 1, 1.5), *_against("jdk", ["wget2", "released"])],
+    "postgresql": [
+        AgainstFastest(
+            "PostgreSQL manual, all defaults, against the faster of Crawlee and crawlberg",
+            "postgresql/crawlrank",
+            ("postgresql/crawlee", "postgresql/crawlberg"),
+            1.5,
+            2,
+        ),
+        *_against("postgresql", ["wget", "wget2", "released"]),
+    ],
+    "markdown": _against(
+        "postgresql", ["crawlberg"], 1, 1.5, ours="crawlrank-markdown", how="with Markdown"
     ),
-    "one-core": _against_peers("jdk", "crawlrank-no-readers", "no reader process", {}),
-    "postgresql": _against_peers("postgresql", "crawlrank", "all defaults", {}),
+    "https": [Ratio("Polite hosts over HTTPS, real pages, against released", *_SECURE, 1.7, 2.5)],
+    "distance": [
+        Ratio(f"{_FAR}, {how}", "jdk/crawlrank-far", against, 0.95, 1)
+        for how, against in [
+            ("both through the proxy", "jdk/crawlrank-near"),
+            ("with no proxy", "jdk/crawlrank"),
+        ]
+    ],
+    "sync": [
+        PassCost(f"A job's {which} pass of 304s, against its crawl", *_SYNC, 0.5, 0.3, figure)
+        for which, figure in [("first", "cpu"), ("second", "second_cpu")]
+    ],
+    "start": [
+        Wait("`crawlrank --help`, against released", *_START, 1 / 3, figure="help"),
+        Wait("Time to the first request, against released", *_START, 2 / 3, figure="first_request"),
+    ],
+}
+_OTHER_PEERS = ["scrapy", "scrapy-redis", "scrapy-redis-tuned", "crawlee", "crawlberg"]
+ROWS = USUAL_ROWS | {
+    "jdk-peers": _against("jdk", _OTHER_PEERS),
+    "postgresql-peers": _against("postgresql", _OTHER_PEERS),
+    "bare": _against("jdk", ["wget"], ours="crawlrank-bare", how="no storage or text"),
+    "one-core": _against("jdk", ["wget"], ours="crawlrank-no-readers", how="no reader process"),
     "add-on": [
         Cost(
             f"{MANUALS[site].title}, a `CrawlSpider` on the add-on, against {peer}",
@@ -108,13 +172,6 @@ ROWS = {
         Ratio("Two workers against one, steady", *_WORKERS, 1.8, 2, "steady"),
         Ratio("Two workers against one, whole processes", *_WORKERS, 1.8, 2),
     ],
-    "distance": [
-        Ratio(f"{_FAR}, {how}", "jdk/crawlrank-far", against, 0.9, 1)
-        for how, against in [
-            ("both through the proxy", "jdk/crawlrank-near"),
-            ("with no proxy", "jdk/crawlrank"),
-        ]
-    ],
     "memory": [Growth("Worker memory after ten times the pages", _MEMORY, _MEMORY, 1.2, 1)],
     "clients": [
         Ratio(f"Crawlee on impit against {name}", "postgresql/crawlee", f"postgresql/{name}")
@@ -125,4 +182,4 @@ ROWS = {
 
 def trials_of(rows):
     ratios = [ratio for row in rows for ratio in ROWS[row]]
-    return list(dict.fromkeys(trial for ratio in ratios for trial in (ratio.trial, ratio.against)))
+    return list(dict.fromkeys(trial for ratio in ratios for trial in ratio.trials))

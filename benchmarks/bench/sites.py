@@ -10,6 +10,8 @@ from benchmarks.bench.needs import installed
 from tests.support.servers import prose, unused_port
 
 PORT = unused_port()
+# Manuals have links to 127.0.0.1, which must stay out of scope.
+_MANUAL_HOST = "127.0.0.77"
 _FIRST_HOST = IPv4Address("127.1.0.1")
 
 
@@ -23,6 +25,8 @@ class Site:
     start: str = "/index.html"
     within: str = "/"
     """How the paths to be crawled begin."""
+    certificates: Path | None = None
+    """With these it is served over HTTPS, from files that are compressed already."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +60,12 @@ def manual(name, quick):
     for file in root.rglob("*.html"):
         if (path := f"/{file.relative_to(root)}").startswith(within):
             file.read_bytes()  # Or the first crawler alone would wait for the disk.
-            pages.add("127.0.0.1" + path)
-    return Site(str(root), ["127.0.0.1"], frozenset(pages), start, within)
+            pages.add(_MANUAL_HOST + path)
+    return Site(str(root), [_MANUAL_HOST], frozenset(pages), start, within)
+
+
+def numbered_hosts(count):
+    return [str(_FIRST_HOST + number) for number in range(count)]
 
 
 @cache
@@ -65,7 +73,7 @@ def generated_web(scratch, host_count, pages_each):
     """Pages of 3 kB. Each has its own text, and links to four children and to two other hosts."""
     root, rng = scratch / f"web-{host_count}-{pages_each}", random.Random(0)
     words = prose("vocabulary", 20_000).split()
-    hosts = [str(_FIRST_HOST + number) for number in range(host_count)]
+    hosts = numbered_hosts(host_count)
     paths = ["/index.html", *(f"/{words[number]}.html" for number in range(1, pages_each))]
     for host in hosts:
         (root / host).mkdir(parents=True)

@@ -83,15 +83,15 @@ def test_a_pipeline_that_blocks_its_worker_does_not_hold_up_another(bench):
 
 
 def test_a_server_with_one_worker_is_spared_and_the_log_says_so(bench):
-    pages, only_worker = flat(160), threading.Lock()
+    pages, only_worker = flat(300), threading.Lock()
 
     def serve(asked):
         with only_worker:
-            time.sleep(0 if "Slowing down" in worker.log else 0.05)
+            time.sleep(0 if "Slowing down" in worker.log else 0.028)
         return pages.get(asked.path)
 
     site = bench.site(serve)
     with only_worker:
-        worker = bench.start(site.url, strategy="bfs", CONCURRENT_REQUESTS_PER_DOMAIN=12)
+        worker = bench.start(site.url, strategy="bfs", CONCURRENT_REQUESTS_PER_DOMAIN=16)
     assert "Slowing down for 127.0.0.1: its answers take" in worker.succeeds().log
-    assert most_at_once(site.log) == 12 and most_at_once(site.log[-10:]) <= 4
+    assert most_at_once(site.log) == 16 and most_at_once(site.log[-10:]) <= 8

@@ -17,28 +17,32 @@ async def crawl(connection, server, answers, concurrency=16):
 
 @pytest.mark.parametrize(
     "work",
-    [sections(0.02, 0.5, length=40), steady(0.6, noise=0.8), sections(0.05, 2, 2, 2, length=40)],
+    [
+        sections(0.05, 0.7, 0.2, 2, length=33, noise=0.35),
+        steady(0.6, noise=0.8),
+        sections(0.05, *[2] * 9, length=40),
+    ],
     ids=["sections", "noise", "slow for everybody"],
 )
 async def test_a_host_that_is_slow_by_itself_keeps_its_pace(connection, caplog, work):
-    await crawl(connection, server := Server(work), 130)
-    assert server.loads[-1] == 16 and sum(server.loads) > 0.75 * 16 * 130
+    await crawl(connection, server := Server(work), 260)
+    assert server.loads[-1] == 16 and sum(server.loads) > 0.75 * 16 * 260
     assert not caplog.messages
 
 
 @pytest.mark.parametrize("shares", [False, True], ids=["a queue", "a shared processor"])
 async def test_a_host_that_we_overload_gets_what_it_can_take(connection, caplog, shares):
-    await crawl(connection, server := Server(steady(0.3, noise=0.2), 4, shares), 130)
+    await crawl(connection, server := Server(steady(0.3, noise=0.2), 4, shares), 260)
     assert set(server.loads[-20:]) in ({4}, {5})
     [message] = caplog.messages
     assert message.startswith("Slowing down for 127.0.0.1: its answers take 1.")
 
 
 async def test_a_limit_goes_once_the_host_copes_again(connection, caplog):
-    driver = await crawl(connection, server := Server(steady(0.3), 1), 60, concurrency=4)
+    driver = await crawl(connection, server := Server(steady(0.3), 1), 120, concurrency=4)
     assert server.loads[-1] == 1
     server.workers = 4
-    await server.serve(driver, 140)
+    await server.serve(driver, 160)
     assert server.loads[-1] == 4 and "copes with our load again" in caplog.messages[-1]
 
 

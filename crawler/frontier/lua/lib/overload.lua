@@ -2,7 +2,9 @@
 --
 -- Slow answers alone do not tell: the crawl may have come to a slower section. So they only start a
 -- trial, whose stages have the full load and a quarter of it by turns. We are the cause if the
--- answers follow the load through all four. A host's fields:
+-- answers follow the load through all four. The first two stages are short, so that a healthy host
+-- loses little. The last two are long, so that sections which take turns do not fit them by chance.
+-- A host's fields:
 --
 --   usual, slow   how long its quick answers take; how many in a row have been slow
 --   overload      from its first trial on:
@@ -10,13 +12,15 @@
 --     is_ours     the last verdict, which stands for `left` more answers; and its `term`
 --     level       how long answers took then
 --     trial       its `stage`, the full `load`, the `low` limit, and the answers to `skip`; the
---                 `sample` of this stage, and the one `before`
+--                 `sample` of this stage, its latest `block`, and the sample `before`
 
 local notices = require('frontier.notices')
 
 local SLOW_IN_A_ROW = 3
 local STAGES = 4
-local FIRST_SAMPLE, LEAST_SAMPLE, LARGEST_SAMPLE = 8, 2, 16
+local BLOCK, LEAST_SAMPLE, LARGEST_SAMPLE = 8, 2, 16
+-- Of the long stages, in answers to each request of the full load. No one period fits both.
+local LENGTHS, LEAST_LOAD = { [3] = 2, [4] = 4 }, 12
 -- Samples are of logarithms, so that one very slow answer does not decide.
 local TELLING_DIFFERENCE = math.log(1.5)
 local STANDARD_ERRORS = 2
@@ -55,21 +59,48 @@ local function add(sample, latency)
   sample.squares = sample.squares + deviation * (value - sample.mean)
 end
 
--- Whether answers are slower at the full load than at the low one; nil if it is too soon to say.
-local function follows_load(trial)
+-- How much slower answers are at the full load than at the low one, if this stage is like `sample`.
+local function difference_in(trial, sample)
+  return (sample.mean - trial.before.mean) * (is_low(trial) and -1 or 1)
+end
+
+-- How much of the difference between its last two samples may be chance.
+local function margin_in(trial)
   local sample, before = trial.sample, trial.before
+  local variance = (sample.squares + before.squares) / (sample.size + before.size - 2)
+  return STANDARD_ERRORS * math.sqrt(variance * (1 / sample.size + 1 / before.size))
+end
+
+-- This and the next return whether the answers follow the load, or nil if it is too soon to say.
+local function begins_to_follow(trial)
+  local sample = trial.sample
   if sample.size < LEAST_SAMPLE then
     return nil
   end
-  local difference = (sample.mean - before.mean) * (is_low(trial) and -1 or 1)
-  local variance = (sample.squares + before.squares) / (sample.size + before.size - 2)
-  local margin = STANDARD_ERRORS * math.sqrt(variance * (1 / sample.size + 1 / before.size))
+  local difference, margin = difference_in(trial, sample), margin_in(trial)
   if sample.size >= LARGEST_SAMPLE then
     return difference > TELLING_DIFFERENCE
   elseif difference + margin / 2 < TELLING_DIFFERENCE then
     return false
   elseif difference - margin > TELLING_DIFFERENCE and sample.size >= 2 * LEAST_SAMPLE then
     return true
+  end
+  return nil
+end
+
+-- One block of answers that clearly does not follow is enough to say no.
+local function keeps_following(trial, latency)
+  local block = trial.block
+  add(block, latency)
+  if block.size < BLOCK then
+    return nil
+  end
+  trial.block = new_sample()
+  local standard_error = math.sqrt(block.squares / (BLOCK - 1) / BLOCK)
+  if difference_in(trial, block) + standard_error < TELLING_DIFFERENCE then
+    return false
+  elseif trial.sample.size >= LENGTHS[trial.stage] * math.max(trial.load, LEAST_LOAD) then
+    return difference_in(trial, trial.sample) > math.max(TELLING_DIFFERENCE, margin_in(trial))
   end
   return nil
 end
@@ -81,11 +112,17 @@ local function begin_trial(host)
   host.overload.trial = { stage = 1, load = 1, skip = leases_of(host), sample = new_sample() }
 end
 
+local function try_without_limit(host, state, concurrency)
+  state.limit, state.level = nil, nil
+  begin_trial(host)
+  state.trial.skip = leases_of(host) + 4 * concurrency
+end
+
 -- A stage leaves out the answers to the last one's requests, and those from while its load builds.
 local function next_stage(host, trial)
   trial.stage = trial.stage + 1
   trial.skip = leases_of(host) + (is_low(trial) and trial.low.concurrency or trial.load) - 1
-  trial.before, trial.sample = trial.sample, new_sample()
+  trial.before, trial.sample, trial.block = trial.sample, new_sample(), new_sample()
 end
 
 local function give_verdict(state, is_ours, level)
@@ -109,7 +146,7 @@ end
 local function convict(host, state, trial)
   local at_full, at_low = math.exp(trial.before.mean), math.exp(trial.sample.mean)
   -- By Little's law, so many at a time get as many answers a second with no waiting.
-  local enough = math.floor(trial.load * at_low / at_full + 0.5)
+  local enough = math.min(math.ceil(trial.load * at_low / at_full - 0.25), trial.load - 1)
   local is_news = not state.is_ours or state.limit
   state.limit = trial.low
   state.limit.concurrency = math.max(enough, trial.low.concurrency)
@@ -127,9 +164,12 @@ local function convict(host, state, trial)
   end
 end
 
-local function end_first_stage(host, state, trial)
+local function end_first_stage(host, state, trial, concurrency)
   local level = math.exp(trial.sample.mean)
-  if is_slow(level, math.max(host.usual, state.level or 0)) then
+  local is_still_slow = is_slow(level, math.max(host.usual, state.level or 0))
+  if is_still_slow and state.limit and state.level then
+    try_without_limit(host, state, concurrency) -- The limit has not kept it quick.
+  elseif is_still_slow then
     trial.low = { concurrency = math.max(math.floor(trial.load / 4), 1) }
     trial.low.pause = trial.load == 1 and math.min(level, LONGEST_PAUSE) or nil
     next_stage(host, trial)
@@ -149,12 +189,12 @@ local function note_in_trial(host, state, latency, concurrency)
   add(trial.sample, latency)
   if trial.stage == 1 then
     trial.load = math.max(trial.load, math.min(leases_of(host) + 1, concurrency))
-    if trial.sample.size == FIRST_SAMPLE then
-      end_first_stage(host, state, trial)
+    if trial.sample.size == BLOCK then
+      end_first_stage(host, state, trial, concurrency)
     end
     return
   end
-  local follows = follows_load(trial)
+  local follows = (LENGTHS[trial.stage] and keeps_following or begins_to_follow)(trial, latency)
   if follows == false then
     local at_low = math.exp((is_low(trial) and trial.sample or trial.before).mean)
     host.usual = math.sqrt(host.usual * at_low)
@@ -174,9 +214,7 @@ local function count_down(host, state, concurrency)
   end
   state.level = nil
   if state.limit then
-    state.limit = nil
-    begin_trial(host)
-    state.trial.skip = leases_of(host) + 4 * concurrency
+    try_without_limit(host, state, concurrency)
   end
 end
 

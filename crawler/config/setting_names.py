@@ -39,15 +39,19 @@ def near_miss(name: str, known: Iterable[str]) -> str | None:
     letters, found = _letters(name), []
     allowed = 2 if len(letters) >= _LETTERS_FOR_TWO_SLIPS else 1
     for other in known:
-        # As in DOWNLOAD_DELAY_2 or MY_USER_AGENT, which are no slips.
-        is_extended = re.fullmatch(rf"\w+_{re.escape(other)}|{re.escape(other)}(_\w+|\d+)", name)
-        if not is_extended and (slips := _slips(letters, _letters(other), allowed)) <= allowed:
+        slips = _slips(letters, _letters(other), allowed)
+        if slips <= allowed and not _is_extension(name, other):
             found.append((slips, other))
     return min(found)[1] if found else None
 
 
+def _is_extension(name: str, other: str) -> bool:
+    """As DOWNLOAD_DELAY_2 and MY_USER_AGENT are, which are no slips."""
+    return bool(re.fullmatch(rf"\w+_{re.escape(other)}|{re.escape(other)}(_\w+|\d+)", name))
+
+
 def _letters(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name.upper())
+    return name.upper().replace("_", "").replace("-", "").replace(" ", "")
 
 
 def _slips(one: str, other: str, most: int) -> int:

@@ -41,6 +41,8 @@ class PageState(msgspec.Struct, array_like=True):
     unread: tuple[str, int, int] | None = None
     """The file, offset and length of a version that has not been read yet, since a 304 would need
     nothing of it. Until then `substance` goes by its bytes, and `opt_outs` by its headers."""
+    head: int = 0
+    """A digest of the headers that bear on how its body is read, if they are known."""
 
     @classmethod
     def unpack(cls, packed: bytes | None) -> Self:
@@ -63,6 +65,10 @@ class PageState(msgspec.Struct, array_like=True):
         # A page that was written in the second of its fetch may change again in that second.
         if self.modified and self.modified >= (sent := int(epoch_of(date) or 2**40)):
             self.modified = sent - 1
+
+    @property
+    def has_validators(self) -> bool:
+        return bool(self.etag) or self.modified > 0
 
     def conditions(self) -> dict[str, bytes]:
         since = formatdate(self.modified, usegmt=True).encode() if self.modified > 0 else b""

@@ -143,7 +143,8 @@ class PageProcessor:
         # A spider's own callback may have more to ask; a script's request may still be under way.
         is_plain = fetched.lease.payload is None and not self._context.frontier.job.identity.render
         is_plain = is_plain and not fetched.lease.is_control  # All wait for what it shows.
-        if is_plain and fetched.response and fetched.response.status < 300:
+        status = fetched.response.status if fetched.response else None
+        if is_plain and status and (status < 300 or status == 304):
             slot.free()
 
     async def _emit(self, fetched: Fetched, item: Item | None) -> Emitted:

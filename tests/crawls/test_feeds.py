@@ -103,6 +103,9 @@ def test_a_remote_feed_outlives_a_kill_a_wrong_bucket_and_a_resume(bench):
     assert len(paths_in(objects["p.json"])) == 8
     bench.crawl(site.url, "-O", "s3://good/p.json", max_pages=20)
     assert list(objects) == ["p.json"] and paths_in(objects["p.json"]) == sorted(site.pages)
+    site.pages["/3"] = html(title="/3", text="Rewritten.")
+    bench.crawl(site.url, "-O", "s3://good/p.json", sync="true")
+    assert list(objects) == ["p.json"] and paths_in(objects["p.json"]) == ["/3"]
 
 
 def test_remote_batches_are_numbered_on_and_a_killed_workers_last_is_sent(bench):

@@ -103,7 +103,7 @@ def test_a_pass_outlives_a_kill_and_the_loss_of_redis_and_several_workers_make_o
 
     bench.redis.client.flushall()
     expected, asked = edit_all("twice"), len(site.log)
-    bench.command("sync", "--workers", 3, "-O", diff).succeeds()
+    bench.command("sync", "--workers", 2, "-O", diff).succeeds()
     assert changes_in(*bench.folder.glob("diff-*.jsonl")) == sorted(expected)
     assert Counter(site.paths[-13:]) == dict.fromkeys(pages, 1) and len(site.log) - asked <= 14
 

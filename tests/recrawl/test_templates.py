@@ -96,6 +96,15 @@ async def test_an_opt_out_is_a_change(site):
     assert not PageState.unpack(retry.value.page_state).conditions()
 
 
+async def test_the_same_bytes_are_not_read_again_unless_a_header_bears_on_them(site, monkeypatch):
+    await site.visit(0, page(0))
+    with monkeypatch.context() as patch:
+        patch.delattr("crawler.worker.steps.page_states.substance_of")
+        assert await site.visit(0, page(0), ETag="2") == ("unchanged", None)
+    assert PageState.unpack(site.states[0]).etag == b"2"
+    assert await site.visit(0, page(0), X_Robots_Tag="nofollow") == ("changed", "changed")
+
+
 async def test_a_version_whose_opt_outs_were_not_noted_is_stored_again_but_is_no_news(site):
     await site.visit(0, page(0))
     site.states[0] = replace(PageState.unpack(site.states[0]), opt_outs=None).pack()

@@ -57,7 +57,14 @@ def test_opic_keeps_its_cash_and_knows_copies_of_old_pages(bench, stored):
 
 def test_partitions_go_on_with_their_link_graph(bench, stored):
     ring = sites.ring(bench)
-    stored.resume("partitions", max_pages="none")
+    # The job never revisited, so a sync must compare with what the release has stored.
+    sync = stored.resume("partitions", sync="true")
+    checked = [site.origin + path for site in ring for path in site.paths]
+    assert sorted(checked) == sorted(url for url in stored.seen if "robots.txt" not in url)
+    assert checked and not sync.items
+    for site in ring:
+        site.log.clear()
+    commands.start(bench, BIN, "partitions", max_pages="none").succeeds()
     for site in ring:
         assert sorted(site.paths) == stored.missing(site, site.pages)
     assert sorted(stored.exported()) == [url for site in ring for url in urls(site, site.pages)]

@@ -117,7 +117,7 @@ class Enroller:
             return None
         where = line.warc, line.offset or 0, line.length or 0
         state = self._states.unread_state(url, stored, where)
-        return state if state.conditions() else None
+        return state if state.has_validators else None
 
     def _whole_state(self, catalog: Catalog, entry: Entry, url: Url, stored: Stored) -> PageState:
         line, headers = entry.line, Headers(stored.headers)
@@ -144,13 +144,13 @@ class Enroller:
 def _samples_of(catalog: Catalog) -> set[int]:
     """The pages that show each origin's template as it was, which must be known before it changes.
 
-    Twice as many as a sample has, since that takes only one page of each name.
+    More than a sample has, since that takes only one page of each name.
     """
     lowest: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
     for entry in catalog.entries(State.PAGE):
         if url := catalog.canonicalizer.parse(entry.url):
             heapq.heappush(heap := lowest[url.origin], (-sample_rank(url), entry.node))
-            if len(heap) > 2 * SAMPLE_PAGES:
+            if len(heap) > 1.5 * SAMPLE_PAGES:
                 heapq.heappop(heap)
     return {node for heap in lowest.values() if len(heap) >= LEAST_PAGES for _, node in heap}
 

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import numpy as np
 from msgspec import structs
 from scrapy.http import Headers
-from xxhash import xxh3_64_digest
+from xxhash import xxh3_64_digest, xxh32_intdigest
 
 from crawler.errors import CrawlError
 from crawler.fetch.documents import document_of
@@ -25,7 +25,7 @@ from crawler.recrawl.page_state import PageState
 from crawler.state.schedule import Schedule
 from crawler.store.bucket import BucketError
 from crawler.store.files import JobFiles
-from crawler.store.warc import milliseconds_of, timestamp_of
+from crawler.store.warc import milliseconds_of, sha1_of, timestamp_of
 from crawler.store.warc_reader import Stored, read_response
 from crawler.web.media import media_type
 from crawler.web.robots import product_token
@@ -36,6 +36,7 @@ _DIGEST_BYTES = 8
 _OF_BYTES = b"\xff"
 """In the place of a digest's edition."""
 _OF_THE_BODY = ("substance", "opt_outs", "core", "parts", "name")
+_BEARING = b"Content-Type X-Robots-Tag Link Refresh TDM-Reservation Content-Signal".split()
 _policy_named = cache(load_policy)
 
 
@@ -66,6 +67,7 @@ class PageStates:
             core=substance.core,
             parts=substance.parts,
             name=substance.name,
+            head=_head_of(headers),
         )
         state.note_validators(*_validators_in(headers))
         return state
@@ -78,6 +80,7 @@ class PageStates:
             group=group_of(url, media_type(stored.content_type), len(stored.body)),
             opt_outs=sorted(self.opt_outs_in(headers)),
             unread=where,
+            head=_head_of(headers),
         )
         state.note_validators(*_validators_in(headers))
         return state
@@ -102,6 +105,14 @@ class PageStates:
     @cached_property
     def _files(self) -> JobFiles:
         return JobFiles(self._config.crawl_dir / self._frontier.job.name)
+
+    def if_identical(self, before: PageState, body: bytes, headers: Headers) -> PageState | None:
+        """The state of a response that has the bytes of the version before, and so is not read."""
+        if before.doubted or before.head != _head_of(headers) or before.payload != sha1_of(body):
+            return None
+        state = structs.replace(before)
+        state.note_validators(*_validators_in(headers))
+        return state
 
     def is_same(
         self, state: PageState, before: PageState, document: Document, fetched_at: str
@@ -153,3 +164,7 @@ class PageStates:
 
 def _validators_in(headers: Headers) -> list[bytes]:
     return [headers.get(name) or b"" for name in ("ETag", "Last-Modified", "Date")]
+
+
+def _head_of(headers: Headers) -> int:
+    return xxh32_intdigest(b"\n".join(b",".join(headers.getlist(name)) for name in _BEARING)) or 1

@@ -32,7 +32,8 @@ class Revisits:
         lease, response = fetched.lease, fetched.response
         if not response or response.status == 304:
             return fetched
-        if not (before := PageState.unpack(lease.page_state)).unread:
+        before = PageState.unpack(lease.page_state)
+        if not before.unread or self._if_identical(before, fetched):
             return fetched
         before = await self._states.read(lease.url, before)
         return replace(fetched, lease=replace(lease, page_state=before.pack()))
@@ -47,16 +48,19 @@ class Revisits:
         if lease.page_state is None and (is_second_visit or not self._frontier.job.recrawl.policy):
             return PageVersion(is_second_visit=is_second_visit)
         before = PageState.unpack(lease.page_state)
-        if response.status == 304 and before.conditions():
+        is_rendered = rendering.html or rendering.failure
+        if response.status == 304 and before.has_validators:
             if not self._states.opt_outs_in(response.headers) <= set(before.opt_outs or ()):
                 # The next try asks for the whole page, so that it is stored with them.
                 raise Retry(page_state=replace(before, etag=b"", modified=0).pack())
             state, change = before, Change.UNCHANGED
+        elif not is_rendered and (same := self._if_identical(before, fetched)):
+            state, change = same, Change.UNCHANGED
         else:
             state = self._states.state_of(document, response.status, response.headers, fetched.at)
             change = await self._change_from(before, state, document, fetched)
         # A shell's 304 says nothing of its content, and a doubt needs the page to settle it.
-        if rendering.html or rendering.failure or state.doubted:
+        if is_rendered or state.doubted:
             state.note_validators(b"", b"", b"")
         if change is Change.UNCHANGED:
             state.stored_at, state.payload = before.stored_at, before.payload
@@ -117,6 +121,12 @@ class Revisits:
             await self._schedule.count_change(item["change"])
         return PageVersion(Change.GONE), item
 
+    def _if_identical(self, before: PageState, fetched: Fetched) -> PageState | None:
+        response, capture = fetched.response, fetched.capture
+        if not (response and capture and response.status == 200):
+            return None
+        return self._states.if_identical(before, capture.body, response.headers)
+
     async def _change_from(
         self, before: PageState, state: PageState, document: Document, fetched: Fetched
     ) -> Change:
@@ -124,11 +134,8 @@ class Revisits:
         of_site = await note_parts(self._frontier, fetched.lease.url, state)
         if not before.substance:
             return Change.NEW
-        if before.unread:  # Its record is on another machine.
-            is_same = fetched.capture and sha1_of(fetched.capture.body) == before.payload
-            declared = fetched.response and self._states.opt_outs_in(fetched.response.headers)
-            is_same = is_same and declared == set(before.opt_outs or ())
-            return Change.UNCHANGED if is_same else Change.CHANGED
+        if before.unread:  # Its record is on another machine, and its bytes differ.
+            return Change.CHANGED
         has_other_opt_outs = (before.opt_outs or []) != (state.opt_outs or [])
         if has_other_opt_outs and before.opt_outs is not None:
             return Change.CHANGED

@@ -135,6 +135,8 @@ class Joiner:
             job = await self._runs.first(job, plan.fresh)
         if job.limits.until_dry and not job.learns_groups:
             raise CrawlError(f"until_dry is for the strategy content, not {job.identity.strategy}.")
+        if stored and running and plan.sync != bool(stored.sync):  # The two kinds do not mix.
+            running = await self._runs.has_living_workers(stored)
         if plan.sync:
             is_latecomer = bool(stored and stored.sync and await self._runs.overlaps(stored))
             job = with_sync(job, running, is_latecomer, self._config.store)

@@ -18,8 +18,6 @@ from crawler.recrawl import POLICIES
 from crawler.store.warc import timestamp
 from crawler.strategies import Merge
 
-_KILLED = "a killed one counts until its LEASE_SECONDS are over"
-
 
 def with_recrawl(job: Job, plan: Plan, is_running: bool, stores_pages: bool) -> Job:
     """What is left out stays as it was; but a run that names a policy is one pass only if asked."""
@@ -50,7 +48,7 @@ def with_sync(job: Job, is_running: bool, is_latecomer: bool, stores_pages: bool
     if is_running and not last:
         raise CrawlError(
             f"Job {job.name} has workers that are not syncing it, and would take changes for their "
-            f"own feeds. Let them finish, or stop them; {_KILLED}."
+            "own feeds. Let them finish, or stop them."
         )
     if last and job.is_rebuilding and last.state != "done":
         last = replace(last, knows_its_feeds=False)
@@ -94,7 +92,7 @@ def _without_sync(job: Job, is_running: bool) -> Job:
             f"kind of worker. To finish it: crawlrank sync --job {job.name}"
         )
     if is_running:
-        raise CrawlError(f"The workers of a sync have yet to leave job {job.name}; {_KILLED}.")
+        raise CrawlError(f"The workers of a sync have yet to leave job {job.name}. Try again.")
     return replace(job, recrawl=replace(job.sync.usual, run=job.recrawl.run), sync=None)
 
 

@@ -67,6 +67,15 @@ class Runs:
             await asyncio.sleep(0.1)
         return True
 
+    async def has_living_workers(self, job: Job) -> bool:
+        """Waits for a heartbeat, since a killed one stays on the roster as long as its leases."""
+        began = time.monotonic()
+        while ages := [member["seconds_ago"] for member in await self._roster(job).members()]:
+            if min(ages) < time.monotonic() - began or min(ages) > SIGN_OF_LIFE_SECONDS:
+                return bool(min(ages) <= SIGN_OF_LIFE_SECONDS)
+            await asyncio.sleep(0.1)
+        return False
+
     async def continued(self, stored: Job, job: Job, recurs: bool) -> Job:
         """`job` is `stored` with our changes, and has no workers. Begins a run if one is due."""
         if not (stored.ready and (recurs or job.run.is_fresh)) or await self.overlaps(stored):

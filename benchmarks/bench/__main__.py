@@ -6,13 +6,12 @@ Linux only. A trial that is run again replaces its earlier results; the others s
 """
 
 import argparse
-import signal
 import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.bench.needs import BenchError
+from benchmarks.bench.needs import BenchError, exit_on_signals
 from benchmarks.bench.report import draw_chart, ratio_table, trial_table
 from benchmarks.bench.results import Results
 from benchmarks.bench.rows import ROWS, USUAL_ROWS, trials_of
@@ -109,8 +108,7 @@ def main():
 
 
 if __name__ == "__main__":
-    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    exit_on_signals()
     try:
         main()
     except BenchError as error:

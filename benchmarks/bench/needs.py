@@ -1,12 +1,20 @@
-"""What must be installed, and the error that ends a benchmark."""
+"""What must be installed, and what ends a benchmark."""
 
 import os
 import shutil
+import signal
+import sys
 from pathlib import Path
 
 
 class BenchError(Exception):
     pass
+
+
+def exit_on_signals():
+    """So that the servers are stopped."""
+    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
 
 
 def installed(path, package):

@@ -6,7 +6,6 @@ import resource
 from collections import defaultdict
 
 from benchmarks.bench.needs import BenchError, installed, program
-from benchmarks.bench.sites import PORT
 from tests.support.servers import wait_until
 
 _CONFIGURATION = """
@@ -38,13 +37,13 @@ def _allow_many_files():
 
 def _servers(site, locations):
     if not site.certificates:
-        listen = "\n".join(f"listen {host}:{PORT};" for host in site.hosts)
+        listen = "\n".join(f"listen {host}:{site.port};" for host in site.hosts)
         return f"server {{ {listen} {locations} }}"
     lines = ["gzip_static always; ssl_protocols TLSv1.2 TLSv1.3;"]
     for host in site.hosts:
         file = site.certificates / f"{host}.pem"
         secure = f'ssl_certificate "{file}"; ssl_certificate_key "{file}";'
-        lines.append(f"server {{ listen {host}:{PORT} ssl; {secure} {locations} }}")
+        lines.append(f"server {{ listen {host}:{site.port} ssl; {secure} {locations} }}")
     return "\n".join(lines)
 
 
@@ -52,8 +51,8 @@ class Nginx:
     def __init__(self, bench, site, latency=0):
         self.site, self._log = site, bench.folder / "access.log"
         scheme = "https" if site.certificates else "http"
-        self.seeds = [f"{scheme}://{host}:{PORT}{site.start}" for host in site.hosts]
-        self.prefix = f"{scheme}://{site.hosts[0]}:{PORT}{site.within}"
+        self.seeds = [f"{scheme}://{host}:{site.port}{site.start}" for host in site.hosts]
+        self.prefix = f"{scheme}://{site.hosts[0]}:{site.port}{site.within}"
         slow = f"location / {{ echo_sleep {latency}; echo_exec @file; }} location @file {{}}"
         configuration = _CONFIGURATION.format(
             modules=f"load_module {echo_module()};" if latency else "",

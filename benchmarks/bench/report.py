@@ -20,7 +20,7 @@ _BARS = {
 }
 
 
-def _table(head, lines):
+def markdown_table(head, lines):
     return "\n".join(f"| {' | '.join(line)} |" for line in (head, ["---"] * len(head), *lines))
 
 
@@ -38,7 +38,7 @@ def ratio_table(results):
             medians = f"{above:,.{digits}f} against {below:,.{digits}f} {ratio.remark(results)}"
             steal = max(max(results.values(trial, "steal")) for trial in ratio.trials)
             lines.append([ratio.title, f"{above / below:.2f}", *goals, medians, f"{steal:.0%}"])
-    return _table(["Measure", "Ratio", "Must", "Aim", "Medians", "Most steal"], lines)
+    return markdown_table(["Measure", "Ratio", "Must", "Aim", "Medians", "Most steal"], lines)
 
 
 def trial_table(results):
@@ -51,7 +51,7 @@ def trial_table(results):
         steal = ", ".join(f"{share:.0%}" for share in results.values(trial, "steal"))
         lines.append([trial, str(len(rates)), *times, *counts, spread, steal])
     head = ["Trial", "Runs", "Seconds", "CPU", "Pages", "Requests", "Pages/s", "Range", "Steal"]
-    return _table(head, lines)
+    return markdown_table(head, lines)
 
 
 def draw_chart(results, path):

@@ -27,6 +27,7 @@ class Site:
     """How the paths to be crawled begin."""
     certificates: Path | None = None
     """With these it is served over HTTPS, from files that are compressed already."""
+    port: int = PORT
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,5 @@
 """A trial is one crawl, named SITE/CRAWLER. It gets a new Redis and nginx, and returns figures."""
 
-import os
-import re
-import resource
 import statistics
 import time
 from dataclasses import dataclass
@@ -15,6 +12,7 @@ from benchmarks.bench.needs import BenchError, program
 from benchmarks.bench.nginx import Nginx, echo_module
 from benchmarks.bench.secure_web import secure_web
 from benchmarks.bench.sites import MANUALS, generated_web, manual
+from benchmarks.bench.usage import cpu_seconds, megabytes, stolen_seconds
 
 LATENCY, ROUND_TRIP = 0.1, 0.005
 STRATEGIES = ("bfs", "dfs", "best-first", "opic", "pagerank")
@@ -33,30 +31,18 @@ class Setting:
         return make(self.scratch, hosts // 40 if self.quick else hosts, pages_each)
 
 
-def _cpu_seconds(bench):
-    """Of Redis, and of the processes that have ended, with their children. Not of nginx."""
-    ended, redis = resource.getrusage(resource.RUSAGE_CHILDREN), bench.redis.client.info("cpu")
-    return ended.ru_utime + ended.ru_stime + sum(v for k, v in redis.items() if "thread" not in k)
-
-
-def _stolen_seconds():
-    """For how long the host of a virtual machine has kept its average core waiting."""
-    ticks = int(Path("/proc/stat").read_text().split()[8])
-    return ticks / os.sysconf("SC_CLK_TCK") / os.cpu_count()
-
-
 def _measure(bench, server, start, watch=lambda workers: None, status="200"):
     server.forget()
-    time_of_day, stolen_before = time.time(), _stolen_seconds()
-    started, cpu_before = time.monotonic(), _cpu_seconds(bench)
+    time_of_day, stolen_before = time.time(), stolen_seconds()
+    started, cpu_before = time.monotonic(), cpu_seconds(bench)
     workers = start()
     while any(worker.popen.poll() is None for worker in workers):
         if time.monotonic() - started > _LONGEST_SECONDS:
             raise BenchError(f"The crawl did not end within {_LONGEST_SECONDS} s.")
         watch(workers)
         time.sleep(0.01)
-    seconds, cpu = time.monotonic() - started, _cpu_seconds(bench) - cpu_before
-    steal = (_stolen_seconds() - stolen_before) / seconds
+    seconds, cpu = time.monotonic() - started, cpu_seconds(bench) - cpu_before
+    steal = (stolen_seconds() - stolen_before) / seconds
     for worker in workers:
         is_wget = Path(worker.popen.args[0]).name.startswith("wget")
         if worker.popen.returncode not in (0, _WGET_SAW_A_BROKEN_LINK if is_wget else 0):
@@ -125,14 +111,6 @@ def on_web(size, bench, setting, latency=0, workers=1, watch=lambda workers: Non
     return figures | {"hosts": len(server.seeds)}
 
 
-def _megabytes(pid):
-    """Resident, in a process and those that it started."""
-    tasks = Path(f"/proc/{pid}/task")
-    children = [child for file in tasks.glob("*/children") for child in file.read_text().split()]
-    resident = re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return (int(resident[1]) / 1024 if resident else 0) + sum(map(_megabytes, children))
-
-
 def memory(bench, setting):
     """The web is a little larger than the last mark, so the worker is still at work there."""
     marks = {"early": 500, "late": 5000} if setting.quick else {"early": 20_000, "late": 200_000}
@@ -144,7 +122,7 @@ def memory(bench, setting):
         pages += log.read().count(b".html\n")
         for name, mark in marks.items():
             if pages >= mark and name not in found:
-                found[name] = _megabytes(workers[0].popen.pid)
+                found[name] = megabytes(workers[0].popen.pid)
 
     with log_file.open("rb") as log:
         return on_web((2000, 105), bench, setting, watch=watch, DOWNLOAD_DELAY=0) | found

@@ -17,9 +17,9 @@ class Dashboard:
         )
         self.link, self.port, self.token = found[0], int(found[1]), found[2]
 
-    def ask(self, path, fields=None, **headers):
+    def ask(self, path, fields=None, seconds=90, **headers):
         """The status, and the body. With `fields`, it is a POST."""
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=90)
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=seconds)
         headers = {"Authorization": f"Bearer {self.token}"} | headers
         body = None if fields is None else json.dumps(fields)
         connection.request("GET" if fields is None else "POST", path, body, headers)

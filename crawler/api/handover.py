@@ -82,7 +82,7 @@ class Handover(Recipient):
                 receipt.set_result(None)
         if not receipts:
             asyncio.get_running_loop().remove_reader(self._line.fileno())
-            self._stopping = asyncio.create_task(scheduler.stop_at_once("left"))
+            self._stopping = asyncio.create_task(scheduler.stop_at_once())
 
     def _close(self) -> None:
         """A receipt that cannot be sent tells the caller that the unread pages have gone back."""

@@ -13,7 +13,7 @@ from crawler.config.arguments import ARGUMENTS, GROUPS, Group, for_scrapy
 from crawler.config.kinds import FILE
 from crawler.errors import CrawlError
 
-_NAMING_NO_JOB = {"fresh", *(each.name for each in GROUPS[Group.LIMITS])}
+_NAMING_NO_JOB = {"fresh", *(each.name for each in GROUPS[Group.LIMITS] + GROUPS[Group.RECRAWL])}
 
 
 class Arguments(TypedDict, total=False):

@@ -77,10 +77,12 @@ class Scheduler(BaseScheduler):
         """Once it has joined its job."""
         return self._run
 
-    async def stop_at_once(self, reason: str) -> None:
-        """The pages that are under way get no grace, and are released."""
+    async def stop_at_once(self) -> None:
+        """The pages that are under way are released. Only pipelines' batches get their grace."""
         await self._has_started.wait()
-        self._shutdown.stop_at_once(reason)
+        self._shutdown.stop("stopped")
+        if self._run:
+            self._run.worker.cancel_tasks()
 
     def open(self, spider: Spider) -> Deferred[None]:
         # By then the engine has let go of its scheduler.

@@ -33,16 +33,13 @@ class Shutdown:
             self._is_asked.set()
             self._engine.close(reason)
 
-    def stop_at_once(self, reason: str) -> None:
-        self._is_hurried.set()
-        self.stop(reason)
-
     def fail(self, error: BaseException) -> None:
         """Stop at once, and exit non-zero with the first error's message."""
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         self.error = self.error or error
-        self.stop_at_once("error")
+        self._is_hurried.set()
+        self.stop("error")
 
     async def wait_until_begun(self) -> None:
         while not self.has_begun:

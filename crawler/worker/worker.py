@@ -108,6 +108,10 @@ class Worker:
     def abandon(self) -> None:
         """Releases all that has not finished."""
         self._buffered.abandon()
+        self.cancel_tasks()
+
+    def cancel_tasks(self) -> None:
+        """Releases the pages that are under way, but not those that only wait for a batch."""
         for slot in self._held.difference(self._finished, self._unsynced.waiting):
             if task := self._running.get(slot):
                 task.cancel()

@@ -14,7 +14,7 @@ import pytest
 import crawler
 from tests.stored import commands, sites, snapshots
 from tests.support.bench import wait_for_renewal
-from tests.support.callers import Censor, processes_in
+from tests.support.callers import Censor, SlowBatches, processes_in
 from tests.support.servers import branching, flat, html, prose, text, wait_until
 
 
@@ -25,9 +25,9 @@ async def test_loops_that_are_left_go_on_and_a_finished_job_gives_its_pages_agai
     seed = site.url.replace("//", "//ann:hunter2@")
     settings = {"REDIS_URL": here.redis.url, "LEASE_SECONDS": 2}
 
-    def call(**more):
-        given = {"max_pages": 20, "delay": 0, "extract": here.folder / "rules.toml"} | more
-        return crawler.crawl(seed, settings=settings, **given)
+    def call(max_pages=20, **more):
+        given = {"max_pages": max_pages, "delay": 0, "extract": here.folder / "rules.toml"}
+        return crawler.crawl(seed, settings=settings | more, **given)
 
     got = []
     for page in call():  # In a running event loop.
@@ -48,7 +48,8 @@ async def test_loops_that_are_left_go_on_and_a_finished_job_gives_its_pages_agai
                 raise ZeroDivisionError(unhandled := got.pop().url)
     assert processes_in(here.folder) == [] and not pages.has_finished
 
-    async for page in (pages := call()):
+    # The pages that it has had must be done, though their rows wait in a batch when it stops.
+    async for page in (pages := call(ITEM_PIPELINES={SlowBatches: 1})):
         got.append(page)
         if len(got) == 12:
             break

@@ -1,10 +1,13 @@
 """For tests that call `crawler.crawl`."""
 
+import asyncio
 import contextlib
 import os
 
 import psutil
 from scrapy.exceptions import DropItem
+
+from crawler.pipelines import Batch
 
 
 def processes_in(folder):
@@ -17,6 +20,22 @@ def processes_in(folder):
             if is_ours and process.pid != os.getpid() and process.cwd().startswith(str(folder)):
                 found.append(line)
     return found
+
+
+class SlowBatches:
+    def __init__(self, crawler):
+        self.batch = Batch(crawler, self.write, seconds=600)
+
+    @classmethod
+    def from_crawler(cls, crawler):
+        return cls(crawler)
+
+    async def write(self, rows):
+        await asyncio.sleep(0.1)
+
+    async def process_item(self, item):
+        await self.batch.add(item)
+        return item
 
 
 class Censor:

@@ -7,6 +7,7 @@ import re
 import secrets
 
 from crawler.cli import SettingsCommand
+from crawler.commands import export
 from crawler.config import values
 from crawler.errors import CrawlError
 
@@ -38,6 +39,7 @@ class Command(SettingsCommand):
         )
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.dashboard.downloads import ExportKind
         from crawler.dashboard.guarding import Guard
         from crawler.dashboard.server import serve
 
@@ -55,4 +57,9 @@ class Command(SettingsCommand):
             print(f"Until Ctrl-C, open http://{place}:{port}/?token={shown}", flush=True)
 
         guard = Guard(token, [name.lower() for name in (opts.host, *opts.allow_host)])
-        asyncio.run(serve(self.settings, self.given_settings(opts), guard, address, announce))
+        exports = {}
+        for name, kind in export.KINDS.items():
+            endings = {form: each.split()[0] for form, each in kind.formats.items()}
+            exports[name] = ExportKind(kind.summary, endings, kind.options, kind.is_folder)
+        given = self.given_settings(opts)
+        asyncio.run(serve(self.settings, given, exports, guard, address, announce))

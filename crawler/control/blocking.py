@@ -19,9 +19,9 @@ _SCHEME = re.compile(r"^(?:https?|\*)://", re.I)
 _LOOKS_LIKE_A_URL = re.compile(r"(?:https?://)?[\w.:\[\]-]+(?:[/?][^*${}]*)?", re.I)
 _IPV6_HOST = re.compile(r"^(?:\w+://)?\[[\da-f:.]*:[\da-f:.]*\]", re.I)
 # Not those that URLs have too, as in /wiki/Mercury_(planet) and ?tag[]=1&filter[year]=2.
-_SURE_SIGNS_OF_A_REGEX = re.compile(r"[\\^|]|\{\d+,?\d*\}|\(\?|\)[?+]|(?<!\[)\](?![=\[])")
+_SURE_SIGNS_OF_A_REGEX = re.compile(r"[\\^|]|\(\?|\)[?+]|(?<!\[)\](?![=\[])")
 # As in /a/.*/b, /pages?/ and .jpe?g$. A star that follows no dot outweighs these.
-_LIKELY_SIGNS_OF_A_REGEX = re.compile(r"\.[*+]|\w\?[^=]*[/$]")
+_LIKELY_SIGNS_OF_A_REGEX = re.compile(r"\.[*+]|\{\d+,?\d*\}|\w\?[^=]*[/$]")
 _WILDCARD_STAR = re.compile(r"(?<!\.)\*")
 _READS_THE_SAME_EITHER_WAY = re.compile(r"/[\w/-]*", re.ASCII)
 

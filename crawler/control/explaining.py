@@ -7,10 +7,12 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from crawler.control.status import brief_status
 from crawler.control.steering import keys_of, read_url
 from crawler.frontier import views
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.messages import UrlState
+from crawler.frontier.job import Job
+from crawler.frontier.messages import Ending, UrlState
 from crawler.jobs.scope import CrawlScope
 from crawler.results.catalog import Catalog, open_catalog
 from crawler.results.entries import EMBEDDED, Entry, State
@@ -46,7 +48,8 @@ async def explain(frontier: Frontier, facts: dict[str, Any]) -> dict[str, Any]:
         state = _STATES[view.state]
         stored_reason = facts.get("reason") if state == facts["state"] else None
         blocks = (f"blocked: {each}" for each in frontier.job.blocks if each.covers(url))
-        reason = next(blocks, None) or view.reason or _why_it_waits(frontier, view) or stored_reason
+        reason = next(blocks, None) or view.reason or await _why_it_waits(frontier, view)
+        reason = reason or stored_reason
         if view.group:
             facts = facts | {"group": asdict(view.group)}
         return facts | {"state": state, "reason": reason, "score": view.score, "depth": view.depth}
@@ -58,6 +61,20 @@ async def explain(frontier: Frontier, facts: dict[str, Any]) -> dict[str, Any]:
     rule = await _rule_against(frontier, url)
     unlinked = "no stored page links to it"
     return facts | {"reason": f"{unlinked}, and {rule} would drop it" if rule else unlinked}
+
+
+def standstill(job: Job, status: dict[str, Any]) -> str | None:
+    """Why none of the job's waiting URLs is being fetched, if that is so."""
+    ending, budget = status["ending"], job.limits.max_pages
+    if ending == Ending.COMPLETE:
+        return None
+    if ending == Ending.MAX_PAGES and budget is not None:
+        return f"the job's budget of {budget:,} page{'s' * (budget > 1)} is spent"
+    if ending:
+        return f"the job has reached its {ending}"
+    if job.paused:
+        return "the job is paused"
+    return None if status["workers"] else "the job has no worker"
 
 
 def _referrers(catalog: Catalog, node: int, most: int) -> dict[str, Any]:
@@ -93,20 +110,27 @@ def _fate(catalog: Catalog, entry: Entry) -> dict[str, Any]:
     return facts | {"noindex": line.noindex, "off_topic": line.off_topic}
 
 
-def _why_it_waits(frontier: Frontier, view: views.UrlView) -> str | None:
+async def _why_it_waits(frontier: Frontier, view: views.UrlView) -> str | None:
     least = frontier.job.limits.min_score
     if view.state is UrlState.HELD:
         return "it is deeper than max_depth"
+    if view.state not in (UrlState.QUEUED, UrlState.LATER):
+        return None
+    if view.state is UrlState.QUEUED and least is not None and view.score < least:
+        return "its score is below min_score"
+    status = await brief_status(frontier)
+    if not (reason := standstill(frontier.job, status)):
+        return _place_of(view)
+    return reason if status["ending"] else f"{_place_of(view)}, and {reason}"
+
+
+def _place_of(view: views.UrlView) -> str:
     if view.state is UrlState.LATER:
         return (
             "to be tried again"
             if view.tries
             else "for its host to answer, or for its download slot"
         )
-    if view.state is not UrlState.QUEUED:
-        return None
-    if least is not None and view.score < least:
-        return "its score is below min_score"
     if view.group:
         return f"behind {view.ahead:,} of its group's URLs" if view.ahead else "next in its group"
     return f"behind {view.ahead:,} of its host's URLs" if view.ahead else "next on its host"

@@ -67,4 +67,5 @@ def core_of_graph(folder: Path, size: int) -> dict[str, Any]:
             for link in catalog.links_of(node)
             if not link.rule and (end := catalog.destination(link.target)) in places and end != node
         }
-        return {"total": catalog.count(State.PAGE), "pages": pages, "links": sorted(links)}
+        counts = {state.name.lower(): catalog.count(state) for state in State}
+        return {"total": counts["page"], "counts": counts, "pages": pages, "links": sorted(links)}

@@ -5,15 +5,18 @@ ours, and a topic is only words.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from crawler.config import values
 from crawler.config.plan import ARGUMENTS
 from crawler.errors import CrawlError
+from crawler.frontier.frontier import Frontier
+from crawler.redis_io.connection import RedisAway
 from crawler.strategies import BUILT_IN, strategy_class
 from crawler.topics.terms import terms_of
+from crawler.web.blocks import Block
 from crawler.web.seeds import parse_seed
 from crawler.web.urls import Url
 
@@ -84,6 +87,19 @@ def read_new_job(form: Form) -> NewJob:
 
 def read_workers(form: Form) -> int:
     return form.optional("workers", values.whole(1, MOST_WORKERS)) or 1
+
+
+async def read_block(
+    form: Form, frontier: Frontier, reader: Callable[[Frontier, str, bool], Awaitable[Block]]
+) -> Block:
+    what, is_pattern = form.required("what", str), form.optional("pattern", values.flag)
+    form.check()
+    try:
+        return await reader(frontier, what, bool(is_pattern))
+    except RedisAway:
+        raise
+    except CrawlError as error:
+        raise Mistakes({"what": str(error)}) from None
 
 
 def seed_urls(text: str) -> list[Url]:

@@ -21,6 +21,8 @@ HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+# The address of a download has a secret of its own.
+_NEED_NO_TOKEN = ("/static/", "/downloads/")
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Guard:
         given = request.headers.get("Authorization", "").removeprefix("Bearer ")
         given = given or request.query.get("token", "")
         is_right = hmac.compare_digest(given.encode(errors="replace"), self.token.encode())
-        if not (is_right or request.path.startswith("/static/")):
+        if not (is_right or request.path.startswith(_NEED_NO_TOKEN)):
             return 401, "The token is missing or wrong. Open the link that the dashboard printed."
         return None
 

@@ -4,14 +4,17 @@ import asyncio
 import contextlib
 import re
 import tempfile
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-from crawler.config.plan import read_arguments
+from crawler.config.plan import FOR_ANY_SPIDER, read_arguments
+from crawler.config.settings import settings_of
 from crawler.console.display import WORKER_NUMBER
 from crawler.console.listening import Listener
 from crawler.dashboard.forms import Mistakes, NewJob
 from crawler.errors import CrawlError
+from crawler.frontier.job import Job
 from crawler.frontier.jobs import Jobs
 from crawler.jobs.finding import name_for
 from crawler.processes import python_environment, scrapy_command
@@ -19,6 +22,10 @@ from crawler.web.seeds import write_seeds
 
 START_SECONDS = 60
 MOST_TEAMS = 16
+# These shape a new job. They would change one that a worker joins, or be refused by it.
+_FOR_NEW_JOBS = {"FRONTIER_PARTITIONS", "HOST_AFFINITY", "HOST_PINS"}
+_FOR_NEW_JOBS |= {"AUTOTHROTTLE_ENABLED", "DOWNLOAD_SLOTS"}
+_FOR_NEW_JOBS |= {f"CRAWL_{name.upper()}" for name in FOR_ANY_SPIDER}
 
 
 class Launcher:
@@ -26,9 +33,10 @@ class Launcher:
         """`settings` are those that the dashboard was given."""
         self.problems: dict[str, str] = {}
         """By job, why its workers last failed."""
-        self._settings = {**settings, WORKER_NUMBER: 1}
+        self._settings = dict(settings)
         self._scratch = tempfile.TemporaryDirectory(prefix="crawlrank-")
         self._teams: dict[asyncio.subprocess.Process, asyncio.Task[None]] = {}
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def start_job(self, new: NewJob, jobs: Jobs) -> str:
         # A job is named after its file of seeds.
@@ -40,10 +48,21 @@ class Launcher:
         if await jobs.get(name):
             raise Mistakes({"job": f"There is a job {name} already. Give this one another name."})
         settings = {} if new.delay is None else {"DOWNLOAD_DELAY": f"{new.delay:f}"}
-        await self.start_workers(name, new.workers, arguments, settings)
+        await self._start_workers(name, new.workers, arguments, self._settings | settings)
         return name
 
-    async def start_workers(
+    async def resume_job(self, job: Job, count: int) -> None:
+        """The job keeps its own politeness, whatever the dashboard or the project would set."""
+        if (spider := job.identity.spider) != "generic":
+            raise CrawlError(f"This job is the spider {spider}'s. Start it from its own project.")
+        given = {name: each for name, each in self._settings.items() if name not in _FOR_NEW_JOBS}
+        await self._start_workers(job.name, count, {}, given | settings_of(job))
+
+    def turn_of(self, job: Job) -> asyncio.Lock:
+        """To hold from seeing that it has no worker until it has one, so that it gets only one."""
+        return self._turns[job.id]
+
+    async def _start_workers(
         self, job: str, count: int, arguments: Mapping[str, str], settings: Mapping[str, str]
     ) -> None:
         """Returns once they have begun, or have found nothing to do."""
@@ -51,7 +70,7 @@ class Launcher:
             raise CrawlError(f"The dashboard runs {MOST_TEAMS} crawls already. Stop one first.")
         words, arguments = ["workers", str(count), "generic"], {**arguments, "job": job}
         process = await asyncio.create_subprocess_exec(
-            *scrapy_command(words, arguments, {**self._settings, **settings}),
+            *scrapy_command(words, arguments, {**settings, WORKER_NUMBER: 1}),
             env=python_environment(),
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.DEVNULL,

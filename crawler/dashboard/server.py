@@ -7,6 +7,7 @@ import signal
 from collections.abc import Callable, Mapping
 from importlib.resources import files
 from typing import Any
+from urllib.parse import quote
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -14,8 +15,11 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 
-from crawler.control.connecting import NoSuchJob, redis_of
-from crawler.dashboard.api import ACTIONS, READS, Api
+from crawler.control.connecting import NoSuchJob, open_job, redis_of
+from crawler.dashboard.actions import ACTIONS, JobActions
+from crawler.dashboard.api import READS, Api, JobApi
+from crawler.dashboard.choices import usual_delay
+from crawler.dashboard.downloads import Downloads, ExportKind
 from crawler.dashboard.forms import Form, Mistakes
 from crawler.dashboard.guarding import HEADERS, Guard
 from crawler.dashboard.launching import Launcher
@@ -33,11 +37,13 @@ _STATUS_OF = {NoSuchJob: 404, RedisAway: 503, Mistakes: 422}
 async def serve(
     settings: BaseSettings,
     given: Mapping[str, str],
+    exports: Mapping[str, ExportKind],
     guard: Guard,
     address: tuple[str, int],
     announce: Callable[[int], None],
 ) -> None:
     """Until a signal. `given` are the settings of the command line."""
+    delay = usual_delay(settings)
     stopping, launcher = asyncio.Event(), Launcher(given)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
@@ -45,7 +51,9 @@ async def serve(
         connection = await stack.enter_async_context(redis_of(settings, 0, ANSWER_SECONDS))
         stack.push_async_callback(launcher.close)
         resolver = load_object(settings["HOST_RESOLVER"])()
-        api = Api(connection, storage_for(settings), launcher, resolver)
+        downloads = Downloads(exports, storage := storage_for(settings))
+        stack.push_async_callback(downloads.close)
+        api = Api(connection, storage, launcher, downloads, resolver, delay)
         runner = web.AppRunner(application(api, guard), access_log=None, shutdown_timeout=0.5)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
@@ -66,12 +74,17 @@ def application(api: Api, guard: Guard) -> web.Application:
         response: web.StreamResponse
         try:
             objection = guard.objection_to(request)
-            response = _error(*objection) if objection else await handler(request)
+            if objection and objection[0] == 401 and request.path == "/":
+                # The page holds no secret, and asks for the new link.
+                response = await file(request)
+                response.set_status(401)
+            else:
+                response = _error(request, *objection) if objection else await handler(request)
         except web.HTTPException as error:
-            response = _error(error.status, error.text or error.reason)
+            response = _error(request, error.status, error.text or error.reason)
         except (CrawlError, OSError) as error:
             fields = error.fields if isinstance(error, Mistakes) else {}
-            response = _error(_STATUS_OF.get(type(error), 409), str(error), fields=fields)
+            response = _error(request, _STATUS_OF.get(type(error), 409), str(error), fields=fields)
         response.headers.update(HEADERS)
         return response
 
@@ -83,12 +96,23 @@ def application(api: Api, guard: Guard) -> web.Application:
     async def jobs(request: web.Request) -> web.Response:
         if request.method == "POST":
             return web.json_response(await api.start(await _form_of(request)), status=201)
-        return web.json_response(await api.jobs())
+        return web.json_response(await api.jobs(await _form_of(request)))
 
     async def job(request: web.Request) -> web.Response:
-        form, own = await _form_of(request), await api.job(request.match_info["job"])
-        data = await getattr(own, request.match_info.get("part", "live"))(form)
-        return web.json_response(await own.status() | data if request.method == "POST" else data)
+        form, part = await _form_of(request), request.match_info.get("part", "live")
+        frontier = await open_job(api.connection, request.match_info["job"])
+        if request.method == "POST":
+            return web.json_response(await JobActions(api, frontier).perform(part, form))
+        return web.json_response(await getattr(JobApi(api, frontier), part)(form))
+
+    async def download(request: web.Request) -> web.FileResponse:
+        if not (found := api.downloads.find(request.match_info["secret"])) or not found.file:
+            raise web.HTTPNotFound(text="There is no such download now. Export it again.")
+        headers = {
+            "Content-Type": "application/octet-stream",
+            "Content-Disposition": f"attachment; filename*=UTF-8''{quote(found.name)}",
+        }
+        return web.FileResponse(found.file, headers=headers)
 
     async def metrics(request: web.Request) -> web.Response:
         statuses = None
@@ -101,6 +125,7 @@ def application(api: Api, guard: Guard) -> web.Application:
     app.add_routes(
         [
             *(web.get(path, file) for path in ("/", "/static/{name}")),
+            web.get("/downloads/{secret}", download),
             web.get("/metrics", metrics),
             *(method("/api/jobs", jobs) for method in (web.get, web.post)),
             web.get("/api/jobs/{job}", job),
@@ -123,5 +148,7 @@ async def _form_of(request: web.Request) -> Form:
     return Form(given)
 
 
-def _error(status: int, message: str, **more: Any) -> web.Response:
+def _error(request: web.Request, status: int, message: str, **more: Any) -> web.Response:
+    if "text/html" in request.headers.get("Accept", ""):  # A person has opened this address.
+        return web.Response(text=message, status=status)
     return web.json_response({"error": message, **more}, status=status)

@@ -9,8 +9,8 @@ from tests.support.servers import wait_until
 
 
 class Dashboard:
-    def __init__(self, bench, redis):
-        words = ("dashboard", "--port", "0", "-s", f"REDIS_URL={redis.url}")
+    def __init__(self, bench, redis, *options, port=0):
+        words = ("dashboard", "--port", port, "-s", f"REDIS_URL={redis.url}", *options)
         self.process = bench.run(BIN / "crawlrank", *words)
         found = wait_until(
             lambda: re.search(r"http://[\d.]+:(\d+)/\?token=(\S+)", self.process.log)
@@ -27,6 +27,10 @@ class Dashboard:
         is_json = "json" in response.headers["Content-Type"]
         return response.status, (json.loads if is_json else bytes.decode)(response.read())
 
+    def close(self):
+        self.process.popen.terminate()
+        self.process.succeeds()
+
 
 @pytest.fixture
 def dashboard(bench, request):
@@ -37,5 +41,4 @@ def dashboard(bench, request):
             node.client.flushall()
     dashboard = Dashboard(bench, redis)
     yield dashboard
-    dashboard.process.popen.terminate()
-    dashboard.process.succeeds()
+    dashboard.close()

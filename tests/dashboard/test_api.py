@@ -1,6 +1,7 @@
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from crawler.strategies import BUILT_IN
 from tests.support.servers import branching, wait_until
 
 
@@ -14,6 +15,9 @@ def test_who_is_let_in_and_what_a_form_may_hold(bench, dashboard):
         assert ask("/api/jobs", {}, **header)[0] == 403
     assert ask("/static/..%2Fserver.py")[0] == ask("/api/jobs/none/live")[0] == 404
     assert ask("/api/jobs", [])[0] == 400
+    assert ask("/downloads/guessed", Authorization="")[0] == 404
+    assert ask("/nowhere", Accept="text/html") == (404, "404: Not Found")
+    assert ask("/api/jobs")[1]["purposes"].keys() == BUILT_IN.keys()
 
     (bench.folder / "list.txt").write_text("http://127.0.0.1/")
     wrong = {"seeds": "list.txt", "strategy": "os.system", "job": "../up", "login": "x.toml"}
@@ -45,6 +49,7 @@ def test_a_job_is_started_steered_and_explored(bench, dashboard):
     assert (live["topic"], live["hosts"][0]["activity"]) == ("words txt", "delay")
     assert len(live["roster"]) == 1 and len(live["next"]) == 3
 
+    assert "Stop it first" in dashboard.ask("/api/jobs/j/delete", {})[1]["error"]
     ask("block", {"what": site.url + "3"})
     ask("delay", {"host": site.address, "delay": 0})
     wait_until(lambda: (now := ask("live"))["ending"] == "max_pages" and not now["workers"])
@@ -69,3 +74,13 @@ def test_a_job_is_started_steered_and_explored(bench, dashboard):
     }
     assert (samples["crawlrank_urls", "failed"], samples["crawlrank_redis_up", None]) == (2, 1)
     assert ask("retry", {})["retried"] == 2
+
+    wrong = {"kind": "mirror", "fetch_missing": True, "format": "csv"}
+    assert dashboard.ask("/api/jobs/j/exports", wrong)[1]["fields"].keys() == wrong.keys() - {
+        "kind"
+    }
+    path = ask("exports", {"kind": "graph", "format": "csv"})["download"]["path"]
+    wait_until(lambda: ask("exports")["downloads"][0]["state"] == "ready", pause=0.1)
+    assert f"{site.url}1,{site.url}5" in dashboard.ask(path, Authorization="")[1]
+    assert not ask("delete", {})["pages_deleted"] and (bench.crawls / "j" / "job.json").exists()
+    assert dashboard.ask(path)[0] == 404 and not list(bench.crawls.glob(".cache/j/downloads/*"))

@@ -1,7 +1,8 @@
 // Talks to the server, and says so when it or Redis cannot be reached.
 
-const token = new URLSearchParams(location.search).get("token");
-const trouble = document.getElementById("trouble");
+import { showTrouble } from "./trouble.js";
+
+const token = new URLSearchParams(location.search).get("token") ?? "";
 const POLL_MILLISECONDS = 1000;
 
 export const jobPath = (job, part) => `jobs/${encodeURIComponent(job)}/${part}`;
@@ -10,22 +11,28 @@ export const post = (path, fields = {}) =>
   send(path, { method: "POST", body: JSON.stringify(fields) });
 
 async function send(path, options) {
-  const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
+  const headers = {
+    Authorization: `Bearer ${encodeURIComponent(token)}`,
+    "Content-Type": "application/json",
+  };
   let response, data;
   try {
     response = await fetch(`/api/${path}`, { headers, ...options });
     data = await response.json();
   } catch {
-    data = { error: response ? "The dashboard has met a fault." : "The dashboard does not answer." };
+    data = {
+      error: response ? "The dashboard has met a fault." : "The dashboard does not answer.",
+    };
   }
-  const isLost = !response || [401, 503].includes(response.status);
-  if (isLost && trouble.hidden) trouble.textContent = `${data.error} Trying again.`;
-  trouble.hidden = !isLost;
+  const status = response?.status;
+  const isLost = !response || [401, 503].includes(status);
+  showTrouble(isLost && data.error, status === 401);
   if (response?.ok) return data;
-  throw Object.assign(new Error(data.error), { fields: data.fields ?? {}, isLost });
+  throw Object.assign(new Error(data.error), { fields: data.fields ?? {}, isLost, status });
 }
 
-const pause = () => new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+export const pause = (milliseconds = POLL_MILLISECONDS) =>
+  new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 // Until the view is left. A hidden tab asks nothing.
 export async function poll(view, path, show) {
@@ -39,8 +46,8 @@ export async function poll(view, path, show) {
 }
 
 // Once, but through an outage.
-export async function fetchFor(view, path, query) {
-  for (; ; await pause()) {
+export async function fetchFor(view, path, query = {}) {
+  for (;; await pause()) {
     try {
       return await get(path, query);
     } catch (error) {

@@ -4,9 +4,7 @@ import { fill, h } from "./dom.js";
 
 const HUES = [260, 55, 150, 25, 310, 200, 100, 350];
 export const colourOf = (n) =>
-  n < HUES.length
-    ? `oklch(0.64 0.16 ${HUES[n]})`
-    : `oklch(0.5 0.09 ${HUES[n % HUES.length] + 20})`;
+  n < HUES.length ? `oklch(0.64 0.16 ${HUES[n]})` : `oklch(0.5 0.09 ${HUES[n % HUES.length] + 20})`;
 
 // An element that calls `draw(width)` whenever its width changes, or `redraw` is called.
 export function canvas(draw) {
@@ -23,18 +21,18 @@ function ticksTo(top, most, steps = [1, 2, 5, 10]) {
   return Array.from({ length: Math.ceil(top / step - 1e-9) + 1 }, (_, n) => n * step);
 }
 
-// Each of `curves` has `points` as [x, y], and may have a `colour` and be `dashed` or `faint`.
-export function lineChart(curves, { width, height, label, xText, yText, xUnit = 1, yTop }) {
+// Each of `curves` has `points` as [x, y], and may have a `colour` and be `dashed`.
+export function lineChart(curves, { width, height, label, xText, yText, xUnit = 1 }) {
   const points = curves.flatMap((curve) => curve.points);
   const most = (axis) => points.reduce((top, point) => Math.max(top, point[axis]), 0) || 1;
-  const [xTop, yTicks] = [most(0), ticksTo(yTop ?? most(1), height < 200 ? 3 : 5)];
+  const [xTop, yTicks] = [most(0), ticksTo(most(1), height < 200 ? 3 : 5)];
   const xTicks = ticksTo(xTop / xUnit, Math.max(width / 90, 2)).map((tick) => tick * xUnit);
   const [left, right, top, bottom] = [44, width - 20, 8, height - 22];
   const x = (value) => left + ((right - left) * value) / xTop;
   const y = (value) => bottom - ((bottom - top) * value) / yTicks.at(-1);
-  const path = ({ points, colour, dashed, faint }) => {
+  const path = ({ points, colour, dashed }) => {
     const d = points.map(([a, b], n) => `${n ? "" : `M${x(a)} ${y(b)}`}L${x(a)} ${y(b)}`).join("");
-    return h(`path.curve.${dashed ? "dashed" : ""}.${faint ? "faint" : ""}`, { d, colour });
+    return h(`path.curve.${dashed ? "dashed" : ""}`, { d, colour });
   };
   return h(
     "svg",
@@ -45,7 +43,9 @@ export function lineChart(curves, { width, height, label, xText, yText, xUnit = 
     ]),
     xTicks
       .filter((tick) => tick <= xTop)
-      .map((tick) => h("text", { x: x(tick), y: height - 4, "text-anchor": "middle" }, xText(tick))),
+      .map((tick) =>
+        h("text", { x: x(tick), y: height - 4, "text-anchor": "middle" }, xText(tick))
+      ),
     curves.map(path),
   );
 }

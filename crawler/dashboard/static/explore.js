@@ -1,13 +1,14 @@
-// Search, one page's story, and the failures.
+// Search, and one page's story.
 
 import { fetchFor, jobPath } from "./api.js";
-import {
-  address, badge, card, count, figure, h, moment, pageLink, percent, score, soft, table,
-} from "./dom.js";
+import { address, badge, card, go, h, pageLink, pager, soft, table } from "./dom.js";
 import { field, form } from "./forms.js";
-import { retryForm } from "./steering.js";
+import { resumeForm } from "./steering.js";
+import { count, figure, moment, percent, score } from "./words.js";
 
-export async function load(view, job, part, query, waiting = "Reading the stored pages …") {
+const HITS = 10;
+
+export async function load(view, job, part, query = {}, waiting = "Reading the stored pages …") {
   const note = view.appendChild(h("p.soft", { "aria-busy": "true" }, waiting));
   const data = await fetchFor(view, jobPath(job, part), query);
   note.remove();
@@ -15,9 +16,9 @@ export async function load(view, job, part, query, waiting = "Reading the stored
 }
 
 function askFor(view, job, part, name, label, button, value) {
-  const go = (fields) => void (location.hash = address(job, part, fields));
+  const ask = (fields) => go(address(job, part, fields));
   const box = field(name, label, { type: "search", value });
-  view.append(h("div.card", {}, form("form.inline", go, box, h("button.main", {}, button))));
+  view.append(h("div.card", {}, form("form.inline", ask, box, h("button.main", {}, button))));
   if (!value) box.querySelector("input").focus();
 }
 
@@ -28,13 +29,18 @@ export async function searchView(view, job, { q = "", offset = 0 }) {
   const found = await load(view, job, "search", { q, offset }, "Bringing the index up to date …");
   const [first, end] = [found.offset, found.offset + found.hits.length];
   if (first === end) return view.append(soft("No page matches."));
-  const turn = (to, text) => h("a", { href: address(job, "search", { q, offset: to }) }, text);
   const hit = ({ url, title, snippet = "", highlights = [] }) =>
-    h("div.hit.prose", {}, pageLink(job, url, title), h("p.hint", {}, url), h("p", {}, marked(snippet, highlights)));
+    h(
+      "div.hit.prose",
+      {},
+      pageLink(job, url, title),
+      h("p.hint", {}, url),
+      h("p", {}, marked(snippet, highlights)),
+    );
   view.append(
-    soft(`${count(first + 1)} to ${count(end)} of ${count(found.total)}`),
+    soft(`${count(first + 1)} to ${count(end)} of ${count(found.total)} that match`),
     h("div.card.stack", {}, found.hits.map(hit)),
-    h("div.row", {}, first > 0 && turn(Math.max(first - 10, 0), "← Earlier"), end < found.total && turn(end, "Later →")),
+    pager(first, end, found.total, HITS, (offset) => address(job, "search", { q, offset })),
   );
 }
 
@@ -64,10 +70,27 @@ export async function pageView(view, job, { url = "" }) {
     ["Title", (version) => version.title, "clips"],
   ]);
   view.append(
-    h("div.grid", {}, card("Why", factsOf(job, page)), card("Versions", versions)),
+    h(
+      "div.grid",
+      {},
+      card("Why", h("div.stack", {}, factsOf(job, page), wayOn(job, page))),
+      card("Versions", versions),
+    ),
     card("Text", page.text ? h("p.prose", {}, page.text) : soft("None is stored.")),
-    card(`Links to it: ${count(page.links_in)}`, links, more > 0 && soft(`and ${count(more)} more`)),
+    card(
+      `Links to it: ${count(page.links_in)}`,
+      links,
+      more > 0 && soft(`and ${count(more)} more`),
+    ),
   );
+}
+
+// What to do about a URL that waits in a job which stands still.
+function wayOn(job, { state, job: status }) {
+  if (state !== "waiting" || status.state === "running") return null;
+  if (status.state !== "finished") return resumeForm(job);
+  const raise = h("a", { href: address(job, "live") }, "Raise the budget under Steer");
+  return status.ending === "max_pages" && h("p", {}, raise, " to go on.");
 }
 
 function factsOf(job, page) {
@@ -76,7 +99,9 @@ function factsOf(job, page) {
   const given = (value, write) => value != null && write(value);
   const facts = {
     State: [badge(page.state), " ", page.reason],
-    Found: page.depth === 0 ? "As a seed, or by its redirect" : first && ["On ", pageLink(job, first.url)],
+    Found: page.depth === 0
+      ? "As a seed, or by its redirect"
+      : first && ["On ", pageLink(job, first.url)],
     Score: given(page.score, score),
     Depth: given(page.depth, count),
     Importance: given(page.importance, (value) => `${figure(value)} times the mean PageRank`),
@@ -89,26 +114,4 @@ function factsOf(job, page) {
   };
   const row = ([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)];
   return h("dl.facts", {}, Object.entries(facts).map(row));
-}
-
-export async function failuresView(view, job, { reason = "" }) {
-  view.append(h("h1", {}, `Failures of ${job}`));
-  const { reasons, urls } = await load(view, job, "failures", { reason });
-  if (!urls.length) return view.append(h("p.card", {}, "No URL has failed."));
-  const filter = (text, query) => h("a", { href: address(job, "failures", query) }, text);
-  const filters = Object.entries(reasons).map(([name, n]) => filter(`${name} (${count(n)})`, { reason: name }));
-  const sources = ({ linked_from: links, links_in: total }) => [
-    links.map((link) => h("div", {}, pageLink(job, link.url), link.anchor && ` “${link.anchor}”`)),
-    total > links.length && soft(`and ${count(total - links.length)} more`),
-    !total && soft("No stored page"),
-  ];
-  const rows = table(urls, "", [
-    ["URL", (row) => pageLink(job, row.url), "wraps"],
-    ["Reason", (row) => row.reason],
-    ["Linked from", sources, "wraps"],
-  ]);
-  view.append(
-    h("div.row.apart", {}, h("div.row", {}, reason && filter("All"), filters), retryForm(job, reason)),
-    card(`${reason || "Failed URLs"}${urls.length >= 100 ? ": the first 100" : ""}`, rows),
-  );
 }

@@ -12,12 +12,19 @@ local prefix = partition.prefix
 
 local UNQUEUED = { 'later', 'held' }
 
--- The sets in which URLs wait, from 0: those above, then the hosts' queues, the longest first.
+local lines = redis.call('ZCARD', prefix .. 'slot_alarms')
+
+-- The sets in which URLs wait, from 0: those above, the lines for download slots, and the hosts'
+-- queues, the longest first.
 local function set_at(place)
   if place < #UNQUEUED then
     return UNQUEUED[place + 1]
   end
   local rank = place - #UNQUEUED
+  if rank < lines then
+    return 'line:' .. redis.call('ZRANGE', prefix .. 'slot_alarms', rank, rank)[1]
+  end
+  rank = rank - lines
   local host = redis.call('ZRANGE', prefix .. 'backlogs', rank, rank, 'REV', 'WITHSCORES')
   return host[1] and tonumber(host[2]) >= 1 and 'queue:' .. host[1]
 end

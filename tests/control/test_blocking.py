@@ -7,10 +7,11 @@ from crawler.control import blocking, steering
 from crawler.control.blocking import read_block, stored_block, waiting_matches
 from crawler.errors import CrawlError
 from crawler.frontier import views
-from crawler.frontier.messages import Outcome, Result
+from crawler.frontier.job import SlotRules
+from crawler.frontier.messages import Extra, Outcome, Result
 from crawler.web.blocks import Block
 from crawler.web.urls import parse_url
-from tests.support.driver import Driver, node_of
+from tests.support.driver import Driver, node_of, node_url
 
 # What is typed, a URL that it covers, and one that it spares.
 READINGS = [
@@ -113,3 +114,12 @@ async def test_matches_are_counted_wherever_urls_wait(new_job, monkeypatch):
     assert str(matches) == "2 of the 49 waiting URLs match."
     monkeypatch.setattr(blocking, "MOST_EXAMINED", 1)
     assert "None of the first" in str(await waiting_matches(frontier, [Block("host", "h")]))
+
+
+async def test_urls_in_line_for_a_download_slot_are_waiting_too(connection):
+    driver = await Driver.create(connection, 1, slots={"api": SlotRules(delay=900)})
+    urls = [node_url(node) for node in range(6)]
+    await driver.frontier.seed(urls, 1.0, {url.key: Extra(slot="api") for url in urls})
+    assert len(await driver.claim(6)) == 1
+    assert await driver.frontier.partitions[0].command("ZCARD", "line:api")
+    assert (await waiting_matches(driver.frontier, [Block("wildcard", "*")])).matching == 5

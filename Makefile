@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DENO := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno
+STATIC := crawler/dashboard/static
 
 # Taken as typed and handed on through the environment, so that a $, & or quote in a URL is text.
 override SEEDS := $(value SEEDS)
@@ -47,6 +49,9 @@ lint: setup luacheck
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	luacheck --quiet crawler
+	$(DENO) lint --quiet $(STATIC)
+	$(DENO) fmt --check --quiet $(STATIC)/*.js $(STATIC)/*.css
+	$(DENO) check --quiet --no-remote --no-npm $(STATIC)/app.js
 
 bench: setup peers released
 	$(BIN)/python -m benchmarks.bench $(ARGS)

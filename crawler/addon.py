@@ -8,15 +8,17 @@ from scrapy.settings import SETTINGS_PRIORITIES, Settings
 
 import crawler.namesakes  # noqa: F401  # It refuses to be part of another package `crawler`.
 from crawler import __version__, collector
-from crawler.config.settings import given_redis, redis_for, tidy_settings
-from crawler.config.throttling import SLOT
-from crawler.console.display import WORKER_NUMBER
-from crawler.console.scrapy_lines import keep_scrapys_lines
-from crawler.errors import CrawlError
-from crawler.scheduling.feed_history import numbered
-from crawler.scheduling.redis_spiders import is_redis_spider
-from crawler.web.urls import SESSION_PARAMETERS, TRACKING_PARAMETERS
-from crawler.worker.uploads import UPLOAD_DEFAULTS
+
+with collector.resting():
+    from crawler.config.settings import given_redis, redis_for, tidy_settings
+    from crawler.config.throttling import SLOT
+    from crawler.console.display import WORKER_NUMBER
+    from crawler.console.scrapy_lines import keep_scrapys_lines
+    from crawler.errors import CrawlError
+    from crawler.scheduling.feed_history import numbered
+    from crawler.scheduling.redis_spiders import is_redis_spider
+    from crawler.web.urls import SESSION_PARAMETERS, TRACKING_PARAMETERS
+    from crawler.worker.uploads import UPLOAD_DEFAULTS
 
 _SCRAPY_FEEDS = "scrapy.extensions.feedexport.FeedExporter"
 _DURABLE_FEEDS = "crawler.scheduling.feeds.DurableFeeds"
@@ -62,6 +64,7 @@ class Crawlrank:
             return
         collector.note_starting()
         self._crawler.signals.connect(collector.note_started, signals.engine_started)
+        self._crawler.signals.connect(collector.note_stopped, signals.engine_stopped)
         settings.setdict(DEFAULTS, "addon")
         # Over any other, such as scrapy-redis's, that the project still names.
         _overrule(settings, "SCHEDULER", "crawler.scheduling.scheduler.Scheduler")

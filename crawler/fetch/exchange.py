@@ -43,6 +43,13 @@ _CUTS = {"dataloss": "disconnect", "download_stopped": "unspecified"}
 _exchanges: "WeakKeyDictionary[Request, Exchange]" = WeakKeyDictionary()
 
 
+class Sent(NamedTuple):
+    """What the middlewares may have put on a request."""
+
+    headers: list[tuple[bytes, bytes]]
+    proxy: object
+
+
 class Aborted(IgnoreRequest):
     """How a downloader middleware of ours ends a lease."""
 
@@ -65,8 +72,8 @@ class Exchange:
         self.slot, self.body_limit = slot, body_limit
         self.has_started = False
         """Whether the request has passed the middlewares."""
-        self.sent: Request | None = None
-        """A copy of it at that time, if it is a spider's own."""
+        self.sent: Sent | None = None
+        """What it had at that time, if it is a spider's own."""
         self.capture: Capture | None = None
         self.status: FetchStatus | None = None
         self.error: Exception | None = None
@@ -121,7 +128,7 @@ class ExchangeMiddleware:
         exchange.has_started = True
         exchange.slot.note_start()
         if exchange.slot.lease.payload is not None:
-            exchange.sent = request.copy()
+            exchange.sent = Sent(_pairs(request.headers), request.meta.get("proxy"))
             # A slot that a middleware has chosen is unknown to the frontier, and left to Scrapy.
             if request.meta.get(SLOT_KEY) == exchange.download_slot:
                 exchange.own_meta = unthrottle(request.meta, exchange.slot.lease.host)

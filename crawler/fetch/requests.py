@@ -12,6 +12,7 @@ from xxhash import xxh3_64_intdigest
 from crawler.fetch.carried import DamagedEntry
 from crawler.fetch.codec import decode_request, encode_request, plain_meta
 from crawler.fetch.download_slots import UNTHROTTLED, slot_named_in
+from crawler.fetch.exchange import Sent
 from crawler.fetch.redirects import Hop
 from crawler.frontier.messages import Extra, Lease
 from crawler.recrawl.page_state import PageState
@@ -137,7 +138,7 @@ class Requests:
             and len(request.url) <= _LONGEST_CACHED
         )
 
-    def undo_middlewares(self, follow_up: Request, sent: Request | None, lease: Lease) -> None:
+    def undo_middlewares(self, follow_up: Request, sent: Sent | None, lease: Lease) -> None:
         """Take from a retry or a redirect what middlewares put on the request that was `sent`.
 
         It may be secret, and they will put it on again.
@@ -147,11 +148,11 @@ class Requests:
             return
         original = self.for_lease(lease)
         for name in list(follow_up.headers):
-            if follow_up.headers.getlist(name) == sent.headers.getlist(name):
+            if follow_up.headers.getlist(name) == [v for k, v in sent.headers if k == name]:
                 del follow_up.headers[name]
                 if name in original.headers:
                     follow_up.headers[name] = original.headers.getlist(name)
-        if follow_up.meta.get("proxy") == sent.meta.get("proxy"):
+        if follow_up.meta.get("proxy") == sent.proxy:
             for key in _PROXY_META:
                 follow_up.meta.pop(key, None)
             follow_up.meta.update({k: original.meta[k] for k in _PROXY_META if k in original.meta})

@@ -78,6 +78,10 @@ async def summary(
     elif ending and ending is not Ending.COMPLETE:
         direction = "lower" if ending is Ending.MIN_SCORE else "higher"
         advice.append(f"to go on, give a {direction} {ending}, or {plan.spelling(ending, 'none')}")
+    recrawl = frontier.job.recrawl
+    is_single_pass = recrawl.policy and recrawl.once and not frontier.job.sync
+    if ending and is_single_pass and not frontier.total("revisits"):
+        advice.append(f"no revisit was due; to check every page now: crawlrank sync --job {name}")
     if was_over:
         advice.append(f"to crawl it afresh, add {plan.spelling('fresh', 'true')}")
     left = counts.waiting + counts.processing + counts.too_deep
@@ -92,7 +96,7 @@ async def summary(
         "Harvest": f"{counts.on_topic:,} of {counts.judged:,} pages on topic"
         if counts.judged
         else "",
-        "Revisits": revisits_text(await Schedule(frontier).standing(), bool(frontier.job.sync)),
+        "Revisits": revisits_text(await Schedule(frontier).standing()),
         **findings,
         "Next": "; ".join(advice),
     }
@@ -122,13 +126,13 @@ def tally(counts: Counter[str], most: int = SHOWN) -> str:
     return ", ".join(parts) + (f" and {len(counts) - most} more" if len(counts) > most else "")
 
 
-def revisits_text(standing: dict[str, Any] | None, is_sync: bool = False) -> str:
+def revisits_text(standing: dict[str, Any] | None) -> str:
     if not standing or not (standing["revisits"] or standing["pages"]):
         return ""
     text = f"{standing['revisits']:,} in this run, of which {standing['changed']:,} found a change"
     if failures := Counter(standing["failures"]):
         text += f" and {failures.total():,} failed: {tally(failures)}"
-    if is_sync or standing["freshness"] is None:
+    if standing["is_sync"] or standing["freshness"] is None:
         return text
     return (
         f"{text}; one a page every {time_span(standing['mean_interval'])} on average; "

@@ -89,7 +89,7 @@ def _without_sync(job: Job, is_running: bool) -> Job:
     if job.sync.state == "open":
         raise CrawlError(
             f"Job {job.name} is in the middle of a sync, whose changes would be lost to another "
-            f"kind of worker. To finish it: crawlrank sync --job {job.name}"
+            f"kind of worker. Finish it first, with its own feeds: crawlrank sync --job {job.name}"
         )
     if is_running:
         raise CrawlError(f"The workers of a sync have yet to leave job {job.name}. Try again.")

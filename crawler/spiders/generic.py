@@ -7,7 +7,8 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
 from crawler.addon import USER_AGENT, Crawlrank
-from crawler.config.plan import ARGUMENTS, Plan, plan_for_generic
+from crawler.config.arguments import SPIDER_ARGUMENTS
+from crawler.config.plan import Plan, plan_for_generic
 from crawler.fetch.codec import PAGE_ITEM
 from crawler.fetch.dns import CachingResolver
 from crawler.fetch.download_settings import read_download_settings
@@ -65,12 +66,12 @@ class GenericSpider(OwnSpider):
         if isinstance(domains := own.get("allowed_domains"), str):
             own["allowed_domains"] = domains.split(",")
         super().__init__(**own)
-        defaults = {name: getattr(self, name, None) for name in ARGUMENTS}
+        defaults = {name: getattr(self, name, None) for name in SPIDER_ARGUMENTS}
         defaults = {k: v for k, v in defaults.items() if v is not None and not callable(v)}
         self.arguments = defaults | arguments
 
     def _is_its_own(self, name: str) -> bool:
-        if type(self) is GenericSpider or name in ARGUMENTS:
+        if type(self) is GenericSpider or name in SPIDER_ARGUMENTS:
             return False
         is_declared = hasattr(self, name) and not hasattr(GenericSpider, name)
         return is_declared or name in ("name", "start_urls", "allowed_domains")

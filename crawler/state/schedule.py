@@ -115,6 +115,7 @@ class Schedule:
                 pages, fresh = pages + count, fresh + expected
         return {
             "policy": recrawl.policy,
+            "is_sync": bool(frontier.job.sync),
             "pages": pages,
             "mean_interval": self.budget().mean_interval,
             "revisits": int(frontier.total("revisits")),

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from crawler.addon import DEFAULTS
-from crawler.config.plan import ARGUMENTS
+from crawler.config.arguments import ARGUMENTS
 from tests.support.bench import BIN, ROOT
 from tests.support.package_managers import folder_with_only
 from tests.support.servers import branching, unused_port, web_of

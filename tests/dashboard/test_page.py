@@ -15,7 +15,7 @@ from crawler.demo.server import DemoServer
 from tests.dashboard.conftest import Dashboard
 from tests.support.bench import Bench
 from tests.support.browser import open_browser
-from tests.support.servers import branching, flat, html, moved, wait_until
+from tests.support.servers import branching, flat, html, moved, prose, wait_until
 
 expect.set_options(timeout=60_000)
 PAGES, GONE, UNREACHED = 43, 130, 70
@@ -44,12 +44,13 @@ def shared(tmp_path_factory):
     """A dashboard, and its running job `mixed`: two hosts are done, and the third has gone down."""
     bench = Bench(tmp_path_factory.mktemp("dashboard"))
     try:
-        dashboard = Dashboard(bench, bench.redis, "-s", "DOWNLOAD_DELAY=0")
+        settings = ("-s", "DOWNLOAD_DELAY=0", "-s", "HOST_GIVE_UP_SECONDS=1h")
+        dashboard = Dashboard(bench, bench.redis, *settings)
         broken = {"/": html("/old", *(f"/gone/{n:03}" for n in range(GONE))), "/old": moved("/new")}
         sites = [bench.site(branching(40, 3)), bench.site(broken | {"/new": html(text="Owls")})]
         birds = [f"/birds/{n}.html" for n in range(40)]
         prints = [f"/forum/print?id={n}" for n in range(UNREACHED - len(birds))]
-        down = bench.site({"/": html(*birds, *prints)})
+        down = bench.site({"/": html(*birds, *prints, text=prose("down", 400))})
         with down.holding(*birds, *prints):
             seeds = [site.url for site in (*sites, down)]
             dashboard.ask("/api/jobs", {"job": "mixed", "seeds": seeds, "strategy": "bfs"})
@@ -170,9 +171,14 @@ def test_a_host_that_is_down_is_shown_with_its_urls_and_blocks_count_them(shared
     expect(host).to_contain_text("not answering")
     expect(host.get_by_role("cell").nth(3)).to_have_text(str(UNREACHED))
 
-    for typed, matching in [("/birds/*.html", 40), ("/forum/print?id=", 30), ("*.pdf", "None")]:
+    def preview(typed):
         page.get_by_label("What to block").fill(typed)
-        says(page, re.compile(rf"^{matching} of the (69|70) waiting URLs match"))
+        return page.get_by_role("status").filter(has_text="waiting URLs match").inner_text()
+
+    # Now and then one is not waiting, since it is being tried.
+    wait_until(lambda: preview("/birds/*.html").startswith("40 of the 70 "))
+    wait_until(lambda: preview("/forum/print?id=").startswith("30 of the 70 "))
+    assert preview("*.pdf").startswith("None of the ")
 
 
 def test_figures_move_on_under_the_focus_a_selection_and_a_scroll(shared, page):
@@ -260,6 +266,9 @@ def test_exports_are_downloaded(shared, page):
     name, file = download("markdown")
     assert name == "mixed-markdown.zip"
     assert "mixed-markdown/llms.txt" in zipfile.ZipFile(file).namelist()
+    name, file = download("sitemap")
+    assert name == "mixed-sitemap.zip"
+    assert len(zipfile.ZipFile(file).namelist()) == 4  # One for each host, and their index.
     page.get_by_role("region", name="changes").get_by_label("Since").fill("soon")
     page.keyboard.press("Enter")
     says(page, "is not a date")

@@ -20,6 +20,7 @@ const MEASURES = {
   },
 };
 const MOST_CURVES = 4;
+const MOST_NAMED = 5;
 // Means that differ by less than this share are level.
 const LEVEL = 0.02;
 // Curves that are on average closer than this share of the chart's height are hard to tell apart.
@@ -82,7 +83,10 @@ function verdictOn(orders) {
   return [
     h("strong", {}, names(winners)),
     winners.length > 1 ? " are best." : " is best.",
-    behind.length > 0 && ` Within ${percent(LEVEL)} of that: ${names(behind)}.`,
+    behind.length > 0 &&
+    ` Within ${percent(LEVEL)} of that: ${
+      behind.length > MOST_NAMED ? `${behind.length} others` : names(behind)
+    }.`,
   ];
 }
 

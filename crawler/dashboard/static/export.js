@@ -6,7 +6,7 @@ import { checkbox, field, form } from "./forms.js";
 import { sentence, size } from "./words.js";
 
 const OPTIONS = {
-  all: () => checkbox("all", "Also junk, off-topic and noindex pages"),
+  all: () => checkbox("all", "Also junk, off-topic and noindex pages (--all)"),
   nodes: () => checkbox("nodes", "A row a page, not a row a link"),
   since: () => field("since", "Since", { placeholder: "2030-12-31, or 7d" }),
 };

@@ -52,8 +52,10 @@ function describe({ strategy, topic, limits, delay, seconds }) {
 
 function standstillText({ standstill, ending }) {
   if (!ending) return `${sentence(standstill)} Resume it to go on.`;
-  const cure = ending === "max_pages" ? "under Steer, below" : "on the command line";
-  return `${sentence(standstill)} To go on, raise that ${cure}.`;
+  const cure = ending === "max_pages"
+    ? "raise it under Steer, below"
+    : "change that limit on the command line";
+  return `${sentence(standstill)} To go on, ${cure}.`;
 }
 
 function tilesOf(live, job) {

@@ -1,5 +1,6 @@
 """Shows a crawl to a person: a live line on a terminal, a periodic one in a log."""
 
+import contextlib
 import logging
 import sys
 import time
@@ -118,6 +119,7 @@ def _log_handler() -> logging.Handler | None:
 class Display:
     def __init__(self, settings: "BaseSettings") -> None:
         self._for_parent = bool(settings.get(WORKER_NUMBER))
+        self._is_numbered = settings.getint(WORKER_NUMBER) > 0
         self._hints = Hints.of(settings)
         self._interval = settings.getfloat("LOGSTATS_INTERVAL")
         handler = _log_handler()
@@ -130,7 +132,8 @@ class Display:
 
     def show(self, event: Event) -> None:
         if self._for_parent:
-            with unless_closed():
+            # The broken pipe is what stops a numbered worker whose parent has been killed.
+            with contextlib.nullcontext() if self._is_numbered else unless_closed():
                 sys.stderr.buffer.write(EVENT_MARK + msgspec.json.encode(event) + b"\n")
                 sys.stderr.buffer.flush()
         elif event.progress:

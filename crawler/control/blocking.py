@@ -60,9 +60,9 @@ async def read_block(frontier: Frontier, typed: str, is_pattern: bool = False) -
 
 async def stored_block(frontier: Frontier, typed: str, is_pattern: bool = False) -> Block:
     """The block that the job lists under this text, however it was read then; or else as now."""
-    for block in frontier.job.blocks:
-        if block.text == typed.strip() and (block.kind == "pattern" or not is_pattern):
-            return block
+    same = [block for block in frontier.job.blocks if block.text == typed.strip()]
+    if len(same) == 1 and not is_pattern:
+        return same[0]
     return await read_block(frontier, typed, is_pattern)
 
 

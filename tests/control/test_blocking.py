@@ -90,7 +90,9 @@ def test_stars_match_as_in_a_shell():
 async def test_a_stored_pattern_stays_a_regular_expression_and_can_be_undone(frontier):
     await steering.block(frontier, [stored := Block("pattern", "/birds/*.html")])
     assert stored.covers(parse_url("http://h/birds.html"))
-    assert (await read_block(frontier, stored.text)).kind == "wildcard"
+    await steering.block(frontier, [anew := await read_block(frontier, stored.text)])
+    assert anew.kind == "wildcard" and await stored_block(frontier, stored.text) == anew
+    await steering.unblock(frontier, [anew])
     await steering.unblock(frontier, [await stored_block(frontier, stored.text)])
     assert frontier.job.blocks == ()
 

@@ -322,6 +322,10 @@ def test_a_job_without_a_worker_is_got_going_and_keeps_its_delay_until_deleted(s
     expect(tile(page, "Done")).to_have_text("6")
     expect(state).to_have_text("finished")
 
+    page.get_by_role("button", name="Unblock").click()
+    says(page, "Put back 2 URLs. A worker has been started.")
+    expect(tile(page, "Done")).to_have_text("8")
+
     button(page, "Delete").click()
     page.get_by_label("Delete its stored pages too").check()
     button(page.get_by_role("dialog"), "Delete").click()

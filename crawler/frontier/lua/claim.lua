@@ -323,7 +323,7 @@ if is_running and rules.recrawl and args.totals then
   turns.take_due(args.totals)
 end
 -- The sets of ready hosts must show all of the above before any is chosen.
-hosts.save()
+hosts.file_all()
 if is_running then
   fill_batch()
 end

@@ -7,24 +7,26 @@ local partition = require('frontier.partition')
 local counters, count = partition.counters, partition.count
 
 local PER_BUCKET = 40
+-- Every link comes this way.
+local call, format, unpack_bytes = redis.call, string.format, struct.unpack
 
 local function open(name)
   local bits, split, size = name .. '_bits', name .. '_split', name .. '_size'
   local stem = partition.prefix .. name .. ':'
   local span = 2 ^ counters[bits]
   local next_to_split = counters[split]
-  -- Every link comes this way, and making a name from a number is slow.
+  -- Making a name from a number is slow.
   local keys = {}
 
   local function key_of(field)
-    local hash = struct.unpack('>I4', field, 2)
+    local hash = unpack_bytes('>I4', field, 2)
     local bucket = hash % span
     if bucket < next_to_split then
       bucket = hash % (2 * span)
     end
     local key = keys[bucket]
     if not key then
-      key = stem .. string.format('%d', bucket)
+      key = format('%s%d', stem, bucket)
       keys[bucket] = key
     end
     return key
@@ -59,12 +61,12 @@ local function open(name)
   end
 
   local function get(field)
-    return redis.call('HGET', key_of(field), field)
+    return call('HGET', key_of(field), field)
   end
 
   -- Returns whether the field is new.
   local function set(field, value)
-    local is_new = redis.call('HSET', key_of(field), field, value) == 1
+    local is_new = call('HSET', key_of(field), field, value) == 1
     if is_new then
       count(size)
       if counters[size] > PER_BUCKET * (span + next_to_split) then

@@ -16,7 +16,7 @@ local ranks = require('frontier.ranks')
 local sites = require('frontier.sites')
 local url_groups = require('frontier.url_groups')
 
-local prefix, rules, counters = partition.prefix, partition.rules, partition.counters
+local rules, counters = partition.rules, partition.counters
 
 -- Groups within this share of the best value are equally promising. The one with the most
 -- important URL goes next; but at every few pages, the one that has waited longest.
@@ -32,11 +32,8 @@ local SURE_VALUE, MOST_GUESSES, PAGES_WHILE_NEW = 0.5, 4, 200
 local function groups_of(host)
   local groups = url_groups.current(host.name)
   if groups.needs_review then
-    group_values.review(groups)
+    url_groups.review(groups)
     groups.needs_review = false
-    for _, group in ipairs(groups) do
-      url_groups.note_change(groups, group)
-    end
   end
   return groups
 end
@@ -95,19 +92,18 @@ local function goes_before(a, b, by_turn)
   return a.head_number < b.head_number
 end
 
-local function best_group(promising, pages)
-  local chosen, by_turn = promising[1], pages % TURN == 0
-  for i = 2, #promising do
-    if goes_before(promising[i], chosen, by_turn) then
-      chosen = promising[i]
+local function best_group(appraisal, pages)
+  local promising, by_turn = appraisal.promising, pages % TURN == 0
+  if not appraisal.chosen or appraisal.by_turn ~= by_turn then
+    local chosen = promising[1]
+    for i = 2, #promising do
+      if goes_before(promising[i], chosen, by_turn) then
+        chosen = promising[i]
+      end
     end
+    appraisal.chosen, appraisal.by_turn = chosen, by_turn
   end
-  return chosen
-end
-
-local function first_sitemap(host)
-  local queue, rank = prefix .. 'queue:' .. host.name, ranks.SITEMAP_RANK
-  return redis.call('ZRANGEBYSCORE', queue, rank, rank, 'LIMIT', '0', '1')[1]
+  return appraisal.chosen
 end
 
 local function has_listed(groups)
@@ -126,7 +122,7 @@ local function due_sitemap(host, groups, best)
   end
   local is_poor = best < SITEMAP_VALUE
   local is_late = host.paid >= (host.sitemap_due or FIRST_SITEMAP_DUE)
-  local sitemap = (is_poor or is_late) and first_sitemap(host)
+  local sitemap = (is_poor or is_late) and url_groups.first_sitemap(host.name)
   if sitemap and ((is_poor and is_late) or not has_listed(groups)) then
     return sitemap
   end
@@ -154,7 +150,7 @@ local function choose(host)
   if choice.sitemap then
     best, choice.number = math.max(best, SITEMAP_VALUE), members.number_in(choice.sitemap)
   else
-    choice.group = best_group(appraisal.promising, host.paid)
+    choice.group = best_group(appraisal, host.paid)
     choice.number, cash_part = choice.group.head_number, ranks.cash_part(choice.group.head)
   end
   if host.tiers[ranks.SITEMAP + 1] > 0 then
@@ -194,7 +190,8 @@ local function is_dry(host)
   if (host.dry_run or 0) < DRY_RUN then
     return false
   end
-  return (appraise(groups_of(host)).best or 0) < DRY_VALUE and not first_sitemap(host)
+  local best = appraise(groups_of(host)).best or 0
+  return best < DRY_VALUE and not url_groups.first_sitemap(host.name)
 end
 
 -- Counts the host among the fertile or the dry ones, and brings its groups up to date.

@@ -26,35 +26,44 @@ local function value_of(group)
   return (content + (1 - content) * LEAD_WORTH * leads) * group.appeal
 end
 
-local function add_to_kin(sum, group)
-  local share = group.tried > MOST_FOR_KIN and MOST_FOR_KIN / group.tried or 1
+local function add_to_kin(sum, group, share)
   sum.tried = sum.tried + share * group.tried
   sum.content = sum.content + share * group.content
   sum.leads = sum.leads + share * group.leads
 end
 
--- Gives each of the groups, or only `some`, its priors from the groups that are like it.
+-- Gives `some` of the groups their priors from those that are like them. Returns the changed ones.
 local function review(groups, some)
   local shapes, places = {}, {}
-  for _, group in ipairs(some or groups) do
+  for i = 1, #some do
+    local group = some[i]
     shapes[group.shape] = shapes[group.shape] or { tried = 0, content = 0, leads = 0 }
     places[group.place] = places[group.place] or { tried = 0, content = 0, leads = 0 }
   end
   for slot = 1, #groups do
     local group = groups[slot]
-    if shapes[group.shape] then
-      add_to_kin(shapes[group.shape], group)
+    local shape, place, tried = shapes[group.shape], places[group.place], group.tried
+    local share = tried > MOST_FOR_KIN and MOST_FOR_KIN / tried or 1
+    if shape then
+      add_to_kin(shape, group, share)
     end
-    if places[group.place] then
-      add_to_kin(places[group.place], group)
+    if place then
+      add_to_kin(place, group, share)
     end
   end
-  for _, group in ipairs(some or groups) do
+  local changed = {}
+  for i = 1, #some do
+    local group = some[i]
     local shape, place = shapes[group.shape], places[group.place]
     local tried = shape.tried + PLACE_WEIGHT * place.tried + 1
-    group.prior = (shape.content + PLACE_WEIGHT * place.content + PRIOR) / tried
-    group.lead_prior = (shape.leads + PLACE_WEIGHT * place.leads + LEAD_PRIOR) / tried
+    local prior = (shape.content + PLACE_WEIGHT * place.content + PRIOR) / tried
+    local lead_prior = (shape.leads + PLACE_WEIGHT * place.leads + LEAD_PRIOR) / tried
+    if prior ~= group.prior or lead_prior ~= group.lead_prior then
+      group.prior, group.lead_prior = prior, lead_prior
+      changed[#changed + 1] = group
+    end
   end
+  return changed
 end
 
 -- From 0 to 1, for a page whose sample stands for `total` bytes, of which `new` were not seen.

@@ -33,6 +33,7 @@ local twins = require('frontier.twins')
 local url_groups = require('frontier.url_groups')
 
 local prefix, rules = partition.prefix, partition.rules
+local queue_stem = prefix .. 'queue:'
 
 -- Rules that an earlier release stored have none.
 local offsite_delay = rules.offsite_delay or 1
@@ -41,8 +42,16 @@ local offsite_delay = rules.offsite_delay or 1
 local SECONDS_BETWEEN_LOOKS = 0.25
 
 local loaded, twin_of = {}, {}
+-- By host: the score that this script has given it in its set.
+local filed_at = {}
+
+-- By name: those that have been filed, and are still to be written.
+local unwritten = {}
 
 local function stored(name)
+  if unwritten[name] then
+    return unwritten[name]
+  end
   local packed = redis.call('HGET', prefix .. 'hosts', name)
   local host = packed and cmsgpack.unpack(packed)
   if host then
@@ -92,8 +101,12 @@ local function load(name)
   return host
 end
 
+local function is_loaded(name)
+  return loaded[name] ~= nil
+end
+
 local function queue_of(name)
-  return prefix .. 'queue:' .. name
+  return queue_stem .. name
 end
 
 local function longest_crawl_delay(host)
@@ -199,9 +212,16 @@ local function waits_for_better(host, rank)
   return false
 end
 
+-- With no `set`, it is in none. A claim files a host several times, and mostly where it is.
 local function put_in(host, set, member, score)
-  host.set, host.member = set, member
-  redis.call('ZADD', prefix .. set, score, member)
+  local stays = host.set == set and host.member == member
+  if host.set and not stays then
+    redis.call('ZREM', prefix .. host.set, host.member)
+  end
+  if set and not (stays and filed_at[host] == score) then
+    redis.call('ZADD', prefix .. set, score, member)
+  end
+  host.set, host.member, filed_at[host] = set, member, score
 end
 
 -- The number of its next URL, and the rank that this gives the host. Nil if it is to wait.
@@ -234,19 +254,15 @@ end
 -- Files the host under the set that fits it now, and returns its rank. A busy or empty host is in
 -- none.
 local function file(host)
-  if host.set then
-    redis.call('ZREM', prefix .. host.set, host.member)
-    host.set, host.member = nil, nil
-  end
   if host.slots_due and host.active == 0 then
     host.has_slots, host.slots_due = true, nil
   end
   if host.gate or host.slots_due or is_busy(host) then
-    return
+    return put_in(host, nil)
   end
   local number, rank = next_of(host)
   if not number then
-    return
+    return put_in(host, nil)
   end
   if host.parked_in then
     redis.call('ZADD', prefix .. 'parked:' .. host.parked_in, 'XX', rank, host.name)
@@ -328,10 +344,21 @@ local function shed_surplus()
   end
 end
 
--- Files and writes the loaded hosts. Whoever wants one after that must load it again.
-local function save()
+local preparers = {}
+
+-- For a module that keeps changes to the queues in memory.
+local function before_filing(preparer)
+  preparers[#preparers + 1] = preparer
+end
+
+-- Files the loaded hosts. Whoever wants one after that must load it again.
+local function file_all()
+  for _, preparer in ipairs(preparers) do
+    preparer()
+  end
   shed_surplus()
-  for _, host in pairs(loaded) do
+  for name, host in pairs(loaded) do
+    unwritten[name] = host
     file(host)
     note_tail(host)
     local has_waiting = note_backlog(host)
@@ -339,19 +366,22 @@ local function save()
       group_choice.save(host, has_waiting or host.active > 0)
     end
   end
-  for name, host in pairs(loaded) do
+  loaded, twin_of, filed_at = {}, {}, {}
+end
+
+partition.on_save(function()
+  file_all()
+  for name, host in pairs(unwritten) do
     host.name = nil
     redis.call('HSET', prefix .. 'hosts', name, cmsgpack.pack(host))
   end
-  loaded, twin_of = {}, {}
-end
-
-partition.on_save(save)
+end)
 partition.on_save(url_groups.save_all)
 
 return {
   load = load,
   peek = peek,
+  is_loaded = is_loaded,
   queue_of = queue_of,
   crawl_delay_of = crawl_delay_of,
   usual_delay_of = usual_delay_of,
@@ -363,5 +393,6 @@ return {
   concurrency_of = concurrency_of,
   is_capped = is_capped,
   file = file,
-  save = save,
+  before_filing = before_filing,
+  file_all = file_all,
 }

@@ -23,7 +23,8 @@ local url_groups = require('frontier.url_groups')
 
 local rules = partition.rules
 -- Every link comes this way.
-local LEASED, DONE, LOST, LINKED = UrlState.LEASED, UrlState.DONE, UrlState.LOST, ranks.LINKED
+local QUEUED, LEASED, DONE, LOST = UrlState.QUEUED, UrlState.LEASED, UrlState.DONE, UrlState.LOST
+local LINKED = ranks.LINKED
 
 local MERGES = { max = math.max, sum = function(a, b) return a + b end, cash = cash.add }
 local TIER_OF_ROLE = { listed = ranks.LISTED, sitemap = ranks.SITEMAP }
@@ -32,6 +33,7 @@ local NO_EXTRA = {}
 local AS_SITEMAP, SECOND_VISIT = 1, 2
 
 local merge = MERGES[rules.merge]
+local moves_by_steps = cash.moves_by_steps()
 
 local function twin_of(url, bit_to_flip)
   local key = url[1]
@@ -78,20 +80,33 @@ end
 local function rerank(record, host_name, score, tier)
   record.score, record.tier = score, tier
   records.touch(record)
-  if record.state == UrlState.QUEUED then
+  if record.state == QUEUED then
     queues.enqueue(record, host_name or entries.read(record).host)
   elseif download_slots and record.state == UrlState.LATER then
     download_slots.rerank(record)
   end
 end
 
+-- As `rerank`, for the usual link, which only adds to a score.
+local function rescore(record, host_name, score)
+  local old_score = record.score
+  if record.state == QUEUED and score > old_score then
+    record.score = score
+    records.touch(record)
+    if not (moves_by_steps and cash.is_in_one_step(old_score, score)) then
+      queues.raise(record, host_name or entries.read(record).host)
+    end
+  elseif score ~= old_score then
+    rerank(record, host_name, score, record.tier)
+  end
+end
+
 -- A waiting URL keeps the best that any of its parents hands down.
 local function inherit(record, extra)
-  local history = math.max(record.history, extra.handed_down or 0)
-  local hops = math.min(record.off_topic_hops, extra.off_topic_hops or 0)
-  if history ~= record.history or hops ~= record.off_topic_hops then
-    record.history = history
-    record.off_topic_hops = hops
+  local history, hops = extra.handed_down or 0, extra.off_topic_hops or 0
+  if history > record.history or hops < record.off_topic_hops then
+    record.history = math.max(record.history, history)
+    record.off_topic_hops = math.min(record.off_topic_hops, hops)
     records.touch(record)
   end
 end
@@ -99,7 +114,7 @@ end
 -- A waiting URL whose place was not known joins the group of a link that has one.
 local function regroup(record, url)
   local host_name, link_group = url[2], url[4]
-  local group = record.state == UrlState.QUEUED and url_groups.find(host_name, record.group)
+  local group = record.state == QUEUED and url_groups.find(host_name, record.group)
   if group and group.place == '' and link_group[2] ~= '' then
     url_groups.touch(host_name, group.id)
     record.group = url_groups.admit(host_name, link_group).id
@@ -123,14 +138,16 @@ local function link_to_known(record, host_name, link_score, depth, extra, tier)
   if rules.merge == 'cash' or (record.state < DONE and not extra.is_repeated) then
     score = merge(score, link_score)
   end
-  graph.lower_depth(record, depth)
+  if depth < record.depth then
+    graph.lower_depth(record, depth)
+  end
   if is_waiting then
     inherit(record, extra)
   end
   if is_promoted then
     rerank(record, host_name, score, tier)
-  elseif score ~= record.score then
-    rerank(record, host_name, score, record.tier)
+  else
+    rescore(record, host_name, score)
   end
 end
 
@@ -140,10 +157,7 @@ local function mention_known(record, host_name, link_score, depth, extra)
     graph.lower_depth(record, depth)
   end
   if rules.merge == 'cash' then
-    local score = merge(record.score, link_score)
-    if score ~= record.score then
-      rerank(record, host_name, score, record.tier)
-    end
+    rescore(record, host_name, merge(record.score, link_score))
   end
 end
 

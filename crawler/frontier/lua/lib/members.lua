@@ -1,15 +1,15 @@
 -- The members of a host's queue and of a set of ready hosts. Redis breaks ties by bytes, so each
 -- begins with a URL's discovery number.
 
-local NUMBER, NUMBER_BYTES = '>I5', 5
+local NUMBER, NUMBER_BYTES, MEMBER = '>I5', 5, '>I5c0'
 
 local function of_url(record)
-  return struct.pack(NUMBER, record.number) .. record.key
+  return struct.pack(MEMBER, record.number, record.key)
 end
 
 -- `number` is that of its next URL.
 local function of_host(name, number)
-  return struct.pack(NUMBER, number) .. name
+  return struct.pack(MEMBER, number, name)
 end
 
 local function number_in(member)

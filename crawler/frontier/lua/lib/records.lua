@@ -27,6 +27,17 @@ local STATES = 16
 -- By state.
 local COUNTER_OF = { 'waiting', 'waiting', 'held', 'leased', 'done', 'failed', 'skipped', 'lost' }
 
+-- MessagePack for a state, a number, a depth and a score, as the usual waiting URL has them.
+local USUAL_FORM, UINT32, DOUBLE, SMALL = '>BBI4BBd', 0xce, 0xcb, 128
+
+-- The fields that most records lack. A table without them is made in half the time.
+local DEFAULTS = {
+  __index = {
+    history = 0, off_topic_hops = 0,
+    tier = LINKED, priority = 0, tries = 0, crashes = 0, is_budgeted = false,
+  },
+}
+
 local stored = buckets.open('records')
 local loaded, changed = {}, {}
 
@@ -42,14 +53,16 @@ local function find(key)
   local state, number, depth, score, history, off_topic_hops,
     tier, priority, tries, crashes, is_budgeted, ticket,
     location, is_refetch = cmsgpack.unpack(packed)
-  record = {
+  record = setmetatable({
     key = key, state = state % STATES, number = number, depth = depth, score = score,
     group = state >= STATES and (state - state % STATES) / STATES or nil,
-    history = history or 0, off_topic_hops = off_topic_hops or 0,
-    tier = tier or LINKED, priority = priority or 0, tries = tries or 0, crashes = crashes or 0,
-    is_budgeted = is_budgeted or false, ticket = ticket,
-    location = location or nil, is_refetch = is_refetch,
-  }
+    history = history, off_topic_hops = off_topic_hops,
+  }, DEFAULTS)
+  if tier then
+    record.tier, record.priority, record.tries, record.crashes = tier, priority, tries, crashes
+    record.is_budgeted, record.ticket = is_budgeted, ticket
+    record.location, record.is_refetch = location or nil, is_refetch
+  end
   loaded[key] = record
   return record
 end
@@ -72,6 +85,9 @@ local function pack(r)
     return cmsgpack.pack(state, r.number, r.depth, r.score, r.history, r.off_topic_hops)
   elseif r.history ~= 0 then
     return cmsgpack.pack(state, r.number, r.depth, r.score, r.history)
+  elseif state < SMALL and r.depth < SMALL and r.number < 2 ^ 32 and r.score % 1 > 0 then
+    -- cmsgpack would make a string of each value first.
+    return struct.pack(USUAL_FORM, state, UINT32, r.number, r.depth, DOUBLE, r.score)
   end
   return cmsgpack.pack(state, r.number, r.depth, r.score)
 end

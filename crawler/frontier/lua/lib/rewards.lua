@@ -35,15 +35,14 @@ end
 -- What the URLs that a page of `group` has added promise.
 local function lead_of(host, groups, group)
   local own, lead = {}, 0
-  for _, target in ipairs(found) do
-    if url_groups.find(host.name, target.id) == target then
+  for i, target in ipairs(found) do
+    if target ~= found[i - 1] and url_groups.find(host.name, target.id) == target then
       own[#own + 1] = target
-      target.source = target.requests < TRIAL and group.id or 0
-      url_groups.note_change(groups, target)
+      url_groups.set_source(groups, target, target.requests < TRIAL and group.id or 0)
     end
   end
   if groups.needs_review and #own > 0 then
-    group_values.review(groups, own)
+    url_groups.review(groups, own)
   end
   for _, target in ipairs(found) do
     lead = lead + group_values.promise_of(target, group)
@@ -53,7 +52,7 @@ end
 
 local function teach(host, group, reward)
   local groups = url_groups.load(host.name)
-  local source = group.requests < TRIAL and url_groups.find(host.name, group.source)
+  local source = group.requests < TRIAL and url_groups.source_of(host.name, group)
   if source and source ~= group then
     group_values.credit_source(source, group, reward)
     url_groups.note_change(groups, source)

@@ -5,14 +5,17 @@
 --   shape, place, appeal   a LinkGroup: see strategies/content/strategy.py
 --   tried, content, leads, prior, lead_prior   see group_values.lua
 --   requests, finds     all of its fetches, and those that gave new content
---   source              the id of the group whose page last added to it, while it is on trial
 --   pending             its leases
 --   served_at           its host's pages when it was last chosen
 --   waiting, head, head_number   its queued URLs; the rank and the number of the first
 --
--- A host's list of groups also has their packed `rows`, and group_choice.lua's `values` and
--- `appraisal`. Each holds until a group changes.
+-- Apart from them, since a 17th field would double the size of a table, are their `sources`: by
+-- slot, the id of the group whose page last added to it, while it is on trial.
+--
+-- A host's list of groups also has their packed `rows`, the group that a link was last `admitted`
+-- to, and group_choice.lua's `values` and `appraisal`. Each holds until a group changes.
 
+local group_values = require('frontier.group_values')
 local members = require('frontier.members')
 local partition = require('frontier.partition')
 local ranks = require('frontier.ranks')
@@ -21,10 +24,13 @@ local prefix, SLOTS = partition.prefix, ranks.SLOTS
 
 -- From here on, a new place gets no group of its own unless its shape is new too.
 local ROOMY = 96
+local LIST_HEADER_BYTES = 3
 local UNKNOWN = { '', '', 1 }
 
 -- By host: its groups by slot; and the slots whose part of the queue has changed.
 local loaded, stale = {}, {}
+-- By host: the member of its first queued sitemap, or false.
+local first_sitemaps = {}
 
 -- Each is packed by itself, so that one which has not changed need not be packed again.
 local function unpack_group(row)
@@ -34,24 +40,26 @@ local function unpack_group(row)
     id = id, shape = shape, place = place, appeal = appeal, tried = tried, content = content,
     leads = leads, prior = prior, lead_prior = lead_prior, requests = requests, finds = finds,
     pending = pending, served_at = served_at, waiting = waiting, head = head,
-    head_number = head_number, source = source,
-  }
+    head_number = head_number,
+  }, source
 end
 
-local function pack_group(g)
-  return cmsgpack.pack(
+local function pack_group(g, source)
+  -- As a list less its header, since cmsgpack makes a string of each argument.
+  return cmsgpack.pack({
     g.id, g.shape, g.place, g.appeal, g.tried, g.content, g.leads, g.prior, g.lead_prior,
-    g.requests, g.finds, g.pending, g.served_at, g.waiting, g.head, g.head_number, g.source
-  )
+    g.requests, g.finds, g.pending, g.served_at, g.waiting, g.head, g.head_number, source,
+  }):sub(LIST_HEADER_BYTES + 1)
 end
 
 local function load(host_name)
   local groups = loaded[host_name]
   if not groups then
     local packed = redis.call('HGET', prefix .. 'url_groups', host_name)
-    groups = { rows = packed and cmsgpack.unpack(packed) or {}, values = {} }
-    for slot, row in ipairs(groups.rows) do
-      groups[slot] = unpack_group(row)
+    local rows, sources = packed and cmsgpack.unpack(packed) or {}, {}
+    groups = { rows = rows, sources = sources, values = {} }
+    for slot = 1, #rows do
+      groups[slot], sources[slot] = unpack_group(rows[slot])
     end
     loaded[host_name] = groups
   end
@@ -68,8 +76,27 @@ end
 local function note_change(groups, group)
   local slot = group.id % SLOTS
   groups.rows[slot], groups.values[slot] = false, false
-  groups.appraisal = nil
+  groups.appraisal, groups.admitted = nil, nil
   groups.has_changed = true
+end
+
+-- Gives each of the groups, or only `some`, its priors anew.
+local function review(groups, some)
+  for _, group in ipairs(group_values.review(groups, some or groups)) do
+    note_change(groups, group)
+  end
+end
+
+local function source_of(host_name, group)
+  return find(host_name, loaded[host_name].sources[group.id % SLOTS])
+end
+
+-- An `id` of 0 is none.
+local function set_source(groups, group, id)
+  if groups.sources[group.id % SLOTS] ~= id then
+    groups.sources[group.id % SLOTS] = id
+    note_change(groups, group)
+  end
 end
 
 -- Returns the group, if it is still there.
@@ -82,12 +109,24 @@ local function add_pending(host_name, id, leases)
   return group
 end
 
--- Call when a URL of that group enters the queue, moves in it or leaves it.
+-- Call when a URL of that group, or of none, enters the queue, moves in it or leaves it.
 local function touch(host_name, id)
   if id then
     stale[host_name] = stale[host_name] or {}
     stale[host_name][id % SLOTS] = true
+  else
+    first_sitemaps[host_name] = nil
   end
+end
+
+-- Sitemaps are in no group, and each choice among the groups weighs the first of them.
+local function first_sitemap(host_name)
+  if first_sitemaps[host_name] == nil then
+    local queue, rank = prefix .. 'queue:' .. host_name, ranks.SITEMAP_RANK
+    local found = redis.call('ZRANGEBYSCORE', queue, rank, rank, 'LIMIT', '0', '1')
+    first_sitemaps[host_name] = found[1] or false
+  end
+  return first_sitemaps[host_name] or nil
 end
 
 -- The member at one end of a slot, and its rank.
@@ -147,12 +186,9 @@ local function nearest(groups, shape, place, appeal)
   return best
 end
 
--- The group for a LinkGroup, or for a URL that has come with none.
-local function admit(host_name, link_group)
-  local groups = load(host_name)
-  link_group = link_group or UNKNOWN
-  local shape, place, appeal = unpack(link_group)
-  for _, group in ipairs(groups) do
+local function group_for(host_name, groups, shape, place, appeal)
+  for slot = 1, #groups do
+    local group = groups[slot]
     if group.place == place and group.shape == shape then
       return group
     end
@@ -169,17 +205,31 @@ local function admit(host_name, link_group)
     id = groups[slot] and groups[slot].id + SLOTS or slot,
     shape = shape, place = place, appeal = appeal, tried = 0, content = 0, leads = 0, prior = 0,
     lead_prior = 0, requests = 0, finds = 0, pending = 0, served_at = 0, waiting = 0, head = 0,
-    head_number = 0, source = 0,
+    head_number = 0,
   }
+  groups.sources[slot] = 0
   groups.needs_review = true
   note_change(groups, groups[slot])
   return groups[slot]
 end
 
+-- The group for a LinkGroup, or for a URL that has come with none. Links come in runs of one kind.
+local function admit(host_name, link_group)
+  local groups = load(host_name)
+  link_group = link_group or UNKNOWN
+  local shape, place, appeal = unpack(link_group)
+  local last = groups.admitted
+  if not (last and last.shape == shape and last.place == place and last.appeal == appeal) then
+    local group = group_for(host_name, groups, shape, place, appeal)
+    groups.admitted = { shape = shape, place = place, appeal = appeal, group = group }
+  end
+  return groups.admitted.group
+end
+
 local function save(host_name, groups)
   local rows = groups.rows
-  for slot, group in ipairs(groups) do
-    rows[slot] = rows[slot] or pack_group(group)
+  for slot = 1, #groups do
+    rows[slot] = rows[slot] or pack_group(groups[slot], groups.sources[slot])
   end
   redis.call('HSET', prefix .. 'url_groups', host_name, cmsgpack.pack(rows))
 end
@@ -197,8 +247,12 @@ return {
   load = load,
   find = find,
   note_change = note_change,
+  review = review,
+  source_of = source_of,
+  set_source = set_source,
   add_pending = add_pending,
   touch = touch,
+  first_sitemap = first_sitemap,
   end_of = end_of,
   current = current,
   admit = admit,

@@ -76,7 +76,8 @@ def test_make_passes_a_url_on_as_it_was_typed(bench):
 def test_the_example_strategy(bench):
     (bench.folder / "shallow.py").write_text(blocks("docs/strategies.md", "python")[0])
     site = bench.site(web_of({"/": ["/a/b/c", "/a/b", "/a"]}))
-    run_against(bench, commands("docs/strategies.md")[0], site).succeeds()
+    [line] = [each for each in commands("docs/strategies.md") if "shallow" in each]
+    run_against(bench, line, site).succeeds()
     assert site.paths == ["/", "/a", "/a/b", "/a/b/c"]
 
 

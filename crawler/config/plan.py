@@ -23,7 +23,6 @@ from crawler.web.seeds import Seeds
 
 DEFAULT_SEED_FILE = Path("seeds.txt")
 
-ARGUMENTS = {name: argument.kind.parse for name, argument in SPIDER_ARGUMENTS.items()}
 LIMITS = {each.name: each.kind.parse for each in GROUPS[Group.LIMITS] if not each.setting}
 # Each with its field of the job's `Recrawl`.
 _RECRAWL = {
@@ -74,7 +73,7 @@ def plan_for_generic(
     spider: Spider, arguments: Mapping[str, object], has_start_requests: bool
 ) -> Plan:
     for name in spider.settings:
-        if argument_name(name) in ARGUMENTS:
+        if argument_name(name) in SPIDER_ARGUMENTS:
             raise CrawlError(f"{name} is an argument: write -a {argument_name(name)}=VALUE.")
         if name == "delay":
             raise CrawlError("delay is no setting: write -s DOWNLOAD_DELAY=VALUE.")
@@ -94,7 +93,7 @@ def plan_for_generic(
 
 def plan_for_other_spider(spider: Spider) -> Plan:
     given = {
-        name: values.parse(f"CRAWL_{name.upper()}", value, ARGUMENTS[name])
+        name: values.parse(f"CRAWL_{name.upper()}", value, SPIDER_ARGUMENTS[name].kind.parse)
         for name, value in _from_settings(spider).items()
     }
     if isinstance(typed := vars(spider).get("strategy"), str):

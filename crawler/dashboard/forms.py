@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from crawler.config import values
-from crawler.config.plan import ARGUMENTS
+from crawler.config.arguments import ARGUMENTS
 from crawler.errors import CrawlError
 from crawler.frontier.frontier import Frontier
 from crawler.redis_io.connection import RedisAway
@@ -74,7 +74,7 @@ class NewJob:
 
 def read_new_job(form: Form) -> NewJob:
     seeds = form.required("seeds", seed_urls)
-    parsers = {name: ARGUMENTS[name] for name in ("job", "scope", "max_pages")}
+    parsers = {name: ARGUMENTS[name].kind.parse for name in ("job", "scope", "max_pages")}
     parsers |= {"strategy": values.one_of(*BUILT_IN), "topic": _topic_words}
     given = {name: form.optional(name, parser) for name, parser in parsers.items()}
     if given["strategy"] and strategy_class(given["strategy"]).needs_topic and not given["topic"]:

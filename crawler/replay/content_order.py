@@ -150,9 +150,17 @@ class ContentReplay:
         cash, number = self._cash[node], self._numbers[node]
         if group := self._group_of.get(node):
             heapq.heappush(group.heap, (cash_rank(cash), number, node))
+            if len(group.heap) > 2 * group.waiting:
+                self._prune(group)
             self._changed.add(self._corpus.urls[node].host)
         else:
             heapq.heappush(self._seeds, (-cash, number, node))
+
+    def _prune(self, group: Group) -> None:
+        """Leaves each waiting URL its best entry. Every link to it has added one."""
+        worst_first = sorted(group.heap, reverse=True)
+        best = {entry[2]: entry for entry in worst_first if self._waits_in(entry[2], group)}
+        group.heap = sorted(best.values())
 
     def _add_sitemaps(self, nodes: list[int]) -> None:
         for node in nodes:

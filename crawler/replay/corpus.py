@@ -1,6 +1,6 @@
 """A web that is known in advance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
@@ -31,7 +31,7 @@ class Listing(NamedTuple):
 class Corpus:
     name: str
     urls: list[Url]
-    links: list[list[int]]
+    links: list[Sequence[int]]
     kinds: list[Kind]
     seeds: list[int]
     read_page: Callable[[int], Page]

@@ -3,7 +3,7 @@
 import gzip
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -33,7 +33,9 @@ def read_graph(path: Path, topic: Topic | None) -> Corpus:
         raise CrawlError(f"Cannot read {path}: {getattr(error, 'strerror', 0) or error}.") from None
     if not nodes:
         raise CrawlError(f"{path} has no nodes.")
-    links = [[*dict.fromkeys(t for t in node.links if t != n)] for n, node in enumerate(nodes)]
+    links: list[Sequence[int]] = [
+        [*dict.fromkeys(t for t in node.links if t != n)] for n, node in enumerate(nodes)
+    ]
     for number, targets in enumerate(links):
         if targets and not 0 <= min(targets) <= max(targets) < len(nodes):
             raise CrawlError(f"In {path}, node {number} links to a node that is not there.")

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -12,6 +11,7 @@ from crawler.pages.page import Page
 from crawler.pages.sample import sample_of
 from crawler.replay.corpus import Corpus, Kind
 from crawler.replay.seen_marks import SeenMarks
+from crawler.replay.spool import spooled
 from crawler.strategies.content.messages import PageSample, reward_for
 from crawler.web.hosts import site_of
 
@@ -38,7 +38,7 @@ class NewContent:
     """What is new depends on what came before, so each order is judged afresh."""
 
     def __init__(self, corpus: Corpus) -> None:
-        self._corpus, self._sample = corpus, cache(self._read)
+        self._corpus, self._sample = corpus, spooled(self._read, len(corpus.urls))
         # A graph may have only links, and a job may have kept no archive.
         self.is_known = any(map(self._sample, islice(range(len(corpus.urls)), _PROBED)))
 

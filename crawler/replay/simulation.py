@@ -54,8 +54,7 @@ class Replay:
                 for key, score in zip(*rescore(ranker, self._rows), strict=True):
                     if nodes[key] in self._waiting:
                         self._waiting[nodes[key]] = score
-                self._heap = [(-s, self._numbers[n], n) for n, s in self._waiting.items()]
-                heapq.heapify(self._heap)
+                self._rebuild_heap()
                 due_at = next_refresh(ranker, len(self._rows))
 
     def _claims(self) -> Iterator[tuple[int, float]]:
@@ -103,3 +102,9 @@ class Replay:
                 return
         self._waiting[node] = offer
         heapq.heappush(self._heap, (-offer, self._numbers[node], node))
+        if len(self._heap) > 2 * len(self._waiting):
+            self._rebuild_heap()
+
+    def _rebuild_heap(self) -> None:
+        self._heap = [(-score, self._numbers[n], n) for n, score in self._waiting.items()]
+        heapq.heapify(self._heap)

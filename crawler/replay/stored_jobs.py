@@ -1,8 +1,11 @@
 """A corpus from what one or more jobs have stored."""
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from sys import intern
+from typing import NamedTuple
 
 import msgspec
 
@@ -11,6 +14,7 @@ from crawler.pages.document import Document
 from crawler.pages.page import Page
 from crawler.pages.reader import PageReader
 from crawler.replay.corpus import Corpus, Kind, Listing
+from crawler.replay.spool import Spool, spooled
 from crawler.store.files import JobFiles
 from crawler.store.folder import canonicalizer_of, read_marker
 from crawler.store.page_log import PageLine, read_page_logs
@@ -24,13 +28,30 @@ def read_jobs(folders: Sequence[Path], topic: Topic | None) -> Corpus:
     return _Builder(folders, topic).corpus
 
 
+class _Stored(NamedTuple):
+    """What a replay needs of a node's line in the page log."""
+
+    files: JobFiles
+    warc: str
+    offset: int
+    length: int
+    is_junk: bool
+    noindex: bool
+    relevance: float
+
+    @classmethod
+    def of(cls, files: JobFiles, line: PageLine) -> "_Stored":
+        place = intern(line.warc or ""), line.offset or 0, line.length or 0
+        return cls(files, *place, bool(line.junk), line.noindex, line.relevance or 0.0)
+
+
 class _Builder:
     def __init__(self, folders: Sequence[Path], topic: Topic | None) -> None:
         marker = read_marker(folders[0]) or {}
         self._canonicalizer = canonicalizer_of(marker)
         self._read = lru_cache(50_000)(self._canonicalizer.read)
         self._nodes: dict[bytes, int] = {}
-        self._stored: dict[int, tuple[JobFiles, PageLine]] = {}
+        self._stored: dict[int, _Stored] = {}
         trusts_log = not topic and len(folders) == 1
         if not topic and marker["topic"]:
             topic = Topic(msgspec.convert(marker["topic"], TopicRecord))
@@ -43,16 +64,17 @@ class _Builder:
         )
         self._trusts_log = trusts_log
         name = " and ".join(folder.name for folder in folders)
-        corpus = self.corpus = Corpus(name, [], [], [], [], lru_cache(5000)(self._page), topic)
+        corpus = self.corpus = Corpus(name, [], [], [], [], self._page, topic)
         for folder in folders:
             self._add_job(folder)
+        corpus.read_page = spooled(self._page, len(corpus.urls))
         for node, (links, _) in corpus.sitemaps.items():
             named = [link for link in links if link in corpus.sitemaps and link != node]
             listed = [link for link in links if link not in corpus.sitemaps]
             corpus.sitemaps[node] = Listing(listed, named)
         if Kind.PAGE not in corpus.kinds:
             raise CrawlError(f"Job {name} has stored no page.")
-        corpus.noindex = [node for node, (_, line) in self._stored.items() if line.noindex]
+        corpus.noindex = [node for node, stored in self._stored.items() if stored.noindex]
         if topic:
             corpus.relevance = [self._relevance(node) for node in range(len(corpus.urls))]
 
@@ -61,12 +83,11 @@ class _Builder:
         order: dict[int, None] = {}
         seeds: list[int] = []
         files = JobFiles(folder)
-        for line in sorted(read_page_logs(folder), key=lambda line: line.fetched_at):
+        for line in _lines_by_time(folder):
             if line.result == "retry" or line.role == "asset" or line.change == "unchanged":
                 continue
             self._canonicalizer.ignore(line.session_ids)
             node, targets = self._node(line.url), list(map(self._node, line.links))
-            line.links = []
             ended.add(node)
             linked.update(targets)
             if line.role == "sitemap":
@@ -82,8 +103,8 @@ class _Builder:
                 order[node] = None
             if kind <= corpus.kinds[node]:
                 corpus.kinds[node], corpus.seconds[node] = kind, line.seconds
-                corpus.links[node] = [target for target in targets if target != node]
-                self._stored[node] = files, line
+                corpus.links[node] = array("I", [each for each in targets if each != node])
+                self._stored[node] = _Stored.of(files, line)
                 if line.junk:
                     corpus.junk.add(node)
         corpus.seeds = list(dict.fromkeys(corpus.seeds + seeds))
@@ -108,21 +129,27 @@ class _Builder:
         if self.corpus.kinds[node] is not Kind.PAGE:
             return 0.0
         if self._trusts_log:
-            return self._stored[node][1].relevance or 0.0
+            return self._stored[node].relevance
         return self.corpus.read_page(node).relevance
 
     def _page(self, node: int) -> Page:
-        files, line = self._stored[node]
-        if not line.warc:
+        stored = self._stored[node]
+        if not stored.warc:
             return Page()
-        stored = read_response(files, line.warc, line.offset or 0, line.length or 0)
-        page = self._reader.read(Document(self.corpus.urls[node], stored.content_type, stored.body))
-        page.is_junk = bool(line.junk)
+        answer = read_response(stored.files, stored.warc, stored.offset, stored.length)
+        page = self._reader.read(Document(self.corpus.urls[node], answer.content_type, answer.body))
+        page.is_junk = stored.is_junk
         if self._trusts_log:
-            page.relevance = line.relevance or 0.0
+            page.relevance = stored.relevance
         elif self.corpus.topic:
             self.corpus.topic.judge(page)
         return page
+
+
+def _lines_by_time(folder: Path) -> Iterator[PageLine]:
+    spool = Spool[PageLine]()
+    order = sorted((line.fetched_at, spool.append(line)) for line in read_page_logs(folder))
+    return (spool[position] for _, position in order)
 
 
 def _kind_of(line: PageLine) -> Kind:

@@ -92,6 +92,7 @@ class Forum(GraphStrategy):
         scores, before, lessons = np.full(graph.size, UNKNOWN), self._lessons(), {}
         for host, survey in surveys.items():
             lessons[host] = _learn(survey, before.get(host, Lesson()).trials, scores)
+            survey.close()
         self.model = msgspec.json.encode(lessons)
         return scores
 

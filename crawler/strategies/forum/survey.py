@@ -1,13 +1,16 @@
 """What is kept of each page, and a host's pages and URLs sorted into their patterns."""
 
 import zlib
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from urllib.parse import unquote
 
 import msgspec
+import numpy as np
 
 from crawler.pages.page import Page
 from crawler.pages.passages import Passage, read_prose, words_of
@@ -77,6 +80,39 @@ def is_named_by(title: str, anchor: str) -> bool:
     return 2 * len(words & shown) > len(words)
 
 
+def label_of(text: str) -> str:
+    """Its words, as one string."""
+    return " ".join(words_of(text))
+
+
+class Passages:
+    """Packed, since a survey holds those of all its pages."""
+
+    __slots__ = ("_numbers",)
+
+    def __init__(self, passages: Iterable[Passage] = ()) -> None:
+        self._numbers = array("I", list(chain.from_iterable(passages)))
+
+    def __len__(self) -> int:
+        return len(self._numbers) // 3
+
+    def __iter__(self) -> Iterator[Passage]:
+        return map(Passage, self.marks, self.words, self._numbers[2::3])
+
+    @property
+    def marks(self) -> Sequence[int]:
+        return self._numbers[::3]
+
+    @property
+    def words(self) -> Sequence[int]:
+        return self._numbers[1::3]
+
+    def remove(self, marks: Container[int]) -> None:
+        for index, mark in reversed(list(enumerate(self.marks))):
+            if mark in marks:
+                del self._numbers[3 * index : 3 * index + 3]
+
+
 @dataclass(eq=False, slots=True)
 class Address:
     """A URL that is known on the host."""
@@ -86,13 +122,13 @@ class Address:
     anchors: set[str] = field(default_factory=set)
     parents: list["Address"] = field(default_factory=list)
     among_posts_of: list["Address"] = field(default_factory=list)
-    names: set[tuple[str, ...]] = field(default_factory=set)
-    """The words of those anchors that no other URL has."""
+    names: Sequence[str] = ()
+    """The labels of those anchors that no other URL has."""
     pattern: str = ""
     seen: Sighting | None = None
     depth: int = 0
     targets: list["Address"] = field(default_factory=list)
-    prose: list[Passage] = field(default_factory=list)
+    prose: Passages = field(default_factory=Passages)
     """Its passages, less the boilerplate."""
 
     @property
@@ -149,15 +185,13 @@ class Survey:
                 url.parents.append(page)
                 url.among_posts_of += [page] * link.is_among_posts
                 page.targets.append(url)
-        seen.links = []
+        page.prose = Passages(seen.passages)
+        seen.links, seen.passages = [], []
 
     def sort(self) -> None:
         """Call it once all pages are in."""
         urls = self.urls.values()
-        words = {a: tuple(words_of(a)) for a in {a for url in urls for a in url.anchors}}
-        uses = Counter(label for url in urls for label in {words[a] for a in url.anchors})
-        for url in urls:
-            url.names = {words[a] for a in url.anchors if words[a] and uses[words[a]] == 1}
+        self._name_urls()
         slugs = {u.path for u in urls if u.names and _last_words(u.path) in u.names}
         pattern_of = self.patterns.learn({url.path for url in urls}, slugs)
         for url in urls:
@@ -166,17 +200,37 @@ class Survey:
             if not (group := self.groups.get(url.pattern)):
                 group = self.groups[url.pattern] = Group(url.pattern)
             group.urls.append(url)
-        titles = defaultdict(set)
+        self.boilerplate = self._find_boilerplate()
         for page in self.pages:
-            assert page.seen
-            title = tuple(words_of(page.seen.title))
-            for passage in page.seen.passages:
-                titles[passage.mark].add(title)
-        self.boilerplate = {m for m, each in titles.items() if len(each) >= _TITLES_OF_BOILERPLATE}
-        for page in self.pages:
-            assert page.seen
-            page.prose = [p for p in page.seen.passages if p.mark not in self.boilerplate]
+            page.prose.remove(self.boilerplate)
             self.groups[page.pattern].pages.append(page)
+
+    def close(self) -> None:
+        """Its URLs name each other, so it would stay in memory until a full garbage collection."""
+        for url in self.urls.values():
+            url.parents.clear()
+            url.among_posts_of.clear()
+            url.targets.clear()
+
+    def _name_urls(self) -> None:
+        urls = self.urls.values()
+        for url in urls:
+            url.names = tuple(set(map(label_of, url.anchors)))
+        uses = Counter(label for url in urls for label in url.names)
+        for url in urls:
+            url.names = tuple(label for label in url.names if label and uses[label] == 1)
+
+    def _find_boilerplate(self) -> set[int]:
+        """The marks of the passages that stand under many titles."""
+        by_title = defaultdict(list)
+        for page in self.pages:
+            assert page.seen
+            by_title[label_of(page.seen.title)].append(page.prose)
+        once_a_title = array("I")
+        for alike in by_title.values():
+            once_a_title.extend({mark for prose in alike for mark in prose.marks})
+        marks, titles = np.unique(once_a_title, return_counts=True)
+        return set(marks[titles >= _TITLES_OF_BOILERPLATE].tolist())
 
     def _address(self, node: int, path: str) -> Address:
         if node not in self.urls:
@@ -184,8 +238,8 @@ class Survey:
         return self.urls[node]
 
 
-def _last_words(path: str) -> tuple[str, ...]:
-    return tuple(words_of(unquote(path.rstrip("/").rpartition("/")[2])))
+def _last_words(path: str) -> str:
+    return label_of(unquote(path.rstrip("/").rpartition("/")[2]))
 
 
 def is_first(anchor: str) -> bool:

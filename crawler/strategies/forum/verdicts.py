@@ -8,8 +8,7 @@ from collections.abc import Container, Iterable
 from enum import StrEnum
 from statistics import fmean
 
-from crawler.pages.passages import words_of
-from crawler.strategies.forum.survey import FIRST_PAGE, Address, Group, Survey
+from crawler.strategies.forum.survey import FIRST_PAGE, Address, Group, Survey, label_of
 
 # Less text of its own than this is a form's label or a status line.
 LEAST_OWN_WORDS = 8
@@ -47,7 +46,7 @@ def judge(survey: Survey) -> dict[str, Kind]:
 
 
 def _words(page: Address) -> int:
-    return sum(passage.words for passage in page.prose)
+    return sum(page.prose.words)
 
 
 def _shows_posts(page: Address) -> bool:
@@ -72,8 +71,8 @@ def _has_posts(group: Group) -> bool:
 
 def _promise(group: Group) -> float:
     """Threads have the most different titles, and the most text."""
-    titles = {tuple(words_of(anchor)) for url in group.urls for anchor in url.anchors}
-    return sum(map(len, titles)) * fmean(map(_words, group.pages))
+    titles = {label_of(anchor) for url in group.urls for anchor in url.anchors}
+    return sum(len(title.split()) for title in titles) * fmean(map(_words, group.pages))
 
 
 def _mark_asides(main: Group, groups: list[Group]) -> None:
@@ -102,7 +101,7 @@ def _by_text(main: Group, groups: list[Group]) -> dict[str, Kind]:
 
     kinds = {main.pattern: Kind.THREAD}
     places = {passage.place for page in main.pages for passage in page.prose}
-    supplied = {passage.mark for page in main.pages for passage in page.prose}
+    supplied = {mark for page in main.pages for mark in page.prose.marks}
     in_threads = set(supplied)
     for group in sorted((group for group in groups if group is not main), key=trust):
         marks: set[int] = set()

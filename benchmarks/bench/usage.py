@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import resource
 from pathlib import Path
 
@@ -26,10 +27,11 @@ def children_of(pid):
     return children
 
 
-def megabytes(pid):
-    """Resident, in a process and those that it started."""
+def megabytes(pid, kind="Rss"):
+    """In a process and those that it started. "Pss" counts what they share only once."""
     try:
-        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        found = re.search(rf"{kind}:\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())
     except OSError:
         return 0
-    return pages * resource.getpagesize() / 2**20 + sum(map(megabytes, children_of(pid)))
+    own = int(found[1]) / 1024 if found else 0
+    return own + sum(megabytes(child, kind) for child in children_of(pid))

@@ -62,20 +62,21 @@ GROUPS: dict[Group, tuple[Argument, ...]] = {
         Argument(
             "seeds",
             kinds.SEEDS,
-            "Where to start: URLs with commas between them, or a [file of them](#seeds).",
+            "Where to start: URLs separated by commas, or a [file of URLs](#seeds).",
             "`seeds.txt` if there is one; else [join a job](#jobs)",
         ),
         Argument(
             "job",
             kinds.JOB,
-            "Names the job and its folder of results, with letters, digits, `.`, `_` and `-`.",
+            "The name of the job and of its folder of results. It may have letters, digits, `.`, "
+            "`_` and `-`.",
             "made from the seeds and the strategy",
         ),
         Argument(
             "fresh",
             FLAG,
-            "Start the job over, and move its folder aside. Refused while it has workers, but "
-            "workers that all have it start the job over once.",
+            "Start the job over, and move its folder aside. Refused while the job has workers. If "
+            "several workers are all given this, the job starts over only once.",
             "`false`",
         ),
     ),
@@ -83,25 +84,26 @@ GROUPS: dict[Group, tuple[Argument, ...]] = {
         Argument(
             "max_pages",
             kinds.or_none(kinds.whole(1)),
-            "The most URLs that the whole job requests. Redirects and failures count; retries, "
-            "assets and robots.txt do not.",
+            "The maximum number of URLs that the whole job requests. Redirects and failures "
+            "count; retries, assets and robots.txt do not.",
         ),
         Argument(
             "max_host_pages",
             kinds.or_none(kinds.whole(1)),
-            "The most URLs that it requests from each host.",
+            "The maximum number of URLs that the job requests from each host.",
         ),
         Argument(
             "max_depth",
             kinds.or_none(kinds.whole(0)),
-            "The most links from a seed, by the shortest path. Seeds have depth 0, and a "
-            "redirect adds none.",
+            "The maximum number of links from a seed to a page, by the shortest path. Seeds have "
+            "depth 0, and a redirect adds no depth.",
         ),
         Argument(
             "max_time",
             kinds.or_none(kinds.time(0.001)),
-            "How long the job may have workers, such as `90`, `90s`, `10m`, `2h` or `1d`; with "
-            "revisits, in this run. Requests that are then under way get one more second.",
+            "How long the job may run, such as `90`, `90s`, `10m`, `2h` or `1d`. Time without "
+            "workers does not count, and with revisits each run starts from zero. At the limit, "
+            "requests in progress get one more second.",
         ),
         Argument(
             "min_score",
@@ -112,14 +114,14 @@ GROUPS: dict[Group, tuple[Argument, ...]] = {
         Argument(
             "until_dry",
             kinds.FLAG_OR_NONE,
-            "Leave a host once it has [run dry](content-first.md#running-dry) of new content. "
-            "Only under the strategy `content`.",
+            "Stop crawling a host once it has [run dry](content-first.md#running-dry) of new "
+            "content. Only for the strategy `content`.",
             "`false`",
         ),
         Argument(
             "delay",
             kinds.time(),
-            "The least time between two requests to a host, across all workers.",
+            "The minimum time between two requests to a host, across all workers.",
             "the job's; else 1 s",
             setting="DOWNLOAD_DELAY",
         ),
@@ -128,34 +130,35 @@ GROUPS: dict[Group, tuple[Argument, ...]] = {
         Argument(
             "scope",
             kinds.choice("host", "domain", "prefix", "any"),
-            "Which links are followed: those to a seed's `host` (with or without `www.`; on any "
-            "port, unless it is an [inner address](rules.md#addresses)), to its registered "
-            "`domain`, into its folder (`prefix`), or `any`.",
+            "Which links to follow: those to a seed's `host` (with or without `www.`; on any "
+            "port, unless it is an [internal address](rules.md#addresses)), to the seed's "
+            "registered `domain`, into the seed's folder (`prefix`), or `any`.",
             "`prefix` for a seed that ends in a folder's `/`; else `host`",
         ),
         Argument(
             "allow",
             kinds.PATTERN,
-            "Follow only links with this regular expression somewhere in the URL. Seeds are "
+            "Follow only links whose URL contains a match for this regular expression. Seeds are "
             "exempt.",
         ),
         Argument(
             "deny",
             kinds.PATTERN,
-            "Follow no link with this regular expression somewhere in the URL. Seeds are exempt.",
+            "Do not follow links whose URL contains a match for this regular expression. Seeds "
+            "are exempt.",
         ),
         Argument(
             "sitemaps",
             kinds.choice("robots", "guess", "off"),
-            "Read the [sitemaps](rules.md#sitemaps) that robots.txt names, also `guess` where "
-            "one is, or read none.",
+            "Which [sitemaps](rules.md#sitemaps) to read: those that robots.txt names (`robots`), "
+            "also one at a guessed URL (`guess`), or none (`off`).",
             "`robots`",
         ),
         Argument(
             "nofollow",
             kinds.choice("obey", "ignore"),
-            "What to do about [links that are marked nofollow](rules.md#links). Ignore that only "
-            "on a site of your own.",
+            "Whether to `obey` or `ignore` [nofollow on links](rules.md#links). Ignore it only on "
+            "a site of your own.",
             "`obey`",
         ),
         Argument(
@@ -186,23 +189,25 @@ GROUPS: dict[Group, tuple[Argument, ...]] = {
             "without text",
         ),
         Argument(
-            "topic", kinds.WORDS, "What the crawl [looks for](topics.md): keywords, or a file."
+            "topic",
+            kinds.WORDS,
+            "The [subject to look for](topics.md): keywords, or a file of them.",
         ),
         Argument(
             "examples",
             kinds.PAGES,
-            "Pages like those that it [looks for](topics.md): URLs, files or folders, with "
-            "commas between them.",
+            "Pages like [the ones that you want](topics.md#examples-and-categories): URLs, files "
+            "or folders, separated by commas.",
         ),
         Argument(
             "threshold",
             kinds.SHARE,
-            "The least relevance to the topic, from 0 to 1, at which a page makes an item.",
+            "The minimum relevance to the topic, from 0 to 1, for a page to become an item.",
         ),
         Argument(
             "max_off_topic",
             kinds.whole(0),
-            "How many pages in a row that are below the threshold have their links followed.",
+            "How many pages below the threshold the crawl may cross in a row.",
             "2",
         ),
         Argument(
@@ -216,12 +221,13 @@ GROUPS: dict[Group, tuple[Argument, ...]] = {
             kinds.WEIGHTS,
             "The weights of [`hybrid`'s signals](strategies.md#hybrid), such as "
             "`importance:1,similarity:2`.",
-            "`importance:1`",
+            "`importance:1`; with a topic, `importance:1,similarity:4`",
         ),
         Argument(
             "refresh_pages",
             kinds.whole(1),
-            "Pages between two re-scorings from the link graph.",
+            "How many pages are fetched between two [re-scorings](strategies.md#refreshes) from "
+            "the link graph.",
             "grows with the crawl",
         ),
     ),
@@ -235,15 +241,15 @@ GROUPS: dict[Group, tuple[Argument, ...]] = {
         Argument(
             "main",
             kinds.SELECTOR,
-            "A CSS selector for each page's [main content](content.md#choosing-it-yourself), "
-            "which is then its text.",
+            "A CSS selector for each page's [main content](content.md#choosing-it-yourself). What "
+            "it matches becomes the page's text.",
         ),
         Argument("extract", FILE, "A file of [rules for more fields](extraction.md)."),
         Argument(
             "text",
             FLAG,
-            "Read the text of pages. Without it they give only their titles and links, and no "
-            "junk, duplicates or barren traps are found.",
+            "Read the text of pages. If this is off, only titles and links are read, so junk, "
+            "duplicates and traps that repeat their text are not detected.",
             "`true`",
         ),
     ),
@@ -254,8 +260,10 @@ GROUPS: dict[Group, tuple[Argument, ...]] = {
             "Fill in [search forms](forms.md), to reach pages that no link leads to.",
             "`false`",
         ),
-        Argument("form_words", kinds.WORDS, "The first words for the text boxes of forms."),
-        Argument("form_queries", kinds.whole(1), "The most queries for one form.", "1,000"),
+        Argument("form_words", kinds.WORDS, "The first words to try in the text boxes of forms."),
+        Argument(
+            "form_queries", kinds.whole(1), "The maximum number of queries for one form.", "1,000"
+        ),
         Argument("login", FILE, "A file with [an account or its cookies](login.md)."),
         Argument(
             "render",
@@ -269,14 +277,15 @@ GROUPS: dict[Group, tuple[Argument, ...]] = {
         Argument(
             "sync",
             FLAG,
-            "[Check every page of the job now](recrawl.md#sync), follow what is new, and make "
-            "items only of what is new, has changed or has gone.",
+            "[Check every page of the job now](recrawl.md#sync), follow new links, and write "
+            "items only for pages that are new, have changed or have gone.",
             "`false`",
         ),
         Argument(
             "recrawl",
             kinds.choice_or_off("uniform", "history", "impact", "cluster"),
-            "Keep [revisiting pages](recrawl.md), with this [policy](freshness.md) for how often.",
+            "Keep [revisiting pages](recrawl.md#revisits-on-a-budget). This "
+            "[policy](freshness.md) decides how often each is visited.",
             "`off`",
         ),
         Argument(
@@ -286,17 +295,21 @@ GROUPS: dict[Group, tuple[Argument, ...]] = {
             "as many a day as the job has pages",
         ),
         Argument(
-            "recrawl_min", kinds.time(), "The least time between two visits to a page.", "`1m`"
+            "recrawl_min", kinds.time(), "The minimum time between two visits to a page.", "`1m`"
         ),
         Argument(
-            "recrawl_once", FLAG, "Revisit what is due, no page twice, and then stop.", "`false`"
+            "recrawl_once",
+            FLAG,
+            "Revisit the pages that are [due](recrawl.md#why-a-rerun-may-fetch-nothing), each at "
+            "most once, and then stop.",
+            "`false`",
         ),
         Argument(
             "recrawl_queries",
             kinds.or_none(kinds.QUERY_LOG),
-            "For the policy `impact`: a file with a query a line, or a table of queries and "
-            "counts.",
-            "pages weigh by PageRank",
+            "For the policy `impact`: a file with one search query on each line, or a table of "
+            "queries and counts.",
+            "pages are weighted by PageRank",
         ),
     ),
 }

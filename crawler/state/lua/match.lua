@@ -59,9 +59,10 @@ local function remember(url, fingerprint, fields, former)
 end
 
 local function similarity(one, other)
-  local equal = 0
+  local equal, bxor = 0, bit.bxor
+  local own_bytes, other_bytes = { one:byte(1, -1) }, { other:byte(1, -1) }
   for at = 1, math.min(#one, #other) do
-    local difference = bit.bxor(one:byte(at), other:byte(at))
+    local difference = bxor(own_bytes[at], other_bytes[at])
     equal = equal + (difference < 16 and 1 or 0) + (difference % 16 == 0 and 1 or 0)
   end
   -- One pair of four-bit values in 16 agrees by chance.

@@ -161,10 +161,8 @@ local function mention_known(record, host_name, link_score, depth, extra)
   end
 end
 
--- For a URL of this partition. With the role 'cash', it is only a key, and is never added.
-local function add(url, link_score, depth, extra)
-  extra = extra or NO_EXTRA
-  local record = records.find(url[1])
+-- `record` is the URL's, if it is known.
+local function add_with(record, url, link_score, depth, extra)
   if extra.role == 'sitemap' and not (record and record.depth == 0) then
     -- A sitemap may also be linked as a page. Only a seed is read as either.
     url = twin_of(url, AS_SITEMAP)
@@ -196,6 +194,18 @@ local function add(url, link_score, depth, extra)
     partition.count('virtual_cash', link_score)
   else
     add_new(url, link_score, depth, extra, tier)
+  end
+end
+
+-- For a URL of this partition. With the role 'cash', it is only a key, and is never added.
+local function add(url, link_score, depth, extra)
+  if extra or url[4] or not moves_by_steps then
+    add_with(records.find(url[1]), url, link_score, depth, extra or NO_EXTRA)
+    return
+  end
+  local record, is_paid = records.find_or_pay(url[1], link_score, depth)
+  if not is_paid then
+    add_with(record, url, link_score, depth, NO_EXTRA)
   end
 end
 

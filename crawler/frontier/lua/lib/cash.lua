@@ -4,11 +4,6 @@ local partition = require('frontier.partition')
 
 -- The share of its cash that a page passes on when it is revisited.
 local DAMPING = 0.85
--- With fewer URLs waiting, moving them costs too little to matter.
-local MANY_WAITING = 10000
-local STEPS_PER_OCTAVE = 2
-
-local frexp = math.frexp
 
 -- Cash below 2^-900 is written as its logarithm.
 local function add(a, b)
@@ -23,20 +18,6 @@ local function add(a, b)
   return exponent < -900 and exponent or 2 ^ exponent
 end
 
--- Whether a URL may keep its place in a queue until its cash reaches the next step. While several
--- pages are under way, the order is not exact anyway. min_score needs the true ranks.
-local function moves_by_steps()
-  local rules, counters = partition.rules, partition.counters
-  return rules.merge == 'cash' and not rules.min_score and counters.leased > 1
-    and counters.waiting * rules.partitions >= MANY_WAITING
-end
-
-local function is_in_one_step(less, more)
-  local fraction, exponent = frexp(less)
-  local step = fraction * 2 * STEPS_PER_OCTAVE
-  return less > 0 and more < (step - step % 1 + 1) / STEPS_PER_OCTAVE * 2 ^ (exponent - 1)
-end
-
 -- The virtual page pays all pages alike: by the second, whether they rest or wait in line.
 local function pay_income(record, since)
   if partition.rules.merge == 'cash' then
@@ -46,10 +27,4 @@ local function pay_income(record, since)
   end
 end
 
-return {
-  DAMPING = DAMPING,
-  add = add,
-  moves_by_steps = moves_by_steps,
-  is_in_one_step = is_in_one_step,
-  pay_income = pay_income,
-}
+return { DAMPING = DAMPING, add = add, pay_income = pay_income }

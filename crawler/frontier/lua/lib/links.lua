@@ -33,7 +33,6 @@ local NO_EXTRA = {}
 local AS_SITEMAP, SECOND_VISIT = 1, 2
 
 local merge = MERGES[rules.merge]
-local moves_by_steps = cash.moves_by_steps()
 
 local function twin_of(url, bit_to_flip)
   local key = url[1]
@@ -89,14 +88,11 @@ end
 
 -- As `rerank`, for the usual link, which only adds to a score.
 local function rescore(record, host_name, score)
-  local old_score = record.score
-  if record.state == QUEUED and score > old_score then
+  if record.state == QUEUED and score > record.score then
     record.score = score
     records.touch(record)
-    if not (moves_by_steps and cash.is_in_one_step(old_score, score)) then
-      queues.raise(record, host_name or entries.read(record).host)
-    end
-  elseif score ~= old_score then
+    queues.raise(record, host_name or entries.read(record).host)
+  elseif score ~= record.score then
     rerank(record, host_name, score, record.tier)
   end
 end
@@ -161,8 +157,10 @@ local function mention_known(record, host_name, link_score, depth, extra)
   end
 end
 
--- `record` is the URL's, if it is known.
-local function add_with(record, url, link_score, depth, extra)
+-- For a URL of this partition. With the role 'cash', it is only a key, and is never added.
+local function add(url, link_score, depth, extra)
+  extra = extra or NO_EXTRA
+  local record = records.find(url[1])
   if extra.role == 'sitemap' and not (record and record.depth == 0) then
     -- A sitemap may also be linked as a page. Only a seed is read as either.
     url = twin_of(url, AS_SITEMAP)
@@ -194,18 +192,6 @@ local function add_with(record, url, link_score, depth, extra)
     partition.count('virtual_cash', link_score)
   else
     add_new(url, link_score, depth, extra, tier)
-  end
-end
-
--- For a URL of this partition. With the role 'cash', it is only a key, and is never added.
-local function add(url, link_score, depth, extra)
-  if extra or url[4] or not moves_by_steps then
-    add_with(records.find(url[1]), url, link_score, depth, extra or NO_EXTRA)
-    return
-  end
-  local record, is_paid = records.find_or_pay(url[1], link_score, depth)
-  if not is_paid then
-    add_with(record, url, link_score, depth, NO_EXTRA)
   end
 end
 

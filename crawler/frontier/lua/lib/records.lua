@@ -13,15 +13,13 @@
 --   location        where its page is stored, if not in the job's first: see ledger.py
 --   is_refetch      see lost.lua
 
-local UrlState = require('frontier.url_state')
 local buckets = require('frontier.buckets')
-local cash = require('frontier.cash')
 local entries = require('frontier.entries')
 local partition = require('frontier.partition')
 local ranks = require('frontier.ranks')
 
 local prefix, counters, count = partition.prefix, partition.counters, partition.count
-local LINKED, QUEUED = ranks.LINKED, UrlState.QUEUED
+local LINKED = ranks.LINKED
 
 local KEY_BYTES = 9
 -- The group is stored in one number with the state, as its multiple of this.
@@ -43,11 +41,19 @@ local DEFAULTS = {
 local stored = buckets.open('records')
 local loaded, changed = {}, {}
 
-local function load(
-  key, state, number, depth, score, history, off_topic_hops,
-  tier, priority, tries, crashes, is_budgeted, ticket, location, is_refetch
-)
-  local record = setmetatable({
+local function find(key)
+  local record = loaded[key]
+  if record then
+    return record
+  end
+  local packed = stored.get(key)
+  if not packed then
+    return nil
+  end
+  local state, number, depth, score, history, off_topic_hops,
+    tier, priority, tries, crashes, is_budgeted, ticket,
+    location, is_refetch = cmsgpack.unpack(packed)
+  record = setmetatable({
     key = key, state = state % STATES, number = number, depth = depth, score = score,
     group = state >= STATES and (state - state % STATES) / STATES or nil,
     history = history, off_topic_hops = off_topic_hops,
@@ -59,43 +65,6 @@ local function load(
   end
   loaded[key] = record
   return record
-end
-
-local function find(key)
-  local record = loaded[key]
-  if record then
-    return record
-  end
-  local packed = stored.get(key)
-  return packed and load(key, cmsgpack.unpack(packed)) or nil
-end
-
-local function pack_usual(state, number, depth, score)
-  if state < SMALL and depth < SMALL and number < 2 ^ 32 and score % 1 > 0 then
-    -- cmsgpack would make a string of each value first.
-    return struct.pack(USUAL_FORM, state, UINT32, number, depth, DOUBLE, score)
-  end
-  return cmsgpack.pack(state, number, depth, score)
-end
-
--- As `find`, for a plain link while URLs move by steps. Most such links only add to the cash of a
--- queued URL. That is stored at once, with no table made, and then the second result is true.
-local function find_or_pay(key, amount, link_depth)
-  if loaded[key] ~= nil then
-    return find(key)
-  end
-  local packed = stored.get(key)
-  if not packed then
-    return nil
-  end
-  local state, number, depth, score, history = cmsgpack.unpack(packed)
-  local is_usual = not history and state % STATES == QUEUED and depth <= link_depth
-  if is_usual and amount > 0 and cash.is_in_one_step(score, score + amount) then
-    stored.set(key, pack_usual(state, number, depth, score + amount))
-    loaded[key] = false -- Further links are cheaper with a table.
-    return nil, true
-  end
-  return load(key, cmsgpack.unpack(packed))
 end
 
 -- Without the last fields, where they are 0. Every link comes this way, and most have few.
@@ -116,8 +85,11 @@ local function pack(r)
     return cmsgpack.pack(state, r.number, r.depth, r.score, r.history, r.off_topic_hops)
   elseif r.history ~= 0 then
     return cmsgpack.pack(state, r.number, r.depth, r.score, r.history)
+  elseif state < SMALL and r.depth < SMALL and r.number < 2 ^ 32 and r.score % 1 > 0 then
+    -- cmsgpack would make a string of each value first.
+    return struct.pack(USUAL_FORM, state, UINT32, r.number, r.depth, DOUBLE, r.score)
   end
-  return pack_usual(state, r.number, r.depth, r.score)
+  return cmsgpack.pack(state, r.number, r.depth, r.score)
 end
 
 -- It has no state until it is moved to one.
@@ -184,7 +156,6 @@ end)
 return {
   KEY_BYTES = KEY_BYTES,
   find = find,
-  find_or_pay = find_or_pay,
   create = create,
   touch = touch,
   move = move,

@@ -52,7 +52,7 @@ def crawl_from(bench, start, **options):
 def test_in_any_order_traps_end_and_real_pages_are_all_fetched(bench, strategy):
     counts, log = crawl_from(bench, "forks", strategy=strategy, topic="product")
     assert counts["same"] == counts["item"] == PAGES and "trap (" in log
-    assert all(100 < counts[kind] < 125 for kind in ("calendar", "anything"))
+    assert 100 < counts["calendar"] < 125 and 100 < counts["anything"] < 125
 
 
 def test_endless_chains_end_and_long_ones_are_fetched_whole(bench):

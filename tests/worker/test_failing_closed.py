@@ -104,6 +104,7 @@ async def test_a_worker_releases_a_url_whose_task_returns_no_outcome(connection,
         return driver.done(slot.lease)
 
     context.output = SimpleNamespace(batches=Batches(), tasks_with_items=())
+    context.dropped = Mock()
     processor = SimpleNamespace(context=context, capacity=1, process=process, add_seeds=AsyncMock())
     worker = Worker(processor, Mock(is_asked_for=lambda lease: False), shutdown)
     shutdown.has_begun = ending == "is never started"

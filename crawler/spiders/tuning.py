@@ -12,6 +12,7 @@ from scrapy.statscollectors import MemoryStatsCollector
 from scrapy.utils.log import get_scrapy_root_handler
 
 from crawler.fetch.proxies import proxies_in_environment
+from crawler.worker.page_processor import IS_BARE
 
 _ADD_ON = "crawler.addon.Crawlrank"
 _COMPRESSION = "crawler.fetch.compression.CompressionMiddleware"
@@ -41,7 +42,7 @@ def without_unused(settings: BaseSettings, is_subclass: bool) -> dict[str, Any]:
     if is_subclass:
         bases["DOWNLOADER_MIDDLEWARES_BASE"][_COOKIES] = 701
     errors = [e for e in settings.getlist("RETRY_EXCEPTIONS") if not str(e).endswith(unused)]
-    return {**bases, "RETRY_EXCEPTIONS": errors}
+    return {**bases, "RETRY_EXCEPTIONS": errors, IS_BARE: is_bare}
 
 
 def import_aiohttp_alone(settings: BaseSettings) -> None:

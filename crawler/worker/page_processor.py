@@ -1,6 +1,8 @@
 """The way of a page through `generic`."""
 
 import logging
+from collections.abc import Awaitable, Coroutine
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 from scrapy.spidermiddlewares.httperror import HttpError
@@ -31,6 +33,10 @@ from crawler.worker.steps.walls import Walls, as_control
 
 logger = logging.getLogger(__name__)
 
+T = TypeVar("T")
+IS_BARE = "CRAWL_RUNS_NO_OTHER_CODE"
+"""A setting that `generic` gives itself, unless it is a subclass or has a user's components."""
+
 
 class PageProcessor:
     """Takes a lease to its outcome.
@@ -46,6 +52,7 @@ class PageProcessor:
         self._revisits = Revisits(context)
         self._classifier = Classifier(context.frontier, context.strategy.options.topic)
         self._recipient = context.crawler.get_extension(Recipient)  # type: ignore[type-abstract]
+        self._is_bare = context.crawler.settings.getbool(IS_BARE)
         self.link_filter = LinkFilter(context, plugins.rule)
         self.unfollowed = Unfollowed(context.frontier, context.scope.rules)
 
@@ -59,7 +66,7 @@ class PageProcessor:
         fetched = self._walls.screen(self.link_filter.gates.screen(fetched))
         slot.served = fetched.as_served(cookies)
         if fetched.failure:
-            result = await slot.leave_if_slow(self._give_up(fetched, fetched.failure))
+            result = await self._output(slot, self._give_up(fetched, fetched.failure))
         elif fetched.follow_up:
             result = self._replace(fetched)
         else:
@@ -88,7 +95,7 @@ class PageProcessor:
         links = await self._plugins.review(fetched.lease, parsed, verdict, links)
         emitted = Emitted()
         if item or parsed.is_wanted:
-            emitted = await slot.leave_if_slow(self._emit(fetched, item))
+            emitted = await self._output(slot, self._emit(fetched, item))
         if self._recipient:
             await self._hand_over(self._recipient, fetched, emitted, parsed.document)
         if emitted.requests:
@@ -146,6 +153,10 @@ class PageProcessor:
         status = fetched.response.status if fetched.response else None
         if is_plain and status and (status < 300 or status == 304):
             slot.free()
+
+    def _output(self, slot: HostSlot, output: Coroutine[Any, Any, T]) -> Awaitable[T]:
+        """Ours alone is never slow, though it may seem so in a busy worker."""
+        return output if self._is_bare else slot.leave_if_slow(output)
 
     async def _emit(self, fetched: Fetched, item: Item | None) -> Emitted:
         assert fetched.request and fetched.response

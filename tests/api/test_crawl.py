@@ -4,8 +4,10 @@ import asyncio
 import os
 import pickle
 import pty
+import select
 import signal
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -148,12 +150,17 @@ def test_a_caller_that_is_killed_or_interrupted_leaves_no_process_and_loses_no_p
     caller = here.run(
         sys.executable, script, site.url, stdout=terminal, stderr=terminal, env=environment
     )
-    shown = ""
+    shown, deadline = "", time.monotonic() + 60
+
+    def more():
+        assert select.select([screen], [], [], 30)[0] and time.monotonic() < deadline, shown[-2000:]
+        return os.read(screen, 4096).decode(errors="replace")
+
     while shown.count("got") < 3 or "4 done" not in shown:
-        shown += os.read(screen, 4096).decode(errors="replace")
+        shown += more()
     os.killpg(caller.popen.pid, signal.SIGINT)
     while "KeyboardInterrupt" not in shown:
-        shown += os.read(screen, 4096).decode(errors="replace")
+        shown += more()
     caller.popen.wait()
     os.close(screen), os.close(terminal)
     assert not any("crawler.api" in line for line in processes_in(here.folder))

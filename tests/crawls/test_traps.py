@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from crawler.strategies import BUILT_IN
+from tests.support.bench import FAST
 from tests.support.servers import html, prose
 
 TEMPLATE = prose("template")
@@ -52,7 +53,8 @@ def crawl_from(bench, start, **options):
 def test_in_any_order_traps_end_and_real_pages_are_all_fetched(bench, strategy):
     counts, log = crawl_from(bench, "forks", strategy=strategy, topic="product")
     assert counts["same"] == counts["item"] == PAGES and "trap (" in log
-    assert 100 < counts["calendar"] < 125 and 100 < counts["anything"] < 125
+    most = 101 + 4 * FAST["CONCURRENT_REQUESTS_PER_DOMAIN"]  # What is leased at the cut goes on.
+    assert 100 < counts["calendar"] <= most and 100 < counts["anything"] <= most
 
 
 def test_endless_chains_end_and_long_ones_are_fetched_whole(bench):

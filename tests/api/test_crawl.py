@@ -121,7 +121,9 @@ def test_a_job_that_the_command_began_goes_on_and_gives_its_changes(here):
 
 
 CALLER = """
-import os, sys, time, crawler
+import os, signal, sys, time, crawler
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits none.
 
 for number, page in enumerate(crawler.crawl(sys.argv[1], delay=0, max_pages=12), 1):
     print("got", page.title, "[bold]:smile:", flush=True)

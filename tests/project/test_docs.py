@@ -57,12 +57,12 @@ def test_the_deep_webs_examples(bench, page):
     line = next(
         each for each in "".join(blocks(f"docs/{page}.md", "sh")).splitlines() if "demo" in each
     )
-    variables, _, line = line.partition("scrapy ")
+    variables, _, line = line.partition("crawlrank ")
     bench.environment |= dict(pair.split("=") for pair in variables.split())
     port = unused_port()
     for path in bench.folder.glob("*.toml"):
         path.write_text(path.read_text().replace("8642", str(port)))
-    log = run_against(bench, f"scrapy {line} --port {port}", bench.site({})).succeeds().log
+    log = run_against(bench, f"crawlrank {line} --port {port}", bench.site({})).succeeds().log
     assert int(re.search(r"Pages: +(\d+) done", log)[1]) > 5
 
 

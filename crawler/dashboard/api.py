@@ -128,7 +128,7 @@ class JobApi:
         return await self._from_store(exploring.core_of_graph, size or 50)
 
     async def comparison(self, form: Form) -> Data:
-        """In a process of its own, since a replay holds the job in memory."""
+        """In a process of its own, since a replay holds the job's links in memory."""
         await self._require_files()
         words = ["compare", f"--job={self._job.name}", "--json", "--plot=none"]
         async with self._api.comparing:

@@ -15,6 +15,7 @@ from operator import attrgetter
 from typing import Any
 
 import scrapy
+from pydispatch.dispatcher import getAllReceivers
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
@@ -190,7 +191,9 @@ class Engine:
         self._engine.crawl(request)
 
     def _send(self, signal: object, **arguments: object) -> None:
-        self._crawler.signals.send_catch_log(signal, spider=self._engine.spider, **arguments)
+        manager = self._crawler.signals
+        if any(getAllReceivers(manager.sender, signal)):  # Most have none, and sending takes long.
+            manager.send_catch_log(signal, spider=self._engine.spider, **arguments)
 
 
 def _unsupported(cause: str) -> CrawlError:

@@ -38,7 +38,8 @@ class Content(Opic):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
         self._keywords = Keywords()
-        self._named: set[bytes] = set()
+        self._named: dict[bytes, bool] = {}
+        """Whether each had a place then. Every reader gives one, but the first is enough."""
 
     def groups_of(
         self, page: Page, links: Sequence[Url], source: str = "", is_copy: bool = False
@@ -48,7 +49,11 @@ class Content(Opic):
         `source` is their place if they stand on no page.
         """
         places, named = page.places, self._named
-        new = [n for n, url in enumerate(links) if url.key not in named or url.key in places]
+        new = [
+            n
+            for n, url in enumerate(links)
+            if (was_placed := named.get(url.key)) is None or (not was_placed and url.key in places)
+        ]
         if not new:
             return {}
         if len(named) + len(self._keywords) > MOST_REMEMBERED:
@@ -57,7 +62,7 @@ class Content(Opic):
         nowhere, described = Place(source, "", ""), {}
         for n in new:
             url = links[n]
-            named.add(url.key)
+            named[url.key] = url.key in places
             described[n] = link = _link_to(url, places.get(url.key, nowhere))
             self._keywords.count(link.words)
         return {n: self._group_of(link, is_copy) for n, link in described.items()}

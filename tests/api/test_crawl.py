@@ -119,6 +119,16 @@ def test_a_job_that_the_command_began_goes_on_and_gives_its_changes(here):
     assert "zebra" in changes["changed"].markdown
     assert (changes["gone"].status, changes["gone"].html, changes["gone"].markdown) == (404, "", "")
 
+    # A pass that is left goes on, and gives each change once.
+    site.articles |= {path: sites.article(path, words="okapi") for path in ("/edited", "/late")}
+    pages = crawler.crawl(job=pages.job, sync=True, settings={"REDIS_URL": here.redis.url})
+    synced = [next(iter(pages)), *pages]
+    assert sorted((page.url, page.change) for page in synced) == [
+        (f"{site.url}edited", "changed"),
+        (f"{site.url}late", "changed"),
+    ]
+    assert pages.has_finished and "0 new, 2 changed, 0 gone" in pages.summary
+
 
 CALLER = """
 import os, signal, sys, time, crawler

@@ -162,6 +162,11 @@ def test_scrapyd_runs_the_egg_and_not_the_install_and_cancels_cleanly(bench, che
         assert "30 done, 0 failed" in log_of(job) and "Dumping Scrapy stats" in log_of(job)
     assert len(list(empty.glob("crawls/*/*.warc.gz"))) == len(strategies)
 
+    site.pages["/"] = html(title="Edited", text="All about coffee now.")
+    name = next(empty.glob("crawls/*-opic-*")).name
+    log = log_of(schedule(("job", name), ("sync", "true")))
+    assert "Revisits: 30 in this run" in log and "0 new, 1 changed, 0 gone" in log
+
     # A large page starts a reader process, and `markdown` needs the weights.
     large = html("/hanging", text="tea " * 300_000)
     site = bench.site({"/": large, "/hanging": html(wait=600)})

@@ -16,6 +16,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda control: _escaped(ord(control[0])), text)
 
 
+def without_account(typed: str) -> str:
+    """For an error that quotes what may be a URL with a user's name and password."""
+    return re.sub(r"[^/]*@", "", typed)
+
+
 def _escaped(code: int) -> str:
     return f"\\x{code:02x}" if code < 256 else f"\\u{code:04x}"
 

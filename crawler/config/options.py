@@ -18,6 +18,7 @@ from crawler.config.arguments import (
 )
 from crawler.config.hints import FORM, Form
 from crawler.errors import CrawlError
+from crawler.text import without_account
 
 T = TypeVar("T")
 
@@ -140,7 +141,9 @@ def _checked(option: str, text: str, parser: Callable[[str], T]) -> T:
     try:
         return parser(text.strip())
     except ValueError as expected:
-        raise CrawlError(f"{option} takes {expected}, not {text!r}.") from None
+        # An option whose value was forgotten has taken the seed for it.
+        shown = without_account(text) if "://" in text else text
+        raise CrawlError(f"{option} takes {expected}, not {shown!r}.") from None
 
 
 def _unknown(option: str) -> CrawlError:

@@ -13,6 +13,7 @@ import ada_url
 from xxhash import xxh3_64
 
 from crawler.errors import CrawlError
+from crawler.text import without_account
 from crawler.web.hosts import is_address, is_public_name
 from crawler.web.scope import AUTO, implied_scope
 from crawler.web.seed_json import is_json, read_json
@@ -70,7 +71,7 @@ class Seeds:
             if self.skipped_lines[-1:] != [number]:
                 self.skipped_lines.append(number)
             return
-        shown = re.sub(r"[^/]*@", "", text)
+        shown = without_account(text)
         raise CrawlError(f"seeds: {shown!r} is neither a file that exists nor an http(s) URL.")
 
 

@@ -52,6 +52,7 @@ def test_the_short_form_stands_for_the_long(short, long):
     [
         (f"{URL} --max-page 5", "Did you mean --max-pages?"),
         (f"{URL} --max-pages ten", "--max-pages takes a whole number from 1 up, not 'ten'"),
+        ("--max-pages http://ann:hunter2@a.test/", "not 'http://a.test/'"),
         (f"{URL} --topic --markdown", "--topic needs a value"),
         (f"{URL} --deny a --deny b", "given twice"),
         (f"{URL} --user-agent me", "-s USER_AGENT="),

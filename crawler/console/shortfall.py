@@ -125,7 +125,9 @@ async def _missed(
         fitting = (text for words, text in _REMEDIES.items() if any(w in reason for w in words))
         missed[Cause(f"failed: {reason}", next(fitting, _OTHER_FAILURE))] += count
     missed[_limit(Ending.MAX_DEPTH, plan)] += frontier.counts.too_deep
-    missed[_limit(ending, plan)] += frontier.counts.waiting + frontier.counts.processing
+    # What a strategy scores below 0, as `forum` does copies, it means to leave out.
+    if not (ending is Ending.MIN_SCORE and frontier.job.limits.min_score == 0):
+        missed[_limit(ending, plan)] += frontier.counts.waiting + frontier.counts.processing
     return missed
 
 

@@ -53,7 +53,7 @@ def test_the_example(bench):
     for line in (
         (ROOT / "docs/forums.md").read_text().split("```sh\n")[1].split("```")[0].splitlines()
     ):
-        bench.run(BIN / "crawlrank", *shlex.split(line)[1:]).succeeds()
+        assert "Cause:" not in bench.run(BIN / "crawlrank", *shlex.split(line)[1:]).succeeds().log
     rows = list(csv.DictReader((bench.folder / "threads.csv").read_text().splitlines()))
     assert len({row["thread"] for row in rows}) == 120 and len(rows) == 207
     assert all(row["url"].endswith(f"page={row['page']}") for row in rows if row["page"] != "1")

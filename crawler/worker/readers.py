@@ -56,8 +56,8 @@ SILENT_SECONDS = 60
 BUSY_SECONDS, BUSY_SHARE = 0.15, 0.15
 # Or at once, if a page is this large.
 LARGE_BYTES = 1_000_000
-# And another, once so many pages have had to queue.
-QUEUED_PAGES = 100
+# And another, once so many pages have had to queue. It would not pay in a short crawl.
+QUEUED_PAGES = 600
 
 _LENGTH = struct.Struct("<Q")
 _READINGS = msgpack.Decoder(list[Reading | None])

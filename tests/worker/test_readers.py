@@ -120,7 +120,7 @@ async def test_a_process_that_hangs_is_given_up(readers, monkeypatch):
 
 async def test_a_second_process_starts_once_pages_queue_for_the_first(readers):
     readers[0]._size = 2
-    await asyncio.gather(*(readers[0].read(DOCUMENTS[0]) for _ in range(150)))
+    await asyncio.gather(*(readers[0].read(DOCUMENTS[0]) for _ in range(pool.QUEUED_PAGES + 50)))
     async with asyncio.timeout(60):
         while len(reader_processes()) < 2:
             await readers[0].read(DOCUMENTS[0])

@@ -10,6 +10,7 @@ from crawler.errors import CrawlError
 _VALUE = r"(\S*?)(?=[.,;:)]?(?:\s|$))"
 _ARGUMENT = re.compile(rf"(?<![\w-])(?:-a (\w+)|(fresh))={_VALUE}")
 _SETTING = re.compile(rf"(?<![\w-])-s ([A-Z_]+)={_VALUE}")
+_SYNC = re.compile(r"crawlrank sync --job ([\w.-]*[\w-])")
 _KEYWORDS = {each.setting: name for name, each in ARGUMENTS.items() if each.setting}
 _PHRASES = {
     "un the same command": "un the same call",
@@ -20,6 +21,7 @@ _PHRASES = {
 def in_python(text: str) -> str:
     text = _ARGUMENT.sub(lambda found: f"{found[1] or found[2]}={_literal(found[3])}", text)
     text = _SETTING.sub(_as_setting, text)
+    text = _SYNC.sub(r'crawler.crawl(job="\1", sync=True)', text)
     for typed, called in _PHRASES.items():
         text = text.replace(typed, called)
     return text

@@ -7,11 +7,13 @@ import sys
 from pathlib import Path
 
 from scrapy.commands import crawl
+from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 
 from crawler import collector
 from crawler.cli import CrawlingCommand
 from crawler.errors import CrawlError, unknown
+from crawler.text import printable
 
 # `-a` hands these to Scrapy's own functions, which have parameters of the same names.
 _TAKEN_NAMES = {"self", "cls", "crawler", "crawler_or_spidercls"}
@@ -28,7 +30,10 @@ class Command(CrawlingCommand, crawl.Command):
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         collector.note_starting()
-        super().process_options(args, opts)
+        try:
+            super().process_options(args, opts)
+        except UsageError as error:  # Scrapy's usage line may not be the form that was typed.
+            sys.exit(f"Error: {printable(str(error))}")
         check_logging(self.settings)
         for name in opts.spargs.keys() & _TAKEN_NAMES:
             sys.exit(f"Error: Unknown argument {name!r}.")

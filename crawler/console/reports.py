@@ -77,7 +77,7 @@ async def summary(
         advice.append(f"to fetch the rest, give {plan.spelling(ending, 'false')}")
     elif ending and ending is not Ending.COMPLETE:
         direction = "lower" if ending is Ending.MIN_SCORE else "higher"
-        advice.append(f"to go on, give a {direction} {ending}, or {plan.spelling(ending, 'none')}")
+        advice.append(f"to go on, give a {direction} limit, or {plan.spelling(ending, 'none')}")
     recrawl = frontier.job.recrawl
     is_single_pass = recrawl.policy and recrawl.once and not frontier.job.sync
     if ending and is_single_pass and not frontier.total("revisits"):

@@ -49,7 +49,7 @@ class FeedHistory:
         return False
 
     def stale_beside(self, path: Path) -> list[Path]:
-        """The files of other numbered workers whose items are no longer wanted."""
+        """For a numbered worker: what the same `-O` has left under another number, or none."""
         return []
 
     async def note_batch(self, path: Path) -> None:
@@ -93,7 +93,8 @@ class SyncHistory(FeedHistory):
 
     def stale_beside(self, path: Path) -> list[Path]:
         path = path.resolve()
-        return [each for each in self._earlier - {path} if _unnumbered(each) == _unnumbered(path)]
+        given = _unnumbered(path)
+        return [each for each in self._earlier - {path} if given in (each, _unnumbered(each))]
 
 
 async def history_for(roster: Roster, sync: SyncRecord | None) -> FeedHistory:
@@ -105,7 +106,7 @@ async def history_for(roster: Roster, sync: SyncRecord | None) -> FeedHistory:
 
 
 def _unnumbered(path: Path) -> Path:
-    return path.with_name(re.sub(r"^([^.]*-)\d+(?=\.|$)", r"\1", path.name))
+    return path.with_name(re.sub(r"^([^.]*)-\d+(?=\.|$)", r"\1", path.name) or path.name)
 
 
 def numbered(uri: object, number: int | str) -> str:

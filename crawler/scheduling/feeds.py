@@ -93,7 +93,8 @@ class DurableFeeds(FeedExporter):
         for slot, path in self._single_files():
             with _naming(path):
                 self._begin_file(slot, path, is_ours=await history.note_file(path))
-                if self.settings[WORKER_NUMBER] and mode_of(slot.feed_options) == "overwrite":
+                is_numbered = self.settings.getint(WORKER_NUMBER) > 0
+                if is_numbered and mode_of(slot.feed_options) == "overwrite":
                     for stale in history.stale_beside(path):
                         if self._files.lock(stale):
                             self._files.remove(stale)

@@ -92,6 +92,7 @@ def test_hints_are_put_as_python_has_them():
     typed = "Give -a job=NAME, -a fresh=true; -s DOWNLOAD_DELAY=0 or -s A=b. See /x-a b=c."
     called = 'Give job=NAME, fresh=True; delay=0 or settings={"A": "b"}. See /x-a b=c.'
     assert in_python(typed) == called
+    assert in_python("crawlrank sync --job a.b.") == 'crawler.crawl(job="a.b", sync=True).'
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -99,14 +99,15 @@ def test_a_time_that_is_cut_short_names_one_file(files, template, is_many):
 async def test_each_sync_begins_its_files_anew_and_knows_those_of_the_last(connection, tmp_path):
     roster = Roster(connection, Keys("j", "id"))
     one, two, other = (tmp_path / name for name in ("d-1.jsonl", "d-2.jsonl", "e-2.jsonl"))
+    alone = tmp_path / "d.jsonl"
 
     async def of_pass(number, **rest):
         return await history_for(roster, SyncRecord(number, Recrawl(), number, "", **rest))
 
     first = await of_pass(1)
-    assert [await first.note_file(path) for path in (one, two, other)] == [False] * 3
+    assert [await first.note_file(path) for path in (one, two, other, alone)] == [False] * 4
     assert await (await of_pass(1)).note_file(one)
     second = await of_pass(2)
-    assert not await second.note_file(one) and second.stale_beside(one) == [two]
+    assert not await second.note_file(one) and set(second.stale_beside(one)) == {two, alone}
     assert (await of_pass(2)).stale_beside(one) == []
     assert await (await of_pass(3, knows_its_feeds=False)).note_file(two)

@@ -13,6 +13,7 @@ from crawler.frontier.messages import Outcome, Result
 from crawler.store.appender import Appender, StorageError
 from crawler.store.writer import Store
 from crawler.worker.group_commit import GroupCommit
+from crawler.worker.recovery import recovery
 from tests.support.bench import expire_leases
 from tests.support.power import Power
 from tests.support.servers import branching, flat, wait_until
@@ -110,3 +111,15 @@ def test_files_that_were_rotated_away_are_still_synced(tmp_path):
     assert store.grown() == {}
     old.close()
     store.close()
+
+
+def test_the_ledger_is_given_no_size_that_is_not_on_the_disk(tmp_path, monkeypatch):
+    files = known, killed, live = [Appender(tmp_path / f"{name}.warc.gz") for name in "abc"]
+    for file in files:
+        file.append(b"record")
+    known.release()
+    killed.release()
+    monkeypatch.setattr(recovery, "sync_path", sync := Mock())
+    sizes = recovery.finished_sizes(tmp_path, {known.path.name: 6, killed.path.name: 2})
+    assert sizes == {known.path.name: 6, killed.path.name: 6} and live.path.name not in sizes
+    sync.assert_called_once_with(killed.path)

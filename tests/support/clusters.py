@@ -76,6 +76,8 @@ class RedisCluster:
 
     def _start_node(self):
         options = ("--cluster-enabled", "yes", "--cluster-port", str(bus := unused_port()))
+        # Or a primary whose last slot is moved away would become a replica.
+        options += ("--cluster-allow-replica-migration", "no")
         node = RedisServer(self.folder / f"node-{len(self.nodes)}", *options, *self._options)
         node.bus = bus
         self.nodes.append(node)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections.abc import Mapping
 from pathlib import Path, PurePath
 
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from crawler.store.files import LOG_SUFFIX, JobFiles
 from crawler.store.folder import job_id_of, read_marker
 from crawler.store.integrity import Holdings, all_sizes, mended_name, own_files
 from crawler.store.storage import whereabouts
+from crawler.store.syncing import sync_path
 from crawler.web.addresses import Network
 from crawler.worker.processor import Processor
 from crawler.worker.recovery.audit import Audit, Missing
@@ -202,7 +204,7 @@ class Recovery:
         """`writer` is the location of the URLs in files that the ledger does not know."""
         ledger, sizes = inventory.ledger, {}
         if folder:
-            sizes = await asyncio.to_thread(_finished_sizes, folder)
+            sizes = await asyncio.to_thread(finished_sizes, folder, inventory.synced)
         entries = {
             name: FileEntry(size, ledger[name].writer if name in ledger else writer, self._location)
             for name, size in sizes.items()
@@ -231,6 +233,12 @@ def _mend(folder: Path, inventory: Inventory) -> None:
                 holdings.mend(name, only_its_end=not inventory.short)
 
 
-def _finished_sizes(folder: Path) -> dict[str, int]:
+def finished_sizes(folder: Path, synced: Mapping[str, int]) -> dict[str, int]:
+    """All on the disk: a worker that was killed a moment ago has left an end that is not."""
     sizes = all_sizes(JobFiles(folder))
-    return {name: size for name, size in sizes.items() if not is_being_written(folder / name)}
+    sizes = {name: size for name, size in sizes.items() if not is_being_written(folder / name)}
+    for name, size in sizes.items():
+        if size != synced.get(name):
+            with contextlib.suppress(FileNotFoundError):  # It is in a bucket or a folder within.
+                sync_path(folder / name)
+    return sizes

@@ -191,9 +191,12 @@ class Engine:
         self._engine.crawl(request)
 
     def _send(self, signal: object, **arguments: object) -> None:
-        manager = self._crawler.signals
-        if any(getAllReceivers(manager.sender, signal)):  # Most have none, and sending takes long.
-            manager.send_catch_log(signal, spider=self._engine.spider, **arguments)
+        if has_receivers(self._crawler, signal):  # Most have none, and sending takes long.
+            self._crawler.signals.send_catch_log(signal, spider=self._engine.spider, **arguments)
+
+
+def has_receivers(crawler: Crawler, signal: object) -> bool:
+    return any(getAllReceivers(crawler.signals.sender, signal))
 
 
 def _unsupported(cause: str) -> CrawlError:

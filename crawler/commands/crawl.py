@@ -13,7 +13,6 @@ from scrapy.settings import Settings
 from crawler import collector
 from crawler.cli import CrawlingCommand
 from crawler.errors import CrawlError, unknown
-from crawler.text import printable
 
 # `-a` hands these to Scrapy's own functions, which have parameters of the same names.
 _TAKEN_NAMES = {"self", "cls", "crawler", "crawler_or_spidercls"}
@@ -33,7 +32,7 @@ class Command(CrawlingCommand, crawl.Command):
         try:
             super().process_options(args, opts)
         except UsageError as error:  # Scrapy's usage line may not be the form that was typed.
-            sys.exit(f"Error: {printable(str(error))}")
+            self.fail(error)
         check_logging(self.settings)
         for name in opts.spargs.keys() & _TAKEN_NAMES:
             sys.exit(f"Error: Unknown argument {name!r}.")

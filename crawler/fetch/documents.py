@@ -39,6 +39,11 @@ def header_values(headers: Headers, name: str) -> list[str]:
     return [value.decode(errors="replace") for value in headers.getlist(name)]
 
 
+def header_pairs(headers: Headers) -> list[tuple[bytes, bytes]]:
+    # As a plain dict: `Headers.items` would normalise each name again.
+    return [(name, value) for name, values in dict.items(headers) for value in values]
+
+
 def set_cookies_of(headers: Headers) -> list[str]:
     """As Latin-1, so that each goes back as the bytes that came."""
     return [value.decode("latin-1") for value in headers.getlist("Set-Cookie")]

@@ -12,6 +12,7 @@ from scrapy.downloadermiddlewares.robotstxt import RobotsTxtMiddleware
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Headers, Response
 
+from crawler.fetch.documents import header_pairs
 from crawler.fetch.download_slots import KEEPS_DELAY_KEY, SLOT_KEY, unthrottle
 from crawler.fetch.slot import HostSlot
 from crawler.frontier.messages import FetchStatus, Lease
@@ -128,7 +129,7 @@ class ExchangeMiddleware:
         exchange.has_started = True
         exchange.slot.note_start()
         if exchange.slot.lease.payload is not None:
-            exchange.sent = Sent(_pairs(request.headers), request.meta.get("proxy"))
+            exchange.sent = Sent(header_pairs(request.headers), request.meta.get("proxy"))
             # A slot that a middleware has chosen is unknown to the frontier, and left to Scrapy.
             if request.meta.get(SLOT_KEY) == exchange.download_slot:
                 exchange.own_meta = unthrottle(request.meta, exchange.slot.lease.host)
@@ -188,18 +189,13 @@ def capture_of(request: Request, response: Response, lease: Lease) -> Capture:
         fetched_at=timestamp(),
         protocol=response.protocol or "HTTP/1.1",
         status=response.status,
-        headers=_pairs(response.headers),
+        headers=header_pairs(response.headers),
         body=response.body,
         address=str(response.ip_address) if response.ip_address else None,
         method=request.method,
-        request_headers=_pairs(request.headers),
+        request_headers=header_pairs(request.headers),
         truncated=next((_CUTS[flag] for flag in response.flags if flag in _CUTS), None),
     )
-
-
-def _pairs(headers: Headers) -> list[tuple[bytes, bytes]]:
-    # As a plain dict: `Headers.items` would normalise each name again.
-    return [(name, value) for name, values in dict.items(headers) for value in values]
 
 
 def retry_after(headers: Headers) -> float | None:

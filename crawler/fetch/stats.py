@@ -4,6 +4,8 @@ from scrapy import Request
 from scrapy.downloadermiddlewares.stats import DownloaderStats, get_status_size
 from scrapy.http import Headers, Response
 
+from crawler.fetch.documents import header_pairs
+
 _AROUND_TARGET = len(" ") + len(" HTTP/1.1\r\n") + len("Host: \r\n") + len("\r\n")
 _AROUND_HEADER = len(": \r\n")
 
@@ -26,5 +28,4 @@ class QuickDownloaderStats(DownloaderStats):
 
 
 def _size_of(headers: Headers) -> int:
-    fields = dict.items(headers)  # `Headers.items` would normalise each name again.
-    return sum([len(name + value) + _AROUND_HEADER for name, values in fields for value in values])
+    return sum([len(name + value) + _AROUND_HEADER for name, value in header_pairs(headers)])

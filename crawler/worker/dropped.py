@@ -8,10 +8,10 @@ import contextlib
 import logging
 from collections.abc import Sequence
 
-from pydispatch.dispatcher import getAllReceivers, liveReceivers
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 
+from crawler.engine import has_receivers
 from crawler.fetch.carried import DamagedEntry
 from crawler.fetch.codec import decode_request
 from crawler.frontier.partition import Partition
@@ -23,8 +23,7 @@ class DroppedRequests:
     def __init__(self, crawler: Crawler, partitions: Sequence[Partition]) -> None:
         self._crawler, self._partitions = crawler, partitions
         self._logs = crawler.settings.getbool("DUPEFILTER_DEBUG")
-        listeners = liveReceivers(getAllReceivers(crawler, signals.request_dropped))
-        self.wants_requests = self._logs or any(True for _ in listeners)
+        self.wants_requests = self._logs or has_receivers(crawler, signals.request_dropped)
         """If not, they are only counted, which spares Redis sending them back."""
 
     def note(self, request: Request) -> None:

@@ -49,8 +49,9 @@ def import_aiohttp_alone(settings: BaseSettings) -> None:
     """For a process that only runs `generic`, whose handler brings its own TLS context.
 
     As it is imported, aiohttp parses all the system's certificates twice, for its default contexts.
+    It needs those for a plain URL behind a proxy that speaks TLS.
     """
-    if _has_other_components(settings):
+    if _has_other_components(settings) or proxies_in_environment():
         return
     environment = dict(os.environ)
     os.environ["SSL_CERT_FILE"] = os.devnull

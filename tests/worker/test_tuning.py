@@ -8,6 +8,7 @@ from scrapy.settings import Settings
 from scrapy.statscollectors import StatsCollector
 
 from crawler.fetch.stats import QuickDownloaderStats
+from crawler.spiders import tuning
 from crawler.spiders.tuning import without_unused
 
 PROXY, PASSWORD = "HttpProxyMiddleware", "HttpAuthMiddleware"
@@ -42,3 +43,12 @@ def test_the_quick_stats_are_scrapys():
         assert middleware.process_response(request, response) is response
         counted.append(stats.get_stats())
     assert counted[0] == counted[1]
+
+
+@pytest.mark.parametrize(("proxy", "is_bare"), [("", True), ("https://127.0.0.1:9", False)])
+def test_aiohttp_keeps_the_certificates_that_a_proxy_needs(monkeypatch, proxy, is_bare):
+    environment = {"SSL_CERT_FILE": "ours.pem", "http_proxy": proxy}
+    monkeypatch.setattr("os.environ", environment)
+    monkeypatch.setattr(tuning, "import_module", importing := Mock())
+    tuning.import_aiohttp_alone(Settings())
+    assert importing.called is is_bare and environment["SSL_CERT_FILE"] == "ours.pem"

@@ -93,11 +93,9 @@ class Driver:
             await frontier.commit(
                 [Outcome(e.key, e.token, Result.RELEASED, groups=[e.host]) for e in prerequisites]
             )
-            if (
-                len(pages) == count
-                or frontier.out_of_time
-                or not (prerequisites or frontier.claimer.wake_in == 0)
-            ):
+            # A host that has just been given download slots rests for a millisecond.
+            has_more = prerequisites or frontier.claimer.wake_in < 0.002
+            if len(pages) == count or frontier.out_of_time or not has_more:
                 return pages
 
     def done(self, lease, targets=(), **details):

@@ -10,7 +10,9 @@ from crawler.strategies.base import Merge
 from crawler.topics.topic import TopicRecord
 from crawler.web.blocks import Block
 
-FORMAT = 1
+# Of what Redis holds. Format 2 only adds to format 1, so a job is migrated by its number alone:
+# first in its record, and then in each partition's rules, when a worker joins it.
+FORMAT = 2
 
 
 class Identity(Struct, frozen=True):

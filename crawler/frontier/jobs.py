@@ -12,7 +12,7 @@ from crawler.errors import CrawlError
 from crawler.frontier.job import FORMAT, Job
 from crawler.frontier.keys import JOB_NAMES, PACE_KEYS, Keys, owner_of, pattern_of, record_key
 from crawler.frontier.partition import together
-from crawler.frontier.rules import ConfigureScript, rules_of
+from crawler.frontier.rules import ConfigureScript, stored_rules_of
 from crawler.frontier.scripts import SwapScript
 from crawler.redis_io.connection import Connection, JobGone
 from crawler.redis_io.scripts import Script
@@ -67,10 +67,10 @@ class Jobs:
         if not stored:
             return None
         try:
-            if (found := msgspec.json.decode(stored)["format"]) != FORMAT:
+            if (found := msgspec.json.decode(stored)["format"]) > FORMAT:
                 raise CrawlError(
-                    f"Job {name} is stored in format {found}, and this Crawlrank reads format "
-                    f"{FORMAT}. Upgrade Crawlrank."
+                    f"Job {name} is stored in format {found}, and this Crawlrank reads formats "
+                    f"up to {FORMAT}. Upgrade Crawlrank."
                 )
             return msgspec.json.decode(stored, type=Job)
         except (msgspec.DecodeError, KeyError, TypeError) as error:
@@ -90,7 +90,7 @@ class Jobs:
         keys = Keys(job.name, job.id)
         for partition in range(job.partitions):
             script = ConfigureScript(
-                rules=msgspec.json.encode(rules_of(job, partition)),
+                rules=stored_rules_of(job, partition),
                 revision=job.revision,
                 create=not job.ready,
                 run=job.recrawl.run,

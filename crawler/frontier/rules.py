@@ -2,7 +2,7 @@
 
 import re
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from crawler.frontier.job import AutoThrottle, Job, Recrawl, SlotRules, SyncRecord
 from crawler.redis_io.scripts import Script
@@ -66,6 +66,16 @@ class PartitionRules(Struct, frozen=True, kw_only=True, omit_defaults=True):
     slots_concurrency: int | None = None
     """The sum of theirs."""
     autothrottle: AutoThrottle | None = None
+
+
+def stored_rules_of(job: Job, partition: int) -> bytes:
+    """From format 2 on, the JSON comes after the format's number.
+
+    Every script of version 0.1.0 fails on that before its first write. So a worker of that version
+    stops even if it was in the middle of the job, and cannot misread what format 2 adds.
+    """
+    rules = json.encode(rules_of(job, partition))
+    return rules if job.format == 1 else b"format %d %b" % (job.format, rules)
 
 
 def rules_of(job: Job, partition: int) -> PartitionRules:

@@ -12,7 +12,7 @@ from crawler.config.plan import Plan
 from crawler.config.settings import Config
 from crawler.errors import CrawlError
 from crawler.frontier.frontier import Frontier
-from crawler.frontier.job import Identity, Job, Limits, Politeness, Safeguards
+from crawler.frontier.job import FORMAT, Identity, Job, Limits, Politeness, Safeguards
 from crawler.frontier.jobs import Jobs
 from crawler.frontier.keys import Keys
 from crawler.frontier.roster import Roster
@@ -268,6 +268,7 @@ class Joiner:
         strategy_class(job.identity.strategy)
         return structs.replace(
             job,
+            format=FORMAT,
             limits=structs.replace(job.limits, **plan.limits),
             politeness=self._politeness(job.politeness, running),
             safeguards=structs.replace(job.safeguards, **self._config.safeguards),

@@ -56,6 +56,6 @@ async def test_a_full_redis_refuses_a_whole_script(bench):
 
 async def test_a_job_of_another_format_is_refused(connection):
     driver = await Driver.create(connection, 1)
-    await connection.command("SET", record_key("job"), '{"format": 2}')
-    with pytest.raises(CrawlError, match="format 2"):
+    await connection.command("SET", record_key("job"), '{"format": 3}')
+    with pytest.raises(CrawlError, match="in format 3"):
         await driver.jobs.get("job")

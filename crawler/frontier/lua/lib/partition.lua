@@ -8,11 +8,14 @@ if #fields == 0 then
   error(redis.error_reply('NOJOB the partition is gone'))
 end
 
-local rules
+-- A command may open a job that no worker has migrated. What it writes must then be of format 1.
+local format, rules
 local as_loaded = setmetatable({}, { __index = function() return 0 end })
 for i = 1, #fields, 2 do
   if fields[i] == 'rules' then
-    rules = cjson.decode(fields[i + 1])
+    local stored = fields[i + 1] -- See stored_rules_of in rules.py.
+    format = tonumber(stored:match('^format (%d+)')) or 1
+    rules = cjson.decode(stored:sub((stored:find('{', 1, true))))
   else
     as_loaded[fields[i]] = tonumber(fields[i + 1])
   end
@@ -69,6 +72,7 @@ end
 return {
   SLICE = SLICE,
   prefix = prefix,
+  format = format,
   rules = rules,
   counters = counters,
   now = now,

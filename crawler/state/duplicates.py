@@ -5,10 +5,9 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import msgpack
 import msgspec
 
-from crawler.frontier.frontier import Frontier
+from crawler.frontier.frontier import URLS_PER_SCRIPT, Frontier
 from crawler.frontier.partition import Partition, together
 from crawler.pages.fingerprint import Fingerprint
 from crawler.redis_io.scripts import Script
@@ -41,6 +40,19 @@ class RetireScript(Script[int], frozen=True):
     hrefs: Sequence[str]
 
 
+class ListOriginalsScript(Script[list[str]], frozen=True):
+    file = "state/lua/list_originals.lua"
+
+    first: int
+    count: int
+
+
+class DisownScript(Script[int], frozen=True):
+    file = "state/lua/disown.lua"
+
+    numbers: Sequence[int]
+
+
 class Duplicates:
     """Copies call themselves the same, so that name picks a page's partition. Goes in batches."""
 
@@ -61,12 +73,11 @@ class Duplicates:
     async def disown(self, is_lost: Callable[[str], bool]) -> None:
         """Those pages are no longer stored, and so nobody's original. Reads the whole index."""
         for partition in self._partitions:
-            for key in (f"originals:{number}" for number in itertools.count()):
-                if not (originals := await partition.command("LRANGE", key, 0, -1)):
+            for first in itertools.count(0, URLS_PER_SCRIPT):
+                if not (urls := await partition.run(ListOriginalsScript(first, URLS_PER_SCRIPT))):
                     break
-                for index, packed in enumerate(originals):
-                    if packed and is_lost(_url_in(packed)):
-                        await partition.command("LSET", key, index, "")
+                if lost := [n for n, url in enumerate(urls, first) if url and is_lost(url)]:
+                    await partition.run(DisownScript(lost))
 
     async def retire(self, url: str) -> None:
         """The page has changed or gone, so what it has said until now is no original any more."""
@@ -85,9 +96,3 @@ class Duplicates:
     async def _send(self, partition: Partition) -> _Matches:
         pages, _ = self._batches.pop(partition)
         return await partition.run(MatchScript(pages))
-
-
-def _url_in(original: bytes) -> str:
-    unpacker = msgpack.Unpacker()
-    unpacker.feed(original)
-    return str(unpacker.unpack())

@@ -58,3 +58,25 @@ async def test_only_what_a_page_says_now_is_an_original(new_job):
             expected = originals.setdefault(text, url)
             found = await look_up(index, url, prose(text))
             assert found == (None if expected == url else OriginalPage(expected, True))
+
+
+async def test_an_original_keeps_its_url_whatever_becomes_of_the_others(new_job, monkeypatch):
+    monkeypatch.setattr("crawler.state.duplicates.URLS_PER_SCRIPT", 7)
+    index, rng = Duplicates((await new_job()).frontier), random.Random(2)
+    origins = ["https://example.org/", "https://example.org:8443/", "http://example.net/", "data:"]
+    paths = ["", "a", "a/", "a/b", "a/b?c", "é", "è", "a/" * 200, "a/" * 200 + "b"]
+    urls = [origin + path for origin in origins for path in paths]
+    rng.shuffle(urls)
+    texts = {url: prose(url) for url in urls}
+    for url in urls:
+        assert not await look_up(index, url, texts[url], headings=[url])
+    for url in rng.sample(urls, 20):
+        await index.retire(url)
+        texts[url] = prose(f"{url} again")
+        assert not await look_up(index, url, texts[url], headings=[url])
+    lost = {*urls[:6], *rng.sample(urls, 6)}
+    for _ in range(2):
+        await index.disown(lost.__contains__)
+    for n, url in enumerate(urls):
+        found = await look_up(index, f"https://example.org/copy{n}", texts[url], headings=[url])
+        assert found == (None if url in lost else OriginalPage(url, is_exact=True))

@@ -4,54 +4,39 @@
 
 local buckets = require('frontier.buckets')
 local current_texts = require('state.current_texts')
+local originals = require('state.originals')
 local partition = require('frontier.partition')
 
 local args = cmsgpack.unpack(ARGV[1])
 
 -- The least share of their shingles that near-duplicates have in common.
 local WITH_SAME_TITLE, WITH_OTHER_TITLE = 0.85, 0.93
-local PAGES_PER_LIST = 512
 
 -- From a text's hash, name or band to the number of the first page that had it.
 local index = buckets.open('prints')
 
--- The key of a page's list, and its index there.
-local function slot_of(number)
-  local list = string.format('%d', math.floor(number / PAGES_PER_LIST))
-  return partition.prefix .. 'originals:' .. list, number % PAGES_PER_LIST
-end
-
 -- The page that is filed under the field. It `stands` unless it has changed or gone since.
 local function look_up(field)
   local number = tonumber(index.get(field))
-  if not number then
-    return nil
+  local page = number and originals.read(number)
+  if page then
+    page.stands = current_texts.holds(page.href, page.exact)
   end
-  local href, title, sketch, exact = cmsgpack.unpack(redis.call('LINDEX', slot_of(number)))
-  if not href then
-    return nil -- It has been disowned.
-  end
-  local stands = current_texts.holds(href, exact)
-  return {
-    number = number, href = href, title = title, sketch = sketch, exact = exact, stands = stands,
-  }
+  return page
 end
 
 -- It takes the place of `former`, an earlier version of itself, so that changes need no more room.
 local function remember(url, fingerprint, fields, former)
   local exact, title, sketch = unpack(fingerprint)
+  local page = { href = url, title = title, sketch = sketch }
   -- Only the hash of a page that has changed before is ever compared.
-  local packed = cmsgpack.pack(url, title, sketch, current_texts.note(url, exact) and exact)
-  local number = former and former.number or partition.counters.originals
-  local list, place = slot_of(number)
+  page.exact = current_texts.note(url, exact) and exact
+  local number = former and former.number or originals.add(page)
   if former then
-    redis.call('LSET', list, place, packed)
+    originals.replace(number, page)
     if former.exact and tonumber(index.get(former.exact)) == number then
       index.delete(former.exact)
     end
-  else
-    redis.call('RPUSH', list, packed)
-    partition.count('originals')
   end
   for _, field in ipairs(fields) do
     index.set(field, number)

@@ -1,21 +1,17 @@
 -- For each page that has changed or gone: the hash of its text, if this partition has that text.
 
 local buckets = require('frontier.buckets')
+local hashes = require('state.hashes')
 local partition = require('frontier.partition')
 
 local texts = buckets.open('current_texts')
 
-local function field_of(href)
-  local hash = redis.sha1hex(href)
-  return struct.pack('>I4I4', tonumber(hash:sub(1, 8), 16), tonumber(hash:sub(9, 16), 16))
-end
-
 local function of(href)
-  return partition.counters.current_texts_size > 0 and texts.get(field_of(href))
+  return partition.counters.current_texts_size > 0 and texts.get(hashes.of(href))
 end
 
 local function retire(href)
-  texts.set(field_of(href), '')
+  texts.set(hashes.of(href), '')
 end
 
 -- Returns whether the page has ever changed or gone.
@@ -23,7 +19,7 @@ local function note(href, exact)
   if not of(href) then
     return false
   end
-  texts.set(field_of(href), exact)
+  texts.set(hashes.of(href), exact)
   return true
 end
 

@@ -16,6 +16,8 @@ from crawler.errors import CrawlError
 from crawler.fetch.sloppy_http import HeadMender
 from crawler.processes import most_requests
 
+MOST_KEPT_ALIVE = 2500
+
 
 async def check_aiohttp() -> None:
     """Raises unless this aiohttp can be given our protocol."""
@@ -35,7 +37,7 @@ class TolerantConnector(aiohttp.TCPConnector):
 
 
 class TolerantProtocol(ResponseHandler):
-    """Mends heads; and stays open for another request only while the process has files to spare."""
+    """Mends heads; and stays open for another request only while there are not too many."""
 
     _open = 0
     _mender: HeadMender | None = None
@@ -61,7 +63,7 @@ class TolerantProtocol(ResponseHandler):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         TolerantProtocol._open += 1
         super().connection_made(transport)
-        if TolerantProtocol._open > most_requests():
+        if TolerantProtocol._open > min(MOST_KEPT_ALIVE, most_requests()):
             self.force_close()
 
     def connection_lost(self, exc: BaseException | None) -> None:

@@ -13,8 +13,8 @@ from crawler.errors import CrawlError
 
 T = TypeVar("T")
 
-# Short, or a broad crawl would keep thousands of idle sockets.
-KEEP_ALIVE_SECONDS = 4.0
+# A broad crawl comes back to a host after seconds, and a TLS handshake costs as much as a page.
+KEEP_ALIVE_SECONDS = 15.0
 _TLS_VERSIONS = {
     "TLSv1.0": ssl.TLSVersion.TLSv1,
     "TLSv1.1": ssl.TLSVersion.TLSv1_1,

@@ -18,6 +18,7 @@ from crawler.web.encoding import decode_text
 MAX_URLS = 50_000
 MAX_BYTES = 50 * 1024 * 1024
 
+_START_BYTES = 8192
 _ROOT = re.compile(
     r"<(?:\w+:)?(urlset|sitemapindex|rss|feed|RDF|html|body|!doctype html)[\s>/]", re.I
 )
@@ -26,6 +27,9 @@ _STARTS_WITH_ROOT = re.compile(
     r"(?:\s++|<\?[^>]*+>|<!--.*?-->|<!doctype\s(?!html)[^>]*+>)*+"
     r"<(?:\w+:)?(?:urlset|sitemapindex|rss|feed|RDF(?=.*purl\.org/rss/))[\s>/]",
     re.IGNORECASE | re.DOTALL,
+).match
+_STARTS_AS_HTML = re.compile(
+    rb"(?:\xef\xbb\xbf|\s++|<\?[^>]*+>|<!--.*?-->){0,9}+<(?:!doctype\s+)?html", re.I | re.DOTALL
 ).match
 _TAG_NAME = re.compile(r"</?[\w:]+")
 # Only with its semicolon, since `&copy=1` is a parameter. Some generators escape twice.
@@ -92,7 +96,7 @@ def may_be_sitemap(kind: str) -> bool:
 
 def starts_as_sitemap(body: bytes) -> bool:
     """Stricter than `read_sitemap`, for what nobody has said is one. Quick for a page of HTML."""
-    if body[:14].lower().startswith((b"<!doctype html", b"<html")):
+    if _STARTS_AS_HTML(body, 0, _START_BYTES):
         return False
     for _ in range(2):
         if body.startswith(GZIP_MAGIC):
@@ -125,7 +129,7 @@ def _is_list_of_urls(text: str) -> bool:
 
 
 def _start_of(body: bytes) -> str:
-    return decode_text(body[:8192]).lstrip("\ufeff")
+    return decode_text(body[:_START_BYTES]).lstrip("\ufeff")
 
 
 def _sitemap_of(entries: Iterator[tuple[str, str]]) -> Sitemap:

@@ -6,75 +6,37 @@ the worker reads itself, so every error and crash happens where it would without
 
 import asyncio
 import contextlib
-import gc
 import pickle
 import socket
-import struct
-import sys
 import time
 from collections import deque
 from collections.abc import AsyncIterator
-from typing import BinaryIO
 
-from msgspec import Raw, Struct, msgpack
+from msgspec import msgpack
 from msgspec.structs import replace
 
 from crawler.pages.document import Document
-from crawler.pages.lockstep import Steps, alone, in_lockstep
-from crawler.pages.marks import Marks, marking
-from crawler.pages.page import Page
 from crawler.pages.reader import PageReader
-from crawler.pages.signature import page_signature
 from crawler.processes import piped
-from crawler.store.warc import Capture, Records, records_of
-
-
-class Reading(Struct, array_like=True):
-    page: Page
-    marks: Marks | None = None
-    signature: str = ""
-    """Of a page with marks, by which a wall is told."""
-    records: Records | None = None
-    """Only a reader process makes them. Otherwise the archive does."""
-
-
-class _Order(Struct, array_like=True):
-    document: Document
-    capture: Capture | None
-    shares_body: bool
-    """Whether the capture's body is the document's, and so is sent only once."""
-
+from crawler.store.warc import Capture
+from crawler.worker.reading import LENGTH, Order, Reading, framed, read_and_mark
 
 # Pages that go together come back together, and so share their trips to Redis too.
 BATCH = 8
-# With this much ahead of it, a page is read sooner by the worker.
-BACKLOG_BYTES = 4_000_000
+# With this much sent ahead of it, the worker reads a page itself.
+BACKLOG_BYTES = 32_000_000
 # A batch that does not fit in a socket's buffer keeps the reader waiting for the busy worker.
 BUFFER_BYTES = 1_000_000
 SILENT_SECONDS = 60
 # A process starts once the worker has spent that long on reading, and that share of its time.
-BUSY_SECONDS, BUSY_SHARE = 0.15, 0.15
+BUSY_SECONDS, BUSY_SHARE = 0.05, 0.15
 # Or at once, if a page is this large.
 LARGE_BYTES = 1_000_000
-# And another, once so many pages have had to queue. It would not pay in a short crawl.
-QUEUED_PAGES = 600
+# And another, once so many pages have had to queue, or so many bytes at once. It would not pay in a
+# short crawl.
+QUEUED_PAGES, QUEUED_BYTES = 600, 4_000_000
 
-_LENGTH = struct.Struct("<Q")
 _READINGS = msgpack.Decoder(list[Reading | None])
-
-
-def read_and_mark(reader: PageReader, document: Document) -> Reading:
-    return alone(_reading(reader, document))
-
-
-def _reading(reader: PageReader, document: Document) -> Steps[Reading]:
-    page = yield from reader.reading(document)
-    yield
-    marks = (yield from marking(document, page, reader.edition)) if reader.text else None
-    yield
-    signature = page_signature(page, marks.gist, document.url) if marks else ""
-    page.own_text, page.own_media = None, []  # They need not cross to the worker.
-    return Reading(page, marks, signature)
 
 
 class ReaderPool:
@@ -114,7 +76,7 @@ class ReaderPool:
         free = (each for each in self._processes if each.has_room)
         process = min(free, key=lambda each: (not each.unsent, each.backlog), default=None)
         self._queued += bool(process and process.batches_out > 1)
-        if self._queued >= QUEUED_PAGES:
+        if self._queued >= QUEUED_PAGES or (process and process.backlog >= QUEUED_BYTES):
             self._grow()
         return process
 
@@ -131,7 +93,7 @@ class _Process:
         """One that could not even start is not tried again."""
         self.backlog = 0
         self._input: asyncio.StreamWriter | None = None
-        self.unsent: list[_Order] = []
+        self.unsent: list[Order] = []
         self.batches_out = 0
         self._deadline = asyncio.timeout(None)
         self._waiting: deque[tuple[asyncio.Future[Reading | None], int]] = deque()
@@ -144,9 +106,9 @@ class _Process:
     def read(self, document: Document, capture: Capture | None) -> asyncio.Future[Reading | None]:
         loop = asyncio.get_running_loop()
         if capture and capture.body is document.body:
-            self.unsent.append(_Order(document, replace(capture, body=b""), shares_body=True))
+            self.unsent.append(Order(document, replace(capture, body=b""), shares_body=True))
         else:
-            self.unsent.append(_Order(document, capture, shares_body=False))
+            self.unsent.append(Order(document, capture, shares_body=False))
         self._waiting.append((reading := loop.create_future(), len(document.body)))
         self.backlog += len(document.body)
         if len(self.unsent) >= BATCH:
@@ -161,7 +123,7 @@ class _Process:
 
     def _send(self) -> None:
         if self._input and not self._input.is_closing():
-            self._input.write(_framed(msgpack.encode(self.unsent)))
+            self._input.write(framed(msgpack.encode(self.unsent)))
             self.unsent = []
             self._count_batches(+1)
 
@@ -175,11 +137,11 @@ class _Process:
         with contextlib.suppress(OSError, asyncio.IncompleteReadError):
             async with _connected_process() as (replies, orders), self._deadline:
                 try:
-                    orders.write(_framed(pickle.dumps(reader)))
-                    await replies.readexactly(_LENGTH.size)
+                    orders.write(framed(pickle.dumps(reader)))
+                    await replies.readexactly(LENGTH.size)
                     self._input = orders
                     while True:
-                        [size] = _LENGTH.unpack(await replies.readexactly(_LENGTH.size))
+                        [size] = LENGTH.unpack(await replies.readexactly(LENGTH.size))
                         reply = await replies.readexactly(size)
                         self._count_batches(-1)
                         self._send_if_idle()
@@ -203,49 +165,10 @@ async def _connected_process() -> AsyncIterator[tuple[asyncio.StreamReader, asyn
     with ours, theirs:
         for end in (ours, theirs):
             end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, BUFFER_BYTES)
-        async with piped(__name__, channel=theirs.fileno()):
+        async with piped(Reading.__module__, channel=theirs.fileno()):
             theirs.close()  # Or its death would not end the stream.
             replies, orders = await asyncio.open_connection(sock=ours, limit=BUFFER_BYTES)
             try:
                 yield replies, orders
             finally:
                 orders.transport.abort()
-
-
-def _framed(message: bytes) -> bytes:
-    return _LENGTH.pack(len(message)) + message
-
-
-def _serve(source: BinaryIO, sink: BinaryIO) -> None:
-    """Until the worker has gone."""
-
-    def receive() -> bytes:
-        head = source.read(_LENGTH.size)
-        return head and source.read(_LENGTH.unpack(head)[0])
-
-    reader, orders = pickle.loads(receive()), msgpack.Decoder(list[_Order])
-    gc.freeze()
-    gc.set_threshold(100_000)
-    reply = b""
-    while True:
-        sink.write(_framed(reply))
-        sink.flush()
-        if not (message := receive()):
-            return
-        reply = msgpack.encode(
-            in_lockstep(_filling(each, reader) for each in orders.decode(message))
-        )
-
-
-def _filling(order: _Order, reader: PageReader) -> Steps[Raw]:
-    reading = yield from _reading(reader, order.document)
-    yield
-    if capture := order.capture:
-        body = order.document.body if order.shares_body else capture.body
-        reading.records = records_of(replace(capture, body=body))
-        yield
-    return Raw(msgpack.encode(reading))
-
-
-if __name__ == "__main__":
-    _serve(sys.stdin.buffer, sys.stdout.buffer)

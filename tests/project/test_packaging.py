@@ -112,7 +112,7 @@ def test_scrapyd_runs_the_egg_and_not_the_install_and_cancels_cleanly(bench, che
         file.write_text("not deployed")
     mark = bench.folder / "reader"
     leaves_mark = f"if __name__ == '__main__': print(__file__, file=open({str(mark)!r}, 'w'))"
-    prepend(checkout / "crawler/worker/readers.py", leaves_mark)
+    prepend(checkout / "crawler/worker/reading.py", leaves_mark)
     # A dependency that only the tests have.
     (installed.parent / "scipy.py").write_text("raise ImportError")
 
@@ -173,7 +173,7 @@ def test_scrapyd_runs_the_egg_and_not_the_install_and_cancels_cleanly(bench, che
     settings = [("setting", f"REDIS_URL={bench.redis.url}"), ("setting", "READER_PROCESSES=1")]
     job = schedule(("seeds", site.url), ("markdown", "true"), *settings)
     wait_until(lambda: "/hanging" in site.paths and mark.exists() and mark.read_text(), 90)
-    assert mark.read_text().endswith(".egg/crawler/worker/readers.py\n")
+    assert mark.read_text().endswith(".egg/crawler/worker/reading.py\n")
     [worker] = bench.ask("frontier", "status")[0]["roster"]
     assert worker["version"].endswith(f", egg {next(empty.rglob('*.egg')).stem}")
     call("cancel", ("job", job))

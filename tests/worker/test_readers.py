@@ -12,7 +12,8 @@ from crawler.pages.reader import PageReader
 from crawler.store.warc import Capture, records_of, timestamp
 from crawler.web.urls import UrlCanonicalizer, parse_url
 from crawler.worker import readers as pool
-from crawler.worker.readers import ReaderPool, read_and_mark
+from crawler.worker.readers import ReaderPool
+from crawler.worker.reading import read_and_mark
 from tests.support.servers import prose
 
 READER = PageReader(
@@ -66,7 +67,7 @@ async def until_it_helps(readers, read_here):
 
 
 def reader_processes():
-    listing = os.popen(f"pgrep -P {os.getpid()} -f 'crawler[.]worker.readers'")
+    listing = os.popen(f"pgrep -P {os.getpid()} -f 'crawler[.]worker.reading'")
     with listing:
         return [int(line) for line in listing]
 

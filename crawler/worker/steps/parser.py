@@ -27,7 +27,8 @@ from crawler.web.sitemaps import Sitemap, may_be_sitemap, read_sitemap, starts_a
 from crawler.web.sniffing import is_vague, sniffed_type
 from crawler.worker.context import JobContext
 from crawler.worker.products import PageVersion, Parsed, Rendering
-from crawler.worker.readers import ReaderPool, Reading
+from crawler.worker.readers import ReaderPool
+from crawler.worker.reading import Reading
 from crawler.worker.steps.seed_moves import is_seed
 
 _EMBEDDING_ASSETS = ("text/css", "image/svg+xml")

@@ -72,7 +72,7 @@ def without_echoes(text: str, url: Url) -> str:
     return text
 
 
-@lru_cache(1)  # Several steps ask for one page's.
+@lru_cache(16)  # Several steps ask for those of each page of a batch.
 def _echoes_of(url: Url) -> list[str]:
     path = url.path.partition("?")[0]
     parts = [part for part in re.split("[/?&=;]", url.path)[:50] if len(part) > 3]

@@ -5,6 +5,7 @@ part of a word, and the search index can run it without Python.
 """
 
 import re
+from collections.abc import Callable
 from functools import cache
 
 from tantivy import TextAnalyzer, TextAnalyzerBuilder, Tokenizer
@@ -18,13 +19,21 @@ BY_CHARACTER = _UNSPACED + _HANGUL
 WORD = rf"[[\pL\pN]--[{BY_CHARACTER}]][[\pL\pN\pM]--[{BY_CHARACTER}]]*"
 """In any other script."""
 
-is_han = re.compile(f"[{HAN}]").match
-is_unspaced = re.compile(f"[{_UNSPACED}]").match
-is_matched_by_character = re.compile(f"[{BY_CHARACTER}]").match
-
 _ASCII_WORD = re.compile("[a-zA-Z0-9]+")
 _DIGITS = re.compile(r"\d+")
-_HAN_OR_NOT = re.compile(f"[{HAN}]+|[^{HAN}]+")
+_HAN_OR_NOT = f"[{HAN}]+|[^{HAN}]+"
+# Such wide ranges take milliseconds to compile, and a plain crawl needs none.
+_compiled = cache(re.compile)
+
+
+def _starts_with_one_of(characters: str) -> Callable[[str], bool]:
+    pattern = f"[{characters}]"
+    return lambda word: bool(_compiled(pattern).match(word))
+
+
+is_han = _starts_with_one_of(HAN)
+is_unspaced = _starts_with_one_of(_UNSPACED)
+is_matched_by_character = _starts_with_one_of(BY_CHARACTER)
 
 
 def split_words(text: str) -> list[str]:
@@ -45,7 +54,7 @@ def cut_chinese(run: str, overlapping: bool = False) -> list[str]:
     With `overlapping`, a compound comes with the words that it is made of.
     """
     words: list[str] = []
-    for stretch in _HAN_OR_NOT.findall(run):
+    for stretch in _compiled(_HAN_OR_NOT).findall(run):
         if is_han(stretch):
             import rjieba  # Its dictionary takes a while to load.
 

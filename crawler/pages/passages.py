@@ -17,6 +17,7 @@ _SHINGLE_WORDS, _LONGEST_EXAMINED = 6, 2000
 # With more between its links, a page is an article that has some lists in it.
 _MOST_PASSAGES_A_POST = 6
 _UNREAD = frozenset("script style noscript template svg nav select button -comment".split())
+_ONLY_LETTERS = bytes(n if bytes([n]).isalpha() else ord(" ") for n in range(256)).lower()
 _DATE = re.compile(r"\d:\d\d|\d\d[-/.]\d\d?[-/.]\d").search
 
 
@@ -41,9 +42,9 @@ def words_of(text: str) -> list[str]:
 
     In a script without spaces, each character counts as a word.
     """
+    if text.isascii():  # The same words, several times as fast.
+        return text.encode().translate(_ONLY_LETTERS).decode().split()
     runs = split_words(without_digits(text.lower()))
-    if text.isascii():
-        return runs
     return [word for run in runs for word in (run if is_unspaced(run) else [run])]
 
 

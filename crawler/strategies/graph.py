@@ -79,8 +79,8 @@ class Graph:
             from scipy.sparse import csr_array
         except ImportError:
             raise CrawlError("graph.links needs SciPy: pip install 'crawlrank[scipy]'") from None
-        ends = np.cumsum(self.out_degree)
-        return csr_array((weights, self.targets, np.append(0, ends)), shape=(self.size,) * 2)
+        starts = np.append(0, self._links_end)
+        return csr_array((weights, self.targets, starts), shape=(self.size,) * 2)
 
     def sum_over_links_in(self, values: NDArray[Any]) -> Floats:
         return np.bincount(self.targets, values, self.size).astype(np.float64)
@@ -104,16 +104,20 @@ class Graph:
 
     def targets_of(self, fetched_node: int) -> list[int]:
         """In the order of the page's links."""
-        start, end = np.searchsorted(self.sources, [fetched_node, fetched_node + 1])
-        targets: list[int] = self.targets[start:end].tolist()
+        end = self._links_end[fetched_node]
+        targets: list[int] = self.targets[end - self.out_degree[fetched_node] : end].tolist()
         return targets
 
     def unfetched_keys(self) -> list[bytes]:
         packed, size = self._keys[~self.fetched].tobytes(), _KEY.itemsize
         return [packed[at : at + size] for at in range(0, len(packed), size)]
 
+    @cached_property
+    def _links_end(self) -> NDArray[np.int64]:
+        return np.cumsum(self.out_degree)
+
     def _tail(self, fetched_node: int) -> bytes:
-        row = int(np.searchsorted(self._pages, fetched_node))
+        row = self._pages.searchsorted(fetched_node)
         return self._rows[row][self._facts_end[row] :]
 
     def _by_node(self, values: Any) -> Floats:

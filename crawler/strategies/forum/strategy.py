@@ -126,7 +126,7 @@ def _learn(survey: Survey, trials: dict[str, int], scores: Floats) -> Lesson:
     lesson = Lesson(survey.patterns, {}, dict(trials))
     clock = sum(page.path not in trials for page in survey.pages)
     for group in sorted(survey.groups.values(), key=lambda group: -len(group.urls)):
-        waiting = [url for url in group.urls if not url.seen]
+        waiting = [url for url in group.urls if not url.is_fetched]
         failed = {url for url in waiting if clock - trials.get(url.path, clock) >= PATIENCE}
         kind = kinds.get(group.pattern, Kind.DEAD_END if kinds and failed else None)
         lacking = _trials_due(group, kind) - len(group.pages) - len(failed)

@@ -2,11 +2,11 @@
 
 import zlib
 from array import array
-from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 from urllib.parse import unquote
 
 import msgspec
@@ -22,6 +22,7 @@ FIRST_PAGE = " (page 1)"
 _LONGEST_TEXT = 150
 # Text under this many titles is the site's own, not a post and its copies.
 _TITLES_OF_BOILERPLATE = 6
+_ANCHOR_END = b"\xff"  # Is in no UTF-8.
 
 
 class Link(msgspec.Struct, array_like=True, gc=False):
@@ -107,39 +108,49 @@ class Passages:
     def words(self) -> Sequence[int]:
         return self._numbers[1::3]
 
-    def remove(self, marks: Container[int]) -> None:
+    def remove(self, marks: set[int]) -> None:
+        if marks.isdisjoint(self.marks):
+            return
         for index, mark in reversed(list(enumerate(self.marks))):
             if mark in marks:
                 del self._numbers[3 * index : 3 * index + 3]
 
 
+_NO_PASSAGES = Passages()
+
+
 @dataclass(eq=False, slots=True)
 class Address:
-    """A URL that is known on the host."""
+    """A URL that is known on the host. The fields from `is_fetched` on are those of its page."""
 
     node: int
     path: str
-    anchors: set[str] = field(default_factory=set)
+    packed_anchors: bytearray = field(default_factory=bytearray)
     parents: list["Address"] = field(default_factory=list)
     among_posts_of: list["Address"] = field(default_factory=list)
-    names: Sequence[str] = ()
-    """The labels of those anchors that no other URL has."""
+    has_name: bool = False
+    """Whether one of its anchors has a label that no other URL has."""
     pattern: str = ""
-    seen: Sighting | None = None
+    is_fetched: bool = False
+    title: str = ""
+    posts: int = 0
     depth: int = 0
-    targets: list["Address"] = field(default_factory=list)
-    prose: Passages = field(default_factory=Passages)
+    targets: Sequence["Address"] = ()
+    prose: Passages = _NO_PASSAGES
     """Its passages, less the boilerplate."""
+
+    @property
+    def anchors(self) -> list[str]:
+        return [each.decode() for each in set(bytes(self.packed_anchors).split(_ANCHOR_END)[:-1])]
 
     @property
     def numbers(self) -> set[int]:
         """The page numbers that it is linked with. "Topic 7" is a title, not a number."""
-        title = self.seen.title if self.seen else ""
-        return {n for a in self.anchors if (n := page_number(a)) and not is_named_by(title, a)}
+        return {n for a in self.anchors if (n := page_number(a)) and not is_named_by(self.title, a)}
 
     @property
     def is_named(self) -> bool:
-        return any(self.seen and is_named_by(self.seen.title, each) for each in self.anchors)
+        return any(is_named_by(self.title, each) for each in self.anchors)
 
 
 @dataclass(eq=False)
@@ -176,26 +187,28 @@ class Survey:
 
     def add(self, node: int, href: str, depth: int, seen: Sighting, targets: list[int]) -> None:
         page = self._address(node, href[href.index("/", 8) :])
-        page.seen, page.depth = seen, depth
+        page.is_fetched, page.title, page.posts, page.depth = True, seen.title, seen.posts, depth
         self.pages.append(page)
+        linked = []
         for link, target in zip(seen.links, targets, strict=True):
             if link.path:
-                url = self._address(target, link.path)
-                url.anchors.add(link.anchor)
+                url = self.urls.get(target) or self._address(target, link.path)
+                anchor = link.anchor.encode() + _ANCHOR_END
+                if not url.packed_anchors.endswith(_ANCHOR_END + anchor):  # As in a menu.
+                    url.packed_anchors += anchor
                 url.parents.append(page)
-                url.among_posts_of += [page] * link.is_among_posts
-                page.targets.append(url)
-        page.prose = Passages(seen.passages)
-        seen.links, seen.passages = [], []
+                if link.is_among_posts:
+                    url.among_posts_of.append(page)
+                linked.append(url)
+        page.targets, page.prose = tuple(linked), Passages(seen.passages)
 
     def sort(self) -> None:
         """Call it once all pages are in."""
         urls = self.urls.values()
-        self._name_urls()
-        slugs = {u.path for u in urls if u.names and _last_words(u.path) in u.names}
+        slugs = self._name_urls()
         pattern_of = self.patterns.learn({url.path for url in urls}, slugs)
         for url in urls:
-            is_alias = not url.names and any(map(is_first, url.anchors))
+            is_alias = not url.has_name and any(map(is_first, url.anchors))
             url.pattern = pattern_of[url.path] + FIRST_PAGE * is_alias
             if not (group := self.groups.get(url.pattern)):
                 group = self.groups[url.pattern] = Group(url.pattern)
@@ -210,32 +223,43 @@ class Survey:
         for url in self.urls.values():
             url.parents.clear()
             url.among_posts_of.clear()
-            url.targets.clear()
+            url.targets = ()
 
-    def _name_urls(self) -> None:
-        urls = self.urls.values()
-        for url in urls:
-            url.names = tuple(set(map(label_of, url.anchors)))
-        uses = Counter(label for url in urls for label in url.names)
-        for url in urls:
-            url.names = tuple(label for label in url.names if label and uses[label] == 1)
+    def _name_urls(self) -> set[str]:
+        """Returns the paths that end in a name of theirs."""
+        hashes, ends = array("q"), array("q", [0])
+        for url in self.urls.values():
+            hashes.extend(map(hash, set(map(label_of, url.anchors)) - {""}))
+            ends.append(len(hashes))
+        shared, slugs = _repeated(hashes, 2), set()
+        for url, (start, end) in zip(self.urls.values(), pairwise(ends), strict=True):
+            if names := set(hashes[start:end]) - shared:
+                url.has_name = True
+                if hash(_last_words(url.path)) in names:
+                    slugs.add(url.path)
+        return slugs
 
     def _find_boilerplate(self) -> set[int]:
         """The marks of the passages that stand under many titles."""
         by_title = defaultdict(list)
         for page in self.pages:
-            assert page.seen
-            by_title[label_of(page.seen.title)].append(page.prose)
+            by_title[label_of(page.title)].append(page.prose)
         once_a_title = array("I")
         for alike in by_title.values():
             once_a_title.extend({mark for prose in alike for mark in prose.marks})
-        marks, titles = np.unique(once_a_title, return_counts=True)
-        return set(marks[titles >= _TITLES_OF_BOILERPLATE].tolist())
+        return _repeated(once_a_title, _TITLES_OF_BOILERPLATE)
 
     def _address(self, node: int, path: str) -> Address:
         if node not in self.urls:
             self.urls[node] = Address(node, path)
         return self.urls[node]
+
+
+def _repeated(numbers: Sequence[int], times: int) -> set[int]:
+    """Those that occur at least so often, which is more than once."""
+    ordered = np.sort(numbers)
+    later = ordered[times - 1 :]
+    return set(later[later == ordered[: len(later)]].tolist())
 
 
 def _last_words(path: str) -> str:

@@ -51,7 +51,7 @@ def _words(page: Address) -> int:
 
 def _shows_posts(page: Address) -> bool:
     """Between a manual's paragraphs stand links to its other pages; between posts, bylines."""
-    if not page.seen or page.seen.posts < 2 or len(page.prose) < 2:
+    if page.posts < 2 or len(page.prose) < 2:
         return False
     between = [url for url in page.targets if page in url.among_posts_of]
     return 2 * sum(url.pattern == page.pattern for url in between) <= len(between)
@@ -76,7 +76,7 @@ def _promise(group: Group) -> float:
 
 
 def _mark_asides(main: Group, groups: list[Group]) -> None:
-    posts = sum(page.seen.posts for page in main.pages if page.seen)
+    posts = sum(page.posts for page in main.pages)
     for group in groups:
         among = sum(any(p.pattern == main.pattern for p in u.among_posts_of) for u in group.urls)
         linked = sum(any(p.pattern == main.pattern for p in u.parents) for u in group.urls)
@@ -140,7 +140,7 @@ def _kind_of_posts(group: Group, with_posts: int, kinds: dict[str, Kind]) -> Kin
         return None
     is_usual = 2 * with_posts > len(group.pages)
     if is_usual and group.is_named and not group.turns_pages:
-        replied_to = any(page.seen and page.seen.posts > 1 for page in group.pages)
+        replied_to = any(page.posts > 1 for page in group.pages)
         return Kind.THREAD if replied_to else None
     from_threads = any(_is_from_thread(page, kinds) for page in group.pages)
     return Kind.THREAD_PAGE if from_threads and (is_usual or group.turns_pages) else None
@@ -179,7 +179,7 @@ def _find_indexes(groups: list[Group], kinds: dict[str, Kind]) -> None:
 
 def _continues_thread(url: Address, kinds: dict[str, Kind]) -> bool:
     kind = kinds.get(url.pattern)
-    return kind is Kind.THREAD_PAGE or (kind is Kind.THREAD and not url.names)
+    return kind is Kind.THREAD_PAGE or (kind is Kind.THREAD and not url.has_name)
 
 
 def _keep_ways_in(survey: Survey, groups: list[Group], kinds: dict[str, Kind]) -> None:

@@ -36,6 +36,7 @@ WORK_BOTH_WAYS = ("best-first", "hits", "hybrid")
 FOR_ORDERS = ("graph", "strategies", "topic", "examples", "model", "threshold", "weights")
 FOR_REVISITS = ("policies", "budgets", "least", "step")
 NO_PLOT = Path("none")
+NO_FORUM = "No threads were recognised, so forum is left out. --strategies can name it."
 NEEDS_PLOTS = "To draw the curves, install the `plots` extra: pip install 'crawlrank[plots]'"
 
 
@@ -172,9 +173,14 @@ def _strategies(opts: argparse.Namespace, corpus: Corpus) -> dict[str, Strategy]
         if not corpus.topic and any(strategy_class(name).needs_topic for name in names):
             raise CrawlError(f"--strategies {opts.strategies} needs a topic, and pages with text.")
         return {name: load_strategy(name, options) for name in names}
+    from crawler.replay.forums import has_forum
+
     plain = Options(weights={k: w for k, w in options.weights.items() if k != "similarity"})
     topical = [name for name in BUILT_IN if strategy_class(name).needs_topic]
     chosen = {name: load_strategy(name, plain) for name in BUILT_IN if name not in topical}
+    if not has_forum(corpus):
+        del chosen["forum"]
+        corpus.notes.append(NO_FORUM)
     if corpus.topic:
         chosen |= {f"{name} + topic": load_strategy(name, options) for name in WORK_BOTH_WAYS}
         chosen |= {name: load_strategy(name, options) for name in topical}

@@ -66,11 +66,14 @@ class Comparison:
             self._on_topic[corpus.noindex] = False
 
     def run(self, strategies: dict[str, Strategy], announce: Callable[[str], None]) -> None:
+        """Empties `strategies`, so that what each has learnt is freed before the next begins."""
+        for name in list(strategies):
+            announce(name)
+            self._add(name, Replay(self.corpus, strategies.pop(name)).order(), is_strategy=True)
+        announce(ORACLE)
         keys = (url.key for url in self.corpus.urls)
         oracle = _Oracle(dict(zip(keys, self.ranks.tolist(), strict=True)))
-        for name, strategy in {**strategies, ORACLE: oracle}.items():
-            announce(name)
-            self._add(name, Replay(self.corpus, strategy).order(), is_strategy=name != ORACLE)
+        self._add(ORACLE, Replay(self.corpus, oracle).order(), is_strategy=False)
         for name, order in self.corpus.crawled.items():
             self._add(f"job {name}", order, is_strategy=False)
 

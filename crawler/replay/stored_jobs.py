@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
 from sys import intern
 from typing import NamedTuple
@@ -21,6 +20,8 @@ from crawler.store.page_log import PageLine, read_page_logs
 from crawler.store.warc_reader import read_response
 from crawler.topics.topic import Topic, TopicRecord
 from crawler.web.urls import Url
+
+_CACHED_URLS = 5000
 
 
 def read_jobs(folders: Sequence[Path], topic: Topic | None) -> Corpus:
@@ -49,8 +50,9 @@ class _Builder:
     def __init__(self, folders: Sequence[Path], topic: Topic | None) -> None:
         marker = read_marker(folders[0]) or {}
         self._canonicalizer = canonicalizer_of(marker)
-        self._read = lru_cache(50_000)(self._canonicalizer.read)
-        self._nodes: dict[bytes, int] = {}
+        self._canonicalizer.cache_at_most(_CACHED_URLS)
+        self._nodes: dict[bytes | str, int] = {}
+        """By their keys, and by their first spellings."""
         self._stored: dict[int, _Stored] = {}
         trusts_log = not topic and len(folders) == 1
         if not topic and marker["topic"]:
@@ -67,6 +69,7 @@ class _Builder:
         corpus = self.corpus = Corpus(name, [], [], [], [], self._page, topic)
         for folder in folders:
             self._add_job(folder)
+        self._nodes.clear()
         corpus.read_page = spooled(self._page, len(corpus.urls))
         for node, (links, _) in corpus.sitemaps.items():
             named = [link for link in links if link in corpus.sitemaps and link != node]
@@ -116,11 +119,12 @@ class _Builder:
             )
 
     def _node(self, href: str) -> int:
-        url = self._read(href)
-        url = url if isinstance(url, Url) else Url(href.encode()[:9].ljust(9), "", href)
+        if (node := self._nodes.get(href)) is not None:
+            return node
+        url = self._canonicalizer.parse(href) or Url(href.encode()[:9].ljust(9), "", href)
         if url.key not in self._nodes:
-            self._nodes[url.key] = len(self._nodes)
-            self.corpus.urls.append(url)
+            self._nodes[url.key] = self._nodes[url.href] = len(self.corpus.urls)
+            self.corpus.urls.append(Url(url.key, intern(url.host), url.href))
             self.corpus.links.append([])
             self.corpus.kinds.append(Kind.NOTHING)
         return self._nodes[url.key]

@@ -43,8 +43,7 @@ class Graph:
         self._facts_end = keys_end + counts * 2 * fact_columns
 
         linked = np.frombuffer(self._join(np.full(len(own), HEADER.size), keys_end), _KEY)
-        prints = [each["fingerprint"].astype(np.uint64) for each in (own[order], linked)]
-        distinct, nodes = np.unique(np.concatenate(prints), return_inverse=True)
+        distinct, nodes = _numbered([own["fingerprint"][order], linked["fingerprint"]])
         self.size = len(distinct)
         self._pages, self.targets = nodes[: len(own)], nodes[len(own) :]
         self.sources = np.repeat(self._pages, counts)
@@ -128,3 +127,17 @@ class Graph:
     def _join(self, starts: NDArray[Any], ends: NDArray[Any]) -> bytes:
         spans = zip(self._rows, starts.tolist(), ends.tolist(), strict=True)
         return b"".join([row[start:end] for row, start, end in spans])
+
+
+def _numbered(parts: list[NDArray[Any]]) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
+    """The distinct fingerprints, and each one's place among them. `np.unique` needs more memory."""
+    prints = np.concatenate(parts, dtype=np.uint64)
+    order = prints.argsort()
+    prints = prints[order]
+    is_new = np.ones(len(prints), bool)
+    is_new[1:] = prints[1:] != prints[:-1]
+    prints = prints[is_new]
+    places = np.repeat(np.arange(len(prints)), np.diff(np.flatnonzero(is_new), append=len(order)))
+    nodes = np.empty_like(order)
+    nodes[order] = places
+    return prints, nodes

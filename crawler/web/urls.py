@@ -96,9 +96,12 @@ class UrlCanonicalizer:
         token = rf"[?&;]({_pairs_pattern(doubtful)})(?![^&;/?#\s])"
         self.tokens_in: Callable[[str], list[str]] = re.compile(token, re.IGNORECASE).findall
         """Those of a URL's parameters that may be session ids, each with its value."""
-        # Pages of a site repeat their links.
-        self._cached_in_folder = lru_cache(_CACHED_URLS)(self._in_folder)
-        self._cached_url = lru_cache(_CACHED_URLS)(self._url)
+        self.cache_at_most(_CACHED_URLS)
+
+    def cache_at_most(self, urls: int) -> None:
+        """Pages of a site repeat their links. Each that is kept takes about 1 kB."""
+        self._cached_in_folder = lru_cache(urls)(self._in_folder)
+        self._cached_url = lru_cache(urls)(self._url)
 
     def __reduce__(self) -> tuple[type["UrlCanonicalizer"], tuple[Sequence[str], int, bool]]:
         return UrlCanonicalizer, self._arguments

@@ -129,7 +129,9 @@ def test_compare_on_jobs(bench, commands):
     assert "There is no job in crawls" in commands.fails("compare")
     bench.crawl(site.url, job="whole", strategy="bfs", **ONE_AT_A_TIME)
     log = bench.command("compare", "--topic", prose("/7", 2)).succeeds().log
-    assert all(name in log for name in [*BUILT_IN, "oracle", "job whole", "On topic, of 1,"])
+    rows = {*BUILT_IN, "oracle", "job whole", "On topic, of 1,"}
+    assert {row for row in rows if f"\n{row} " not in log} == {"forum"}
+    assert "so forum is left out" in log
     assert (bench.folder / "compare.png").read_bytes().startswith(b"\x89PNG")
 
     bench.crawl(site.url, job="short", strategy="dfs", max_pages=20, **ONE_AT_A_TIME)

@@ -4,6 +4,8 @@ import csv
 import json
 import shlex
 
+from crawler.replay.forums import has_forum
+from crawler.replay.stored_jobs import read_jobs
 from tests.support.bench import BIN, ROOT
 from tests.support.forums import POSTS_A_PAGE, Forum, figures
 from tests.support.servers import html, prose
@@ -49,7 +51,7 @@ def test_a_site_that_is_no_forum_is_crawled_whole(bench):
     bench.command("export", "threads").fails_with("No forum's threads")
 
 
-def test_the_example(bench):
+def test_the_example(bench, monkeypatch):
     for line in (
         (ROOT / "docs/forums.md").read_text().split("```sh\n")[1].split("```")[0].splitlines()
     ):
@@ -57,3 +59,6 @@ def test_the_example(bench):
     rows = list(csv.DictReader((bench.folder / "threads.csv").read_text().splitlines()))
     assert len({row["thread"] for row in rows}) == 120 and len(rows) == 207
     assert all(row["url"].endswith(f"page={row['page']}") for row in rows if row["page"] != "1")
+    corpus = read_jobs(list(bench.crawls.glob("[!.]*")), None)
+    monkeypatch.setattr("crawler.replay.forums.SAMPLE", len(corpus.crawled[corpus.name]) // 2)
+    assert has_forum(corpus)

@@ -12,7 +12,7 @@ from crawler.replay.corpus import Corpus, Kind
 from crawler.replay.simulation import Replay
 from crawler.replay.spool import spooled
 from crawler.strategies import Options, load_strategy
-from crawler.strategies.forum.survey import Address, Passages
+from crawler.strategies.forum.survey import Address, Link, Passages, Sighting, Survey
 from crawler.web.urls import parse_url
 
 
@@ -69,3 +69,13 @@ def test_packed_passages_are_as_a_list_of_them():
         packed.remove(marks)
         kept = [passage for passage in listed if passage.mark not in marks]
         assert (list(packed), len(packed)) == (kept, len(kept))
+
+
+def test_an_address_keeps_each_of_its_anchors():
+    rng = random.Random(0)
+    for count in range(30):
+        anchors = rng.choices(["", "a", "ba", "a b", "\0", "ÿ", "帖子"], k=count)
+        survey, links = Survey(), [Link("/to", anchor, False) for anchor in ["1", *anchors]]
+        survey.add(0, "http://host/", 0, Sighting("", [], 0, links), [1] * len(links))
+        assert sorted(survey.urls[1].anchors) == sorted({"1", *anchors})
+        assert survey.urls[0].anchors == []

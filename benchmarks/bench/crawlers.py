@@ -30,7 +30,9 @@ _ORDINARY |= {"ASYNCIO_EVENT_LOOP": None}
 
 def crawlrank(bench, server, **options):
     allow = None if server.site.within == "/" else "^" + re.escape(server.prefix)
-    return bench.start(server.seeds[0], allow=allow, **PARALLEL | options)
+    # The site gets as many requests at a time as from the peers. The worker's own limit stays.
+    options = {"CONCURRENT_REQUESTS_PER_DOMAIN": CONCURRENCY} | options
+    return bench.start(server.seeds[0], allow=allow, **options)
 
 
 def released(bench, server, **options):

@@ -12,6 +12,12 @@ from crawler.pages.words import HAN
 _SAMPLED_LINES, _LINE_BYTES = 6, 160
 _LEAST_CONFIDENCE = 0.5
 _CHARACTERS_SEARCHED = 3000
+# Common words that other languages seldom have, unlike "in", "is" and "to".
+_ENGLISH = frozenset(
+    "the and of that with this are from which you your it not or can has have will be they their "
+    "if when there been were would should than these its our what how about into each other".split()
+)
+_ENGLISH_SHARE, _ENGLISH_WORDS = 0.12, 5
 
 _KANA = "\u3041-\u30fa\u30fc"
 _OF_SYLLABLES = re.compile(f"[{HAN}{_KANA}]+")
@@ -29,16 +35,26 @@ def language_of(text: str, declared: str = "") -> str | None:
     """
     if not any(map(str.isalpha, sample := _sample_of(text))):
         return None
-    if _is_plainly_english(sample):
+    is_mostly_ascii = len(sample.encode(errors="replace")) <= 1.05 * len(sample)
+    may_be_english = is_mostly_ascii and len(sample) >= _LINE_BYTES
+    if may_be_english and _has_english_words(sample):
         return "en"
     language, confidence = identifier().classify(sample)
-    return language if confidence >= _LEAST_CONFIDENCE or language == declared else None
+    if confidence >= _LEAST_CONFIDENCE or language == declared:
+        return str(language)
+    return "en" if may_be_english and _has_english_trigrams(sample) else None
 
 
-def _is_plainly_english(sample: str) -> bool:
-    """This detector is ten times as fast, but takes a language that it lacks for a relative."""
-    if len(sample) < _LINE_BYTES or len(sample.encode(errors="replace")) > 1.05 * len(sample):
-        return False
+def _has_english_words(sample: str) -> bool:
+    """Most pages are plainly English, and this is ten times as fast as the model."""
+    words = sample.lower().split()
+    english = list(filter(_ENGLISH.__contains__, words))
+    return len(english) >= _ENGLISH_SHARE * len(words) and len(set(english)) >= _ENGLISH_WORDS
+
+
+def _has_english_trigrams(sample: str) -> bool:
+    """Code among the words makes the model unsure, but not this detector. For other languages it
+    is no help, since it takes one that it lacks for a relative."""
     match = detect_language(sample)
     return match.language == "eng" and match.confidence == 1
 
@@ -57,13 +73,9 @@ def _sample_of(text: str) -> str:
 
 @cache
 def identifier() -> Any:
-    """It takes most of a second to load."""
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # type: ignore[import-untyped]
+    from crawler.pages.language_model import load_identifier
 
-    loaded = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    # The longer codes are mostly dialects, which would take a short text from its language.
-    loaded.set_languages([code for code in loaded.nb_classes if len(code) == 2])
-    return loaded
+    return load_identifier()
 
 
 def count_words(text: str) -> int:

@@ -16,11 +16,13 @@ from crawler.results.search.schema import Content
 MAX_ANCHORS = 200
 _SCHEMA = """
 PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-PRAGMA cache_size = -64000;
+PRAGMA cache_size = -8000;
 CREATE TABLE IF NOT EXISTS sources (node INTEGER PRIMARY KEY, revision INTEGER, anchors BLOB);
 CREATE TABLE IF NOT EXISTS unread (node INTEGER PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS anchors (
     target INTEGER, text TEXT, pages INTEGER, PRIMARY KEY (target, text)) WITHOUT ROWID;
+-- Those that are still to be added in. Sorted, they then reach each part of that table only once.
+CREATE TABLE IF NOT EXISTS anchor_changes (target INTEGER, text TEXT, pages INTEGER);
 -- Redirects and duplicates, whose anchors count for the target.
 CREATE TABLE IF NOT EXISTS aliases (key INTEGER PRIMARY KEY, target INTEGER);
 CREATE INDEX IF NOT EXISTS aliases_by_target ON aliases (target);
@@ -36,6 +38,13 @@ CREATE TABLE IF NOT EXISTS contested (copy_key INTEGER PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS drafts (key INTEGER UNIQUE, content BLOB);
 CREATE TABLE IF NOT EXISTS stale (key INTEGER PRIMARY KEY);
 """
+_ADD_ANCHOR_CHANGES = """
+INSERT INTO anchors SELECT target, text, sum(pages) FROM anchor_changes GROUP BY target, text
+    ON CONFLICT DO UPDATE SET pages = pages + excluded.pages;
+DELETE FROM anchors
+    WHERE (target, text) IN (SELECT target, text FROM anchor_changes WHERE pages < 0) AND pages = 0;
+INSERT OR IGNORE INTO stale SELECT target FROM anchor_changes ORDER BY target;
+DELETE FROM anchor_changes"""
 
 
 class Ledger:
@@ -72,13 +81,8 @@ class Ledger:
         row = self.db.execute("SELECT anchors FROM sources WHERE node = ?", (node,)).fetchone()
         before = set(map(tuple, _unpacked(row[0]))) if row else set()
         gone, new = before - anchors, anchors - before
-        self.db.executemany(
-            "INSERT INTO anchors VALUES (?, ?, ?) "
-            "ON CONFLICT DO UPDATE SET pages = pages + excluded.pages",
-            [(*each, -1) for each in gone] + [(*each, 1) for each in new],
-        )
-        self.db.executemany("DELETE FROM anchors WHERE (target, text, pages) = (?, ?, 0)", gone)
-        self._mark([target for target, _ in gone | new])
+        changes = [(*each, -1) for each in gone] + [(*each, 1) for each in new]
+        self.db.executemany("INSERT INTO anchor_changes VALUES (?, ?, ?)", changes)
         self.db.execute("REPLACE INTO sources VALUES (?, ?, ?)", (node, revision, _packed(anchors)))
 
     def set_alias(self, key: int, target: int | None) -> None:
@@ -109,15 +113,17 @@ class Ledger:
                 self.db.execute("INSERT OR IGNORE INTO contested VALUES (?)", (each,))
         return None if (keeper := self._keeper_of(copy_key)) == key else keeper
 
-    def contested(self) -> Iterator[int]:
-        """The nodes to read again."""
+    def contested(self) -> Iterator[list[int]]:
+        """The nodes to read again, for one content after another."""
         while row := self.db.execute("SELECT copy_key FROM contested").fetchone():
             nodes = self.db.execute("SELECT node FROM contents WHERE copy_key = ?", row).fetchall()
-            yield from (node for (node,) in nodes)
+            yield [node for (node,) in nodes]
             self.db.execute("DELETE FROM contested WHERE copy_key = ?", row)
 
     def count_stale(self) -> int:
         """Narrows them down to the pages that the index has to hear of."""
+        for statement in _ADD_ANCHOR_CHANGES.split(";"):
+            self.db.execute(statement)
         self.db.execute(
             "WITH RECURSIVE reached (key) AS "
             "(SELECT key FROM stale UNION SELECT target FROM aliases JOIN reached USING (key)) "

@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks.extraction_data import read_cases, words_of
 from crawler.pages.content import tree
+from crawler.pages.content.boxes import Boxes
 from crawler.pages.content.features import features_of
 from crawler.pages.content.model import Weights
 from crawler.pages.content.outline import outline_of
@@ -21,11 +22,11 @@ UNITS, STEPS, BATCH, DECAY, DROPOUT = 32, 3000, 512, 3e-3, 0.25
 RUN, MANUAL_PAGES = 4, 30
 
 
-def outline_in(html):
+def boxes_in(html):
     body = tree.body_of(tree.parse(html))
     tree.clean(body)
     tree.remove_margins(body)
-    return outline_of(body)
+    return Boxes([outline_of(body)])
 
 
 def labels_of(texts, truth):
@@ -50,28 +51,28 @@ def labels_of(texts, truth):
 
 def examples_of(case):
     """Features, labels, and weights by which each page counts about the same."""
-    outline = outline_in(case["html"])
-    if not len(boxes := np.flatnonzero(outline.sizes)):
+    boxes = boxes_in(case["html"])
+    if not len(rated := np.flatnonzero(boxes.sizes)):
         return None
-    labels = labels_of([outline.texts[box] for box in boxes], case["text"])
-    sizes = outline.sizes[boxes]
+    labels = labels_of([boxes.outlines[0].texts[box] for box in rated], case["text"])
+    sizes = boxes.sizes[rated]
     if (sizes * labels).sum() < len(case["text"]) / 2:  # Its text is not in its HTML.
         return None
     shares = sizes / ((sizes * labels).sum() + sizes.sum() / 4)
-    return features_of(outline, boxes), labels, shares
+    return features_of(boxes, rated), labels, shares
 
 
 def manual_examples(folder):
     """Some pages of a manual that marks its main part. Half of them do not show that mark."""
     files = sorted(folder.rglob("*.html"))
     for number, path in enumerate(random.Random(0).sample(files, min(MANUAL_PAGES, len(files)))):
-        outline = outline_in(path.read_text("utf-8", "replace"))
-        is_main = outline.nearest(outline.named(Name.MAIN)) > 0
+        boxes = boxes_in(path.read_text("utf-8", "replace"))
+        is_main = boxes.inside(boxes.named(Name.MAIN))
         if number % 2:
-            outline.names &= ~Name.MAIN
-        if is_main[boxes := np.flatnonzero(outline.sizes)].any():
-            sizes = outline.sizes[boxes]
-            yield features_of(outline, boxes), is_main[boxes] * 1.0, sizes / sizes.sum()
+            boxes.names &= ~Name.MAIN
+        if is_main[rated := np.flatnonzero(boxes.sizes)].any():
+            sizes = boxes.sizes[rated]
+            yield features_of(boxes, rated), is_main[rated] * 1.0, sizes / sizes.sum()
 
 
 def fit(examples):

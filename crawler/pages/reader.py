@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from crawler.pages.content import Content, PlainContent, Template, TemplateLearner, read_content
+from crawler.pages.content import Content, PlainContent, Template, TemplateLearner, reading_content
 from crawler.pages.details import details_of
 from crawler.pages.directives import directives_in
 from crawler.pages.document import Document, parse_tree
@@ -116,8 +116,9 @@ class PageReader:
             yield
             # Under a selector it is the text of fingerprints, which must not depend on the order.
             template = Template() if self.main or not self.templates else self.templates
-            content = read_content(document, self.main, template)
+            content = yield from reading_content(document, self.main, template)
             page.main_text = content.text
+            yield
             self.add_details(page, document, content)
         if self.main:
             page.text, page.own_text = page.main_text, None

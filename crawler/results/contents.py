@@ -14,14 +14,15 @@ from crawler.pages.content import (
     Template,
     TemplateLearner,
     check_selector,
-    read_content,
+    reading_content,
     template_of,
 )
 from crawler.pages.content.layout import Layout, layout_of
-from crawler.pages.content.reading import PageContent
+from crawler.pages.content.reading import choosing_content
 from crawler.pages.content.template import LARGEST_SAMPLED, LEAST_PAGES, SAMPLE_PAGES, template_in
 from crawler.pages.document import Document
 from crawler.pages.lines import tidy
+from crawler.pages.lockstep import Steps, alone
 from crawler.pages.nesting import TooDeep
 from crawler.pages.pdf import can_read_pdf, pdf_text
 from crawler.results.catalog import Catalog
@@ -87,8 +88,11 @@ class Contents:
 
     def of(self, entry: Entry, document: Document) -> Content:
         """`document` is `Catalog.document(entry)`. A page that is nested too deeply is empty."""
+        return alone(self.reading(entry, document))
+
+    def reading(self, entry: Entry, document: Document) -> Steps[Content]:
         template = self.template_for(entry) if document.is_html else Template()
-        return content_of(document, self.main, template, entry.line.title or "")
+        return titled_content(document, self.main, template, entry.line.title or "")
 
     def template_for(self, entry: Entry) -> Template:
         db = self._catalog.db
@@ -152,11 +156,12 @@ class Sample:
                     self._layouts[number] = layout
         self.template = template_in(marks)
 
-    def content(self, number: int, title: str) -> Content:
-        """As `content_of` gives it."""
+    def content(self, number: int, title: str) -> Steps[Content]:
+        """As `titled_content` gives it."""
         if not (layout := self._layouts.pop(number, None)):
-            return content_of(self._documents[number], self._main, self.template, title)
-        content = PageContent(layout, self.template)
+            document = self._documents[number]
+            return (yield from titled_content(document, self._main, self.template, title))
+        content = yield from choosing_content(layout, self.template)
         content.title = content.title or title
         return content
 
@@ -164,10 +169,18 @@ class Sample:
 def content_of(
     document: Document, main: str | None, template: Template | TemplateLearner, title: str
 ) -> Content:
+    return alone(titled_content(document, main, template, title))
+
+
+def titled_content(
+    document: Document, main: str | None, template: Template | TemplateLearner, title: str
+) -> Steps[Content]:
     """With the `title` that was logged, if the document has none."""
     try:
-        is_pdf = document.body.startswith(b"%PDF-")
-        content = _read_pdf(document) if is_pdf else read_content(document, main, template)
+        if document.body.startswith(b"%PDF-"):
+            content = _read_pdf(document)
+        else:
+            content = yield from reading_content(document, main, template)
     except TooDeep:
         content = PlainContent()
     content.title = content.title or title

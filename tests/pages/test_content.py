@@ -14,13 +14,17 @@ from crawler.pages.content import (
     TemplateLearner,
     check_selector,
     read_content,
+    reading_content,
     template_of,
 )
+from crawler.pages.content.boxes import Boxes
 from crawler.pages.content.choice import dropped_boxes
 from crawler.pages.content.layout import layout_of
+from crawler.pages.content.model import chances_of
 from crawler.pages.document import Document
 from crawler.pages.extraction import Field, extract
 from crawler.pages.first_edition import first_edition_of
+from crawler.pages.lockstep import in_lockstep
 from crawler.pages.marks import marks_of
 from crawler.pages.reader import PageReader
 from crawler.web.urls import parse_url
@@ -167,18 +171,44 @@ def test_a_section_stays_whole_if_nothing_on_the_page_is_surely_content():
         f"<div><div><h2>Kettles</h2></div><p>All of them.</p><table>{rows}</table>{note}</div>"
     )
     outline = layout_of(document(f"{section}<div>Elsewhere</div>")).outline
-    chances = np.where(outline.tagged("td"), 0.4, 0.05)
-    dropped = dropped_boxes(outline, chances, np.zeros(len(chances), bool))
-    assert [outline.texts[box] for box in dropped] == ["Elsewhere"]
+    chances = np.where((boxes := Boxes([outline])).tagged("td"), 0.4, 0.05)
+    dropped = dropped_boxes(boxes, chances, np.zeros(len(chances), bool))
+    assert [outline.texts[box] for box in np.flatnonzero(dropped)] == ["Elsewhere"]
 
 
 def test_a_heading_that_stays_keeps_its_first_paragraph():
     note = "<div><h3>Note</h3><p>Mind the lid when the kettle is hot.</p><p>Share</p></div>"
-    outline = layout_of(document(paragraphs(1) + note)).outline
-    *_, under_heading, last = np.flatnonzero(outline.tagged("p"))
-    chances = np.ones(len(outline.tags))
+    boxes = Boxes([layout_of(document(paragraphs(1) + note)).outline])
+    *_, under_heading, last = np.flatnonzero(boxes.tagged("p"))
+    chances = np.ones(len(boxes.numbers))
     chances[[under_heading, last]] = 0
-    assert dropped_boxes(outline, chances, np.zeros(len(chances), bool)) == [last]
+    dropped = dropped_boxes(boxes, chances, np.zeros(len(chances), bool))
+    assert np.flatnonzero(dropped).tolist() == [last]
+
+
+def any_boxes(rng, depth=0):
+    tag = rng.choice("div div div p p h1 h2 ul li pre main article footer aside".split())
+    name = rng.choice(["", "", "", "comment", "comment", "sidebar", "header", "content"])
+    text = rng.choice(["", "Next", "<a href=/>More</a>", prose(rng.random(), rng.randint(1, 60))])
+    inner = "".join(any_boxes(rng, depth + 1) for _ in range(rng.randint(0, 6 - 2 * depth)))
+    return f"<{tag} class='{name}'>{text}{inner}</{tag}>"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_pages_content_does_not_depend_on_those_that_are_read_with_it(seed):
+    rng = random.Random(seed)
+    turns = f"<p>{prose(1, 30)}</p><div class=comment><a href=/>Ann</a></div>"
+    sources = ["", *(f"<main>{turns * count}</main>" for count in (3, 4, 5))]
+    sources += (any_boxes(rng) + any_boxes(rng) for _ in range(12))
+    pages = [rng.choice([document, on_a_site])(source) for source in sources]
+    templates = [frozenset(), template_of(pages)]
+    cases = [(page, None, rng.choice(templates), rng.random() < 0.2) for page in pages]
+    rng.shuffle(cases)
+    expected = [read_content(*case).text for case in cases]
+    assert [each.text for each in in_lockstep(reading_content(*c) for c in cases)] == expected
+    outlines = [each for page in pages if any((each := layout_of(page).outline).texts)]
+    apart = np.concatenate([chances_of(Boxes([each])) for each in outlines])
+    assert np.allclose(chances_of(Boxes(outlines)), apart, rtol=0, atol=1e-5)
 
 
 def test_a_selector_decides_where_it_matches():

@@ -11,6 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from crawler.errors import CrawlError
+from crawler.results.batches import BATCH_BYTES
 from crawler.results.exports import cores, corpus
 from crawler.store.warc import Capture, timestamp
 from crawler.web.tdmrep import PATH, Reservations
@@ -205,12 +206,16 @@ def test_several_processes_write_what_one_does(job, user, monkeypatch):
     assert exported(user) == alone and len(alone) == 80
 
 
-def process_of(_):
-    return os.getpid()
+def process_of(batch):
+    return [os.getpid()] * len(batch)
+
+
+def die(_):
+    os._exit(1)
 
 
 def test_cores_take_tasks_only_as_their_results_are_used():
-    tasks = ((number, None, cores.BATCH_BYTES) for number in range(1000))
+    tasks = ((number, None, BATCH_BYTES) for number in range(1000))
     with cores.using_cores(2) as working:
         note, process = next(working.map(process_of, tasks))
     assert note == 0 and process != os.getpid() and next(tasks)[0] < 10
@@ -218,7 +223,7 @@ def test_cores_take_tasks_only_as_their_results_are_used():
 
 def test_a_process_that_dies_is_an_error():
     with pytest.raises(CrawlError, match="has died"), cores.using_cores(2) as working:
-        list(working.map(os._exit, [(None, 1, 0)]))
+        list(working.map(die, [(None, 1, 0)]))
 
 
 def test_of_copies_under_different_sidebars_the_canonical_one_is_exported(job, user):

@@ -240,8 +240,9 @@ def test_searches_at_once_after_one_was_killed(job, step):
         job.page(f"/{number}", "walrus")
     script = f"""
 import itertools, os, pathlib, sys
+from crawler.results import batches
 from crawler.results.search import ledger, open_index, update
-update.READS_PER_COMMIT = update.WRITES_PER_COMMIT = 7
+batches.BATCH_TASKS = update.READS_PER_COMMIT = update.WRITES_PER_COMMIT = 7
 step, calls = ledger.Ledger.{step}, itertools.count()
 ledger.Ledger.{step} = lambda *args: os.kill(os.getpid(), 9) if next(calls) == 17 else step(*args)
 open_index(pathlib.Path(sys.argv[1]))"""

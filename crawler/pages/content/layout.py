@@ -40,7 +40,7 @@ class Layout:
         # Further classes, and numbers, differ from page to page.
         styles = {each: without_digits(each.partition(" ")[0]) for each in set(outline.classes)}
         classes = outline.classes
-        boxes = zip(outline.texts, outline.places, outline.parents.tolist(), strict=True)
+        boxes = zip(outline.texts, outline.places, outline.parents, strict=True)
         return [
             xxh3_64_intdigest(f"{place} {styles[classes[up]]} {text}".encode(errors="replace"))
             if text

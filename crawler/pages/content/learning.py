@@ -37,7 +37,8 @@ class TemplateLearner:
 
 
 def _name_of(layout: Layout) -> int:
-    headings = (layout.outline.texts[box] for box in layout.outline.tagged("h1").nonzero()[0])
+    boxes = zip(layout.outline.tags, layout.outline.texts, strict=True)
+    headings = (text for tag, text in boxes if tag == "h1")
     return hash((layout.head.title, *headings))
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crawler.pages.content.boxes import Boxes, Numbers
 from crawler.pages.content.features import features_of
-from crawler.pages.content.outline import Numbers, Outline
 
 
 class Weights(NamedTuple):
@@ -32,11 +32,10 @@ class Weights(NamedTuple):
         return chances
 
 
-def chances_of(outline: Outline) -> Numbers:
+def chances_of(boxes: Boxes) -> Numbers:
     """0 for a box with no text of its own."""
-    chances = np.zeros(len(outline.tags))
-    if len(boxes := np.flatnonzero(outline.sizes)):
-        chances[boxes] = _weights().chances(features_of(outline, boxes))
+    chances, rated = np.zeros(len(boxes.sizes)), boxes.sizes.nonzero()[0]
+    chances[rated] = _weights().chances(features_of(boxes, rated))
     return chances
 
 

@@ -2,22 +2,27 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
+import numpy as np
 from turbohtml import Element, Text
 
 from crawler.pages.content import tree
 from crawler.pages.content.blocks import Block, blocks_of, markdown_in
-from crawler.pages.content.choice import dropped_boxes
+from crawler.pages.content.boxes import Boxes
+from crawler.pages.content.choice import doubtful_boxes, dropped_boxes
 from crawler.pages.content.layout import Layout
 from crawler.pages.content.learning import TemplateLearner
 from crawler.pages.content.markdown import markdown_of, reshape
 from crawler.pages.content.model import chances_of
+from crawler.pages.content.outline import Outline
 from crawler.pages.content.selector import take_selected
 from crawler.pages.content.template import Template, recurring
 from crawler.pages.document import Document
 from crawler.pages.lines import as_typed
+from crawler.pages.lockstep import Steps, alone, together
 from crawler.pages.pieces import is_too_large_for_a_tree, pieces_of
 
 _SHORTEST_REST = 200
@@ -65,6 +70,16 @@ def read_content(
 
     With `keeps_doubtful`, only what is all but certain to be something else is left out.
     """
+    return alone(reading_content(document, main, template, keeps_doubtful))
+
+
+def reading_content(
+    document: Document,
+    main: str | None,
+    template: Template | TemplateLearner,
+    keeps_doubtful: bool = False,
+) -> Steps[Content]:
+    """`read_content` for pages in lockstep, which is much quicker."""
     if not document.is_html:
         return PlainContent(document.source if document.kind.startswith("text/") else "")
     if is_too_large_for_a_tree(document.source):
@@ -72,7 +87,40 @@ def read_content(
     layout = Layout(document, main)
     if isinstance(template, TemplateLearner):
         template = template.template_for(document.url.origin, layout)
-    return PageContent(layout, template, keeps_doubtful)
+    return (yield from choosing_content(layout, template, keeps_doubtful))
+
+
+def choosing_content(
+    layout: Layout, template: Template, keeps_doubtful: bool = False
+) -> Steps[Content]:
+    """Spoils the layout."""
+    left_out: list[str] = []
+    yield
+    if not layout.is_selected and any((outline := layout.outline).texts):
+        recurs = recurring(layout, template)
+        for box in (yield from together(_dropped, _Case(outline, recurs, keeps_doubtful))):
+            inside = range(box, outline.ends[box])
+            left_out += filter(None, (outline.texts[n] for n in inside if not recurs[n]))
+            # A cell keeps its place, and a block its break, or the words beside it would join.
+            is_cell = outline.tags[box] in ("td", "th")
+            outline.elements[box].replace_with(Element("td" if is_cell else "div"))
+    return _PageContent(layout, left_out)
+
+
+class _Case(NamedTuple):
+    outline: Outline
+    recurs: list[bool]
+    keeps_doubtful: bool
+
+
+def _dropped(cases: Sequence[_Case]) -> list[list[int]]:
+    """The outermost boxes that each page loses."""
+    boxes = Boxes([case.outline for case in cases])
+    chances = chances_of(boxes)
+    is_dropped = dropped_boxes(boxes, chances, boxes.column((case.recurs for case in cases), bool))
+    if any(keeps := [case.keeps_doubtful for case in cases]):
+        is_dropped &= ~(np.array(keeps)[boxes.pages] & doubtful_boxes(boxes, chances))
+    return [each.nonzero()[0].tolist() for each in np.split(is_dropped, boxes.starts[1:])]
 
 
 class PlainContent(Content):
@@ -105,14 +153,11 @@ class _HtmlContent(Content):
     def _reshaped(self) -> Iterator[Element]: ...
 
 
-class PageContent(_HtmlContent):
-    def __init__(self, layout: Layout, template: Template, keeps_doubtful: bool = False) -> None:
+class _PageContent(_HtmlContent):
+    def __init__(self, layout: Layout, left_out: list[str]) -> None:
         self.title, self.description, self._base = layout.head
         self._root, self._films, self._is_reshaped = layout.root, layout.films, False
-        self._left_out: list[str] = []
-        self.is_selected = layout.is_selected
-        if not self.is_selected:
-            self._choose(layout, template, keeps_doubtful)
+        self._left_out, self.is_selected = left_out, layout.is_selected
         self.text = tree.text_of(self._root)
 
     @property
@@ -125,15 +170,6 @@ class PageContent(_HtmlContent):
     def rest(self) -> str:
         rest = "\n".join(self._left_out)
         return rest if len(rest) >= _SHORTEST_REST else ""
-
-    def _choose(self, layout: Layout, template: Template, keeps_doubtful: bool) -> None:
-        outline, recurs = layout.outline, recurring(layout, template)
-        for box in dropped_boxes(outline, chances_of(outline), recurs, keeps_doubtful):
-            inside = range(box, outline.ends[box])
-            self._left_out += filter(None, (outline.texts[n] for n in inside if not recurs[n]))
-            # A cell keeps its place, and a block its break, or the words beside it would join.
-            is_cell = outline.tags[box] in ("td", "th")
-            outline.elements[box].replace_with(Element("td" if is_cell else "div"))
 
     def _reshaped(self) -> Iterator[Element]:
         if not self._is_reshaped:

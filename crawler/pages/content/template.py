@@ -3,10 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-import numpy as np
-
 from crawler.pages.content.layout import Layout, layout_of
-from crawler.pages.content.outline import Flags
 from crawler.pages.document import Document
 
 Template = frozenset[int]
@@ -31,7 +28,7 @@ def template_in(sample: Iterable[Iterable[int]]) -> Template:
     return Template(mark for mark, count in counts.items() if count >= least)
 
 
-def recurring(layout: Layout, template: Template) -> Flags:
+def recurring(layout: Layout, template: Template) -> list[bool]:
     if not template:
-        return np.zeros(len(layout.outline.tags), bool)
-    return np.array(list(map(template.__contains__, layout.marks)))
+        return [False] * len(layout.outline.tags)
+    return list(map(template.__contains__, layout.marks))

@@ -13,11 +13,9 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from typing import TypeVar
 
 from crawler.errors import CrawlError
+from crawler.results.batches import Note, Task, batches_of
 
-Note = TypeVar("Note")
-Task = TypeVar("Task")
 Done = TypeVar("Done")
-BATCH_TASKS, BATCH_BYTES = 32, 500_000
 
 
 class Cores:
@@ -25,15 +23,16 @@ class Cores:
         self._pool, self._most_batches = pool, 2 * count
 
     def map(
-        self, work: Callable[[Task], Done], tasks: Iterable[tuple[Note, Task, int]]
+        self, work: Callable[[list[Task]], list[Done]], tasks: Iterable[tuple[Note, Task, int]]
     ) -> Iterator[tuple[Note, Done]]:
         """In order. A task comes with a note, which stays here, and with its size in bytes."""
         if not self._pool:
-            yield from ((note, work(task)) for note, task, _ in tasks)
+            for notes, batch in batches_of(tasks):
+                yield from zip(notes, work(batch), strict=True)
             return
         waiting: deque[tuple[list[Note], Future[list[Done]]]] = deque()
-        for notes, batch in _batches(tasks):
-            waiting.append((notes, self._pool.submit(_do_all, work, batch)))
+        for notes, batch in batches_of(tasks):
+            waiting.append((notes, self._pool.submit(work, batch)))
             if len(waiting) > self._most_batches:
                 yield from _finished(*waiting.popleft())
         while waiting:
@@ -59,24 +58,8 @@ def using_cores(count: int) -> Iterator[Cores]:
         pool.shutdown(cancel_futures=True)
 
 
-def _batches(tasks: Iterable[tuple[Note, Task, int]]) -> Iterator[tuple[list[Note], list[Task]]]:
-    notes, batch, total = [], [], 0
-    for note, task, size in tasks:
-        notes.append(note)
-        batch.append(task)
-        if (total := total + size) >= BATCH_BYTES or len(batch) == BATCH_TASKS:
-            yield notes, batch
-            notes, batch, total = [], [], 0
-    if batch:
-        yield notes, batch
-
-
 def _finished(notes: list[Note], future: Future[list[Done]]) -> Iterator[tuple[Note, Done]]:
     return zip(notes, future.result(), strict=True)
-
-
-def _do_all(work: Callable[[Task], Done], batch: list[Task]) -> list[Done]:
-    return list(map(work, batch))
 
 
 def _begin() -> None:

@@ -17,17 +17,19 @@ from crawler.pages.copies import copy_key_of
 from crawler.pages.details import details_of
 from crawler.pages.document import Document
 from crawler.pages.language import identifier
+from crawler.pages.lockstep import Steps, map_in_lockstep
 from crawler.pages.opt_outs import opt_outs_in_headers
 from crawler.pages.record import OF_ITEMS, OF_TOPICS, VERDICTS, Record
 from crawler.processes import usable_cores
+from crawler.results.batches import batches_of
 from crawler.results.catalog import Catalog
 from crawler.results.contents import (
     Canonical,
     Contents,
     Sample,
     StoredPage,
-    content_of,
     stored_page,
+    titled_content,
 )
 from crawler.results.entries import NODE, Entry, State
 from crawler.results.exports.cores import Cores, using_cores
@@ -182,7 +184,7 @@ class _Run:
     ) -> Iterator[tuple[int, _Reading[Made]]]:
         origins = track(self._contents.origins(), "Sampling hosts", self._contents.count_origins())
         for (origin, nodes), (template, readings) in cores.map(
-            reader.read_sample, map(self._sample_task, origins)
+            reader.read_samples, map(self._sample_task, origins)
         ):
             self._contents.remember(origin, template)
             yield from zip(nodes, readings, strict=True)
@@ -255,29 +257,47 @@ class _Reader(Generic[Made]):
     selection: Selection
     make: Maker[Made]
 
-    def read(self, task: _Task) -> _Reading[Made]:
-        logged, document, template = task
-        return self._reading(
-            logged, document, content_of(document, self.main, template, logged.title)
-        )
+    def read(self, tasks: list[_Task]) -> list[_Reading[Made]]:
+        def reading(task: _Task) -> Steps[_Reading[Made]]:
+            logged, document, template = task
+            content = yield from titled_content(document, self.main, template, logged.title)
+            return (yield from self._reading(logged, document, content))
 
-    def read_sample(self, task: _SampleTask) -> tuple[Template, list[_Reading[Made]]]:
+        return map_in_lockstep(reading, tasks)
+
+    def read_samples(self, tasks: list[_SampleTask]) -> list[tuple[Template, list[_Reading[Made]]]]:
+        return list(map(self._read_sample, tasks))
+
+    def _read_sample(self, task: _SampleTask) -> tuple[Template, list[_Reading[Made]]]:
         sample = Sample([document for _, document in task], self.main)
-        return sample.template, [
-            self._reading(logged, document, sample.content(number, logged.title))
+
+        def reading(page: tuple[int, Record, Document]) -> Steps[_Reading[Made]]:
+            number, logged, document = page
+            content = yield from sample.content(number, logged.title)
+            return (yield from self._reading(logged, document, content))
+
+        pages = (
+            (None, (number, logged, document), len(document.body))
             for number, (logged, document) in enumerate(task)
             if logged
-        ]
+        )
+        batches = (map_in_lockstep(reading, batch) for _, batch in batches_of(pages))
+        return sample.template, list(itertools.chain.from_iterable(batches))
 
-    def _reading(self, logged: Record, document: Document, content: Content) -> _Reading[Made]:
+    def _reading(
+        self, logged: Record, document: Document, content: Content
+    ) -> Steps[_Reading[Made]]:
+        yield
         details = details_of(document, content, self.agent)
         details.add_opt_outs(logged.opt_outs)
         if objection := self.selection.objection_to(details):
             return _Reading(objection)
+        yield
         summary = summary_of(content.title, lead_of(content))
         record = structs.replace(
             logged, title=content.title, summary=summary, **structs.asdict(details)
         )
         takes_copies = self.selection.takes_all
         copy_key = None if takes_copies else copy_key_of(document, content, details.words or 0)
+        yield
         return _Reading(None, bool(record.ai_opt_out), self.make(record, content), copy_key)

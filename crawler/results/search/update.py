@@ -8,27 +8,20 @@ import contextlib
 import itertools
 import shutil
 import sqlite3
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tantivy import Index, Query
 from xxhash import xxh32_intdigest
 
-from crawler.pages.lines import tidy
 from crawler.results.catalog import Catalog
-from crawler.results.entries import Entry, State
-from crawler.results.intake import fingerprint_of
+from crawler.results.entries import Entry
 from crawler.results.progress import track
 from crawler.results.search.ledger import Ledger
-from crawler.results.search.schema import LAYOUT, Content, content_of, document_of, open_tantivy
-from crawler.results.search.words import normal
+from crawler.results.search.schema import LAYOUT, content_of, document_of, open_tantivy
 
-if TYPE_CHECKING:
-    from crawler.results.contents import Contents
-
-READS_PER_COMMIT, WRITES_PER_COMMIT = 500, 20_000
-MAX_TITLE, MAX_ANCHOR = 500, 1000
-WRITER_BYTES = 100_000_000
+READS_PER_COMMIT, WRITES_PER_COMMIT = 2000, 20_000
+WRITER_BYTES = 40_000_000
 
 
 def updated_index(catalog: Catalog) -> Index:
@@ -64,60 +57,24 @@ def _read_changes(catalog: Catalog, ledger: Ledger) -> None:
     # A record may come after its line, as while another machine's files are being copied in.
     again = (e for e in map(catalog.entry, ledger.unread()) if e and e.revision <= since)
     entries = itertools.chain(again, catalog.changed_since(since))
-    contents = None
-    for count, entry in enumerate(track(entries, "Reading pages", total), 1):
-        if not ledger.has_read(entry.node, entry.revision):
-            contents = contents or _contents_of(catalog)
-            _read(catalog, contents, ledger, entry)
-        if count % READS_PER_COMMIT == 0:
-            ledger.db.commit()
-    for entry in filter(None, map(catalog.entry, ledger.contested())):
-        contents = contents or _contents_of(catalog)
-        _read(catalog, contents, ledger, entry)
+    tracked = track(entries, "Reading pages", total)
+    _read(catalog, ledger, (e for e in tracked if not ledger.has_read(e.node, e.revision)))
+    for nodes in ledger.contested():
+        _read(catalog, ledger, filter(None, map(catalog.entry, nodes)))
     ledger.reach(catalog.revision)
 
 
-def _contents_of(catalog: Catalog) -> "Contents":
-    # A search that finds the index up to date need not load the parsers.
-    from crawler.results.contents import Contents
-
-    return Contents(catalog)
-
-
-def _read(catalog: Catalog, contents: "Contents", ledger: Ledger, entry: Entry) -> None:
-    from crawler.pages.copies import copy_key_of
-    from crawler.pages.language import count_words
-    from crawler.pages.reader import PageReader
-    from crawler.results.contents import Canonical
-    from crawler.results.reading import parse
-
-    unreadable, document = catalog.unreadable, None
-    # The links on a `noindex` or off-topic page still say what their targets are about.
-    if entry.state is State.PAGE and not entry.line.junk:
-        document = catalog.document(entry)
-    ledger.set_unread(entry.node, is_unread := catalog.unreadable > unreadable)
-    if is_unread or (key := _key(catalog, entry.url)) is None:
+def _read(catalog: Catalog, ledger: Ledger, entries: Iterator[Entry]) -> None:
+    if not (first := next(entries, None)):
         return
-    anchors, content, copy_key, alias = set(), None, None, entry.line.duplicate_of
-    if document:
-        page = parse(document, PageReader(catalog.canonicalizer, anchors=True, text=False))
-        texts = ((link, page.anchors.get(link.key)) for link in page.links)
-        anchors = {(fingerprint_of(to), normal(text[:MAX_ANCHOR])) for to, text in texts if text}
-    if document and entry.is_wanted:
-        read = contents.of(entry, document)
-        texts_read = (read.title[:MAX_TITLE], read.text, read.rest)
-        content = Content(entry.node, entry.url, *(normal(tidy(text)) for text in texts_read))
-        copy_key = copy_key_of(document, read, count_words(read.text))
-    if entry.state is State.REDIRECT and (links := catalog.links_of(entry.node)):
-        alias = catalog.url_of(links[0].target)
-    ledger.set_anchors(entry.node, entry.revision, anchors)
-    keeper = ledger.set_copy_key(entry.node, key, copy_key, Canonical.of(catalog, entry))
-    ledger.set_alias(key, _key(catalog, alias) if alias else keeper)
-    ledger.set_content(key, content if keeper is None else None)
+    # A search that finds the index up to date need not load the parsers.
+    from crawler.results.search.reading import Reader
 
-
-def _key(catalog: Catalog, href: str) -> int | None:
-    return fingerprint_of(url) if (url := catalog.canonicalizer.parse(href)) else None
+    uncommitted = 0
+    for count in Reader(catalog, ledger).read(itertools.chain([first], entries)):
+        if (uncommitted := uncommitted + count) >= READS_PER_COMMIT:
+            ledger.db.commit()
+            uncommitted = 0
 
 
 def _write_changes(ledger: Ledger, index: Index, total: int) -> None:
@@ -128,13 +85,13 @@ def _write_changes(ledger: Ledger, index: Index, total: int) -> None:
             own = Query.term_query(index.schema, "key", key)
             anchors = ledger.anchors_to(key)
             new_digest = xxh32_intdigest("\n".join(anchors).encode())
-            if not is_wanted:
+            # The writer holds each deletion, and tries it on each segment.
+            if searcher.num_docs and (new_digest != digest or not is_wanted):
                 writer.delete_documents_by_query(own)
-            elif new_digest != digest:
+            if is_wanted and new_digest != digest:
                 if not content:
                     [(_, address)] = searcher.search(own).hits
                     content = content_of(searcher.doc(address))
-                writer.delete_documents_by_query(own)
                 writer.add_document(document_of(key, content, anchors))
             ledger.settle(key, new_digest)
             if count % WRITES_PER_COMMIT == 0 or count == total:

@@ -6,6 +6,7 @@ Linux only. The folder keeps the jobs and the results, so a later run can repeat
 """
 
 import argparse
+import contextlib
 import json
 import os
 import re
@@ -29,7 +30,7 @@ def parse_options():
     )
     add = parser.add_argument
     add("pattern", nargs="?", default="", help="only rows that match, such as 'search / python'")
-    add("--pages", type=int, nargs="+", default=[3000, 30_000, 300_000], metavar="N")
+    add("--pages", type=int, nargs="+", default=[3000, 300_000], metavar="N")
     add("--folder", type=Path, default=ROOT / "build/features", help="build/features")
     add("--report", action="store_true", help="run nothing, and print the results so far")
     options = parser.parse_args()
@@ -41,7 +42,6 @@ def parse_options():
 
 def measure(feature, job, thread):
     """Memory is that of the feature's own processes, and so not Redis's."""
-    job.tidy()
     feature.prepare(job)
     servers, cpu_before, peak = children_of(os.getpid()), cpu_seconds(job.bench), 0
     running = thread.submit(feature.run, job)
@@ -64,8 +64,10 @@ def run(features, folder, pages):
         if not (job.bench.crawls / NAME).exists() and FEATURES[0] not in features:
             features = [FEATURES[0], *features]
         for feature in features:
+            job.tidy()
             try:
-                figures = measure(feature, job, thread)
+                with job.undoing() if feature.is_undone else contextlib.nullcontext():
+                    figures = measure(feature, job, thread)
             except BenchError as error:
                 figures = None
                 failed.append(feature.key)

@@ -1,7 +1,9 @@
 """The site, its server and the job, in a folder in which a later run can go on."""
 
+import contextlib
 import shutil
 import sys
+import time
 from urllib.parse import urlencode
 
 import redis
@@ -12,6 +14,7 @@ from benchmarks.bench.nginx import Nginx
 from benchmarks.bench.sites import Site
 from benchmarks.features import site
 from crawler.results.cache import cache_of
+from crawler.store.warc import timestamp
 from tests.dashboard.conftest import Dashboard
 from tests.support.bench import Bench
 from tests.support.servers import unused_port
@@ -45,15 +48,40 @@ class Job:
         shutil.rmtree(self.output, ignore_errors=True)
         self.output.mkdir()
         self.server.forget()
-        with redis.Redis.from_url(self._apart()["REDIS_URL"]) as second:
+        with redis.Redis.from_url(self.apart()["REDIS_URL"]) as second:
             second.flushdb()
         self.bench.redis.client.save()
+
+    @contextlib.contextmanager
+    def undoing(self):
+        """Afterwards Redis is as `tidy` last saved it, and the job's folder has its marker."""
+        marker = self.bench.crawls / NAME / "job.json"
+        text = marker.read_bytes()
+        try:
+            yield
+        finally:
+            marker.write_bytes(text)
+            self.bench.redis.kill()
+            self.bench.redis.start()
+
+    def write_seeds(self):
+        """As many new URLs as the job has pages."""
+        lines = (f"{self.server.prefix}more/{number}.html\n" for number in range(self.pages))
+        (self.output / "seeds.txt").write_text("".join(lines))
+
+    def add_seeds(self):
+        self.command("frontier add {out}/seeds.txt")
+
+    def fill_queue(self):
+        self.write_seeds()
+        self.add_seeds()
 
     def drop_cache(self, pattern):
         for path in cache_of(self.bench.crawls / NAME).glob(pattern):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     def change_some_pages(self):
+        self.bench.redis.client.set("changed", timestamp())
         edition = self.bench.redis.client.incr("edition")
         for number in range(0, self.pages, _CHANGED_EVERY):
             site.write_page(self.root, number, self.pages, edition)
@@ -61,41 +89,68 @@ class Job:
     def crawl(self, **options):
         feed = ("-o", self.output / "pages.jsonl")
         options = crawlers.PARALLEL | options
-        _finish(self.bench.start(self.server.seeds[0], *feed, job=NAME, **options))
+        self.finish(self.bench.start(self.server.seeds[0], *feed, job=NAME, **options))
 
     def crawl_on_add_on(self):
         start = crawlers.CRAWL_SPIDERS["crawlrank-add-on"]
-        _finish(process := start(self.bench, self.server, **self._apart()))
+        self.finish(process := start(self.bench, self.server, **self.apart()))
         process.feed.unlink()
 
     def crawl_in_python(self):
-        settings = crawlers.PARALLEL | self._apart()
+        settings = crawlers.PARALLEL | self.apart()
         call = f"crawler.crawl({self.server.seeds[0]!r}, delay=0, settings={settings!r})"
         self.python(f"for page in {call}: page.text")
 
-    def _apart(self):
+    def apart(self):
         """Settings for a second job, in a database and a folder that `tidy` empties."""
         return {"REDIS_URL": f"{self.bench.redis.url}/1", "CRAWL_DIR": str(self.output)}
 
     def command(self, line):
-        words = line.format(out=self.output, url=self.url).split()
-        _finish(self.bench.command(*words))
+        words = line.format(**self._names).split()
+        self.finish(self.bench.command(*words))
 
     def python(self, program):
         program = f"import crawler\n{program}".replace("{url}", self.url)
-        _finish(self.bench.run(sys.executable, "-c", program))
+        self.finish(self.bench.run(sys.executable, "-c", program))
 
-    def dashboard(self, part, **fields):
+    def dashboard(self, part, posts=False, **fields):
         """Its start and one request."""
-        query = urlencode({name: text.format(url=self.url) for name, text in fields.items()})
+        fields = {name: text.format(**self._names) for name, text in fields.items()}
+        with self._dashboard() as ask:
+            ask(part, fields) if posts else ask(f"{part}?{urlencode(fields)}")
+
+    def export_in_dashboard(self, kind):
+        """Until it is ready to be downloaded."""
+        with self._dashboard() as ask:
+            download = ask("exports", {"kind": kind})["download"]
+            while download["state"] == "working":
+                time.sleep(0.5)
+                [download] = ask("exports")["downloads"]
+            if download["error"]:
+                raise BenchError(download["error"])
+
+    @contextlib.contextmanager
+    def _dashboard(self):
+        def ask(part, fields=None):
+            status, answer = dashboard.ask(f"/api/jobs/{NAME}/{part}", fields, seconds=None)
+            if status != 200:
+                raise BenchError(f"Status {status}: {answer}")
+            return answer
+
         dashboard = Dashboard(self.bench, self.bench.redis)
-        status, answer = dashboard.ask(f"/api/jobs/{NAME}/{part}?{query}", seconds=None)
-        dashboard.process.popen.terminate()
-        _finish(dashboard.process)
-        if status != 200:
-            raise BenchError(f"Status {status}: {answer}")
+        try:
+            yield ask
+        finally:
+            dashboard.process.popen.terminate()
+            self.finish(dashboard.process)
 
+    @property
+    def _names(self):
+        """What a row's words may have in braces."""
+        changed = (self.bench.redis.client.get("changed") or b"").decode()
+        return {"out": self.output, "url": self.url, "site": self.server.prefix, "changed": changed}
 
-def _finish(process):
-    if process.popen.wait():
-        raise BenchError(f"Exit status {process.popen.returncode}:\n{process.log[-2000:]}")
+    @staticmethod
+    def finish(process):
+        if process.popen.wait():
+            raise BenchError(f"Exit status {process.popen.returncode}:\n{process.log[-2000:]}")

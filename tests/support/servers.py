@@ -18,9 +18,12 @@ from tests.support.sockets import next_arrival, stamp_arrivals, unused_port
 
 
 def wait_until(condition, seconds=40, pause=0.01):
-    deadline = time.monotonic() + seconds
+    waited, last = 0, time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"still false after {seconds} s"
+        # After a long gap, the whole run has been suspended, with what it waits for.
+        waited += min(time.monotonic() - last, pause + 5)
+        last = time.monotonic()
+        assert waited < seconds, f"still false after {seconds} s"
         time.sleep(pause)
     return result
 

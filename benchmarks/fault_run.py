@@ -7,12 +7,12 @@ kind of fault has an option that says how many there are, such as `--walls 0`.
 
 On a Cluster, primaries are killed in place of Redis, and slots move, to a new node too.
 
-Exits non-zero if a page is lost, a delay is broken or OPIC's cash is not conserved.
+Exits non-zero if a page is lost, a delay is broken or OPIC's cash is not conserved. Each gap
+under the delay is printed with the two requests' workers and the faults that came before.
 """
 
 import argparse
 import asyncio
-import itertools
 import random
 import re
 import shutil
@@ -20,11 +20,11 @@ import signal
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from pathlib import Path
 
 from aiohttp import web
 
+from benchmarks.fault_gaps import Listener, Timeline
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.jobs import Jobs
 from crawler.frontier.keys import Keys
@@ -49,7 +49,7 @@ WALL = (
 class Web:
     def __init__(self, pages, seed):
         self.pages, self.seed, self.port = pages, seed, unused_port()
-        self.arrivals = defaultdict(list)
+        self.timeline, self.listeners = Timeline(DELAY), {}
         self.served = 0
         self.spells = {}
         """By host: until when it gives which status, and which text, for every page."""
@@ -68,15 +68,17 @@ class Web:
     async def start(self):
         self.runner = web.ServerRunner(web.Server(self.answer, access_log=None))
         await self.runner.setup()
-        for host in range(HOSTS):
-            await web.TCPSite(self.runner, f"127.0.2.{host + 1}", self.port).start()
+        for address in (f"127.0.2.{host + 1}" for host in range(HOSTS)):
+            self.listeners[address] = Listener((address, self.port))
+            await web.SockSite(self.runner, self.listeners[address]).start()
 
     async def answer(self, request):
-        worker = request.headers["User-Agent"].partition("+")[2].rstrip(")")
-        self.arrivals[request.host].append((time.monotonic(), worker))
+        host, worker = request.url.host, request.headers["User-Agent"].partition("+")[2].rstrip(")")
+        arrived = self.listeners[host].arrivals[request.protocol.peername]
+        self.timeline.note_request(host, arrived, int(worker), str(request.url))
         if request.path == "/robots.txt":
             return web.Response(status=404)
-        until, status, text = self.spells.get(request.url.host, (0, None, None))
+        until, status, text = self.spells.get(host, (0, None, None))
         if time.monotonic() < until:
             self.turned_away += 1
             return web.Response(status=status, text=text, content_type="text/html")
@@ -99,7 +101,7 @@ class Storm:
         else:
             self.redis = bench.another_redis("--appendonly", "yes")
         self.power, self.codes = Power(bench), []
-        self.workers, self.resumed_at = [], defaultdict(list)
+        self.workers, self.note = [], site.timeline.note_fault
         self.running = [self.start_worker() for _ in range(WORKERS)]
 
     def start_worker(self):
@@ -153,6 +155,7 @@ class Storm:
 
     async def cut_power(self, _):
         """Of the workers' machine. Redis is on another, and forgets nothing."""
+        self.note("the workers' power is cut")
         await asyncio.to_thread(self.power.cut, self.running, self.rng)
         self.running = [await asyncio.to_thread(self.start_worker) for _ in range(WORKERS)]
 
@@ -163,6 +166,7 @@ class Storm:
         self.site.begin_spell(self.rng.randrange(HOSTS), 502, "<title>Bad Gateway</title>")
 
     async def kill(self, place):
+        self.note("killed", self.workers.index(self.running[place]))
         self.running[place].popen.kill()
         self.running[place] = await asyncio.to_thread(self.start_worker)
 
@@ -170,16 +174,19 @@ class Storm:
         worker = self.running[place]
 
         def resume():
-            self.resumed_at[str(self.workers.index(worker))].append(time.monotonic())
+            self.note("resumed", self.workers.index(worker))
             worker.popen.send_signal(signal.SIGCONT)
 
+        self.note("paused", self.workers.index(worker))
         worker.popen.send_signal(signal.SIGSTOP)
         asyncio.get_running_loop().call_later(LEASE + 1.5, resume)
 
     async def restart_redis(self, _):
+        self.note("Redis is killed")
         await asyncio.to_thread(self.redis.kill)
         await asyncio.sleep(1)
         await asyncio.to_thread(self.redis.start)
+        self.note("Redis is back")
 
     async def fail_over(self, _):
         """Of a primary that has a replica. It comes back as that one's replica."""
@@ -187,9 +194,11 @@ class Storm:
 
         def kill_and_restart():
             primary = self.rng.choice(list(cluster.replica_of))
+            self.note("a primary is killed")
             primary.kill()
             replica = cluster.replica_of.pop(primary)
             wait_until(lambda: replica.client.info("replication")["role"] == "master")
+            self.note("its replica has taken over")
             primary.start()
             wait_until(lambda: is_in_sync(primary) and cluster.is_well(3))
             cluster.replica_of[replica] = primary
@@ -205,13 +214,11 @@ class Storm:
             slot = slot_of(Keys("storm", "").of(self.rng.randrange(16), ""))
             primaries = [*cluster.replica_of, cluster.nodes[-1]]
             primaries.remove(cluster.owner_of(slot))
+            self.note("a slot begins to move")
             cluster.move_slot(slot, self.rng.choice(primaries), halfway=lambda: time.sleep(0.05))
+            self.note("the slot has moved")
 
         await asyncio.to_thread(move)
-
-    def was_claimed_before_a_pause(self, arrival):
-        at, worker = arrival
-        return any(0 <= at - resumed < 0.25 for resumed in self.resumed_at[worker])
 
 
 async def cash_and_counts(url):
@@ -241,9 +248,6 @@ async def run(bench, options):
     }
     expected = set(map(site.url, range(options.pages)))
     lost = {place: len(expected - found) for place, found in places.items()}
-    pairs = [pair for each in site.arrivals.values() for pair in itertools.pairwise(each)]
-    short = [pair for pair in pairs if pair[1][0] - pair[0][0] < DELAY]
-    broken = [pair for pair in short if not any(map(storm.was_claimed_before_a_pause, pair))]
     cash, counts = await cash_and_counts(storm.redis.url)
     codes = storm.codes + [worker.popen.returncode for worker in storm.running]
 
@@ -251,11 +255,9 @@ async def run(bench, options):
     print(f"lost: {lost}; fetched again: {site.served - options.pages}")
     print(f"dropped by power cuts: {storm.power.dropped:,} bytes", end="")
     print(f"; requests that met a wall or a 502: {site.turned_away}")
-    print(f"gaps under {DELAY} s: {len(broken)} of {len(pairs):,}", end="")
-    print(f", and {len(short) - len(broken)} from workers that had just been resumed")
-    print(f"smallest gap: {min(later[0] - earlier[0] for earlier, later in pairs):.4f} s")
+    is_polite = site.timeline.report()
     print(f"cash: 1 {cash - 1:+.1e}")
-    return not (any(lost.values()) or broken or any(codes) or abs(cash - 1) > 1e-9)
+    return is_polite and not (any(lost.values()) or any(codes) or abs(cash - 1) > 1e-9)
 
 
 def main():

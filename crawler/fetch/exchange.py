@@ -92,6 +92,11 @@ class Exchange:
         """None for a download under no lease of its own, such as a media pipeline's."""
         return _exchanges.get(request)
 
+    def check_turn(self) -> None:
+        """Raises if the lease may have run out, and the host have gone to another worker."""
+        if time.monotonic() > self.slot.start_by:
+            raise Aborted(Released())
+
     def note_sent(self) -> None:
         self.slot.note_sent()
         if self._opens_gate:
@@ -124,8 +129,7 @@ class ExchangeMiddleware:
             if task := asyncio.current_task():
                 self._other_downloads.add(task)
             return
-        if time.monotonic() > exchange.slot.start_by:
-            raise Aborted(Released())
+        exchange.check_turn()
         exchange.has_started = True
         exchange.slot.note_start()
         if exchange.slot.lease.payload is not None:

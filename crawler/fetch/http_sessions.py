@@ -1,5 +1,6 @@
 """aiohttp's sessions: where a connection may go, and from which address."""
 
+import asyncio
 import socket
 import ssl
 from functools import cached_property
@@ -52,7 +53,7 @@ class Sessions:
         return self._settings.tls
 
     def get(self, is_proxied: bool, source: tuple[str, int] | None) -> aiohttp.ClientSession:
-        """A request's `trace_request_ctx` is told when it has been sent."""
+        """A request's `trace_request_ctx` is its `Exchange`, or None."""
         if (is_proxied, source) not in self._sessions:
             self._sessions[is_proxied, source] = self._new(is_proxied, source)
         return self._sessions[is_proxied, source]
@@ -63,7 +64,8 @@ class Sessions:
 
     def _new(self, is_proxied: bool, source: tuple[str, int] | None) -> aiohttp.ClientSession:
         tracing = aiohttp.TraceConfig()
-        tracing.on_request_headers_sent.append(_on_headers_sent)
+        tracing.on_request_headers_sent.append(_before_writing)
+        tracing.on_request_chunk_sent.append(_before_writing)
         return aiohttp.ClientSession(
             connector=TolerantConnector(
                 limit=self._settings.max_connections,
@@ -92,9 +94,11 @@ class Sessions:
         return socket.socket(family, kind, protocol)
 
 
-async def _on_headers_sent(_: object, trace: SimpleNamespace, __: object) -> None:
+async def _before_writing(_: object, trace: SimpleNamespace, __: object) -> None:
+    """aiohttp says "sent" just before it writes, and the process may stand still in between."""
     if exchange := trace.trace_request_ctx:
-        exchange.note_sent()
+        exchange.check_turn()
+        asyncio.get_running_loop().call_soon(exchange.note_sent)
 
 
 class _Lookup(AbstractResolver):

@@ -17,12 +17,15 @@ STUCK_SECONDS = 300
 
 class Heartbeat:
     def __init__(
-        self, frontier: Frontier, leases: Callable[[], Sequence[Lease]], loading: str | None
+        self,
+        frontier: Frontier,
+        renewing: Callable[[], contextlib.AbstractContextManager[Sequence[Lease]]],
+        loading: str | None,
     ) -> None:
         self.loading = loading
         self.workers = 1
         self._frontier = frontier
-        self._leases = leases
+        self._renewing = renewing
         self._main_loop = asyncio.get_running_loop()
         self._main_loop_ran_at = time.monotonic()
         self._stopped = threading.Event()
@@ -50,8 +53,9 @@ class Heartbeat:
         self._main_loop_ran_at = time.monotonic()
 
     async def _beat(self, own: Frontier) -> None:
-        with contextlib.suppress(CrawlError):  # One partition's server may be away.
-            await own.renew(self._leases())
+        # One partition's server may be away.
+        with contextlib.suppress(CrawlError), self._renewing() as leases:
+            await own.renew(leases)
         presence = await own.roster.sign_in(self._frontier.worker, own.lease_seconds, self.loading)
         self.workers = presence.workers
         if self._frontier.job.affinity:

@@ -45,7 +45,7 @@ class Run:
         prerequisites = Prerequisites(processor, job_output.archive)
         self.worker = Worker(processor, prerequisites, shutdown, job_output)
         self._recovery = Recovery(processor)
-        self._heartbeat = Heartbeat(self._frontier, self.worker.leases_to_renew, joined.loading)
+        self._heartbeat = Heartbeat(self._frontier, self.worker.renewing, joined.loading)
         self._rescoring = Rescoring(
             self._frontier, context.strategy, context.config.concurrency, shutdown
         )

@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from crawler.fetch.slot import HostSlot, OutputHistory
@@ -48,13 +50,14 @@ class Worker:
         self._seeds: dict[bytes, Seed] = {}
         self._woken = asyncio.Event()
 
-    def leases_to_renew(self) -> list[Lease]:
-        """The heartbeat's thread calls this, which shows that the process is running."""
+    @contextmanager
+    def renewing(self) -> Iterator[list[Lease]]:
+        """For the heartbeat's thread. The leases last longer only if the block does not raise."""
         slots, now = (*self._held, *self._buffered.waiting), time.monotonic()
+        yield [slot.lease for slot in slots]
         for slot in slots:
             if slot.start_by > now:
                 slot.start_by = now + self._start_within
-        return [slot.lease for slot in slots]
 
     @property
     def is_idle(self) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 
-from crawler.demo.site import Asked, Reply
+from crawler.demo.site import Asked, Reply, prose
 
 HARBOURS, AT_A_TIME = 12, 4
 _SHELL = """<!doctype html><meta charset=utf-8><title>Loading</title>
@@ -16,6 +16,7 @@ if (number) {
   get('harbour?number=' + number).then(harbour => {
     add('h1', {textContent: document.title = harbour.name});
     add('p', {textContent: harbour.tides});
+    add('p', {textContent: harbour.notes});
     add('a', {textContent: 'All harbours', href: '/app/'});
   });
 } else {
@@ -47,7 +48,9 @@ def answer(asked: Asked) -> Reply | None:
     if asked.path == "/app/api/harbour" and (number := asked.fields.get("number")) in _NUMBERS:
         hour = int(number or 0)
         tides = f"High water is at {hour} o'clock, and low water at {hour + 6}."
-        return _json({"name": f"Harbour {number}", "tides": tides})
+        return _json(
+            {"name": f"Harbour {number}", "tides": tides, "notes": prose("sailing", tides)}
+        )
     if asked.path == "/app/" or asked.path.removeprefix("/app/harbours/") in _NUMBERS:
         return Reply(200, _SHELL)
     return None

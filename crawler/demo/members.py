@@ -3,7 +3,7 @@
 import secrets
 from http.cookies import SimpleCookie
 
-from crawler.demo.site import Asked, Reply, page
+from crawler.demo.site import Asked, Reply, page, prose
 
 NOTES, PAGES_PER_SESSION = 30, 12
 _LOGIN = "/members/login"
@@ -19,7 +19,7 @@ def answer(asked: Asked) -> Reply | None:
     _pages_left[session] = 0 if asked.path == "/members/logout" else _pages_left[session] - 1
     notes = {f"/members/note-{n}": f"Field note {n}" for n in range(1, NOTES + 1)}
     if asked.path in notes:
-        return page(notes[asked.path], f"{notes[asked.path]} is for members alone.", {})
+        return page(notes[asked.path], prose("birds", asked.path), {})
     return page("Members", "Welcome back.", notes | {"/members/logout": "Log out"})
 
 

@@ -60,6 +60,11 @@ def build_site() -> dict[str, Reply]:
     return site
 
 
+def prose(subject: str, key: str) -> str:
+    """A text that no other key has. Pages that differ only in a number are no new content."""
+    return " ".join(random.Random(key).choices([*SUBJECTS[subject].split(), *_FILLER], k=40))
+
+
 def page(title: str, text: str, links: dict[str, str]) -> Reply:
     items = "".join(f'<li><a href="{path}">{escape(label)}</a>' for path, label in links.items())
     head = f"<!doctype html><meta charset=utf-8><title>{escape(title)}</title>"

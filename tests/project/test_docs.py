@@ -64,6 +64,8 @@ def test_the_deep_webs_examples(bench, page):
         path.write_text(path.read_text().replace("8642", str(port)))
     log = run_against(bench, f"crawlrank {line} --port {port}", bench.site({})).succeeds().log
     assert int(re.search(r"Pages: +(\d+) done", log)[1]) > 5
+    if page in ("login", "rendering"):
+        assert int(re.search(r"(\d+) of \d+ requests gave new content", log)[1]) >= 12
 
 
 def test_make_passes_a_url_on_as_it_was_typed(bench):

@@ -36,6 +36,8 @@ class Progress(msgspec.Struct, frozen=True):
     to_fetch: int
     """What waits, or what is left of the budget if that is less."""
     workers: int
+    is_sync: bool = False
+    """Then the share of new content is that of the crawl before it, and says nothing."""
 
     @property
     def ended(self) -> int:
@@ -77,7 +79,7 @@ class ProgressLine:
         ]
         if counts.judged:
             parts.append(f"harvest {counts.on_topic / counts.judged:.0%}")
-        if counts.appraised:
+        if counts.appraised and not progress.is_sync:
             share = f"new content {counts.new_content / counts.appraised:.0%}"
             parts.append(share + " (run dry)" * counts.has_run_dry)
         if rate:

@@ -50,7 +50,7 @@ def progress_of(frontier: Frontier, workers: int) -> Progress:
     if (budget := statuses[0].max_pages) is not None:
         ended = sum(s.budget_used - s.budget_pending for s in statuses)
         to_fetch = min(to_fetch, max(budget - ended, 0))
-    return Progress(counts, to_fetch, workers)
+    return Progress(counts, to_fetch, workers, bool(frontier.job.sync))
 
 
 async def summary(
@@ -92,7 +92,7 @@ async def summary(
         "Failed": tally(await frontier.tally("failures")),
         "Dropped": tally(await frontier.tally("drops"), most=20),
         "Junk": tally(await frontier.tally("junk")),
-        "Content": _content(counts, plan, ending),
+        "Content": "" if frontier.job.sync else _content(counts, plan, ending),
         "Harvest": f"{counts.on_topic:,} of {counts.judged:,} pages on topic"
         if counts.judged
         else "",

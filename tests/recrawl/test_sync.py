@@ -55,7 +55,7 @@ def test_each_pass_checks_every_page_once_and_writes_its_own_differences(bench):
     pages["/31"] = healthy
     expected = [(f"/{n}", "changed") for n in range(20, 30)]
     expected = sorted([*expected, ("/new", "new"), ("/late", "new"), ("/30", "gone")])
-    assert "2 new, 10 changed, 1 gone" in sync.succeeds().log
+    assert "2 new, 10 changed, 1 gone" in sync.succeeds().log and "new content" not in sync.log
     assert changes_in(diff) == expected
     requests = site.log[asked:]
     counts = Counter(each.path for each in requests)

@@ -38,9 +38,10 @@ class JsonLinesExporter(JsonLinesItemExporter):
     """Several times quicker for a flat item, such as those of `generic`."""
 
     def __init__(self, file: Any, **options: Any) -> None:
-        super().__init__(file, **options)
+        super().__init__(file, **{"separators": (",", ":"), **options})  # As msgspec writes them.
         self._is_usual = self.encoding == "utf-8" and self.fields_to_export is None
-        self._is_usual &= self._kwargs.keys() <= {"ensure_ascii"} and not self.encoder.ensure_ascii
+        self._is_usual &= self._kwargs.keys() <= {"ensure_ascii", "separators"}
+        self._is_usual &= "separators" not in options and not self.encoder.ensure_ascii
 
     def export_item(self, item: Any) -> None:
         if self._is_usual and type(item) is dict and _FLAT.issuperset(map(type, item.values())):

@@ -50,6 +50,13 @@ def test_json_lines_say_what_scrapys_say(options):
     assert found[:2] == found[2:]
 
 
+def test_flat_and_nested_items_are_spaced_alike():
+    exporter = JsonLinesExporter(file := io.BytesIO(), encoding="utf-8")
+    exporter.export_item({"a": 1, "b": 2})
+    exporter.export_item({"a": 1, "b": [2, 3]})
+    assert file.getvalue() == b'{"a":1,"b":2}\n{"a":1,"b":[2,3]}\n'
+
+
 def csv_of(rows, encoding, dialect):
     csv.writer(text := io.StringIO(), **dialect).writerows(rows)
     return text.getvalue().encode(encoding) if rows else b""

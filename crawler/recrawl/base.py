@@ -70,4 +70,5 @@ class Policy(ABC):
     def verdict_on(self, seen: Observation, budget: Budget) -> Verdict:
         """What a crawl and a replay call."""
         verdict = self.judge(seen, budget)
-        return verdict._replace(share=min(max(verdict.share, LEAST_SHARE), MOST_SHARE))
+        share = min(max(verdict.share, LEAST_SHARE), MOST_SHARE)
+        return verdict if share == verdict.share else verdict._replace(share=share)

@@ -42,11 +42,13 @@ class Record(NamedTuple):
         rounds = seen.interval / past.mean_interval(budget)
         slow, quick = math.exp(-rounds / LONG_MEMORY), math.exp(-rounds / SHORT_MEMORY)
         exposure = exposure_in(seen.interval, seen.changed, past.rate(budget))
-        return past._replace(
+        return cls(
             changes=past.changes * slow + seen.changed,
             exposure=past.exposure * slow + exposure,
             recent_changes=past.recent_changes * quick + seen.changed,
             recent_exposure=past.recent_exposure * quick + exposure,
+            stretch=stretch,
+            share=past.share,
         )
 
     def mean_interval(self, budget: Budget) -> float:
@@ -57,13 +59,13 @@ class Record(NamedTuple):
         return (self.recent_changes + HABIT) / (self.recent_exposure + HABIT / usual)
 
     def pack(self) -> bytes:
-        return _PACKED.pack(*(round(math.log(min(max(n, 1e-20), 1e20)) * _STEPS) for n in self))
+        return _PACKED.pack(*[round(math.log(min(max(n, 1e-20), 1e20)) * _STEPS) for n in self])
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
         if len(packed) != _PACKED.size:
             return cls()
-        return cls(*(math.exp(steps / _STEPS) for steps in _PACKED.unpack(packed)))
+        return cls(*[math.exp(steps / _STEPS) for steps in _PACKED.unpack(packed)])
 
 
 def rate_of(changes: float, exposure: float, mean_interval: float) -> float:

@@ -90,9 +90,9 @@ def timestamp_of(milliseconds: int) -> str:
     return f"{_to_the_second(milliseconds // 1000)}.{milliseconds % 1000:03}Z"
 
 
-@lru_cache(1)
+@lru_cache(2)  # Now, and when the original of a revisit was fetched.
 def _to_the_second(seconds: int) -> str:
-    return timestamp(datetime.fromtimestamp(seconds, UTC)).removesuffix(".000Z")
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds))
 
 
 def milliseconds_of(stamp: str) -> int:

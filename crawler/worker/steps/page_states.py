@@ -1,10 +1,10 @@
 """What is remembered of a page's version, and what the job's policy makes of a visit."""
 
 import asyncio
+from array import array
 from dataclasses import replace
 from functools import cache, cached_property
 
-import numpy as np
 from msgspec import structs
 from scrapy.http import Headers
 from xxhash import xxh3_64_digest, xxh32_intdigest
@@ -158,7 +158,7 @@ class PageStates:
         verdict = self._policy.verdict_on(seen, budget)
         state.history = verdict.history
         # Four bytes are enough for a share, and Redis then stores no more.
-        share = float(np.float32(verdict.share))
+        share = array("f", [verdict.share])[0]
         return Seen(state.pack(), share, verdict.rate, group, verdict.evidence, verdict.keep)
 
 

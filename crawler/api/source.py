@@ -22,6 +22,13 @@ class MainContent(NamedTuple):
     markdown: str
     summary: str
 
+    @classmethod
+    def of(cls, content: "Content") -> "MainContent":
+        from crawler.results.exports.prose import lead_of, summary_of
+
+        summary = summary_of(content.title, lead_of(content))
+        return cls(content.title, content.text, content.markdown, summary)
+
 
 class Source(ABC):
     job: str
@@ -46,11 +53,7 @@ class Source(ABC):
     def importance(self) -> float | None: ...
 
     def main_content(self, title: str) -> MainContent:
-        from crawler.results.exports.prose import lead_of, summary_of
-
-        content = self.content(title)
-        summary = summary_of(content.title, lead_of(content))
-        return MainContent(content.title, content.text, content.markdown, summary)
+        return MainContent.of(self.content(title))
 
     def details(self, main: MainContent) -> "Details":
         from crawler.pages.content import PlainContent

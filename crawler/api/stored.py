@@ -4,20 +4,22 @@ import contextlib
 import threading
 import weakref
 from array import array
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
 from crawler.api.page import Page
-from crawler.api.source import Held, Source
+from crawler.api.source import Held, MainContent, Source
 from crawler.errors import CrawlError
 from crawler.pages.content import Content, Template
 from crawler.pages.document import Document
+from crawler.pages.lockstep import Steps, in_lockstep
 from crawler.pages.opt_outs import opt_outs_in_headers
 from crawler.pages.record import DETAILS, OF_ITEMS, OF_TOPICS
+from crawler.results.batches import BATCH_TASKS, batches_of
 from crawler.results.catalog import open_catalog
 from crawler.results.contents import Contents, content_of
 from crawler.results.entries import NODE, Entry, State, logged
@@ -58,11 +60,15 @@ class Snapshot:
         with self._lock:
             rows = self.catalog.db.execute(f"SELECT node {_ITEMS} ORDER BY precedence, node")
             nodes = array(NODE, (node for (node,) in rows))
-        for node in nodes:
-            with self._lock:
-                entry = self.catalog.entry(node)
-            assert entry
-            yield Stored(self, entry)
+        ahead = _ReadAhead(self, nodes)
+        for position, node in enumerate(nodes):
+            yield Stored(self, self.entry(node), partial(ahead.main_content, position))
+
+    def entry(self, node: int) -> Entry:
+        with self._lock:
+            entry = self.catalog.entry(node)
+        assert entry
+        return entry
 
     def source_at(self, url: str) -> "Stored | None":
         with self._lock:
@@ -75,6 +81,10 @@ class Snapshot:
     def template(self, entry: Entry) -> Template:
         with self._lock:
             return self._contents.template_for(entry)
+
+    def reading(self, entry: Entry, document: Document) -> Steps[Content]:
+        with self._lock:
+            return self._contents.reading(entry, document)
 
     def opt_outs(self, entry: Entry) -> set[str]:
         headers = self._read(self.catalog.response, entry).headers
@@ -114,9 +124,51 @@ class Snapshot:
             return found
 
 
+class _ReadAhead:
+    """Pages are read faster together. The longer a loop asks for each, the more are read at once.
+
+    Threads that share it may read a page twice, but get no other's.
+    """
+
+    def __init__(self, snapshot: Snapshot, nodes: Sequence[int]) -> None:
+        self._snapshot, self._nodes = snapshot, nodes
+        self._ready: dict[int, MainContent | None] = {}
+        self._end = self._count = 0
+
+    def main_content(self, position: int) -> MainContent | None:
+        """None if it cannot be read. The caller then meets the error for itself."""
+        if position not in self._ready:
+            goes_on = 0 <= position - self._end <= 1  # A loop may skip a page, such as a copy.
+            self._count = min(2 * self._count or 1, BATCH_TASKS) if goes_on else 1
+            wanted = range(position, min(position + self._count, len(self._nodes)))
+            positions, pages = next(batches_of(self._pages(wanted)), ([], []))
+            contents = in_lockstep(self._reading(*page) for page in pages)
+            self._end = end = max(positions, default=position) + 1
+            read = dict(zip(positions, contents, strict=True))
+            self._ready = {each: read.get(each) for each in range(position, end)}
+        return self._ready.pop(position, None)
+
+    def _pages(self, positions: range) -> Iterator[tuple[int, tuple[Entry, Document], int]]:
+        for position in positions:
+            entry = self._snapshot.entry(self._nodes[position])
+            with contextlib.suppress(CrawlError):
+                document = self._snapshot.document(entry)
+                yield position, (entry, document), len(document.body)
+
+    def _reading(self, entry: Entry, document: Document) -> Steps[MainContent]:
+        content = yield from self._snapshot.reading(entry, document)
+        yield
+        return MainContent.of(content)
+
+
 class Stored(Source):
-    def __init__(self, snapshot: Snapshot, entry: Entry) -> None:
-        self._snapshot, self._entry = snapshot, entry
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        entry: Entry,
+        read_ahead: Callable[[], MainContent | None] = lambda: None,
+    ) -> None:
+        self._snapshot, self._entry, self._read_ahead = snapshot, entry, read_ahead
         self.job, self.agent = snapshot.catalog.folder.name, snapshot.catalog.agent
         self.url, self.depth = entry.url, entry.line.depth
         self._main: str | None = snapshot.identity.get("main")
@@ -137,6 +189,9 @@ class Stored(Source):
     def content(self, title: str) -> Content:
         document = self.document()
         return content_of(document, self._main, self._template(document), title)
+
+    def main_content(self, title: str) -> MainContent:
+        return self._read_ahead() or super().main_content(title)
 
     def item(self) -> dict[str, Any]:
         """Made again, as `worker.steps.items` made it."""

@@ -9,6 +9,7 @@ import pytest
 import crawler
 from crawler.api.messages import Joined
 from crawler.api.replay import replayed
+from crawler.pages.content import reading
 from crawler.store.folder import claim_folder
 from tests.stored import snapshots
 from tests.support.exporting import StoredJob
@@ -128,3 +129,26 @@ def test_a_releases_folder_opens(bench, release):
         assert f"<title>{page.title}<" in page.html and prose(page.title, 60) in page.markdown
         assert prose(page.title, 60) in page.item["text"]
     assert job.search("walrus") and job.table().num_rows == len(pages)
+
+
+def test_a_loop_reads_ahead_only_while_it_asks_for_each_page(stored, monkeypatch):
+    for number in range(60):
+        place = stored.add(f"{SITE}/{number}", article(f"page {number}"))
+        if number == 20:
+            name, offset, _ = place
+    with (stored.folder / name).open("r+b") as file:
+        file.seek(offset)
+        file.write(b"damaged")
+    job, batches, boxes = crawler.open_job(), [], reading.Boxes
+    monkeypatch.setattr(reading, "Boxes", lambda pages: batches.append(len(pages)) or boxes(pages))
+    pages = list(job.pages())
+    for page in pages:
+        if page.url == f"{SITE}/20":
+            with pytest.raises(crawler.CrawlError, match="/20 cannot be read"):
+                _ = page.markdown
+        else:
+            assert page.url.removeprefix(f"{SITE}/").replace("copy", "seal") in page.markdown
+    assert sum(batches) == len(pages) - 1 and len(batches) < 15
+    batches.clear()
+    assert all(page.markdown for page in list(job.pages())[::10])
+    assert batches == [1] * 7

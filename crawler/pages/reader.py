@@ -1,6 +1,7 @@
 """A response in, a Page out."""
 
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass
 
 from crawler.pages.content import Content, PlainContent, Template, TemplateLearner, reading_content
@@ -85,6 +86,8 @@ class PageReader:
         templates = list(tree.iter_elements("template"))
         if is_composed := any(SHADOW_ROOT in node.attrs for node in templates):
             tree = parse_tree(with_shadow_roots_shown(source))
+        wants_content = self.main_text or self.main or self.details
+        unspoilt = copy(tree) if wants_content else None  # A third of the time of a parse.
         embedded = list(embedded_hrefs(tree, self.embedding)) if self.embedding else []
         if templates:
             remove_templates(tree)
@@ -112,11 +115,11 @@ class PageReader:
             page.has_new_text |= is_composed
         else:
             read_title(tree, page)
-        if self.main_text or self.main or self.details:
+        if wants_content:
             yield
             # Under a selector it is the text of fingerprints, which must not depend on the order.
             template = Template() if self.main or not self.templates else self.templates
-            content = yield from reading_content(document, self.main, template)
+            content = yield from reading_content(document, self.main, template, page=unspoilt)
             page.main_text = content.text
             yield
             self.add_details(page, document, content)

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from turbohtml import Node
 from xxhash import xxh3_64_intdigest
 
 from crawler.pages.content import tree
@@ -18,9 +19,11 @@ _PLAYERS = ("iframe", "video", "audio", "source", "embed", "object")
 class Layout:
     """It serves the site's template first, and is then spoilt by the choice of the content."""
 
-    def __init__(self, document: Document, main: str | None = None) -> None:
-        """Raises TooDeep."""
-        page = tree.parse(document.source)
+    def __init__(
+        self, document: Document, main: str | None = None, page: Node | None = None
+    ) -> None:
+        """`page` is a tree of the document that may be spoilt, if there is one. Raises TooDeep."""
+        page = page or tree.parse(document.source)
         self.head = tree.head_of(page, document.url.href)
         selected = take_selected(page, main) if main else None
         self.root, self.is_selected = selected or tree.body_of(page), bool(selected)

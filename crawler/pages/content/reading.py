@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from turbohtml import Element, Text
+from turbohtml import Element, Node, Text
 
 from crawler.pages.content import tree
 from crawler.pages.content.blocks import Block, blocks_of, markdown_in
@@ -78,13 +78,14 @@ def reading_content(
     main: str | None,
     template: Template | TemplateLearner,
     keeps_doubtful: bool = False,
+    page: Node | None = None,
 ) -> Steps[Content]:
-    """`read_content` for pages in lockstep, which is much quicker."""
+    """`read_content` for pages in lockstep, which is much quicker. `page` is as for a `Layout`."""
     if not document.is_html:
         return PlainContent(document.source if document.kind.startswith("text/") else "")
     if is_too_large_for_a_tree(document.source):
         return _LargeContent(document, main)
-    layout = Layout(document, main)
+    layout = Layout(document, main, page)
     if isinstance(template, TemplateLearner):
         template = template.template_for(document.url.origin, layout)
     return (yield from choosing_content(layout, template, keeps_doubtful))

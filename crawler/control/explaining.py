@@ -43,7 +43,8 @@ def stored_facts(folder: Path, job_id: str | None, typed: str, most: int) -> dic
 async def explain(frontier: Frontier, facts: dict[str, Any]) -> dict[str, Any]:
     """`stored_facts`, with what the frontier knows, which is newer."""
     url = read_url(facts["url"])
-    found = await views.look_up(frontier, keys_of(frontier, facts["url"]), url.host)
+    keys = keys_of(frontier, facts["url"])
+    found = await views.look_up(frontier, keys, url.host, counts_ahead=True)
     if view := next(iter(found.values()), None):
         state = _STATES[view.state]
         stored_reason = facts.get("reason") if state == facts["state"] else None

@@ -10,6 +10,7 @@ from crawler.frontier.messages import UrlState
 
 # A record's group is stored in one number with its state: see records.lua.
 _STATES = 16
+_NUMBER_BYTES = 5
 
 
 class UrlRecord(NamedTuple):
@@ -29,7 +30,9 @@ async def read_records(frontier: Frontier) -> AsyncIterator[UrlRecord]:
         bits, split = await partition.command("HMGET", "state", "records_bits", "records_split")
         for bucket in range(2 ** int(bits or 0) + int(split or 0)):
             for key, packed in (await partition.command("HGETALL", f"records:{bucket}")).items():
-                unpacker = msgpack.Unpacker()
+                unpacker = msgpack.Unpacker(raw=True)
                 unpacker.feed(packed)
-                state, *rest = list(unpacker)[:5]
-                yield UrlRecord(key, UrlState(state % _STATES), *rest)
+                state, number, *rest = list(unpacker)[:5]
+                if isinstance(number, bytes):  # With the id of its block.
+                    number = int.from_bytes(number[:_NUMBER_BYTES], "big")
+                yield UrlRecord(key, UrlState(state % _STATES), number, *rest)

@@ -95,6 +95,8 @@ class LookUpScript(Script[list[UrlView | None]], frozen=True):
     keys: Sequence[bytes]
     host: str = ""
     """Theirs, which the frontier no longer knows of a URL that is done."""
+    counts_ahead: bool = False
+    """Whether to give `ahead`, which can take some milliseconds for a URL."""
 
     def decode(self, reply: Any) -> list[UrlView | None]:
         return [msgspec.convert(row, UrlView) if row else None for row in reply]
@@ -121,11 +123,11 @@ async def top_hosts(frontier: Frontier, count: int) -> list[HostView]:
 
 
 async def look_up(
-    frontier: Frontier, keys: Sequence[bytes], host: str = ""
+    frontier: Frontier, keys: Sequence[bytes], host: str = "", counts_ahead: bool = False
 ) -> dict[bytes, UrlView]:
     found: dict[bytes, UrlView] = {}
     for partition, own in frontier.by_partition(keys, lambda key: key).items():
-        views = zip(own, await partition.run(LookUpScript(own, host)), strict=True)
+        views = zip(own, await partition.run(LookUpScript(own, host, counts_ahead)), strict=True)
         found |= {key: view for key, view in views if view}
     return found
 

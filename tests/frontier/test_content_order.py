@@ -50,10 +50,13 @@ async def crawl(driver, graph, kinds, at_a_time=1, mishaps=None, done_urls=None)
     return order
 
 
-@pytest.mark.parametrize("seed, hosts, kinds", [(1, 1, 5), (2, 3, 12), (3, 1, 400)])
-async def test_a_replay_has_the_frontiers_order(connection, seed, hosts, kinds):
+@pytest.mark.parametrize(
+    "seed, hosts, kinds, has_blocks",
+    [(1, 1, 5, False), (2, 3, 12, False), (3, 1, 400, False), (4, 1, 3, True)],
+)
+async def test_a_replay_has_the_frontiers_order(connection, seed, hosts, kinds, has_blocks):
     graph = random_graph(seed, 250)
-    if kinds > MOST_GROUPS:
+    if kinds > MOST_GROUPS or has_blocks:
         graph[0] = list(range(1, 150))
     corpus = Corpus(
         "random",
@@ -63,9 +66,12 @@ async def test_a_replay_has_the_frontiers_order(connection, seed, hosts, kinds):
         [0],
         lambda node: random_page(node, graph[node], hosts, kinds),
     )
-    driver = await Driver.create(connection, 1, "content", hosts=hosts)
+    limit = 1000 if has_blocks else 10**6  # See WAITING_BEFORE_BLOCKS in host_queues.lua.
+    driver = await Driver.create(connection, 1, "content", hosts=hosts, max_waiting=limit)
     replay = ContentReplay(corpus, load_strategy("content", Options()))
     assert await crawl(driver, graph, kinds) == list(replay.order())
+    [partition] = driver.frontier.partitions
+    assert await partition.command("HEXISTS", "state", "blocks") == has_blocks
 
 
 @pytest.mark.parametrize("seed", [5, 6])

@@ -5,6 +5,7 @@
 local autothrottle = require('frontier.autothrottle')
 local budget = require('frontier.budget')
 local entries = require('frontier.entries')
+local host_queues = require('frontier.host_queues')
 local hosts = require('frontier.hosts')
 local lanes = require('frontier.lanes')
 local members = require('frontier.members')
@@ -84,7 +85,7 @@ end
 local views = {}
 for name, deferred in pairs(deferred_of) do
   local host = hosts.load(name)
-  local queued = redis.call('ZCARD', hosts.queue_of(name))
+  local queued = host_queues.size(name)
   local activity, until_time = activity_of(host, queued, deferred)
   local throttle = autothrottle and not host.has_slots and host.throttle
   local host_view = {

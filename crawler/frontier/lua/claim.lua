@@ -7,6 +7,7 @@ local cookies = require('frontier.cookies')
 local download_slots = require('frontier.download_slots')
 local entries = require('frontier.entries')
 local group_choice = require('frontier.group_choice')
+local host_queues = require('frontier.host_queues')
 local hosts = require('frontier.hosts')
 local job_clock = require('frontier.job_clock')
 local lanes = require('frontier.lanes')
@@ -196,16 +197,20 @@ local function dispatch(host, record)
   end
 end
 
--- The first member of a sorted set that is no revisit, and its rank. Revisits rank first, but they
--- take turns with discovery: on a host, and among the hosts.
-local function first_discovery(set, has_budget, is_queue)
-  local worst = has_budget and '+inf' or ranks.BUDGETED
+-- The span of the ranks that are no revisit's. Revisits rank first, but they take turns with
+-- discovery: on a host, and among the hosts.
+local function discovery_span(has_budget)
+  return ranks.BUDGETED, has_budget and '+inf' or ranks.BUDGETED
+end
+
+-- In a set of ready hosts: the first that offers no revisit, and its rank.
+local function first_discovery(set, has_budget)
+  local low, high = discovery_span(has_budget)
   local member, rank = unpack(redis.call(
-    'ZRANGE', partition.prefix .. set, ranks.BUDGETED, worst,
-    'BYSCORE', 'LIMIT', '0', '1', 'WITHSCORES'
+    'ZRANGEBYSCORE', partition.prefix .. set, low, high, 'LIMIT', '0', '1', 'WITHSCORES'
   ))
   rank = tonumber(rank)
-  if member and (ranks.is_worth_fetching(rank) or (is_queue and ranks.is_grouped(rank))) then
+  if member and ranks.is_worth_fetching(rank) then
     return member, rank
   end
   return nil
@@ -220,19 +225,24 @@ local function or_from_groups(host, member, rank)
   return choice and group_choice.take(host, choice)
 end
 
-local function next_url_of(host)
+local function next_discovery_of(host, has_budget)
+  local member, rank = host_queues.first(host.name, discovery_span(has_budget))
+  local is_wanted = member and (ranks.is_worth_fetching(rank) or ranks.is_grouped(rank))
+  return is_wanted and or_from_groups(host, member, rank)
+end
+
+local function next_record_of(host)
   local has_budget = budget.has_room() and not hosts.is_capped(host)
   if host.strikes >= 2 and has_budget then
     -- A host that keeps refusing is asked for a URL at random: only the best few may be failing.
-    local any, rank = unpack(redis.call('ZRANDMEMBER', hosts.queue_of(host.name), 1, 'WITHSCORES'))
-    if ranks.is_worth_fetching(tonumber(rank)) then
+    local any = host_queues.any(host.name)
+    if ranks.is_worth_fetching(ranks.of(any)) then
       return any
     end
   end
-  local queue = 'queue:' .. host.name
-  local discovery = host.revisited
-    and or_from_groups(host, first_discovery(queue, has_budget, true))
-  return discovery or or_from_groups(host, partition.first_of(queue))
+  local member = host.revisited and next_discovery_of(host, has_budget)
+    or or_from_groups(host, host_queues.first(host.name))
+  return records.find(members.name_in(member))
 end
 
 local function take_from(host)
@@ -241,7 +251,7 @@ local function take_from(host)
     slots.park(host, busy_group, free_at)
     return
   end
-  local record = records.find(members.name_in(next_url_of(host)))
+  local record = next_record_of(host)
   queues.remove(record, host.name)
   dispatch(host, record)
 end

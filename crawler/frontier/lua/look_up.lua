@@ -2,9 +2,10 @@
 -- What is known of some URLs: false for one that is not.
 -- Arguments: LookUpScript in views.py.
 
+local UrlState = require('frontier.url_state')
 local entries = require('frontier.entries')
 local group_values = require('frontier.group_values')
-local members = require('frontier.members')
+local host_queues = require('frontier.host_queues')
 local partition = require('frontier.partition')
 local ranks = require('frontier.ranks')
 local records = require('frontier.records')
@@ -37,11 +38,6 @@ local function add_group(url_view, record, host_name)
     better_waiting = waiting_above(host_name, value),
   }
   url_view.group = group_view
-  if url_view.ahead and ranks.is_grouped(ranks.of(record)) then
-    local low = ranks.bounds_of(group.id % ranks.SLOTS)
-    local queue = prefix .. 'queue:' .. host_name
-    url_view.ahead = url_view.ahead - redis.call('ZCOUNT', queue, '-inf', '(' .. low)
-  end
 end
 
 local function view_of(record)
@@ -55,8 +51,11 @@ local function view_of(record)
     reason = redis.call('HGET', prefix .. 'failed', record.key)
       or redis.call('HGET', prefix .. 'blocked', record.key)
       or nil,
-    ahead = redis.call('ZRANK', prefix .. 'queue:' .. entry.host, members.of_url(record)) or nil,
   }
+  if args.counts_ahead and record.state == UrlState.QUEUED then
+    local slot = ranks.is_grouped(ranks.of(record)) and record.group % ranks.SLOTS or nil
+    url_view.ahead = host_queues.ahead_of(record, entry.host, slot)
+  end
   if partition.rules.merge == 'cash' then
     url_view.score = record.score + record.history
   end

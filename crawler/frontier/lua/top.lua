@@ -4,6 +4,7 @@
 
 local entries = require('frontier.entries')
 local group_values = require('frontier.group_values')
+local host_queues = require('frontier.host_queues')
 local lanes = require('frontier.lanes')
 local members = require('frontier.members')
 local partition = require('frontier.partition')
@@ -36,16 +37,16 @@ local function hosts_to_consider()
   return names
 end
 
--- With a `value`, those of a group, which rank by that before their cash.
+-- With a `value`, that of a URL in a group, which ranks by that value before its cash.
+local function shown_rank(rank, value)
+  return value and ranks.of_host(value * value, 0, ranks.cash_part(rank)) or rank
+end
+
 local function add_between(list, name, most, low, high, value)
-  local queued = redis.call(
-    'ZRANGEBYSCORE', prefix .. 'queue:' .. name, low, high, 'LIMIT', '0', most, 'WITHSCORES'
-  )
-  for i = 1, #queued, 2 do
-    local member, rank = queued[i], tonumber(queued[i + 1])
+  for _, found in ipairs(host_queues.leading(name, most, low, high)) do
+    local member, rank = found[1], shown_rank(found[2], value)
     local number = members.number_in(member)
-    rank = value and ranks.of_host(value * value, 0, ranks.cash_part(rank)) or rank
-    list[#list + 1] = { host = name, member = member, number = number, rank = rank }
+    list[#list + 1] = { host = name, member = member, number = number, rank = rank, value = value }
   end
 end
 
@@ -86,15 +87,25 @@ for name in pairs(hosts_to_consider()) do
 end
 keep_best(heads)
 
-local best = {}
+local leading = {}
 for position, head in ipairs(heads) do
-  add_queued(best, head.host, args.count - position + 1)
+  add_queued(leading, head.host, args.count - position + 1)
+end
+keep_best(leading)
+
+-- A member may stand for several URLs.
+local best = {}
+for _, each in ipairs(leading) do
+  for _, record in ipairs(host_queues.records_at(each.member)) do
+    local rank = shown_rank(ranks.of(record), each.value)
+    best[#best + 1] = { record = record, number = record.number, rank = rank }
+  end
 end
 keep_best(best)
 
 local views = {}
 for i, each in ipairs(best) do
-  local record = records.find(members.name_in(each.member))
+  local record = each.record
   local waiting_url = {
     rank = each.rank, url = entries.read(record).href, score = record.score, depth = record.depth,
   }

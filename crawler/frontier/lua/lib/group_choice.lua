@@ -171,11 +171,11 @@ local function take(host, choice)
     host.sitemap_due = 2 * host.paid + FIRST_SITEMAP_DUE
     return choice.sitemap
   end
-  return (url_groups.end_of(host.name, choice.group.id % ranks.SLOTS))
+  return (url_groups.first_in(host.name, choice.group.id % ranks.SLOTS))
 end
 
--- The least important URL of the least promising group.
-local function worst_of(host)
+-- That of the least promising group.
+local function worst_slot(host)
   local worst, worst_value
   for slot, group in ipairs(groups_of(host)) do
     local value = group.waiting > 0 and group_values.value_of(group)
@@ -183,7 +183,7 @@ local function worst_of(host)
       worst, worst_value = slot, value
     end
   end
-  return (url_groups.end_of(host.name, worst, true))
+  return worst
 end
 
 local function is_dry(host)
@@ -209,4 +209,4 @@ local function save(host, has_work)
   end
 end
 
-return { choose = choose, take = take, worst_of = worst_of, is_dry = is_dry, save = save }
+return { choose = choose, take = take, worst_slot = worst_slot, is_dry = is_dry, save = save }

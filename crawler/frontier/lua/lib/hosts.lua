@@ -22,6 +22,7 @@
 local autothrottle = require('frontier.autothrottle')
 local budget = require('frontier.budget')
 local group_choice = require('frontier.group_choice')
+local host_queues = require('frontier.host_queues')
 local lanes = require('frontier.lanes')
 local members = require('frontier.members')
 local overload = require('frontier.overload')
@@ -33,7 +34,6 @@ local twins = require('frontier.twins')
 local url_groups = require('frontier.url_groups')
 
 local prefix, rules = partition.prefix, partition.rules
-local queue_stem = prefix .. 'queue:'
 
 -- Rules that an earlier release stored have none.
 local offsite_delay = rules.offsite_delay or 1
@@ -99,14 +99,6 @@ local function load(name)
     end
   end
   return host
-end
-
-local function is_loaded(name)
-  return loaded[name] ~= nil
-end
-
-local function queue_of(name)
-  return queue_stem .. name
 end
 
 local function longest_crawl_delay(host)
@@ -226,7 +218,7 @@ end
 
 -- The number of its next URL, and the rank that this gives the host. Nil if it is to wait.
 local function next_of(host)
-  local head, rank = partition.first_of('queue:' .. host.name)
+  local head, rank = host_queues.first(host.name)
   if not head or waits_for_better(host, rank) then
     return nil
   end
@@ -285,9 +277,9 @@ local function file(host)
   return rank
 end
 
--- Hosts are also indexed by their worst URL, for shedding.
+-- Hosts are also indexed for shedding, by a rank that their worst URL has had.
 local function note_tail(host)
-  local tail = redis.call('ZRANGE', queue_of(host.name), '-1', '-1', 'WITHSCORES')[2]
+  local tail = host_queues.rank_at_back(host.name)
   if tail == host.tail then
     return
   end
@@ -302,30 +294,29 @@ end
 -- And by their waiting URLs, then their pages, for the status. Returns whether any waits.
 local function note_backlog(host)
   local pages = budget.used_by(host)
-  local backlog = redis.call('ZCARD', queue_of(host.name)) + pages / (pages + 1)
+  local backlog = host_queues.size(host.name) + pages / (pages + 1)
   redis.call('ZADD', prefix .. 'backlogs', backlog, host.name)
   return backlog >= 1
 end
 
--- Takes out the deepest held URL, or else the worst queued one that is not budgeted.
-local function pop_worst()
-  local held = redis.call('ZPOPMAX', prefix .. 'held')[1]
-  if held then
-    return held
-  end
-  local name, rank = unpack(redis.call('ZRANGE', prefix .. 'tails', '-1', '-1', 'WITHSCORES'))
-  if not name or tonumber(rank) <= ranks.BUDGETED then
+-- Takes out the host's worst URL. Nil if a rank that led to it was out of date, and now is not.
+local function try_pop_worst(host, rank)
+  local indexed_by = host.tail
+  note_tail(host)
+  if host.tail ~= indexed_by then
     return nil
   end
-  local host, queue = load(name), queue_of(name)
-  local member = ranks.is_grouped(tonumber(rank)) and group_choice.worst_of(host)
-    or redis.call('ZRANGE', queue, '-1', '-1')[1]
-  redis.call('ZREM', queue, member)
-  url_groups.touch(name, records.find(members.name_in(member)).group)
+  local slot = ranks.is_grouped(rank) and group_choice.worst_slot(host) or nil
+  local record = host_queues.try_last(host.name, slot)
+  if record then
+    host_queues.remove(record, host.name)
+    url_groups.touch(host.name, record.group)
+  end
   note_tail(host)
-  return members.name_in(member)
+  return record
 end
 
+-- Drops the deepest held URLs, and then the worst queued ones that are not budgeted.
 local function shed_surplus()
   local limit = math.ceil(rules.max_waiting / rules.partitions)
   local surplus = partition.counters.waiting + partition.counters.held - limit
@@ -335,12 +326,23 @@ local function shed_surplus()
   for _, host in pairs(loaded) do
     note_tail(host)
   end
-  for _ = 1, math.min(surplus, 25 * partition.SLICE) do
-    local key = pop_worst()
-    if not key then
-      return
+  local drops_left, misses_left = math.min(surplus, 25 * partition.SLICE), 5 * partition.SLICE
+  while drops_left > 0 and misses_left > 0 do
+    local held = redis.call('ZPOPMAX', prefix .. 'held')[1]
+    local record = held and records.find(held)
+    if not record then
+      local name, rank = unpack(redis.call('ZRANGE', prefix .. 'tails', '-1', '-1', 'WITHSCORES'))
+      if not name or tonumber(rank) <= ranks.BUDGETED then
+        return
+      end
+      record = try_pop_worst(load(name), tonumber(rank))
     end
-    records.forget(records.find(key), 'frontier full')
+    if record then
+      records.forget(record, 'frontier full')
+      drops_left = drops_left - 1
+    else
+      misses_left = misses_left - 1
+    end
   end
 end
 
@@ -377,12 +379,11 @@ partition.on_save(function()
   end
 end)
 partition.on_save(url_groups.save_all)
+partition.on_save(host_queues.save)
 
 return {
   load = load,
   peek = peek,
-  is_loaded = is_loaded,
-  queue_of = queue_of,
   crawl_delay_of = crawl_delay_of,
   usual_delay_of = usual_delay_of,
   own_delay_of = own_delay_of,

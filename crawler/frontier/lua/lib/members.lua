@@ -3,6 +3,10 @@
 
 local NUMBER, NUMBER_BYTES, MEMBER = '>I5', 5, '>I5c0'
 
+local function of_number(number)
+  return struct.pack(NUMBER, number)
+end
+
 local function of_url(record)
   return struct.pack(MEMBER, record.number, record.key)
 end
@@ -21,4 +25,11 @@ local function name_in(member)
   return member:sub(NUMBER_BYTES + 1)
 end
 
-return { of_url = of_url, of_host = of_host, number_in = number_in, name_in = name_in }
+return {
+  NUMBER_BYTES = NUMBER_BYTES,
+  of_number = of_number,
+  of_url = of_url,
+  of_host = of_host,
+  number_in = number_in,
+  name_in = name_in,
+}

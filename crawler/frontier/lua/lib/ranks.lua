@@ -38,10 +38,32 @@ local function is_grouped(rank)
   return learns_groups and rank >= FIRST_SLOT and rank < FIRST_SLOT + SLOTS * RANGE
 end
 
--- As ZRANGEBYSCORE takes them.
-local function bounds_of(slot)
-  local low = FIRST_SLOT + slot * RANGE
-  return string.format('%d', low), string.format('(%d', low + RANGE)
+-- The range of ranks that a URL stays in while its score rises: its group's slot, or one of these.
+-- Nil for the few URLs that are in none.
+local SCORED, ONLY_LISTED, ONLY_DOUBTFUL = -1, -2, -3
+
+local function range_of(rank)
+  if rank <= BUDGETED then
+    return nil
+  elseif rank < (learns_groups and FIRST_SLOT or TIER_STEP) then
+    return SCORED
+  elseif is_grouped(rank) then
+    return math.floor((rank - FIRST_SLOT) / RANGE)
+  end
+  return rank == LISTED * TIER_STEP and ONLY_LISTED
+    or rank == DOUBTFUL * TIER_STEP and ONLY_DOUBTFUL or nil
+end
+
+-- Of a range, as ZRANGEBYSCORE takes them.
+local function bounds_of(range)
+  if range >= 0 then
+    local low = FIRST_SLOT + range * RANGE
+    return string.format('%d', low), string.format('(%d', low + RANGE)
+  elseif range == SCORED then
+    return '(-1e300', string.format('(%d', learns_groups and FIRST_SLOT or TIER_STEP)
+  end
+  local rank = string.format('%d', (range == ONLY_LISTED and LISTED or DOUBTFUL) * TIER_STEP)
+  return rank, rank
 end
 
 local function has_min_cash(rank)
@@ -99,6 +121,7 @@ return {
   of_host = of_host,
   cash_part = cash_part,
   is_grouped = is_grouped,
+  range_of = range_of,
   bounds_of = bounds_of,
   has_min_cash = has_min_cash,
   is_worth_fetching = is_worth_fetching,

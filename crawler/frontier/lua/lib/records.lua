@@ -7,6 +7,7 @@
 --   off_topic_hops  the fewest off-topic pages in a row that lead to it
 --   tier, priority  see ranks.lua
 --   group           see url_groups.lua
+--   block           the block of its host's queue that it is in, if any: see blocks.lua
 --   tries, crashes  how often it has been retried; how often its lease has run out
 --   is_budgeted     see budget.lua
 --   ticket          when it joined the line of revisits, in milliseconds
@@ -29,6 +30,8 @@ local COUNTER_OF = { 'waiting', 'waiting', 'held', 'leased', 'done', 'failed', '
 
 -- MessagePack for a state, a number, a depth and a score, as the usual waiting URL has them.
 local USUAL_FORM, UINT32, DOUBLE, SMALL = '>BBI4BBd', 0xce, 0xcb, 128
+-- In a block, the number is stored in one string with the block's id.
+local NUMBER_AND_BLOCK, USUAL_FORM_IN_BLOCK, TEN_BYTES = '>I5c5', '>BBI5c5BBd', 0xaa
 
 -- The fields that most records lack. A table without them is made in half the time.
 local DEFAULTS = {
@@ -53,8 +56,12 @@ local function find(key)
   local state, number, depth, score, history, off_topic_hops,
     tier, priority, tries, crashes, is_budgeted, ticket,
     location, is_refetch = cmsgpack.unpack(packed)
+  local block
+  if type(number) == 'string' then
+    number, block = struct.unpack(NUMBER_AND_BLOCK, number)
+  end
   record = setmetatable({
-    key = key, state = state % STATES, number = number, depth = depth, score = score,
+    key = key, state = state % STATES, number = number, depth = depth, score = score, block = block,
     group = state >= STATES and (state - state % STATES) / STATES or nil,
     history = history, off_topic_hops = off_topic_hops,
   }, DEFAULTS)
@@ -67,29 +74,43 @@ local function find(key)
   return record
 end
 
+local function stored_number(r)
+  return r.block and struct.pack(NUMBER_AND_BLOCK, r.number, r.block) or r.number
+end
+
+-- For a record that has nothing after its score. cmsgpack would make a string of each value first.
+local function pack_plain(r, state)
+  local is_usual = state < SMALL and r.depth < SMALL and r.score % 1 > 0
+  if is_usual and r.block then
+    return struct.pack(
+      USUAL_FORM_IN_BLOCK, state, TEN_BYTES, r.number, r.block, r.depth, DOUBLE, r.score
+    )
+  elseif is_usual and r.number < 2 ^ 32 then
+    return struct.pack(USUAL_FORM, state, UINT32, r.number, r.depth, DOUBLE, r.score)
+  end
+  return cmsgpack.pack(state, stored_number(r), r.depth, r.score)
+end
+
 -- Without the last fields, where they are 0. Every link comes this way, and most have few.
 local function pack(r)
   local state = r.group and r.state + STATES * r.group or r.state
   if r.location or r.is_refetch then
     return cmsgpack.pack(
-      state, r.number, r.depth, r.score, r.history, r.off_topic_hops,
+      state, stored_number(r), r.depth, r.score, r.history, r.off_topic_hops,
       r.tier, r.priority, r.tries, r.crashes, r.is_budgeted, r.ticket or false,
       r.location or false, r.is_refetch or false
     )
   elseif r.ticket or r.is_budgeted or r.tier + r.tries + r.crashes > 0 or r.priority ~= 0 then
     return cmsgpack.pack(
-      state, r.number, r.depth, r.score, r.history, r.off_topic_hops,
+      state, stored_number(r), r.depth, r.score, r.history, r.off_topic_hops,
       r.tier, r.priority, r.tries, r.crashes, r.is_budgeted, r.ticket or false
     )
   elseif r.off_topic_hops > 0 then
-    return cmsgpack.pack(state, r.number, r.depth, r.score, r.history, r.off_topic_hops)
+    return cmsgpack.pack(state, stored_number(r), r.depth, r.score, r.history, r.off_topic_hops)
   elseif r.history ~= 0 then
-    return cmsgpack.pack(state, r.number, r.depth, r.score, r.history)
-  elseif state < SMALL and r.depth < SMALL and r.number < 2 ^ 32 and r.score % 1 > 0 then
-    -- cmsgpack would make a string of each value first.
-    return struct.pack(USUAL_FORM, state, UINT32, r.number, r.depth, DOUBLE, r.score)
+    return cmsgpack.pack(state, stored_number(r), r.depth, r.score, r.history)
   end
-  return cmsgpack.pack(state, r.number, r.depth, r.score)
+  return pack_plain(r, state)
 end
 
 -- It has no state until it is moved to one.
@@ -147,11 +168,14 @@ local function forget(record, rule)
   redis.call('HINCRBY', prefix .. 'drops', rule, 1)
 end
 
-partition.on_save(function()
+local function save()
   for key, record in pairs(changed) do
     stored.set(key, pack(record))
   end
-end)
+  changed = {}
+end
+
+partition.on_save(save)
 
 return {
   KEY_BYTES = KEY_BYTES,
@@ -161,4 +185,5 @@ return {
   move = move,
   take_back = take_back,
   forget = forget,
+  save = save,
 }

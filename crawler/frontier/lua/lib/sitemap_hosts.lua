@@ -4,7 +4,7 @@
 --   client        the one host whose sitemaps it keeps; false if that is itself, or several
 --   client_due    at how many pages of that host it reads the next
 
-local partition = require('frontier.partition')
+local host_queues = require('frontier.host_queues')
 local ranks = require('frontier.ranks')
 
 -- With fewer URLs waiting, a client needs more.
@@ -24,9 +24,8 @@ local function is_supplied(keeper, client)
   if client.client or client.paid >= (keeper.client_due or 0) then
     return false
   end
-  local queue = 'queue:' .. client.name
-  local _, rank = partition.first_of(queue)
-  return redis.call('ZCARD', partition.prefix .. queue) >= ENOUGH_WAITING
+  local _, rank = host_queues.first(client.name)
+  return host_queues.size(client.name) >= ENOUGH_WAITING
     and (ranks.is_grouped(rank) or ranks.is_worth_fetching(rank))
 end
 

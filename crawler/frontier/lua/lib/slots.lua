@@ -1,6 +1,7 @@
 -- Requests under way. Each takes a slot of its host, and a slot and a turn of each of the host's
 -- groups: its site and then its address. A host that must wait for a group is parked there.
 
+local host_queues = require('frontier.host_queues')
 local hosts = require('frontier.hosts')
 local pace = require('frontier.pace')
 local partition = require('frontier.partition')
@@ -40,7 +41,7 @@ end
 
 local function park(host, group, free_at)
   host.parked_until, host.parked_in = now + PARKED_SECONDS, group
-  local _, rank = partition.first_of('queue:' .. host.name)
+  local _, rank = host_queues.first(host.name)
   redis.call('ZADD', prefix .. 'parked:' .. group, rank, host.name)
   redis.call('ZADD', prefix .. 'alarms', math.min(free_at, now + LONGEST_ALARM), group)
 end

@@ -16,6 +16,7 @@
 -- to, and group_choice.lua's `values` and `appraisal`. Each holds until a group changes.
 
 local group_values = require('frontier.group_values')
+local host_queues = require('frontier.host_queues')
 local members = require('frontier.members')
 local partition = require('frontier.partition')
 local ranks = require('frontier.ranks')
@@ -122,23 +123,15 @@ end
 -- Sitemaps are in no group, and each choice among the groups weighs the first of them.
 local function first_sitemap(host_name)
   if first_sitemaps[host_name] == nil then
-    local queue, rank = prefix .. 'queue:' .. host_name, ranks.SITEMAP_RANK
-    local found = redis.call('ZRANGEBYSCORE', queue, rank, rank, 'LIMIT', '0', '1')
-    first_sitemaps[host_name] = found[1] or false
+    local rank = ranks.SITEMAP_RANK
+    first_sitemaps[host_name] = host_queues.first(host_name, rank, rank) or false
   end
   return first_sitemaps[host_name] or nil
 end
 
--- The member at one end of a slot, and its rank.
-local function end_of(host_name, slot, is_last)
-  local queue, low, high = prefix .. 'queue:' .. host_name, ranks.bounds_of(slot)
-  local found
-  if is_last then
-    found = redis.call('ZREVRANGEBYSCORE', queue, high, low, 'LIMIT', '0', '1', 'WITHSCORES')
-  else
-    found = redis.call('ZRANGEBYSCORE', queue, low, high, 'LIMIT', '0', '1', 'WITHSCORES')
-  end
-  return found[1], tonumber(found[2])
+-- The member of a slot's first URL, and its rank.
+local function first_in(host_name, slot)
+  return host_queues.first(host_name, ranks.bounds_of(slot))
 end
 
 -- The host's groups, each with its queued URLs as they are now.
@@ -148,10 +141,9 @@ local function current(host_name)
     return groups
   end
   for slot in pairs(stale[host_name]) do
-    local group, member, rank = groups[slot], end_of(host_name, slot)
+    local group, member, rank = groups[slot], first_in(host_name, slot)
     group.head, group.head_number = rank or 0, member and members.number_in(member) or 0
-    group.waiting = member
-      and redis.call('ZCOUNT', prefix .. 'queue:' .. host_name, ranks.bounds_of(slot)) or 0
+    group.waiting = member and host_queues.size(host_name, slot) or 0
     note_change(groups, group)
   end
   stale[host_name] = nil
@@ -253,7 +245,7 @@ return {
   add_pending = add_pending,
   touch = touch,
   first_sitemap = first_sitemap,
-  end_of = end_of,
+  first_in = first_in,
   current = current,
   admit = admit,
   save_all = save_all,

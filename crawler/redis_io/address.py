@@ -4,6 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
@@ -14,6 +15,7 @@ from redis.backoff import NoBackoff
 from crawler.errors import CrawlError
 
 OLDEST_VERSION = 7
+ANSWER_SECONDS = 10
 
 _SCHEME = re.compile(r"unix|rediss?(?:\+(cluster|sentinel))?")
 _FORMS = {
@@ -22,7 +24,6 @@ _FORMS = {
     "sentinel": "redis+sentinel://[[USER]:PASSWORD@]HOST[:PORT][,HOST:PORT...]/SERVICE[/DB]",
 }
 _DEFAULTS = {
-    "socket_timeout": 10,
     "socket_connect_timeout": 5,
     "protocol": 2,
     "max_connections": 1 << 16,
@@ -85,16 +86,28 @@ class RedisAddress:
                 raise ValueError
             return unquote(service)
 
+    @cached_property
+    def answer_seconds(self) -> float | None:
+        """How long a server may take to answer: the client's `socket_timeout`."""
+        with self._reading():
+            given = {**self.params, **self._query}.get("socket_timeout", ANSWER_SECONDS)
+            return float(given) if given else None
+
     def client(self, node: Node | None = None) -> Redis:
-        """For the one server, or for a primary."""
+        """For the one server, or for a primary. Its caller must limit the wait for an answer.
+
+        With a limit of its own, the client would put each write off until the event loop's next
+        turn. In a busy worker, that takes as long as a round trip.
+        """
+        patient = {"socket_timeout": None}
         with self._reading():
             if not node:
-                return self._client(self.url, {})
+                return self._client(self.url, patient)
             db = self._path[-1] if len(self._path) > (self.kind == "sentinel") else ""
             if not re.fullmatch("0?" if self.kind == "cluster" else r"\d*", db):
                 raise ValueError
             account, at, _ = self._netloc.rpartition("@")
-            return self._client(self._url_of(f"{account}{at}{node}/{db}"), {})
+            return self._client(self._url_of(f"{account}{at}{node}/{db}"), patient)
 
     def sentinel_client(self, node: Node) -> Redis:
         with self._reading():

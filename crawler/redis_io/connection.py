@@ -144,7 +144,8 @@ class Connection:
         for server in await self._call(self._topology.primaries):
             cursor = None
             while cursor != 0:
-                found: Any = await self._call(partial(server.scan, cursor or 0, pattern, 2000))
+                ask = partial(self._ask, server.scan, cursor or 0, pattern, 2000)
+                found: Any = await self._call(ask)
                 cursor = found[0]
                 yield found[1]
 
@@ -157,7 +158,7 @@ class Connection:
             async with asyncio.timeout(REWRITE_SECONDS):
                 await self._wait_for_rewrite()  # One that is under way has the keys still.
                 with contextlib.suppress(CommandRefused):  # Another may have begun just now.
-                    await self._call(server.bgrewriteaof)
+                    await self._call(partial(self._ask, server.bgrewriteaof))
                 if await self._wait_for_rewrite():
                     return
         except TimeoutError:
@@ -176,18 +177,28 @@ class Connection:
             await asyncio.sleep(0.02)
 
     async def _infos(self, section: str) -> list[dict[str, Any]]:
-        return [await server.info(section) for server in await self._topology.primaries()]
+        return [await self._ask(each.info, section) for each in await self._topology.primaries()]
+
+    async def _ask(self, method: Callable[..., Any], *arguments: object) -> Any:
+        """Calls a method of a client, which has no time limit of its own."""
+        try:
+            async with asyncio.timeout(self.address.answer_seconds):
+                return await method(*arguments)
+        except TimeoutError:
+            raise exceptions.TimeoutError("It has not answered in time.") from None
 
     async def _send(self, key: str | bytes, command: Sequence[object], durably: bool) -> Any:
         server: Any = await self._topology.server_of(key)
         if not (durably and (replicas := await self._replicas_of(server))):
-            return await server.execute_command(*command)
+            return await self._ask(server.execute_command, *command)
         pipeline = server.pipeline(transaction=False).execute_command(*command)
         # WAIT covers its connection's last write, and a repeat may have had nothing to write.
         pipeline.set(f"crawlrank:{{{_tag_of(key)}}}:synced", "", px=1).wait(
             replicas, REPLICA_WAIT_MILLISECONDS
         )
-        result, _, reached = replies = await pipeline.execute(raise_on_error=False)
+        result, _, reached = replies = await self._ask(
+            partial(pipeline.execute, raise_on_error=False)
+        )
         for reply in replies:
             if isinstance(reply, Exception):
                 raise reply
@@ -200,7 +211,7 @@ class Connection:
         """All count, since any may be the one that takes over."""
         counted_at, count = self._replicas.get(server, (0, 0))
         if time.monotonic() - counted_at > 1:
-            lines = (await server.info("replication")).values()
+            lines = (await self._ask(server.info, "replication")).values()
             count = sum(isinstance(each, dict) and each.get("state") == "online" for each in lines)
             self._replicas[server] = time.monotonic(), count
         return count

@@ -5,7 +5,7 @@ import pytest
 from crawler.errors import CrawlError
 from crawler.frontier.keys import record_key
 from crawler.redis_io.address import RedisAddress
-from crawler.redis_io.connection import Connection
+from crawler.redis_io.connection import Connection, RedisAway
 from tests.support.driver import Driver
 from tests.support.sockets import unused_port
 
@@ -59,3 +59,23 @@ async def test_a_job_of_another_format_is_refused(connection):
     await connection.command("SET", record_key("job"), '{"format": 3}')
     with pytest.raises(CrawlError, match="in format 3"):
         await driver.jobs.get("job")
+
+
+async def test_a_command_leaves_before_the_loops_next_turn(bench):
+    connection = Connection(RedisAddress(bench.redis.url), outage_seconds=0)
+    await connection.open()
+    sending = asyncio.create_task(connection.command("RPUSH", "list", 1))
+    await asyncio.sleep(0)
+    assert bench.redis.client.blpop("list", timeout=4)  # This blocks the loop.
+    await sending
+    await connection.close()
+
+
+@pytest.mark.parametrize(
+    ("query", "params"), [("", {"socket_timeout": 0.05}), ("?socket_timeout=0.05", {})]
+)
+async def test_a_server_that_does_not_answer_is_away(bench, query, params):
+    connection = Connection(RedisAddress(bench.redis.url + query, params), outage_seconds=0)
+    with pytest.raises(RedisAway):
+        await connection.command("BLPOP", "empty", 5)
+    await connection.close()

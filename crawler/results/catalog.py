@@ -152,10 +152,17 @@ class Catalog:
         return _links(*row) if row else []
 
     def links_to(self, target: int) -> Iterator[Link]:
-        """Scans all links, so for many targets go through `links_of` once instead."""
+        """Scans all links, so for many targets use `entries_linking_to`."""
         query = "SELECT * FROM links WHERE instr(targets, ?)"
         for row in self.db.execute(query, (array(NODE, [target]).tobytes(),)):
             yield from (link for link in _links(*row) if link.target == target)
+
+    def entries_linking_to(self, is_target: bytearray) -> Iterator[Entry]:
+        """Those that link to or embed a node that is marked. Scans all links."""
+        for source, targets in self.db.execute("SELECT source, targets FROM links"):
+            is_linking = any(map(is_target.__getitem__, array(NODE, targets)))
+            if is_linking and (entry := self.entry(source)):
+                yield entry
 
     def response(self, entry: Entry) -> Stored | None:
         """None if it has no record, or one that cannot be read: that counts as `unreadable`."""

@@ -4,14 +4,14 @@ import itertools
 import secrets
 import sqlite3
 from array import array
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
 from pathlib import PurePath
 
 import msgspec
 
 from crawler.results.entries import EMBEDDED, NODE, State, is_verdict, precedence_of, state_of
 from crawler.results.heirs import free_copies
+from crawler.results.known_nodes import remembering
 from crawler.results.progress import track
 from crawler.store.files import LOG_SUFFIX, JobFiles
 from crawler.store.page_log import Change, PageLine, read_lines
@@ -20,6 +20,8 @@ from crawler.web.urls import Url, UrlCanonicalizer
 
 LAYOUT = 8
 LINES_PER_TRANSACTION = 20_000
+# A page's line has about 1 kB or more, so most slots of the cache stay free.
+_LOG_BYTES_PER_SLOT = 200
 ORIGIN_OF_URL = "substr(url, 1, instr(substr(url, 9), '/') + 8)"
 _SCHEMA = f"""
 CREATE TABLE about (job TEXT, edition TEXT, revision INTEGER, is_spoilt INTEGER);
@@ -56,7 +58,7 @@ class Intake:
         self._db, self._files, self._job, self._canonicalizer = db, files, job, canonicalizer
         self._has_revisits = False
         self._retracted: set[tuple[str, str]] = set()
-        self._node = lru_cache(100_000)(self._node_of)
+        self._node: Callable[[str], int | None]
 
     def run(self) -> None:
         sizes = {name: each.size for name, each in self._files.listing(LOG_SUFFIX).items()}
@@ -73,6 +75,7 @@ class Intake:
 
     def _read(self, sizes: dict[str, int], read: dict[str, int]) -> None:
         unread = sum(sizes.values()) - sum(read.values())
+        self._node = remembering(self._node_of, 1 + unread // _LOG_BYTES_PER_SLOT)
         lines = track(self._new_lines(sizes, read), "Reading the logs", unread, lambda x: x[1])
         while first := next(lines, None):
             with self._db:
@@ -86,7 +89,7 @@ class Intake:
                 if self._has_revisits:
                     free_copies(self._db, revision)
                 self._db.executemany("REPLACE INTO logs VALUES (?, ?)", read.items())
-        self._node.cache_clear()  # It refers back to us, so it would outlive us.
+        del self._node  # It refers back to us, so it would outlive us.
 
     def _bytes_read(self) -> dict[str, int] | None:
         """None if the catalog is not this job's, or not in this layout."""

@@ -23,6 +23,7 @@ from crawler.text import printable
 from crawler.web.hosts import site_of
 
 MAX_ANCHOR = 200
+_POINTING = (State.PAGE, State.ASSET, State.SITEMAP)
 _SCHEMA = """
 CREATE TABLE verdicts (node INTEGER PRIMARY KEY, url, verdict, reason, status, redirects_to);
 CREATE TABLE outside (node INTEGER PRIMARY KEY);
@@ -118,7 +119,12 @@ def _find_pointers(
             note_if_outside(entry, link)
     for entry in catalog.entries(State.REDIRECT):
         is_suspect[entry.node] = is_suspect[catalog.destination(entry.node)]
-    for entry in catalog.entries(State.PAGE, State.ASSET, State.SITEMAP, label="Reading the links"):
+    sources: Iterable[Entry]
+    if external:
+        sources = catalog.entries(*_POINTING, label="Reading the links")
+    else:
+        sources = (e for e in catalog.entries_linking_to(is_suspect) if e.state in _POINTING)
+    for entry in sources:
         for link in catalog.links_of(entry.node):
             if is_suspect[link.target] or (link.rule and note_if_outside(entry, link)):
                 end = catalog.destination(link.target)

@@ -48,6 +48,24 @@ def _factory_of(value: collections.defaultdict[Any, Any]) -> Any:
     return next((name for name, kind in _FACTORIES.items() if kind is factory), factory)
 
 
+def _datetime_text(value: datetime.datetime) -> str:
+    """With its zone's name in brackets, since an offset alone is wrong after a change of clocks."""
+    zone = getattr(value.tzinfo, "key", None)
+    return value.isoformat() + (f"[{zone}]" if zone else "")
+
+
+def _datetime_from(text: str) -> datetime.datetime:
+    moment, _, zone = text.removesuffix("]").partition("[")
+    value = datetime.datetime.fromisoformat(moment)
+    if not zone:
+        return value
+    from zoneinfo import ZoneInfo
+
+    # Where the clocks go back, the offset tells the two readings apart.
+    first = value.replace(tzinfo=ZoneInfo(zone))
+    return first if first.utcoffset() == value.utcoffset() else first.replace(fold=1)
+
+
 _FACTORIES = {kind.__name__: kind for kind in (list, set, dict, int, float, str)}
 _BUILT_IN: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
     tuple: (list, tuple),
@@ -60,7 +78,7 @@ _BUILT_IN: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
     uuid.UUID: (str, uuid.UUID),
     PosixPath: (str, PosixPath),
     PurePosixPath: (str, PurePosixPath),
-    datetime.datetime: (datetime.datetime.isoformat, datetime.datetime.fromisoformat),
+    datetime.datetime: (_datetime_text, _datetime_from),
     datetime.date: (datetime.date.isoformat, datetime.date.fromisoformat),
     datetime.time: (datetime.time.isoformat, datetime.time.fromisoformat),
     datetime.timedelta: (datetime.timedelta.total_seconds, lambda s: datetime.timedelta(seconds=s)),

@@ -107,6 +107,8 @@ def _to_extension(spider: Spider, value: Any) -> object:
         parts = [path_of(value), None]
         if not _is_projects_function(value, spider):
             raise TypeError(f"{value.__name__}, a function from outside the spider's package")
+    elif isinstance(value, type):
+        raise TypeError(f"the class {value.__name__}")
     else:
         raise TypeError(f"a {kind.__name__}")
     return msgpack.ExtType(_EXTENSION, pack(parts, spider))

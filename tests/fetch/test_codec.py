@@ -8,6 +8,7 @@ import os
 import random
 import re
 import threading
+from zoneinfo import ZoneInfo
 
 import msgpack
 import pytest
@@ -86,6 +87,12 @@ def test_each_value_keeps_its_type():
     assert counts["new"] == 0
 
 
+@pytest.mark.parametrize("fold", [0, 1])
+def test_a_time_keeps_its_zone(fold):
+    at = datetime.datetime(2020, 10, 25, 2, 30, tzinfo=ZoneInfo("Europe/Paris"), fold=fold)
+    assert repr(after_the_trip(meta={"at": at}).meta["at"]) == repr(at)
+
+
 def test_calls_travel_without_being_made():
     method = PageMethod(scroll, (1, 2), timeout=5)
     method.result = threading.Lock()
@@ -139,6 +146,7 @@ def circular():
         ({"callback": lambda response: None}, "its callback is a lambda"),
         ({"meta": {"run": os.makedirs}}, "makedirs, a function from outside"),
         ({"meta": {"own": Unregistered()}}, "holds a Unregistered"),
+        ({"meta": {"kind": Product}}, "holds the class Product"),
     ],
 )
 def test_what_cannot_travel_is_named(options, named):

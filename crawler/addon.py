@@ -4,13 +4,13 @@ from typing import Any, Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.settings import SETTINGS_PRIORITIES, Settings
+from scrapy.settings import Settings
 
 import crawler.namesakes  # noqa: F401  # It refuses to be part of another package `crawler`.
 from crawler import __version__, collector
 
 with collector.resting():
-    from crawler.config.settings import given_redis, redis_for, tidy_settings
+    from crawler.config.settings import given_redis, has_own_user_agent, redis_for, tidy_settings
     from crawler.config.throttling import SLOT
     from crawler.console.display import WORKER_NUMBER
     from crawler.console.scrapy_lines import keep_scrapys_lines
@@ -85,7 +85,7 @@ class Crawlrank:
     @staticmethod
     def _set_user_agent(settings: Settings) -> None:
         contact = " ".join(str(settings["CRAWL_CONTACT"]).split())
-        if contact and (settings.getpriority("USER_AGENT") or 0) < SETTINGS_PRIORITIES["project"]:
+        if contact and not has_own_user_agent(settings):
             _overrule(settings, "USER_AGENT", f"{USER_AGENT} (+{contact})")
 
     @staticmethod

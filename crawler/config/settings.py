@@ -121,6 +121,11 @@ def settings_of(job: Job) -> dict[str, str]:
     return {name: str(value) for name, value in own.items()}
 
 
+def has_own_user_agent(settings: BaseSettings) -> bool:
+    """Then CRAWL_CONTACT is not used."""
+    return (settings.getpriority("USER_AGENT") or 0) >= SETTINGS_PRIORITIES["project"]
+
+
 def crawl_dir(settings: BaseSettings) -> Path:
     return Path(str(settings["CRAWL_DIR"])).expanduser()
 

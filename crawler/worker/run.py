@@ -6,6 +6,7 @@ import time
 
 from scrapy import Request
 
+from crawler.config.settings import has_own_user_agent
 from crawler.console import reports
 from crawler.console.display import Event
 from crawler.console.shortfall import main_cause
@@ -151,7 +152,7 @@ class Run:
         prefixes = await context.scope.catch_up()
         await self._job_output.open()
         settings = context.crawler.settings
-        has_contact = bool(settings["CRAWL_CONTACT"]) or "(" in (settings["USER_AGENT"] or "")
+        has_contact = bool(settings["CRAWL_CONTACT"]) or has_own_user_agent(settings)
         text = reports.opening(self._frontier.job, self._is_new, prefixes, has_contact)
         context.display.show(Event("start", text))
         await self._rescoring.catch_up()

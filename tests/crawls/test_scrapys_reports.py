@@ -37,13 +37,15 @@ def test_another_spider_keeps_scrapys_lines_duplicates_and_user_agent(bench, lis
     far = bench.site(web_of({"/f": []}))
     site = bench.site(web_of({"/": ["/a", "/a", far.url + "f"], "/a": ["/", far.url + "f"]}))
     project = Project(bench, WATCHED + LISTENING * listens)
-    log = project.start(seeds=site.url, FRONTIER_PARTITIONS=16).succeeds().log
+    agent = "shop/1" if listens else None
+    log = project.start(seeds=site.url, FRONTIER_PARTITIONS=16, USER_AGENT=agent).succeeds().log
     assert "INFO: Crawled 0 pages (at 0 pages/min)" in log
     assert "'dupefilter/filtered': 4," in log and "'scheduler/enqueued': 3," in log
     dropped = sorted(re.findall(r"Dropped (.) from (\S+)\.", log))
     assert dropped == [("/", "None"), ("/", "a"), ("a", "/"), ("f", "a")] * listens
     agents = {asked.headers["User-Agent"] for asked in site.log}
-    assert agents == {default_settings.USER_AGENT}
+    assert agents == {agent or default_settings.USER_AGENT}
+    assert ("CRAWL_CONTACT" in log) == (not agent)
 
 
 def test_generic_takes_seeds_from_a_set_is_named_in_the_status_and_logs_its_stats(bench):

@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+import crawler
 from crawler.errors import CrawlError
 from crawler.results.catalog import open_catalog
 from crawler.store import bucket, read_ahead
@@ -161,6 +162,13 @@ def test_a_crawl_through_a_refusal_a_kill_and_an_outage_is_read_elsewhere(server
     assert SECRET not in (bench.crawls / "j/job.json").read_text()
 
     shutil.rmtree(bench.crawls)
+    stored = crawler.open_job("j", crawl_dir=bench.folder / "reader", store_url=str(place))
+    assert {page.title for page in stored.pages()} == pages.keys() and len(stored) == 40
+    [hit] = stored.search(prose("/7", 1))
+    assert stored.page(hit.url).html == pages["/7"].body
+    assert prose("/7", 5) in "".join(stored.table(["markdown"])["markdown"].to_pylist())
+    assert not list(stored.folder.glob("*.warc.gz"))
+
     setting = ("-s", f"CRAWL_STORE_URL={place}")
     bench.command("export", "wacz", "--to", "j.wacz", *setting).succeeds()
     listed = zipfile.ZipFile(bench.folder / "j.wacz").read("pages/pages.jsonl").splitlines()

@@ -107,6 +107,7 @@ def test_checking_links(guide, bench):
 def test_moving_from_scrapy_redis(guide, bench):
     move = guide("from-scrapy-redis", {"/": html("/a"), "/a": html()})
     settings, spider = move.blocks("python")
+    spider = spider.replace("example.org", move.site.address)
     settings += f"SPIDER_MODULES = ['news']\nREDIS_URL = {bench.redis.url!r}\n"
     (bench.folder / "scrapy.cfg").write_text("[settings]\ndefault = settings\n")
     (bench.folder / "settings.py").write_text(settings)

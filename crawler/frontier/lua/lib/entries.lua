@@ -3,6 +3,7 @@
 -- `recrawl_entry`.
 -- And, from last_answers.lua, the time of a fetch that it `retracts`, or a `refusal`.
 
+local base_urls = require('frontier.base_urls')
 local partition = require('frontier.partition')
 
 local stem = partition.prefix .. 'entries:'
@@ -46,23 +47,48 @@ local function unpack_recrawl_entry(values)
   return recrawl_entry
 end
 
--- The URL is stored with a zero byte where it has its host.
-local function pack(entry)
+-- The URL is stored by its host's base URL, or else with a zero byte where it has its host.
+local function pack_url(entry, uses_base)
+  if uses_base then
+    return cmsgpack.pack(base_urls.shorten(entry.host, entry.href))
+  end
   local short = entry.href
   local from, to = short:find(entry.host, 1, true)
   if from then
     short = short:sub(1, from - 1) .. '\0' .. short:sub(to + 1)
   end
+  return cmsgpack.pack(entry.host, short)
+end
+
+-- Takes an entry's values, and returns its host, its URL and the others.
+local function with_url(host_name, href, ...)
+  if type(host_name) == 'number' then
+    host_name, href = base_urls.restore(host_name, href, ...)
+    return host_name, href, select(2, ...)
+  end
+  local host_at = href:find('\0', 1, true)
+  if host_at then
+    href = href:sub(1, host_at - 1) .. host_name .. href:sub(host_at + 1)
+  end
+  return host_name, href, ...
+end
+
+local function unpack_values(packed)
+  return with_url(cmsgpack.unpack(packed))
+end
+
+local function pack(entry, uses_base)
+  local packed = pack_url(entry, uses_base)
   local rare = {
     trail = entry.redirect_chain, payload = entry.payload, role = entry.role, trap = entry.trap,
     retracts = entry.retracts, refusal = entry.refusal, seed = entry.seed, slot = entry.slot,
   }
   if entry.recrawl_entry then
-    return cmsgpack.pack(entry.host, short, rare, pack_recrawl_entry(entry.recrawl_entry))
+    return packed .. cmsgpack.pack(rare, pack_recrawl_entry(entry.recrawl_entry))
   elseif next(rare) then
-    return cmsgpack.pack(entry.host, short, rare)
+    return packed .. cmsgpack.pack(rare)
   end
-  return cmsgpack.pack(entry.host, short)
+  return packed
 end
 
 -- The key of its list, and its index there.
@@ -75,13 +101,9 @@ end
 -- A damaged entry reads as an empty URL, which the worker fails.
 local function read(record)
   local packed = redis.call('LINDEX', slot_of(record))
-  local ok, host, href, rare, recrawl_values = pcall(cmsgpack.unpack, packed)
-  if not ok or type(host) ~= 'string' or type(href) ~= 'string' then
+  local ok, host, href, rare, recrawl_values = pcall(unpack_values, packed)
+  if not ok or type(host) ~= 'string' then
     return { host = '', href = '' }
-  end
-  local host_at = href:find('\0', 1, true)
-  if host_at then
-    href = href:sub(1, host_at - 1) .. host .. href:sub(host_at + 1)
   end
   if type(rare) ~= 'table' then
     rare = NOTHING_RARE
@@ -101,10 +123,11 @@ local function read(record)
   }
 end
 
--- For the record with the newest number.
+-- For the record with the newest number. A base URL pays only if the entry `is_one_of_many` of its
+-- host.
 local function append(record, entry)
   local list = slot_of(record)
-  redis.call('RPUSH', list, pack(entry))
+  redis.call('RPUSH', list, pack(entry, entry.is_one_of_many))
 end
 
 local function write(record, entry)

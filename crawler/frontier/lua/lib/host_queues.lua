@@ -229,6 +229,11 @@ local function size(host_name, range)
   return call('ZCARD', queue) + (tally and tally.total_extra or 0)
 end
 
+-- Never in a job of format 1.
+local function is_long(host_name)
+  return blocks.tally_of(host_name) ~= nil
+end
+
 -- The records that a member stands for.
 local function records_at(member)
   if is_front(member) then
@@ -314,6 +319,7 @@ return {
   rank_at_back = rank_at_back,
   try_last = try_last,
   size = size,
+  is_long = is_long,
   records_at = records_at,
   any = any,
   leading = leading,

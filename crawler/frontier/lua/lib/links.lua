@@ -10,6 +10,7 @@ local download_slots = require('frontier.download_slots')
 local dropped = require('frontier.dropped')
 local entries = require('frontier.entries')
 local graph = require('frontier.graph')
+local host_queues = require('frontier.host_queues')
 local hosts = require('frontier.hosts')
 local lost = require('frontier.lost')
 local outbox = require('frontier.outbox')
@@ -49,6 +50,7 @@ local function add_new(url, link_score, depth, extra, tier)
     payload = extra.payload,
     trap = extra.trap,
     role = extra.role ~= 'listed' and extra.role or nil,
+    is_one_of_many = host_queues.is_long(host),
   }
   if extra.slot then
     entry.slot = extra.slot

@@ -11,6 +11,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
+from crawler.frontier.frontier import LINKS_PER_SCRIPT, in_slices
 from crawler.frontier.messages import FetchStatus, Outcome, Result, Task
 from crawler.pages.fingerprint import Fingerprint
 from crawler.redis_io.address import RedisAddress
@@ -36,7 +37,7 @@ class Load:
 
     def __init__(self, servers, url, partitions=1):
         self.servers, self.partitions = servers, partitions
-        self.connection = Connection(RedisAddress(url), outage_seconds=0)
+        self.connection = Connection(RedisAddress(url), outage_seconds=600)
         self.rng, self.known = random.Random(1), 0
 
     async def __aenter__(self):
@@ -44,7 +45,8 @@ class Load:
             server.client.flushall()
         self.empty = self.memory()
         driver = await Driver.create(self.connection, self.partitions, "opic", max_waiting=10**9)
-        self.frontier, self.duplicates = driver.frontier, Duplicates(driver.frontier)
+        self.driver, self.frontier = driver, driver.frontier
+        self.duplicates = Duplicates(driver.frontier)
         self.frontier.claimer.lag = 0.1
         return self
 
@@ -63,6 +65,18 @@ class Load:
             numbers = range(self.known, min(self.known + 1000, count))
             await self.frontier.seed([*map(url_of, numbers)], self.rng.random())
             self.known = numbers.stop
+
+    async def fill(self, count):
+        """As `seed_up_to`, in under half the time: by links, to one host after another."""
+        await self.frontier.seed([url_of(-1)], 1)
+        numbers = (number for host in range(HOSTS) for number in range(host, count, HOSTS))
+        for batch in in_slices(numbers, LINKS_PER_SCRIPT):
+            [lease] = await self.driver.claim()
+            links, scores = [*map(url_of, batch)], [self.rng.random() for _ in batch]
+            await self.frontier.commit(
+                [Outcome(lease.key, lease.token, Result.DONE, links=links, link_scores=scores)]
+            )
+        self.known = count
 
     def links_of(self, lease, new):
         own = int(lease.host[8:].partition(".")[0])
@@ -94,14 +108,15 @@ class Load:
             await self.duplicates.original_of(lease.href, prints)
         return outcome
 
+    async def timed(self, pages):
+        """Fetches them, and returns Redis's microseconds for each."""
+        before, done = self.cpu_seconds(), self.frontier.counts.done
+        await self.fetch(pages)
+        return 1e6 * (self.cpu_seconds() - before) / (self.frontier.counts.done - done)
+
     async def microseconds_a_page(self, pages=3000, rounds=3):
         await self.fetch(2 * HOSTS)
-        times = []
-        for _ in range(rounds):
-            before, done = self.cpu_seconds(), self.frontier.counts.done
-            await self.fetch(pages)
-            times.append(1e6 * (self.cpu_seconds() - before) / (self.frontier.counts.done - done))
-        return statistics.median(times)
+        return statistics.median([await self.timed(pages) for _ in range(rounds)])
 
 
 async def measure_bytes(server, pages=10_000):
@@ -135,15 +150,24 @@ async def measure_ceiling(server, folder):
         cluster.kill()
 
 
-async def measure_large(server, waiting):
-    times = []
-    for size in (100_000, waiting):
-        async with Load([server], server.url) as load:
-            await load.seed_up_to(size)
-            each = (load.memory() - load.empty) / size
-            times.append(await load.microseconds_a_page())
-            print(f"{size:,} waiting, {each:.0f} bytes each: {times[-1]:.0f} µs a page")
-    print(f"Ratio: {times[1] / times[0]:.2f}")
+async def measure_large(server, folder, waiting, pages=1000, rounds=9):
+    """The two take turns, so that other work on the machine slows both alike."""
+    other = RedisServer(folder / "large")
+    try:
+        async with Load([server], server.url) as small, Load([other], other.url) as large:
+            sizes, times = {}, {small: [], large: []}
+            for load, count in ((small, 100_000), (large, waiting)):
+                await load.fill(count)
+                sizes[load] = (load.memory() - load.empty) / count
+                await load.fetch(2 * HOSTS)
+            for load in [small, large] * rounds:
+                times[load].append(await load.timed(pages))
+    finally:
+        other.kill()
+    spent = {load: statistics.median(own) for load, own in times.items()}
+    for load in (small, large):
+        print(f"{load.known:,} waiting, {sizes[load]:.0f} bytes each: {spent[load]:.0f} µs a page")
+    print(f"Ratio: {spent[large] / spent[small]:.2f}")
 
 
 def main():
@@ -156,7 +180,7 @@ def main():
         rows = {
             "bytes": lambda: measure_bytes(server),
             "ceiling": lambda: measure_ceiling(server, Path(scratch)),
-            "large": lambda: measure_large(server, options.waiting),
+            "large": lambda: measure_large(server, Path(scratch), options.waiting),
         }
         try:
             for row in options.rows:

@@ -10,7 +10,7 @@ from twisted.python.failure import Failure
 from crawler.fetch.fetcher import Fetched
 from crawler.fetch.requests import BROWSER_PAGE
 from crawler.fetch.slot import HostSlot
-from crawler.frontier.messages import Extra, Outcome
+from crawler.frontier.messages import Extra, Lease, Outcome
 from crawler.frontier.not_done import Released, Retry
 from crawler.frontier.restarts import restart
 from crawler.scheduling.redis_spiders import ListReader
@@ -25,6 +25,8 @@ from crawler.worker.steps.walls import Walls
 logger = logging.getLogger(__name__)
 
 _USUAL_DUPEFILTERS = ("scrapy.dupefilters.RFPDupeFilter", "scrapy_redis.dupefilter.RFPDupeFilter")
+# In a stored request's `meta`: the run in which its callback has raised CloseSpider.
+_CLOSED_RUN = "crawlrank_closed_run"
 
 
 class SpiderAdapter(Processor):
@@ -47,19 +49,20 @@ class SpiderAdapter(Processor):
 
     async def process(self, slot: HostSlot) -> Outcome:
         fetched = await self._fetch(slot)
-        fetched = self._walls.screen(fetched)
+        if slot.lease.href.startswith(("http://", "https://")):  # Not file:, data: or s3:.
+            fetched = self._walls.screen(fetched)
         cookies = cookies_to_share(fetched) if self._shares_cookies else ()
         slot.served = fetched.as_served(cookies)
         emitted = await slot.leave_if_slow(self._emit(fetched))
         failure = fetched.failure or emitted.failure
         if isinstance(emitted.failure, Released):
-            failure = emitted.failure
+            failure = self._for_next_run(slot.lease)
         page, classification = None, Classification()
         if self._reading:
             page, classification = await self._reading.read(fetched, emitted.requests)
         urls = [(each.url, each.extra) for each in emitted.requests]
         links = Links(is_redirect=bool(fetched.follow_up))
-        if not isinstance(failure, Released):
+        if not isinstance(failure, Released | Retry):
             links = links.plus(urls)
         result = PageResult(fetched, failure, links, page, classification)
         outcome = self.context.conclusion.outcome_of(result)
@@ -103,6 +106,15 @@ class SpiderAdapter(Processor):
             text += "; a start request is fetched again only if it says dont_filter=True"
         return {"Run": text}
 
+    def _for_next_run(self, lease: Lease) -> Retry:
+        """For a page whose callback has closed the spider, perhaps because it met a ban.
+
+        It would be the first of every later run, and so it must not close those too.
+        """
+        request = self.context.requests.for_lease(lease)
+        request.meta[_CLOSED_RUN] = self.context.frontier.job.run.number
+        return Retry(payload=self.context.requests.encode(request))
+
     def _link_for(self, seen: set[bytes], request: Request) -> Seed | None:
         """`seen` has the keys of its page's requests so far. A repeat is not encoded or kept."""
         url = self.context.requests.url_of(request)
@@ -135,11 +147,13 @@ class SpiderAdapter(Processor):
             return Emitted()
         if fetched.follow_up:
             return output.schedule(fetched.follow_up, to_url)
+        run = self.context.frontier.job.run.number
+        may_close = request.meta.pop(_CLOSED_RUN, run) == run
         if fetched.response:
-            return await output.emit(fetched.response, request, to_url)
+            return await output.emit(fetched.response, request, to_url, may_close)
         if fetched.error and request.errback:
             failure = Failure(fetched.error)  # type: ignore[no-untyped-call]
-            return await output.emit(failure, request, to_url)
+            return await output.emit(failure, request, to_url, may_close)
         return Emitted()
 
 

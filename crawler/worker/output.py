@@ -103,13 +103,19 @@ class Output:
         crawler.signals.connect(self._on_item_dropped, signals.item_dropped)
         crawler.signals.connect(self._on_item_error, signals.item_error)
 
-    async def emit(self, result: Response | Failure, request: Request, to_url: ToUrl) -> Emitted:
-        """A Failure goes to the errback. Raises CrawlError if the disk or a feed has failed."""
+    async def emit(
+        self, result: Response | Failure, request: Request, to_url: ToUrl, may_close: bool = True
+    ) -> Emitted:
+        """A Failure goes to the errback. Raises CrawlError if the disk or a feed has failed.
+
+        Without `may_close`, CloseSpider only fails the page.
+        """
         emitted = Emitted()
         receipt = self._receipts[id(result)] = _Receipt()
         try:
             with self._taking_requests(emitted, to_url):
-                items = await self._process(self._items(result, request, emitted), result)
+                yielded = self._items(result, request, emitted, may_close)
+                items = await self._process(yielded, result)
         except asyncio.CancelledError:
             raise_if_cancelled()
             logger.exception("A callback or a pipeline has raised CancelledError.")
@@ -160,7 +166,7 @@ class Output:
             del self._pages[task]
 
     async def _items(
-        self, result: Response | Failure, request: Request, emitted: Emitted
+        self, result: Response | Failure, request: Request, emitted: Emitted, may_close: bool
     ) -> AsyncIterator[object]:
         """Runs the callback. Its failure goes into `emitted`."""
         try:
@@ -170,8 +176,9 @@ class Output:
                 elif each is not None:
                     yield each
         except CloseSpider as order:  # It broke off, as it does when it finds itself banned.
-            self._engine.obey(order)
-            emitted.fail(Released())
+            if may_close:
+                self._engine.obey(order)
+            emitted.fail(Released() if may_close else _failure_for(order, "callback"))
         except Exception as error:
             if not (isinstance(result, Failure) and error is result.value):
                 self._engine.report_spider_error(error, result, request)

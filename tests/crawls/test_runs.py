@@ -69,6 +69,21 @@ def test_a_run_that_its_spider_has_closed_is_over(bench):
     assert paths == ["/", "/", "/1", "/2", "/3", "/4", "/about"]
 
 
+def test_a_page_that_has_closed_one_run_does_not_close_the_next(bench):
+    site = bench.site(web_of({"/": ["/old"], "/about": []}))
+    closing = """
+        if response.url.endswith("/old"):
+            raise scrapy.exceptions.CloseSpider("far enough")
+    """
+    project = Project(bench, NEWS + closing)
+    assert "'finish_reason': 'far enough'" in project.start(site=site.url).succeeds().log
+    site.pages |= web_of({"/": ["/new"]})
+    second = project.start(site=site.url).succeeds()
+    assert site.url + "new" in second.urls and site.paths.count("/old") == 2
+    assert "'finish_reason': 'finished'" in second.log
+    assert "callback raised CloseSpider (1)" in second.log
+
+
 def test_fresh_given_to_three_workers_starts_the_job_over_once(bench):
     site = bench.site(branching(5))
     assert len(fetched_by(site, bench.start(site.url))) == 5

@@ -45,6 +45,15 @@ class Mine(scrapy.Spider):
         title = response.meta["playwright_page_methods"][2].result
         yield {"shown": response.css("#shown::text").get(), "title": title, "shelf": shelf.number}
 """
+LOCAL = """
+class Mine(scrapy.Spider):
+    name = "mine"
+    start_urls = ["data:text/html,<title>Data</title>", "file://" + __file__]
+
+    def parse(self, response):
+        yield {"url": response.url, "size": len(response.body)}
+        yield scrapy.Request(self.site)
+"""
 ASKING = """
 class Mine(scrapy.Spider):
     name = "mine"
@@ -103,3 +112,10 @@ def test_each_reason_has_scrapys_exception(reason, name):
 def test_our_own_rules_are_ignored_requests():
     for reason in ("robots.txt", "Retry-After of 9000 s is above MAX_HOST_DELAY"):
         assert type(error_for_unsent(Request("http://example.org/"), reason)) is IgnoreRequest
+
+
+def test_requests_for_files_and_data_reach_their_callback(bench):
+    site, project = bench.site({"/": html()}), Project(bench, LOCAL)
+    worker = project.start(site=site.url, CRAWL_STORE=True, CRAWL_STRATEGY="content").succeeds()
+    schemes = [item["url"].partition(":")[0] for item in worker.items if item["size"]]
+    assert sorted(schemes) == ["data", "file", "http"] and "3 done, 0 failed" in worker.log

@@ -21,6 +21,8 @@ from crawler.results.search.ledger import Ledger
 from crawler.results.search.schema import LAYOUT, content_of, document_of, open_tantivy
 
 READS_PER_COMMIT, WRITES_PER_COMMIT = 2000, 20_000
+# Pages come faster than the writer takes them, and it would queue 10,000 of any size.
+CHARACTERS_PER_COMMIT = 15_000_000
 WRITER_BYTES = 40_000_000
 
 
@@ -81,6 +83,7 @@ def _write_changes(ledger: Ledger, index: Index, total: int) -> None:
     searcher, writer = index.searcher(), index.writer(WRITER_BYTES, 2)
     try:
         changes = track(ledger.stale(), "Indexing", total)
+        characters = 0
         for count, (key, is_wanted, digest, content) in enumerate(changes, 1):
             own = Query.term_query(index.schema, "key", key)
             anchors = ledger.anchors_to(key)
@@ -93,10 +96,13 @@ def _write_changes(ledger: Ledger, index: Index, total: int) -> None:
                     [(_, address)] = searcher.search(own).hits
                     content = content_of(searcher.doc(address))
                 writer.add_document(document_of(key, content, anchors))
+                characters += len(content.text) + len(content.rest)
             ledger.settle(key, new_digest)
-            if count % WRITES_PER_COMMIT == 0 or count == total:
+            is_full = characters >= CHARACTERS_PER_COMMIT
+            if count % WRITES_PER_COMMIT == 0 or count == total or is_full:
                 writer.commit()
                 ledger.db.commit()
+                characters = 0
     finally:
         writer.wait_merging_threads()
     index.reload()

@@ -21,6 +21,7 @@ _LOCAL_META = {
     PAGE_ITEM,
 }
 _ROLES = ("callback", "errback")
+_UNLISTED = "vars(request)"
 
 
 class NotSerialisable(Exception):
@@ -44,6 +45,8 @@ def encode_request(request: Request, spider: Spider) -> bytes:
             fields["_class"] = carried.path_of(type(request))
         except TypeError as error:
             raise NotSerialisable(f"its class is {error}") from None
+        if own := _unlisted_attributes(request):
+            fields[_UNLISTED] = own
     try:
         return carried.pack(fields, spider)
     except (TypeError, ValueError, RecursionError):
@@ -61,7 +64,10 @@ def decode_request(payload: bytes, spider: Spider) -> Request:
         for role in _ROLES:
             if isinstance(name := fields.get(role), str):
                 fields[role] = carried.method_named(name, spider)
-        return request_from_dict(fields)
+        request = request_from_dict(fields)
+        if _UNLISTED in fields:
+            vars(request).update(fields[_UNLISTED])
+        return request
     except UnknownName:
         raise
     except Exception as error:  # Whatever is wrong with it, one entry must not stop the crawl.
@@ -89,6 +95,15 @@ def knows(name: str, spider: Spider) -> bool:
         return issubclass(carried.loaded(name), Request)
     except (UnknownName, TypeError):
         return False
+
+
+def _unlisted_attributes(request: Request) -> dict[str, Any]:
+    """Many a subclass, such as scrapy-selenium's, does not add its own to `attributes`."""
+    return {
+        name: value
+        for name, value in getattr(request, "__dict__", {}).items()
+        if not (name.startswith("_") or name in request.attributes or hasattr(Request, name))
+    }
 
 
 def _culprit(fields: dict[str, Any], spider: Spider) -> str:

@@ -59,6 +59,12 @@ class Unregistered:
     pass
 
 
+class Waiting(scrapy.Request):
+    def __init__(self, url, until=None, **options):
+        super().__init__(url, **options)
+        self.until = until
+
+
 def scroll(page):
     raise NotImplementedError
 
@@ -91,6 +97,13 @@ def test_each_value_keeps_its_type():
 def test_a_time_keeps_its_zone(fold):
     at = datetime.datetime(2020, 10, 25, 2, 30, tzinfo=ZoneInfo("Europe/Paris"), fold=fold)
     assert repr(after_the_trip(meta={"at": at}).meta["at"]) == repr(at)
+
+
+def test_a_subclass_keeps_the_attributes_that_it_does_not_list():
+    copy = decode_request(encode_request(Waiting("http://example.org/", "#a"), SPIDER), SPIDER)
+    assert (type(copy), vars(copy)) == (Waiting, {"until": "#a"})
+    with pytest.raises(NotSerialisable, match=r"\['until'\] holds a lambda"):
+        encode_request(Waiting("http://example.org/", lambda: True), SPIDER)
 
 
 def test_calls_travel_without_being_made():

@@ -25,6 +25,8 @@ _STATES = {
     **{UrlState.FAILED: "failed", UrlState.SKIPPED: "skipped", UrlState.LOST: "lost"},
 }
 _FORGETTING_RULES = ("trap", "frontier full")
+# From this place in a queue on, the count may be from a sample: see host_queues.lua.
+_LEAST_ESTIMATED = 500
 
 
 def stored_facts(folder: Path, job_id: str | None, typed: str, most: int) -> dict[str, Any]:
@@ -132,9 +134,10 @@ def _place_of(view: views.UrlView) -> str:
             if view.tries
             else "for its host to answer, or for its download slot"
         )
-    if view.group:
-        return f"behind {view.ahead:,} of its group's URLs" if view.ahead else "next in its group"
-    return f"behind {view.ahead:,} of its host's URLs" if view.ahead else "next on its host"
+    if not view.ahead:
+        return "next in its group" if view.group else "next on its host"
+    about = "about " if view.ahead >= _LEAST_ESTIMATED else ""
+    return f"behind {about}{view.ahead:,} of its {'group' if view.group else 'host'}'s URLs"
 
 
 async def _rule_against(frontier: Frontier, url: Url) -> str | None:

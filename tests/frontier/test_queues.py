@@ -166,9 +166,10 @@ async def test_a_long_queue_is_listed_whole_and_estimates_a_place_far_back(conne
     await driver.seed(*range(12_000))
     listed = [url.href async for urls in views.all_waiting(driver.frontier) for url in urls]
     assert sorted(listed) == sorted(node_url(node).href for node in range(12_000))
-    key = node_url(10_000).key
-    found = await views.look_up(driver.frontier, [key], counts_ahead=True)
-    assert found[key].ahead == pytest.approx(10_000, rel=0.15)
+    near, far = node_url(450).key, node_url(10_000).key
+    found = await views.look_up(driver.frontier, [near, far], counts_ahead=True)
+    assert found[near].ahead == 450
+    assert found[far].ahead == pytest.approx(10_000, rel=0.15)
 
 
 @pytest.mark.parametrize(("hosts", "links"), [(40, 20), (1, 500)])

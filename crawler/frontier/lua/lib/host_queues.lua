@@ -289,16 +289,31 @@ local function count_before(record, others)
   return before
 end
 
+-- How many members go before the place that a record has, or would have outside its block.
+local function members_before(record, queue)
+  local rank = string.format('%.17g', rank_of(record))
+  local low, high = call('ZCOUNT', queue, '-inf', '(' .. rank), call('ZCOUNT', queue, '-inf', rank)
+  -- Those between have its rank, and may be millions.
+  while low < high do
+    local middle = math.floor((low + high) / 2)
+    if members.number_in(call('ZRANGE', queue, middle, middle)[1]) < record.number then
+      low = middle + 1
+    else
+      high = middle
+    end
+  end
+  return low
+end
+
 -- How many URLs go before a queued one, in the whole queue or in a range. Far back in a queue with
 -- blocks, that is an estimate.
 local function ahead_of(record, host_name, range)
   local queue = stem .. host_name
   local start = range and call('ZCOUNT', queue, '-inf', '(' .. ranks.bounds_of(range)) or 0
-  if not blocks.tally_of(host_name) then
-    local place = call('ZRANK', queue, members.of_url(record))
-    return place and place - start or nil
+  local span = members_before(record, queue) - start
+  if not is_long(host_name) then
+    return span
   end
-  local span = call('ZCOUNT', queue, '-inf', rank_of(record)) - start
   local counted, ahead = math.min(span, MOST_COUNTED), 0
   for i = 0, counted - 1 do
     -- At random within its stretch, since fronts and backs may alternate.

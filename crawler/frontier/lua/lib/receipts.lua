@@ -19,7 +19,8 @@ end
 -- What was claimed under the token, if that was the worker's last claim.
 local function find(worker, token)
   local packed = redis.call('GET', key_of(worker))
-  local receipt = packed and cmsgpack.unpack(packed)
+  -- Most claims are new, and need not unpack the last.
+  local receipt = packed and packed:find(token, 1, true) and cmsgpack.unpack(packed)
   if not receipt or receipt.token ~= token then
     return nil
   end

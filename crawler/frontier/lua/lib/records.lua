@@ -33,7 +33,7 @@ local USUAL_FORM, UINT32, DOUBLE, SMALL = '>BBI4BBd', 0xce, 0xcb, 128
 -- In a block, the number is stored in one string with the block's id.
 local NUMBER_AND_BLOCK, USUAL_FORM_IN_BLOCK, TEN_BYTES = '>I5c5', '>BBI5c5BBd', 0xaa
 
--- The fields that most records lack. A table without them is made in half the time.
+-- The fields that most records lack. A table of more than eight takes twice as long to make.
 local DEFAULTS = {
   __index = {
     history = 0, off_topic_hops = 0,
@@ -42,6 +42,7 @@ local DEFAULTS = {
 }
 
 local stored = buckets.open('records')
+-- `changed` is a list, with repeats. Records are saved sooner in the order in which they were made.
 local loaded, changed = {}, {}
 
 local function find(key)
@@ -62,9 +63,11 @@ local function find(key)
   end
   record = setmetatable({
     key = key, state = state % STATES, number = number, depth = depth, score = score, block = block,
-    group = state >= STATES and (state - state % STATES) / STATES or nil,
-    history = history, off_topic_hops = off_topic_hops,
+    group = state >= STATES and (state - state % STATES) / STATES or nil, history = history,
   }, DEFAULTS)
+  if off_topic_hops then
+    record.off_topic_hops = off_topic_hops
+  end
   if tier then
     record.tier, record.priority, record.tries, record.crashes = tier, priority, tries, crashes
     record.is_budgeted, record.ticket = is_budgeted, ticket
@@ -127,7 +130,7 @@ local function create(key, entry, depth, score)
 end
 
 local function touch(record)
-  changed[record.key] = record
+  changed[#changed + 1] = record
 end
 
 local function move(record, state)
@@ -138,7 +141,7 @@ local function move(record, state)
   counters[to] = counters[to] + 1
   counters.changes = counters.changes + 1
   record.state = state
-  changed[record.key] = record
+  touch(record)
 end
 
 -- Takes a URL off the list of the 'failed' or the 'blocked'. Returns whether it was on it.
@@ -164,13 +167,18 @@ local function forget(record, rule)
   end
   entries.erase(record)
   stored.delete(record.key)
-  loaded[record.key], changed[record.key] = nil, nil
+  loaded[record.key] = nil
   redis.call('HINCRBY', prefix .. 'drops', rule, 1)
 end
 
 local function save()
-  for key, record in pairs(changed) do
-    stored.set(key, pack(record))
+  local is_saved = {}
+  for i = 1, #changed do
+    local record = changed[i]
+    if not is_saved[record] and loaded[record.key] == record then -- Or it has been forgotten.
+      is_saved[record] = true
+      stored.set(record.key, pack(record))
+    end
   end
   changed = {}
 end

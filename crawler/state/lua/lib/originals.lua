@@ -12,6 +12,7 @@ local PER_LIST = 512
 
 -- From an origin's hash to a number. Origins with the same hash only have less in common.
 local firsts = buckets.open('first_originals')
+local firsts_found = {}
 
 -- The key of a page's list, and its index there.
 local function slot_of(number)
@@ -50,15 +51,26 @@ local function common_length(one, other)
   return least
 end
 
+-- The number and the URL of the origin's first page, which this one is if there is none.
+local function first_of(origin, number, href)
+  local field = hashes.of(origin):sub(1, 5)
+  local first = tonumber(firsts.get(field))
+  if first then
+    return { number = first, href = (stored(first)) }
+  end
+  firsts.set(field, number)
+  return { number = number, href = href }
+end
+
 local function pack_href(number, href)
-  local origin = hashes.of(href:match('^[^/]*/?/?[^/]*')):sub(1, 5)
-  local first = tonumber(firsts.get(origin))
-  if not first or first == number then
-    firsts.set(origin, number)
+  local origin = href:match('^[^/]*/?/?[^/]*')
+  local first = firsts_found[origin] or first_of(origin, number, href)
+  firsts_found[origin] = first
+  if first.number == number then
     return cmsgpack.pack(href)
   end
-  local common = common_length(href, (stored(first)))
-  return cmsgpack.pack(first, common, href:sub(common + 1))
+  local common = common_length(href, first.href)
+  return cmsgpack.pack(first.number, common, href:sub(common + 1))
 end
 
 local function pack(number, page)

@@ -34,13 +34,14 @@ class GroupCommit:
         disk: Disk | None,
         pass_on: Callable[[HostSlot, Outcome], None],
         fail: Callable[[Exception], None],
-        under_way: Sized,
+        held: Sized,
     ) -> None:
+        """`held` is all of the worker's pages, from their claim to their commit."""
         self.waiting: dict[HostSlot, Outcome] = {}
         self.files: dict[str, bytes] = {}
         """The ledger's entries that must be committed with what has been passed on."""
         self._disk, self._pass_on, self._fail = disk, pass_on, fail
-        self._under_way, self._gathered = under_way, asyncio.Event()
+        self._held, self._may_have_gathered = held, asyncio.Event()
         self._task: asyncio.Task[None] | None = None
 
     def add(self, slot: HostSlot, outcome: Outcome) -> None:
@@ -51,27 +52,33 @@ class GroupCommit:
             return
         self.waiting[slot] = outcome
         if self._has_gathered():
-            self._gathered.set()
+            self._may_have_gathered.set()
         if not self._task or self._task.done():
             self._task = asyncio.create_task(self._sync(disk))
 
     def forget(self, files: Mapping[str, bytes]) -> None:
         """The ledger has them. A file may have grown meanwhile."""
         self.files = dict(self.files.items() - files.items())
+        self._may_have_gathered.set()  # Their pages may not be replaced.
 
     async def drain(self) -> None:
         if self._task:
             await self._task
 
     def _has_gathered(self) -> bool:
-        """With half of the worker's pages still under way, it stays busy during the sync."""
-        return len(self.waiting) >= len(self._under_way)
+        """With half of the worker's pages still under way, it stays busy during the sync.
+
+        Those that are about to be replaced count too. Or else a page that has once missed its
+        group would be a group of its own for good, and so would each that takes its place.
+        """
+        return 2 * len(self.waiting) >= len(self._held)
 
     async def _gather(self) -> None:
-        if not self._has_gathered():
-            self._gathered.clear()
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._gathered.wait(), GATHER_SECONDS)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(GATHER_SECONDS):
+                while not self._has_gathered():
+                    self._may_have_gathered.clear()
+                    await self._may_have_gathered.wait()
 
     async def _sync(self, disk: Disk) -> None:
         while self.waiting:

@@ -151,7 +151,8 @@ class PageProcessor:
         is_plain = fetched.lease.payload is None and not self._context.frontier.job.identity.render
         is_plain = is_plain and not fetched.lease.is_control  # All wait for what it shows.
         status = fetched.response.status if fetched.response else None
-        if is_plain and status and (status < 300 or status == 304):
+        # A 304 has nothing to read, so its commit comes as soon as that news would.
+        if is_plain and status and status < 300:
             slot.free()
 
     def _output(self, slot: HostSlot, output: Coroutine[Any, Any, T]) -> Awaitable[T]:

@@ -42,7 +42,7 @@ class Worker:
         self._start_within = self._frontier.lease_seconds * 0.75
         self._held: set[HostSlot] = set()
         self._running: dict[HostSlot, asyncio.Task[Outcome]] = {}
-        self._unsynced = GroupCommit(disk, self._finish, shutdown.fail, self._running)
+        self._unsynced = GroupCommit(disk, self._finish, shutdown.fail, self._held)
         self._buffered = HeldCommits(self._context.output.batches, self._on_written, shutdown.fail)
         self._finished: dict[HostSlot, Outcome] = {}
         self._with_news: list[HostSlot] = []

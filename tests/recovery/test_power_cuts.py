@@ -49,15 +49,24 @@ def test_a_worker_whose_folder_is_deleted_stops_and_the_next_fetches_it_all(benc
 
 async def test_a_sync_waits_for_half_of_the_pages_under_way(monkeypatch):
     monkeypatch.setattr("crawler.worker.group_commit.GATHER_SECONDS", 60)
-    under_way, passed = [Mock() for _ in range(8)], []
+    held, passed = [Mock() for _ in range(8)], []
     disk = SimpleNamespace(location=3, has_files=True, sync=AsyncMock(return_value={}))
-    group = GroupCommit(disk, lambda slot, _: passed.append(slot), Mock(), under_way)
-    for _ in range(4):
+    group = GroupCommit(disk, lambda slot, _: passed.append(slot), Mock(), held)
+    for slot in held[:4]:
         assert not passed
-        group.add(under_way.pop(), Outcome(b"a", "t", Result.DONE))
+        group.add(slot, Outcome(b"a", "t", Result.DONE))
         await asyncio.sleep(0.001)
     await group.drain()
     assert (len(passed), disk.sync.await_count) == (4, 1)
+
+    # A straggler waits for those that replace the others, but not if none does.
+    group.add(held[4], Outcome(b"a", "t", Result.DONE))
+    await asyncio.sleep(0.001)
+    assert len(passed) == 4
+    del held[:4], held[2:]
+    group.forget({})
+    await asyncio.wait_for(group.drain(), 30)
+    assert (len(passed), disk.sync.await_count) == (5, 2)
 
 
 async def test_outcomes_wait_for_a_sync_that_began_after_them_and_share_it():
@@ -68,7 +77,7 @@ async def test_outcomes_wait_for_a_sync_that_began_after_them_and_share_it():
         return await ended
 
     disk = SimpleNamespace(location=3, has_files=True, sync=sync)
-    group = GroupCommit(disk, lambda _, outcome: passed.append(outcome), fail, under_way=())
+    group = GroupCommit(disk, lambda _, outcome: passed.append(outcome), fail, held=())
 
     def add(key):
         slot = Mock(lease=SimpleNamespace(key=key, token="t"))

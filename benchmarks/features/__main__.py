@@ -21,7 +21,8 @@ from benchmarks.features.job import NAME, Job
 from benchmarks.features.table import FEATURES
 from tests.support.bench import ROOT
 
-_SAMPLE_SECONDS = 0.1
+# Reading a process's memory costs CPU, so a long run is sampled less often.
+_LEAST_PAUSE, _MOST_PAUSE, _GROWTH = 0.1, 1, 1.01
 
 
 def parse_options():
@@ -44,8 +45,9 @@ def measure(feature, job, thread):
     """Memory is that of the feature's own processes, and so not Redis's."""
     feature.prepare(job)
     servers, cpu_before, peak = children_of(os.getpid()), cpu_seconds(job.bench), 0
-    running = thread.submit(feature.run, job)
-    while wait([running], _SAMPLE_SECONDS).not_done:
+    running, pause = thread.submit(feature.run, job), _LEAST_PAUSE
+    while wait([running], pause).not_done:
+        pause = min(pause * _GROWTH, _MOST_PAUSE)
         own = children_of(os.getpid()) - servers
         peak = max(peak, sum(megabytes(pid, "Pss") for pid in own))
     running.result()

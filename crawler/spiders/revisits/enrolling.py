@@ -47,9 +47,8 @@ class Enroller:
             return
         self._context.note(f"Scheduling revisits to {wanted:,} stored URLs.")
         budget = self._schedule.budget(newcomers=wanted)
-        await asyncio.to_thread(self._update_catalog)
+        sampled = await asyncio.to_thread(self._read_catalog)
         with open_catalog(self._folder) as catalog:
-            sampled = _samples_of(catalog)
             link_to = lru_cache(100_000)(lambda to: catalog.canonicalizer.parse(catalog.url_of(to)))
             entries = catalog.entries_as_stored(*_DONE, label="Scheduling")
             while batch := list(itertools.islice(entries, BATCH)):
@@ -61,9 +60,10 @@ class Enroller:
                 "revisited once a worker that has their files has joined."
             )
 
-    def _update_catalog(self) -> None:
-        with open_catalog(self._folder):
-            pass
+    def _read_catalog(self) -> set[int]:
+        """Brings it up to date too. Both take many seconds in a large job."""
+        with open_catalog(self._folder) as catalog:
+            return _samples_of(catalog)
 
     async def _enrol(
         self,

@@ -131,15 +131,6 @@ local function free(slot, key)
   open_gate(slot, key)
 end
 
--- A worker of an earlier release ends a lease without freeing its slot.
-local function free_lost(slot)
-  for key in pairs(slot.requests) do
-    if redis.call('HEXISTS', prefix .. 'leases', key) == 0 then
-      free(slot, key)
-    end
-  end
-end
-
 -- Those that were called may never come, if their host rests or is capped. Then more are called.
 local function call_next(slot)
   local room, free_at = room_in(slot)
@@ -160,7 +151,7 @@ end
 -- Of the slots that this script has touched, and those that are due.
 local function move_lines()
   for _, name in ipairs(partition.due_in('slot_alarms', now)) do
-    free_lost(load(name))
+    load(name)
   end
   for _, slot in pairs(loaded) do
     call_next(slot)

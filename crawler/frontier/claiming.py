@@ -5,7 +5,6 @@ pinned to. With affinity each lane of each partition has an owner, and others ta
 that one has had no room for a while.
 """
 
-import asyncio
 import itertools
 import math
 import random
@@ -38,17 +37,6 @@ class Report(NamedTuple):
 
 
 NO_REPORT = Report()
-
-
-class Refill(NamedTuple):
-    """A claim that runs beside another. It commits no outcome, so either may be the first."""
-
-    report: Report
-    leases: asyncio.Task[list[Lease]]
-
-    def cancel(self) -> None:
-        if not self.leases.cancel() and not self.leases.cancelled():
-            self.leases.exception()  # The other claim has met the same fault.
 
 
 class Candidate(NamedTuple):
@@ -143,10 +131,6 @@ class Claimer:
         self._has_room = len(leases) < count
         return leases
 
-    async def refill(self, count: int, after: Report) -> list[Lease]:
-        [only] = self._partitions
-        return await self._claim_from(only, self.lanes, count, after=after, is_refill=True)
-
     @property
     def wake_in(self) -> float:
         """Seconds until a claim may succeed, as far as time alone decides that."""
@@ -199,7 +183,6 @@ class Claimer:
         takes_suspect: bool = False,
         floor: float | None = None,
         after: Report = NO_REPORT,
-        is_refill: bool = False,
     ) -> list[Lease]:
         frontier = self._frontier
         self._claimed_at[partition.number] = time.monotonic()
@@ -207,8 +190,7 @@ class Claimer:
         if frontier.job.recrawl.policy:
             totals = RecrawlTotals(frontier.total("scheduled"), frontier.total("demand"))
         script = ClaimScript(
-            # Each of two claims that are under way needs a receipt of its own.
-            worker=f"{frontier.worker}:refill" if is_refill else frontier.worker,
+            worker=frontier.worker,
             token=f"{frontier.worker}:{next(self._serials)}",
             count=min(count, LEASES_PER_SCRIPT),
             lanes=lanes,

@@ -1,6 +1,5 @@
 """One job's frontier, as one worker sees it."""
 
-import asyncio
 import itertools
 import random
 import secrets
@@ -9,7 +8,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from crawler.frontier.budget import share_budget
-from crawler.frontier.claiming import NO_REPORT, Claimer, Refill, Report
+from crawler.frontier.claiming import NO_REPORT, Claimer, Report
 from crawler.frontier.counts import Counts
 from crawler.frontier.job import Job
 from crawler.frontier.jobs import Jobs
@@ -99,19 +98,6 @@ class Frontier:
         ledger = self.keys.shared("ledger")
         if await share_budget(ledger, self.partitions, self.claimer.lanes) and not leases:
             leases = await self.claimer.claim(count, takes_suspect)
-        return await self._admit(leases)
-
-    def begin_refill(self, count: int, requests_sent: Sequence[RequestSent]) -> Refill:
-        """A second claim beside the one that is under way, if the claimer has no choice."""
-        report = Report(requests_sent=requests_sent)
-        return Refill(report, asyncio.create_task(self.claimer.refill(count, report)))
-
-    async def take_refill(self, refill: Refill) -> list[Lease]:
-        """Once that claim has ended, and before the next."""
-        self.shared_pace.note(refill.report)
-        return await self._admit(await refill.leases)
-
-    async def _admit(self, leases: list[Lease]) -> list[Lease]:
         leases, sent_back = await self.shared_pace.admit(leases)
         if sent_back:
             await self._commit(Report(sent_back))

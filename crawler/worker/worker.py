@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from functools import partial
 
 from crawler.fetch.slot import HostSlot, OutputHistory
-from crawler.frontier.claiming import Refill, Report
-from crawler.frontier.messages import Lease, Outcome, RequestSent, Result
+from crawler.frontier.claiming import Report
+from crawler.frontier.messages import Lease, Outcome
 from crawler.worker.group_commit import Disk, GroupCommit, released
 from crawler.worker.held_commits import HeldCommits
 from crawler.worker.prerequisites import Prerequisites
@@ -49,9 +49,6 @@ class Worker:
         self._outputs = OutputHistory()
         self._seeds: dict[bytes, Seed] = {}
         self._woken = asyncio.Event()
-        self._asked_for: int | None = None
-        """How many leases, while a claim is under way."""
-        self._refill: Refill | None = None
 
     @contextmanager
     def renewing(self) -> Iterator[list[Lease]]:
@@ -92,18 +89,14 @@ class Worker:
         held = self._held.difference(finished)
         has_suspect = any(slot.lease.suspect for slot in held)
         start_by = time.monotonic() + self._start_within
-        self._asked_for = room = self._room_beside(held)
-        try:
-            leases = await self._frontier.claim(room, not has_suspect, report)
-            self._asked_for = None
-            self._forget(finished, report)
-            await self._take(leases, start_by)
-            if self._refill:
-                await self._take(await self._frontier.take_refill(self._refill), start_by)
-        finally:
-            if self._refill:
-                self._refill.cancel()
-            self._asked_for = self._refill = None
+        leases = await self._frontier.claim(self._room_beside(held), not has_suspect, report)
+        self._forget(finished, report)
+        slots = [HostSlot(lease, start_by, self._on_news, self._outputs) for lease in leases]
+        self._held.update(slots)
+        await self._frontier.follow_job()
+        await self._context.scope.catch_up()
+        for slot in slots:
+            self._start(slot)
 
     async def commit(self) -> None:
         finished, report = await self._report()
@@ -127,14 +120,6 @@ class Worker:
                 task.cancel()
             else:
                 self._finish(slot, released(slot))
-
-    async def _take(self, leases: list[Lease], start_by: float) -> None:
-        slots = [HostSlot(lease, start_by, self._on_news, self._outputs) for lease in leases]
-        self._held.update(slots)
-        await self._frontier.follow_job()
-        await self._context.scope.catch_up()
-        for slot in slots:
-            self._start(slot)
 
     def _start(self, slot: HostSlot) -> None:
         lease, context = slot.lease, self._context
@@ -196,22 +181,8 @@ class Worker:
         """Its host can take another request before this lease has ended."""
         if slot in self._running and (self._capacity > 1 or not slot.is_free):
             self._with_news.append(slot)
-            if self._is_worth_a_round():
-                if not self._refill_now():
-                    self.wake()
-            elif slot.has_left or not slot.is_free:
+            if slot.has_left or not slot.is_free or self._is_worth_a_round():
                 self.wake()
-
-    def _refill_now(self) -> bool:
-        """Free slots need not wait for the claim that is under way, and then for their own."""
-        if self._asked_for is None or self._refill or not self._frontier.claimer.has_no_choice:
-            return False
-        room = self._room_beside(self._held) - self._asked_for
-        # A refusal must reach Redis before its host is asked again.
-        if room <= 0 or any(each.result is not Result.DONE for each in self._finished.values()):
-            return False
-        self._refill = self._frontier.begin_refill(room, self._take_news())
-        return True
 
     def _is_worth_a_round(self) -> bool:
         """With no room, the news can go with the next commit."""
@@ -233,12 +204,11 @@ class Worker:
         await self._context.scope.share()
         for slot, outcome in finished.items():
             outcome.seen_ago = slot.seen_ago
-        report = Report(list(finished.values()), self._take_news(), self._unsynced.files)
-        return list(finished), report
-
-    def _take_news(self) -> list[RequestSent]:
-        slots, self._with_news = self._with_news, []
-        return [slot.news() for slot in slots if slot in self._running or slot.is_buffered]
+        sent = [
+            slot.news() for slot in self._with_news if slot in self._running or slot.is_buffered
+        ]
+        self._with_news.clear()
+        return list(finished), Report(list(finished.values()), sent, self._unsynced.files)
 
     def _forget(self, finished: list[HostSlot], report: Report) -> None:
         self._context.dropped.collect()

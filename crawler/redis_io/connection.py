@@ -65,6 +65,8 @@ class Connection:
         self._is_quiet = quiet
         self._retries = self._waiting = 0
         self._has_warned = False
+        # Each goes whole the first time. To learn that Redis lacks it would take a round trip.
+        self._scripts_sent: set[str] = set()
         self._replicas: dict[Redis, tuple[float, int]] = {}
 
     @property
@@ -129,10 +131,11 @@ class Connection:
         rest = (len(keys), *keys, script.pack())
 
         async def send() -> Any:
-            try:
-                return await self._send(keys[0], ("EVALSHA", linked.sha, *rest), durably)
-            except exceptions.NoScriptError:
-                return await self._send(keys[0], ("EVAL", linked.source, *rest), durably)
+            if linked.sha in self._scripts_sent:
+                with contextlib.suppress(exceptions.NoScriptError):
+                    return await self._send(keys[0], ("EVALSHA", linked.sha, *rest), durably)
+            self._scripts_sent.add(linked.sha)
+            return await self._send(keys[0], ("EVAL", linked.source, *rest), durably)
 
         try:
             return unpack_reply(await self._call(send))

@@ -22,7 +22,7 @@ from crawler.store.warc import Capture
 from crawler.worker.reading import LENGTH, Order, Reading, framed, read_and_mark
 
 # Pages that go together come back together, and so share their trips to Redis too.
-BATCH = 8
+BATCH = 16
 # With this much sent ahead of it, the worker reads a page itself.
 BACKLOG_BYTES = 32_000_000
 # A batch that does not fit in a socket's buffer keeps the reader waiting for the busy worker.

@@ -1,8 +1,9 @@
 """Reads one of our own responses back from a WARC file."""
 
 import re
-import zlib
 from typing import NamedTuple
+
+from isal import isal_zlib
 
 from crawler.errors import CrawlError
 from crawler.store.files import JobFiles
@@ -28,7 +29,7 @@ def read_response(files: JobFiles, name: str, offset: int, length: int) -> Store
     try:
         head, payload = _block(files, name, offset, length).split(b"\r\n\r\n", 1)
         body = decode_body(payload, _values(head, b"content-encoding"))
-    except (OSError, ValueError, zlib.error, BadCoding) as error:
+    except (OSError, ValueError, isal_zlib.error, BadCoding) as error:  # type: ignore[misc]
         raise _unreadable(files.place_of(name), offset, error) from None
     return Stored(head, payload, body)
 
@@ -36,14 +37,14 @@ def read_response(files: JobFiles, name: str, offset: int, length: int) -> Store
 def read_rendering(files: JobFiles, name: str, offset: int, length: int) -> bytes:
     try:
         return _block(files, name, offset, length)
-    except (OSError, ValueError, zlib.error) as error:
+    except (OSError, ValueError, isal_zlib.error) as error:  # type: ignore[misc]
         raise _unreadable(files.place_of(name), offset, error) from None
 
 
 def _block(files: JobFiles, name: str, offset: int, length: int) -> bytes:
     with files.open(name) as file:
         file.seek(offset)
-        _, block = zlib.decompress(file.read(length), 31)[:-4].split(b"\r\n\r\n", 1)
+        _, block = isal_zlib.decompress(file.read(length), 31)[:-4].split(b"\r\n\r\n", 1)
     return block
 
 

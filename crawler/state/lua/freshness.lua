@@ -1,6 +1,6 @@
 --! flags no-writes
 -- For each rate of change: its pages, and how many of them are expected to be fresh now.
--- The sums are kept by count_fresh in the frontier's revisits.lua.
+-- The sums are kept by the frontier's freshness.lua.
 -- Arguments: FreshnessScript in schedule.py.
 
 local partition = require('frontier.partition')

@@ -6,6 +6,7 @@
 -- A scheduled URL keeps its entry, with a recrawl entry: see entries.lua.
 
 local entries = require('frontier.entries')
+local freshness = require('frontier.freshness')
 local hosts = require('frontier.hosts')
 local partition = require('frontier.partition')
 
@@ -55,23 +56,6 @@ local function schedule(key, host, turn)
   file(host)
 end
 
--- Pages of one rate go stale together, so one decaying sum for each rate counts the fresh ones.
-local function count_fresh(recrawl_entry, sign)
-  local half_octaves = recrawl_entry.rate
-  if not half_octaves then
-    return
-  end
-  local pages, fresh, at = 0, 0, now
-  local packed = redis.call('HGET', prefix .. 'freshness', half_octaves)
-  if packed then
-    pages, fresh, at = cmsgpack.unpack(packed)
-  end
-  local rate = 2 ^ (half_octaves / 2)
-  fresh = fresh * math.exp(-rate * math.max(now - at, 0))
-    + sign * math.exp(-rate * math.max(now - recrawl_entry.seen_at, 0))
-  redis.call('HSET', prefix .. 'freshness', half_octaves, cmsgpack.pack(pages + sign, fresh, now))
-end
-
 local function set_share(recrawl_entry, share)
   count('demand', share - recrawl_entry.share)
   recrawl_entry.share = share
@@ -91,12 +75,12 @@ local function note_seen(recrawl_entry, host, seen)
   if not recrawl_entry.seen_at then
     count('watched')
   end
-  count_fresh(recrawl_entry, -1)
+  freshness.count(recrawl_entry, -1)
   recrawl_entry.page_state = seen.page_state
   recrawl_entry.seen_at = now - seen.age
   recrawl_entry.failed_at = nil
   recrawl_entry.rate = math.floor(2 * math.log(math.max(seen.rate, 1e-12)) / math.log(2) + 0.5)
-  count_fresh(recrawl_entry, 1)
+  freshness.count(recrawl_entry, 1)
   set_share(recrawl_entry, seen.share)
   if #seen.evidence > 0 then
     add_evidence(host, seen)
@@ -109,7 +93,7 @@ local function note_failure(recrawl_entry, outcome)
   recrawl_entry.failed_at = now
   local code = outcome.fetch_status and outcome.fetch_status.status
   if code == 404 or code == 410 or not recrawl_entry.rate then
-    count_fresh(recrawl_entry, -1)
+    freshness.count(recrawl_entry, -1)
     recrawl_entry.page_state = ''
     recrawl_entry.rate = nil
     local share = recrawl_entry.share > 0 and math.min(recrawl_entry.share, 1) or 1
@@ -121,7 +105,7 @@ end
 local function restore(recrawl_entry, page_state)
   recrawl_entry.page_state = page_state
   if page_state == '' then
-    count_fresh(recrawl_entry, -1)
+    freshness.count(recrawl_entry, -1)
     recrawl_entry.rate = nil
   elseif not recrawl_entry.failed_at and counters.changed > 0 then
     count('changed', -1)

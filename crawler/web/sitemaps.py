@@ -23,13 +23,13 @@ _ROOT = re.compile(
     r"<(?:\w+:)?(urlset|sitemapindex|rss|feed|RDF|html|body|!doctype html)[\s>/]", re.I
 )
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
+_PROLOG = r"(?:\s++|<\?[^>]*+>|<!--.*?-->|<!doctype\s++(?!html)[^>]*+>)*+"
 _STARTS_WITH_ROOT = re.compile(
-    r"(?:\s++|<\?[^>]*+>|<!--.*?-->|<!doctype\s(?!html)[^>]*+>)*+"
-    r"<(?:\w+:)?(?:urlset|sitemapindex|rss|feed|RDF(?=.*purl\.org/rss/))[\s>/]",
+    _PROLOG + r"<(?:\w+:)?(?:urlset|sitemapindex|rss|feed|RDF(?=.*purl\.org/rss/))[\s>/]",
     re.IGNORECASE | re.DOTALL,
 ).match
 _STARTS_AS_HTML = re.compile(
-    rb"(?:\xef\xbb\xbf|\s++|<\?[^>]*+>|<!--.*?-->){0,9}+<(?:!doctype\s+)?html", re.I | re.DOTALL
+    rb"(?:\xef\xbb\xbf)?%s<(?:!doctype\s+)?html" % _PROLOG.encode(), re.IGNORECASE | re.DOTALL
 ).match
 _TAG_NAME = re.compile(r"</?[\w:]+")
 # Only with its semicolon, since `&copy=1` is a parameter. Some generators escape twice.

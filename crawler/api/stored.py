@@ -141,19 +141,19 @@ class _ReadAhead:
             goes_on = 0 <= position - self._end <= 1  # A loop may skip a page, such as a copy.
             self._count = min(2 * self._count or 1, BATCH_TASKS) if goes_on else 1
             wanted = range(position, min(position + self._count, len(self._nodes)))
-            positions, pages = next(batches_of(self._pages(wanted)), ([], []))
-            contents = in_lockstep(self._reading(*page) for page in pages)
+            pages = next(batches_of(self._pages(wanted), lambda page: len(page[2].body)), [])
+            contents = in_lockstep(self._reading(entry, document) for _, entry, document in pages)
+            positions = [each for each, _, _ in pages]
             self._end = end = max(positions, default=position) + 1
             read = dict(zip(positions, contents, strict=True))
             self._ready = {each: read.get(each) for each in range(position, end)}
         return self._ready.pop(position, None)
 
-    def _pages(self, positions: range) -> Iterator[tuple[int, tuple[Entry, Document], int]]:
+    def _pages(self, positions: range) -> Iterator[tuple[int, Entry, Document]]:
         for position in positions:
             entry = self._snapshot.entry(self._nodes[position])
             with contextlib.suppress(CrawlError):
-                document = self._snapshot.document(entry)
-                yield position, (entry, document), len(document.body)
+                yield position, entry, self._snapshot.document(entry)
 
     def _reading(self, entry: Entry, document: Document) -> Steps[MainContent]:
         content = yield from self._snapshot.reading(entry, document)

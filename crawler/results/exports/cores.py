@@ -10,11 +10,13 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from operator import itemgetter
 from typing import TypeVar
 
 from crawler.errors import CrawlError
-from crawler.results.batches import Note, Task, batches_of
+from crawler.results.batches import Task, batches_of
 
+Note = TypeVar("Note")
 Done = TypeVar("Done")
 
 
@@ -27,11 +29,11 @@ class Cores:
     ) -> Iterator[tuple[Note, Done]]:
         """In order. A task comes with a note, which stays here, and with its size in bytes."""
         if not self._pool:
-            for notes, batch in batches_of(tasks):
+            for notes, batch in _notes_and_batches(tasks):
                 yield from zip(notes, work(batch), strict=True)
             return
         waiting: deque[tuple[list[Note], Future[list[Done]]]] = deque()
-        for notes, batch in batches_of(tasks):
+        for notes, batch in _notes_and_batches(tasks):
             waiting.append((notes, self._pool.submit(work, batch)))
             if len(waiting) > self._most_batches:
                 yield from _finished(*waiting.popleft())
@@ -56,6 +58,13 @@ def using_cores(count: int) -> Iterator[Cores]:
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _notes_and_batches(
+    tasks: Iterable[tuple[Note, Task, int]],
+) -> Iterator[tuple[list[Note], list[Task]]]:
+    for batch in batches_of(tasks, itemgetter(2)):
+        yield [note for note, _, _ in batch], [task for _, task, _ in batch]
 
 
 def _finished(notes: list[Note], future: Future[list[Done]]) -> Iterator[tuple[Note, Done]]:

@@ -276,13 +276,10 @@ class _Reader(Generic[Made]):
             content = yield from sample.content(number, logged.title)
             return (yield from self._reading(logged, document, content))
 
-        pages = (
-            (None, (number, logged, document), len(document.body))
-            for number, (logged, document) in enumerate(task)
-            if logged
-        )
-        batches = (map_in_lockstep(reading, batch) for _, batch in batches_of(pages))
-        return sample.template, list(itertools.chain.from_iterable(batches))
+        pages = [(n, logged, document) for n, (logged, document) in enumerate(task) if logged]
+        batches = batches_of(pages, lambda page: len(page[2].body))
+        readings = [each for batch in batches for each in map_in_lockstep(reading, batch)]
+        return sample.template, readings
 
     def _reading(
         self, logged: Record, document: Document, content: Content

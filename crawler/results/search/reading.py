@@ -20,7 +20,15 @@ from crawler.results.search.schema import Content
 from crawler.results.search.words import normal
 
 MAX_TITLE, MAX_ANCHOR = 500, 1000
-_Task = tuple[Entry, Document | None]
+
+
+class _Task(NamedTuple):
+    key: int
+    entry: Entry
+    document: Document | None
+
+    def size(self) -> int:
+        return len(self.document.body) if self.document else 0
 
 
 class _Read(NamedTuple):
@@ -36,13 +44,13 @@ class Reader:
 
     def read(self, entries: Iterable[Entry]) -> Iterator[int]:
         """Yields how many more of them are in the ledger."""
-        for keys, tasks in batches_of(self._tasks(entries)):
+        for tasks in batches_of(self._tasks(entries), _Task.size):
             reads = map_in_lockstep(self._reading, tasks)
-            for key, (entry, _), read in zip(keys, tasks, reads, strict=True):
-                self._note(key, entry, read)
+            for task, read in zip(tasks, reads, strict=True):
+                self._note(task.key, task.entry, read)
             yield len(tasks)
 
-    def _tasks(self, entries: Iterable[Entry]) -> Iterator[tuple[int, _Task, int]]:
+    def _tasks(self, entries: Iterable[Entry]) -> Iterator[_Task]:
         catalog = self._catalog
         for entry in entries:
             unreadable, document = catalog.unreadable, None
@@ -52,10 +60,10 @@ class Reader:
             if catalog.unreadable > unreadable:
                 self._ledger.set_unread(entry.node, True)
             elif (key := self._key(entry.url)) is not None:
-                yield key, (entry, document), len(document.body) if document else 0
+                yield _Task(key, entry, document)
 
     def _reading(self, task: _Task) -> Steps[_Read]:
-        entry, document = task
+        _, entry, document = task
         if not document:
             return _Read(set())
         page = reading.parse(document, self._links)

@@ -13,8 +13,9 @@ from crawler.errors import CrawlError
 
 T = TypeVar("T")
 
-# A broad crawl comes back to a host after seconds, and a TLS handshake costs as much as a page.
-KEEP_ALIVE_SECONDS = 15.0
+# A broad crawl comes back to a host after many seconds, and a new TLS connection costs as much as a
+# page. Scrapy's four minutes would outlast some NAT gateways, which drop a connection in silence.
+KEEP_ALIVE_SECONDS = 60.0
 _TLS_VERSIONS = {
     "TLSv1.0": ssl.TLSVersion.TLSv1,
     "TLSv1.1": ssl.TLSVersion.TLSv1_1,

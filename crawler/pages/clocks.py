@@ -1,6 +1,7 @@
 """Takes running clocks out of a text. A clock is a time that is that of the fetch, in some zone."""
 
 import re
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 # How far a clock may be behind the fetch, or ahead of it, in seconds.
@@ -19,22 +20,25 @@ _DATE = (
     rf"|(?:{_DAY} {_MONTH}|{_MONTH} {{1,2}}{_DAY})(?:,? \d{{4}})?)(?!\d)"
 )
 _GAP = r"[ ,|·:_–-]{0,3}(?:(?:at|on|um|à|time:|date:) |t)?"
+_AFTER_HOUR = r"(?:[:hH时]|\.(?=\d\d\.\d\d\b))"
+# `_TIME` is slow to search for. Each has this, no further from its start than the longest date.
+_HOUR_AND_MINUTE, _LONGEST_DATE = re.compile(rf"\d{_AFTER_HOUR}\d\d"), 80
 _TIME = re.compile(
-    rf"(?:(?P<before>{_DATE}){_GAP}|(?<![\d:.+]))(?P<hour>\d\d?)(?:[:h时]|\.(?=\d\d\.\d\d\b))"
+    rf"(?:(?P<before>{_DATE}){_GAP}|(?<![\d:.+]))(?P<hour>\d\d?){_AFTER_HOUR}"
     r"(?P<minute>\d\d)(?:[:.分](?P<second>\d\d)(?:[.,]\d+)?(?:[+-]\d\d:\d\d)?)?(?!\d)"
     r"(?: ?(?P<half>[ap])\.?m\b\.?)?"
     rf"(?(before)|(?:(?: (?-i:[A-Z]{{3,4}}))?{_GAP}(?P<after>{_DATE}))?)",
     re.IGNORECASE,
 )
-_UNIX_TIME = re.compile(r"(?<![\d.])(\d{10})(?:\d{3}){0,3}(?:\.\d+)?(?!\d)")
+_UNIX_TIME = re.compile(r"(\d(?<![\d.]\d)\d{9})(?:\d{3}){0,3}(?:\.\d+)?(?!\d)")
 _DURATION = r"\d+(?:\.\d+)? ?(?:ms|s|secs?|(?:milli)?seconds)\b"
+_AFTER_LABEL = rf" ?(?:{_DATE}{_GAP})?(?:\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m\b)?|{_DURATION})"
+# The lookahead has the first characters of all its forms, which makes a search much quicker.
 _LABELLED = re.compile(
-    r"(?:\b(?:generated|rendered|loaded|retrieved) (?:at|on|in):?"
-    rf"|\b(?:current|server) time(?: is)?:?|当前时间[:：]?) ?(?:{_DATE}{_GAP})?"
-    r"(?:\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m\b)?"
-    rf"|{_DURATION})|\bserved in {_DURATION}"
-    r"|\b(?:\d+|an?) (?:sec|min|hour|day|week|month|year)[a-z]* ago\b|\bjust now\b"
-    r"|(?<!\d)\d+ ?(?:秒|分钟|小时|天)前",
+    r"(?=[acgjlrs\d当])(?:\b(?:(?:(?:generated|rendered|loaded|retrieved) (?:at|on|in)"
+    rf"|(?:current|server) time(?: is)?):?{_AFTER_LABEL}|served in {_DURATION}"
+    r"|(?:\d+|an?) (?:sec|min|hour|day|week|month|year)[a-z]* ago\b|just now\b)"
+    rf"|当前时间[:：]?{_AFTER_LABEL}|(?<!\d)\d+ ?(?:秒|分钟|小时|天)前)",
     re.IGNORECASE,
 )
 _TODAY = re.compile(rf"\b(?:today is|today's date(?: is|:)|generated on) ({_DATE})", re.IGNORECASE)
@@ -44,11 +48,7 @@ _SAYS_NOW = re.compile(r"\b(?:it is|it's|now|now is|clock|local time|time now):?
 def without_clocks(text: str, fetched_at: float) -> str:
     now = datetime.fromtimestamp(fetched_at, UTC)
     moments = [now + zone for zone in _ZONES]
-    text = _LABELLED.sub("", text)
-    undated = sum(not (found["before"] or found["after"]) for found in _TIME.finditer(text))
-
-    def unless_clock(found: re.Match[str]) -> str:
-        return "" if _is_clock(found, moments, undated > _MOST_TIMES) else found[0]
+    text = _without_times(_LABELLED.sub("", text), moments)
 
     def unless_today(found: re.Match[str]) -> str:
         return "" if any(_is_day_of(moment, found[1]) for moment in moments) else found[0]
@@ -56,7 +56,27 @@ def without_clocks(text: str, fetched_at: float) -> str:
     def unless_now(found: re.Match[str]) -> str:
         return "" if -_AHEAD <= fetched_at - int(found[1]) <= _BEHIND else found[0]
 
-    return _UNIX_TIME.sub(unless_now, _TODAY.sub(unless_today, _TIME.sub(unless_clock, text)))
+    return _UNIX_TIME.sub(unless_now, _TODAY.sub(unless_today, text))
+
+
+def _without_times(text: str, moments: list[datetime]) -> str:
+    times = list(_times_in(text))
+    is_table = sum(not (found["before"] or found["after"]) for found in times) > _MOST_TIMES
+    kept, start = [], 0
+    for found in times:
+        if _is_clock(found, moments, is_table):
+            kept.append(text[start : found.start()])
+            start = found.end()
+    return "".join(kept) + text[start:]
+
+
+def _times_in(text: str) -> Iterator[re.Match[str]]:
+    start = 0
+    while (near := _HOUR_AND_MINUTE.search(text, start)) and (
+        found := _TIME.search(text, max(start, near.start() - _LONGEST_DATE))
+    ):
+        yield found
+        start = found.end()
 
 
 def _is_clock(found: re.Match[str], moments: list[datetime], is_in_table: bool) -> bool:

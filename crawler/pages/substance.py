@@ -32,6 +32,8 @@ _IS_MARGIN = named(
 )
 _HEADS = "base, meta[name=robots i], meta[http-equiv=refresh i], link[rel=canonical i]"
 _LINKS = "a[href], area, frame, iframe, link[rel~=next]"
+_LABELS = ("class", "id", "role", "aria-label")
+_LABELLED = f"body :is({', '.join(f'[{name}]' for name in _LABELS)})"
 _UTF8_HTML = "text/html; charset=utf-8"
 _UNINDENTED_LINE = re.compile(r"\n(?![ \t])|(?<=\S)\t")
 _MARGINS = {
@@ -183,18 +185,17 @@ def _main_picture(tree: LexborHTMLParser | LexborNode) -> str:
 def _remove(
     tree: LexborHTMLParser, selector: str, is_named: Callable[[str], object], page_size: int
 ) -> None:
-    labelled = tree.css("body [class], body [id], body [role], body [aria-label]")
-    named = [node for node in labelled if is_named(_labels_of(node))]
+    @cache
+    def is_labelled(*labels: str | None) -> object:
+        return is_named(DESCRIPTION.sub("", " ".join(label or "" for label in labels)))
+
+    labelled = tree.css(_LABELLED)
+    named = [node for node in labelled if is_labelled(*map(node.attributes.get, _LABELS))]
     for node in {node.mem_id: node for node in [*tree.css(selector), *named]}.values():
         # A wrapper may be named after its sidebar, and a page of small ads after those.
         is_most = len(node.text()) > max(page_size / 2, 300)
         if not (is_most or node.css_first("main, article, h1") or _heads_the_content(node)):
             node.decompose(recursive=False)
-
-
-def _labels_of(node: LexborNode) -> str:
-    labels = " ".join(node.attrs.sget(name) for name in ("class", "id", "role", "aria-label"))
-    return DESCRIPTION.sub("", labels)
 
 
 def _heads_the_content(node: LexborNode) -> bool:

@@ -101,6 +101,16 @@ def test_a_running_clock_is_no_change_in_any_zone(form):
         assert len(texts) == 1, texts
 
 
+def test_a_clock_goes_with_all_of_its_date_wherever_it_is_in_a_text():
+    rng = random.Random(3)
+    clocks = ["12:00:01", "Monday, 1st de julhejulho., de 2030 | time: 12:00", "12H00 2030-07-01"]
+    others = ["3:99", "1:234", "7h77777", "version 1.17", "on 2 July at 9:41"]
+    for _ in range(200):
+        kept = [f" {prose(rng.random(), rng.randrange(30))} {rng.choice(others)}; " for _ in "abc"]
+        text = "".join(f"{each}{rng.choice(clocks)}" for each in kept)
+        assert without_clocks(text, NOON) == "".join(kept)
+
+
 def test_a_page_written_in_the_second_of_its_fetch_is_not_taken_for_unchanged():
     memory, noon = PageState(), b"Mon, 01 Jul 2030 12:00:00 GMT"
     memory.note_validators(b'W/"1"', noon, b"Mon, 01 Jul 2030 12:00:05 GMT")

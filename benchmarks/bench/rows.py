@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from benchmarks.bench.crawlers import CRAWLEE_CLIENTS
 from benchmarks.bench.sites import MANUALS
-from benchmarks.bench.trials import STRATEGIES
+from benchmarks.bench.trials import OPTIONS, STRATEGIES
 
 _DEFAULT_DELAY = 1
 
@@ -163,6 +163,15 @@ ROWS = USUAL_ROWS | {
     "strategies": [
         Ratio(f"`{name}` against `bfs`", f"jdk/crawlrank-{name}", "jdk/crawlrank-bfs", 0.8, 0.95)
         for name in STRATEGIES[1:]
+    ],
+    "options": [
+        Cost(
+            f"PostgreSQL manual, with `{name}`, against the defaults",
+            f"postgresql/crawlrank-{name}",
+            "postgresql/crawlrank",
+            figure="cpu",
+        )
+        for name in OPTIONS
     ],
     "polite": [
         ShareOfLimit("Polite hosts, share of the limit, steady", *_POLITE, 0.8, 0.95, "steady"),

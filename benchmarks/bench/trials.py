@@ -16,6 +16,15 @@ from benchmarks.bench.usage import cpu_seconds, megabytes, stolen_seconds
 
 LATENCY, ROUND_TRIP = 0.1, 0.005
 STRATEGIES = ("bfs", "dfs", "best-first", "opic", "pagerank")
+OPTIONS = {
+    "assets": {"assets": "true"},
+    "forms": {"forms": "true"},
+    "main": {"main": "div.sect1"},
+    "markdown": {"markdown": "true"},
+    "forum": {"strategy": "forum"},
+    "topic": {"topic": "vacuum"},
+    "recrawl": {"recrawl": "history", "recrawl_once": "true"},
+}
 _LONGEST_SECONDS = 1800
 _STARTS = 5
 _WGET_SAW_A_BROKEN_LINK = 8
@@ -142,9 +151,10 @@ TRIALS = {
     },
     **{f"secure-web/{name}": partial(on_secure_web, each) for name, each in _VERSIONS.items()},
     **{f"start/{name}": partial(starts, each) for name, each in _VERSIONS.items()},
-    "postgresql/crawlrank-markdown": partial(
-        on_manual, "postgresql", crawlers.crawlrank, markdown="true"
-    ),
+    **{
+        f"postgresql/crawlrank-{name}": partial(on_manual, "postgresql", crawlers.crawlrank, **own)
+        for name, own in OPTIONS.items()
+    },
     "jdk/crawlrank-sync": syncs,
     "jdk/crawlrank-bare": partial(_on_jdk, CRAWL_STORE="false", text="false"),
     **{f"jdk/crawlrank-{name}": partial(_on_jdk, strategy=name) for name in STRATEGIES},

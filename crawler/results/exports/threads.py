@@ -27,9 +27,13 @@ CREATE TABLE stored (node INTEGER PRIMARY KEY, host, url, title, heading, seen, 
 CREATE INDEX by_host ON stored (host);
 CREATE TABLE pages (node INTEGER PRIMARY KEY, text, url, title, heading, taken DEFAULT 0);
 CREATE INDEX by_text ON pages (text);
-CREATE TABLE links (source, target, anchor, number);
+CREATE TABLE links (source INTEGER, target INTEGER, anchor, number);
 CREATE INDEX by_source ON links (source);
 CREATE INDEX by_target ON links (target);
+"""
+_ONWARD = """
+SELECT DISTINCT later.node, later.title FROM pages own JOIN links ON source = own.node
+JOIN pages later ON later.node = target WHERE own.text = ? AND NOT later.taken
 """
 _COLUMNS: dict[str, dict[str, type]] = {
     "jsonl": {"thread": str, "title": str, "pages": list},
@@ -125,10 +129,6 @@ def _name_of(db: sqlite3.Connection, node: int, title: str) -> str:
 
 def _gather(db: sqlite3.Connection, first: int, title: str) -> list[str]:
     """Takes a page, and all that turning from it reaches. Of copies, only one URL is given."""
-    onward = (
-        "SELECT DISTINCT later.node, later.title FROM pages own JOIN links ON source = own.node "
-        "JOIN pages later ON later.node = target WHERE own.text = ? AND NOT later.taken"
-    )
     found: dict[bytes, str] = {}
     for node in (nodes := [first]):
         text, url = db.execute("SELECT text, url FROM pages WHERE node = ?", [node]).fetchone()
@@ -138,7 +138,7 @@ def _gather(db: sqlite3.Connection, first: int, title: str) -> list[str]:
         db.execute("UPDATE pages SET taken = 1 WHERE text = ?", [text])
         nodes += [
             other
-            for other, its_title in db.execute(onward, [text]).fetchall()
+            for other, its_title in db.execute(_ONWARD, [text]).fetchall()
             if _is_same_title(title, its_title) and not _name_of(db, other, its_title)
         ]
     return list(found.values())

@@ -28,8 +28,8 @@ _SCHEMA = """
 CREATE TABLE verdicts (node INTEGER PRIMARY KEY, url, verdict, reason, status, redirects_to);
 CREATE TABLE outside (node INTEGER PRIMARY KEY);
 -- `target` is what the page links to, and `end` where that leads.
-CREATE TABLE pointers (source, target, end, is_embedded);
-CREATE TABLE mentions (end, page, anchor, kind, via);
+CREATE TABLE pointers (source, target, end INTEGER, is_embedded);
+CREATE TABLE mentions (end INTEGER, page, anchor, kind, via);
 """
 _ROWS = """
 SELECT url, verdict, reason, status, redirects_to, page, anchor, kind, via

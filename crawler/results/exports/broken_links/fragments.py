@@ -20,7 +20,7 @@ from crawler.web.urls import LinkResolver, Url
 
 _SCHEMA = """
 CREATE TABLE names (node INTEGER PRIMARY KEY, names BLOB);
-CREATE TABLE fragments (end, fragment, page, anchor, via);
+CREATE TABLE fragments (end INTEGER, fragment, page, anchor, via);
 """
 _LINKS = """
 SELECT end, fragment, page, anchor, via FROM fragments JOIN names ON node = end

@@ -127,7 +127,6 @@ class Address:
     path: str
     packed_anchors: bytearray = field(default_factory=bytearray)
     parents: list["Address"] = field(default_factory=list)
-    among_posts_of: list["Address"] = field(default_factory=list)
     has_name: bool = False
     """Whether one of its anchors has a label that no other URL has."""
     pattern: str = ""
@@ -136,6 +135,8 @@ class Address:
     posts: int = 0
     depth: int = 0
     targets: Sequence["Address"] = ()
+    among_posts: Sequence["Address"] = ()
+    """Those of its targets whose links stand between its posts."""
     prose: Passages = _NO_PASSAGES
     """Its passages, less the boilerplate."""
 
@@ -189,7 +190,7 @@ class Survey:
         page = self._address(node, href[href.index("/", 8) :])
         page.is_fetched, page.title, page.posts, page.depth = True, seen.title, seen.posts, depth
         self.pages.append(page)
-        linked = []
+        linked, among_posts = [], []
         for link, target in zip(seen.links, targets, strict=True):
             if link.path:
                 url = self.urls.get(target) or self._address(target, link.path)
@@ -198,9 +199,10 @@ class Survey:
                     url.packed_anchors += anchor
                 url.parents.append(page)
                 if link.is_among_posts:
-                    url.among_posts_of.append(page)
+                    among_posts.append(url)
                 linked.append(url)
-        page.targets, page.prose = tuple(linked), Passages(seen.passages)
+        page.targets, page.among_posts = tuple(linked), tuple(among_posts)
+        page.prose = Passages(seen.passages)
 
     def sort(self) -> None:
         """Call it once all pages are in."""
@@ -222,8 +224,7 @@ class Survey:
         """Its URLs name each other, so it would stay in memory until a full garbage collection."""
         for url in self.urls.values():
             url.parents.clear()
-            url.among_posts_of.clear()
-            url.targets = ()
+            url.targets = url.among_posts = ()
 
     def _name_urls(self) -> set[str]:
         """Returns the paths that end in a name of theirs."""

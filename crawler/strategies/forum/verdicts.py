@@ -53,8 +53,7 @@ def _shows_posts(page: Address) -> bool:
     """Between a manual's paragraphs stand links to its other pages; between posts, bylines."""
     if page.posts < 2 or len(page.prose) < 2:
         return False
-    between = [url for url in page.targets if page in url.among_posts_of]
-    return 2 * sum(url.pattern == page.pattern for url in between) <= len(between)
+    return 2 * sum(url.pattern == page.pattern for url in page.among_posts) <= len(page.among_posts)
 
 
 def _has_posts(group: Group) -> bool:
@@ -77,8 +76,9 @@ def _promise(group: Group) -> float:
 
 def _mark_asides(main: Group, groups: list[Group]) -> None:
     posts = sum(page.posts for page in main.pages)
+    among_posts = {url for page in main.pages for url in page.among_posts}
     for group in groups:
-        among = sum(any(p.pattern == main.pattern for p in u.among_posts_of) for u in group.urls)
+        among = sum(url in among_posts for url in group.urls)
         linked = sum(any(p.pattern == main.pattern for p in u.parents) for u in group.urls)
         # In a plain layout, page numbers stand between the last post and the footer.
         is_pager = group.turns_pages and 2 * linked < posts
@@ -209,8 +209,7 @@ def _keep_ways_in(survey: Survey, groups: list[Group], kinds: dict[str, Kind]) -
                 found = {url for url in found if not _continues_thread(url, kinds)}
             if found or any(
                 url.pattern in ways and all(p.pattern == group.pattern for p in url.parents)
-                for page in group.pages
-                for url in page.targets
+                for url in {url for page in group.pages for url in page.targets}
             ):
                 kinds[group.pattern] = Kind.OTHER
                 reached |= found

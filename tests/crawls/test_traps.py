@@ -53,7 +53,8 @@ def crawl_from(bench, start, **options):
 def test_in_any_order_traps_end_and_real_pages_are_all_fetched(bench, strategy):
     counts, log = crawl_from(bench, "forks", strategy=strategy, topic="product")
     assert counts["same"] == counts["item"] == PAGES and "trap (" in log
-    most = 101 + 4 * FAST["CONCURRENT_REQUESTS_PER_DOMAIN"]  # What is leased at the cut goes on.
+    # The first page and its four links precede the count, and what is leased at the cut goes on.
+    most = 105 + 4 * FAST["CONCURRENT_REQUESTS_PER_DOMAIN"]
     assert 100 < counts["calendar"] <= most and 100 < counts["anything"] <= most
 
 

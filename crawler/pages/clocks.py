@@ -21,7 +21,7 @@ _DATE = (
 )
 _GAP = r"[ ,|·:_–-]{0,3}(?:(?:at|on|um|à|time:|date:) |t)?"
 _AFTER_HOUR = r"(?:[:hH时]|\.(?=\d\d\.\d\d\b))"
-# `_TIME` is slow to search for. Each has this, no further from its start than the longest date.
+# `_TIME` is slow, so it is tried only from a little before an hour and a minute: room for a date.
 _HOUR_AND_MINUTE, _LONGEST_DATE = re.compile(rf"\d{_AFTER_HOUR}\d\d"), 80
 _TIME = re.compile(
     rf"(?:(?P<before>{_DATE}){_GAP}|(?<![\d:.+]))(?P<hour>\d\d?){_AFTER_HOUR}"

@@ -48,7 +48,7 @@ def _servers(site, locations):
 
 
 class Nginx:
-    def __init__(self, bench, site, latency=0):
+    def __init__(self, bench, site, latency=0, more_servers=""):
         self.site, self._log = site, bench.folder / "access.log"
         scheme = "https" if site.certificates else "http"
         self.seeds = [f"{scheme}://{host}:{site.port}{site.start}" for host in site.hosts]
@@ -57,7 +57,7 @@ class Nginx:
         configuration = _CONFIGURATION.format(
             modules=f"load_module {echo_module()};" if latency else "",
             root=site.root,
-            servers=_servers(site, slow if latency else ""),
+            servers=_servers(site, slow if latency else "") + more_servers,
         )
         (bench.folder / "nginx.conf").write_text(configuration)
         command = (program("nginx"), "-p", bench.folder, "-c", "nginx.conf", "-e", "stderr")

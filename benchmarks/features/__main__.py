@@ -63,7 +63,8 @@ def run(features, folder, pages):
     """Returns the keys of those that failed."""
     failed = []
     with ThreadPoolExecutor(1) as thread, Job(folder, pages) as job:
-        if not (job.bench.crawls / NAME).exists() and FEATURES[0] not in features:
+        lacks_job = not (job.bench.crawls / NAME).exists() and FEATURES[0] not in features
+        if lacks_job and any(feature.needs_job for feature in features):
             features = [FEATURES[0], *features]
         for feature in features:
             job.tidy()

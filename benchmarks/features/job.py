@@ -12,7 +12,7 @@ from benchmarks.bench import crawlers
 from benchmarks.bench.needs import BenchError
 from benchmarks.bench.nginx import Nginx
 from benchmarks.bench.sites import Site
-from benchmarks.features import site
+from benchmarks.features import members, site
 from crawler.results.cache import cache_of
 from crawler.store.warc import timestamp
 from tests.dashboard.conftest import Dashboard
@@ -21,6 +21,11 @@ from tests.support.servers import unused_port
 
 NAME = "magazine"
 _CHANGED_EVERY = 100
+_RULES = """\
+[article]
+heading = { css = "h1" }
+figures = { xpath = "//td[2]", regex = '\\d+', all = true }
+"""
 
 
 class Job:
@@ -32,11 +37,11 @@ class Job:
                 site.write_page(self.root, number, pages)
             port_file.write_text(str(unused_port()))
         (folder / "nginx.pid").unlink(missing_ok=True)
-        self._port, self.bench = int(port_file.read_text()), Bench(folder)
+        self.port, self.bench = int(port_file.read_text()), Bench(folder)
 
     def __enter__(self):
-        served = Site(str(self.root), [site.HOST], frozenset(), port=self._port)
-        self.server = Nginx(self.bench, served)
+        served = Site(str(self.root), [site.HOST], frozenset(), port=self.port)
+        self.server = Nginx(self.bench, served, more_servers=members.server_on(self.port))
         self.url = self.server.prefix + site.path_of(self.pages // 2)[1:]
         return self
 
@@ -91,14 +96,32 @@ class Job:
         options = crawlers.PARALLEL | options
         self.finish(self.bench.start(self.server.seeds[0], *feed, job=NAME, **options))
 
+    def crawl_apart(self, seed, **options):
+        feed = ("-o", self.output / "pages.jsonl")
+        self.finish(self.bench.start(seed, *feed, **crawlers.PARALLEL | self.apart() | options))
+
+    def crawl_with_rules(self, **options):
+        (rules := self.output / "rules.toml").write_text(_RULES)
+        self.crawl_apart(self.server.seeds[0], extract=rules, **options)
+
+    def crawl_in_dashboard(self, **fields):
+        """Its progress is asked for as often as by an open page."""
+        fields |= {"seeds": self.server.seeds[0], "delay": 0, "job": NAME}
+        with self._dashboard(**crawlers.PARALLEL | self.apart()) as ask:
+            ask("", fields)
+            while (status := ask(f"/{NAME}/live"))["roster"]:
+                time.sleep(1)
+            if status["problem"] or status["waiting"]:
+                raise BenchError(f"The crawl has stopped early: {status['problem']}")
+
     def crawl_on_add_on(self):
         start = crawlers.CRAWL_SPIDERS["crawlrank-add-on"]
         self.finish(process := start(self.bench, self.server, **self.apart()))
         process.feed.unlink()
 
-    def crawl_in_python(self):
-        settings = crawlers.PARALLEL | self.apart()
-        call = f"crawler.crawl({self.server.seeds[0]!r}, delay=0, settings={settings!r})"
+    def crawl_in_python(self, **options):
+        options |= {"delay": 0, "settings": crawlers.PARALLEL | self.apart()}
+        call = f"crawler.crawl({self.server.seeds[0]!r}, **{options!r})"
         self.python(f"for page in {call}: page.text")
 
     def apart(self):
@@ -117,27 +140,29 @@ class Job:
         """Its start and one request."""
         fields = {name: text.format(**self._names) for name, text in fields.items()}
         with self._dashboard() as ask:
-            ask(part, fields) if posts else ask(f"{part}?{urlencode(fields)}")
+            path = f"/{NAME}/{part}"
+            ask(path, fields) if posts else ask(f"{path}?{urlencode(fields)}")
 
-    def export_in_dashboard(self, kind):
+    def export_in_dashboard(self, fields, name=NAME, **settings):
         """Until it is ready to be downloaded."""
-        with self._dashboard() as ask:
-            download = ask("exports", {"kind": kind})["download"]
+        with self._dashboard(**settings) as ask:
+            download = ask(f"/{name}/exports", fields)["download"]
             while download["state"] == "working":
                 time.sleep(0.5)
-                [download] = ask("exports")["downloads"]
+                [download] = ask(f"/{name}/exports")["downloads"]
             if download["error"]:
                 raise BenchError(download["error"])
 
     @contextlib.contextmanager
-    def _dashboard(self):
-        def ask(part, fields=None):
-            status, answer = dashboard.ask(f"/api/jobs/{NAME}/{part}", fields, seconds=None)
-            if status != 200:
+    def _dashboard(self, **settings):
+        def ask(path, fields=None):
+            status, answer = dashboard.ask(f"/api/jobs{path}", fields, seconds=None)
+            if status not in (200, 201):
                 raise BenchError(f"Status {status}: {answer}")
             return answer
 
-        dashboard = Dashboard(self.bench, self.bench.redis)
+        words = (word for name, value in settings.items() for word in ("-s", f"{name}={value}"))
+        dashboard = Dashboard(self.bench, self.bench.redis, *words)
         try:
             yield ask
         finally:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from operator import methodcaller
 
-from benchmarks.features import forum
+from benchmarks.features import forum, members, site
 from benchmarks.features.job import NAME, Job
 
 COMMAND, PYTHON, DASHBOARD, ADD_ON = "Command", "Python", "Dashboard", "Add-on"
@@ -21,6 +21,7 @@ class Feature:
     prepare: Callable[[Job], None] = lambda job: None
     """Is not timed."""
     is_undone: bool = False
+    needs_job: bool = True
 
     @property
     def key(self):
@@ -39,10 +40,23 @@ def _dashboard(name, part, **fields):
     return Feature(name, DASHBOARD, methodcaller("dashboard", part, **fields))
 
 
-def _export(kind, target, options=""):
-    return _command(
-        f"Export {kind} {options}".strip(), f"export {kind} {options} --to {{out}}/{target}"
-    )
+def _export(kind, target, **options):
+    """By the command, and in the dashboard."""
+    line = " ".join([kind, *(f"--{name} {value}" for name, value in options.items())])
+    in_dashboard = methodcaller("export_in_dashboard", {"kind": kind} | options)
+    return [
+        _command(f"Export {line}", f"export {line} --to {{out}}/{target}"),
+        Feature(f"Export {line}", DASHBOARD, in_dashboard),
+    ]
+
+
+def _crawl_with_topic(job):
+    job.crawl_in_dashboard(topic=" ".join(site.vocabulary()[0][300:305]))
+
+
+def _apart(*features):
+    """They make jobs of their own."""
+    return [replace(feature, needs_job=False) for feature in features]
 
 
 def _undone(*features):
@@ -51,8 +65,23 @@ def _undone(*features):
 
 FEATURES = [
     Feature("Crawl", COMMAND, methodcaller("crawl", fresh="true")),
-    Feature("Crawl", PYTHON, Job.crawl_in_python),
-    Feature("Crawl", ADD_ON, Job.crawl_on_add_on),
+    *_apart(
+        Feature("Crawl", PYTHON, Job.crawl_in_python),
+        Feature("Crawl", ADD_ON, Job.crawl_on_add_on),
+        Feature("Crawl with a topic", DASHBOARD, _crawl_with_topic),
+        Feature(
+            "Crawl with pagerank, markdown",
+            PYTHON,
+            methodcaller("crawl_in_python", strategy="pagerank", markdown=True),
+        ),
+        Feature(
+            "Crawl with hits, extract, recrawl",
+            COMMAND,
+            methodcaller("crawl_with_rules", strategy="hits", recrawl="cluster", recrawl_once=True),
+        ),
+        Feature("Crawl with hybrid, login, forms, assets, render", COMMAND, members.crawl),
+        Feature("Crawl with forum, of a forum", COMMAND, forum.crawl_threads),
+    ),
     _python("Make the catalog", f"len({_OPEN})", methodcaller("drop_cache", "*")),
     _command("Status", "frontier status"),
     _dashboard("Status", "live"),
@@ -80,24 +109,25 @@ FEATURES = [
     _python("Search", f"list({_OPEN}.search('{_QUERY}'))"),
     _dashboard("Search", "search", q=_QUERY),
     _python("Read each page's title", f"for page in {_OPEN}.pages(): page.title"),
-    _export("pages", "pages.jsonl"),
-    Feature("Export pages", DASHBOARD, methodcaller("export_in_dashboard", "pages")),
-    _export("pages", "pages.parquet", "--format parquet"),
+    *_export("pages", "pages.jsonl"),
+    *_export("pages", "pages.parquet", format="parquet"),
     _python("Read each page's Markdown", f"for page in {_OPEN}.pages(): page.markdown"),
     _python("Make a table", f"{_OPEN}.table()"),
-    _export("markdown", "corpus"),
-    _export("chunks", "chunks.jsonl"),
-    _export("graph", "graph.tsv"),
-    Feature("Export graph", DASHBOARD, methodcaller("export_in_dashboard", "graph")),
-    _export("sitemap", "sitemap.xml"),
-    _export("wacz", "site.wacz"),
-    _export("mirror", "mirror"),
-    _export("broken-links", "broken.csv"),
+    *_export("markdown", "corpus"),
+    *_export("chunks", "chunks.jsonl"),
+    *_export("graph", "graph.tsv"),
+    *_export("sitemap", "sitemap.xml"),
+    *_export("wacz", "site.wacz"),
+    *_export("mirror", "mirror"),
+    *_export("broken-links", "broken.csv"),
     _command("Compare", "compare --plot none"),
     _dashboard("Compare", "comparison"),
-    Feature("Export threads, of a forum", COMMAND, forum.command(_THREADS), forum.crawl),
-    Feature("Compare, on a forum", COMMAND, forum.command("compare --plot none"), forum.crawl),
+    *_apart(
+        Feature("Export threads, of a forum", COMMAND, forum.command(_THREADS), forum.crawl),
+        Feature("Export threads, of a forum", DASHBOARD, forum.export_in_dashboard, forum.crawl),
+        Feature("Compare, on a forum", COMMAND, forum.command("compare --plot none"), forum.crawl),
+    ),
     Feature("Sync", COMMAND, methodcaller("crawl", sync="true"), Job.change_some_pages),
-    _export("changes", "changes.csv"),
+    *_export("changes", "changes.csv"),
     _command("Export pages --since", "export pages --since {changed} --to {out}/changed.jsonl"),
 ]

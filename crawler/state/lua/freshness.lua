@@ -3,14 +3,13 @@
 -- The sums are kept by the frontier's freshness.lua.
 -- Arguments: FreshnessScript in schedule.py.
 
+local freshness = require('frontier.freshness')
 local partition = require('frontier.partition')
 local replies = require('frontier.replies')
 
-local sums = redis.call('HGETALL', partition.prefix .. 'freshness')
 local found = {}
-for i = 1, #sums, 2 do
-  local rate = 2 ^ (sums[i] / 2)
-  local pages, fresh, at = cmsgpack.unpack(sums[i + 1])
-  found[#found + 1] = { pages, fresh * math.exp(-rate * math.max(partition.now - at, 0)) }
+for i, half_octaves in ipairs(redis.call('HKEYS', partition.prefix .. 'freshness')) do
+  local sum = freshness.load(half_octaves)
+  found[i] = { sum.pages, sum.fresh }
 end
 return replies.with_status(found)

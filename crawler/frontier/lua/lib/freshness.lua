@@ -39,4 +39,4 @@ partition.on_save(function()
   end
 end)
 
-return { count = count }
+return { count = count, load = load }

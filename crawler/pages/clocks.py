@@ -30,6 +30,7 @@ _TIME = re.compile(
     rf"(?(before)|(?:(?: (?-i:[A-Z]{{3,4}}))?{_GAP}(?P<after>{_DATE}))?)",
     re.IGNORECASE,
 )
+# The lookbehind follows the first digit, so that a search can skip from digit to digit.
 _UNIX_TIME = re.compile(r"(\d(?<![\d.]\d)\d{9})(?:\d{3}){0,3}(?:\.\d+)?(?!\d)")
 _DURATION = r"\d+(?:\.\d+)? ?(?:ms|s|secs?|(?:milli)?seconds)\b"
 _AFTER_LABEL = rf" ?(?:{_DATE}{_GAP})?(?:\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m\b)?|{_DURATION})"

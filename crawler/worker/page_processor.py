@@ -49,7 +49,7 @@ class PageProcessor:
         self._context, self._parser, self._plugins = context, parser, plugins
         self._items = Items(context.frontier, context.config.robots_agent)
         self._walls = Walls(context.frontier.job.identity)
-        self._revisits = Revisits(context)
+        self._revisits = Revisits(context, parser.readers)
         self._classifier = Classifier(context.frontier, context.strategy.options.topic)
         self._recipient = context.crawler.get_extension(Recipient)  # type: ignore[type-abstract]
         self._is_bare = context.crawler.settings.getbool(IS_BARE)

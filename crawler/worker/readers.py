@@ -10,16 +10,18 @@ import pickle
 import socket
 import time
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from typing import TypeVar
 
 from msgspec import msgpack
 from msgspec.structs import replace
 
 from crawler.pages.document import Document
 from crawler.pages.reader import PageReader
+from crawler.pages.substance_draft import Draft, DraftOrder, draft_of
 from crawler.processes import piped
 from crawler.store.warc import Capture
-from crawler.worker.reading import LENGTH, Order, Reading, framed, read_and_mark
+from crawler.worker.reading import LENGTH, Order, Reading, ReadingOrder, framed, read_and_mark
 
 # Pages that go together come back together, and so share their trips to Redis too.
 BATCH = 16
@@ -36,7 +38,9 @@ LARGE_BYTES = 1_000_000
 # short crawl.
 QUEUED_PAGES, QUEUED_BYTES = 600, 4_000_000
 
-_READINGS = msgpack.Decoder(list[Reading | None])
+Answer = Reading | Draft | None
+T = TypeVar("T", Reading, Draft)
+_ANSWERS = msgpack.Decoder(list[Answer])
 
 
 class ReaderPool:
@@ -48,21 +52,31 @@ class ReaderPool:
 
     async def read(self, document: Document, capture: Capture | None = None) -> Reading:
         """`capture` is the response as it is to be archived."""
-        if not self._processes and len(document.body) >= LARGE_BYTES:
-            self._grow()
-            await asyncio.sleep(0)  # So that it starts while this page is read.
-        if (process := self._choose()) and (reading := await process.read(document, capture)):
-            return reading
-        started = time.thread_time()
-        reading = read_and_mark(self._reader, document)
-        self._note_busy(time.thread_time() - started)
-        return reading
+        if capture and capture.body is document.body:
+            order = ReadingOrder(document, replace(capture, body=b""), shares_body=True)
+        else:
+            order = ReadingOrder(document, capture, shares_body=False)
+        return await self._fill(order, Reading, lambda: read_and_mark(self._reader, document))
+
+    async def draft(self, order: DraftOrder) -> Draft:
+        return await self._fill(order, Draft, lambda: draft_of(order, self._reader.canonicalizer))
 
     async def close(self) -> None:
         self._size = 0
         for process in self._processes:
             process.life.cancel()
             await asyncio.wait([process.life])
+
+    async def _fill(self, order: Order, kind: type[T], fill_here: Callable[[], T]) -> T:
+        if not self._processes and len(order.document.body) >= LARGE_BYTES:
+            self._grow()
+            await asyncio.sleep(0)  # So that it starts while this page is read.
+        if (process := self._choose()) and isinstance(answer := await process.ask(order), kind):
+            return answer
+        started = time.thread_time()
+        own = fill_here()
+        self._note_busy(time.thread_time() - started)
+        return own
 
     def _note_busy(self, seconds: float) -> None:
         self._busy_seconds += seconds
@@ -96,26 +110,23 @@ class _Process:
         self.unsent: list[Order] = []
         self.batches_out = 0
         self._deadline = asyncio.timeout(None)
-        self._waiting: deque[tuple[asyncio.Future[Reading | None], int]] = deque()
+        self._waiting: deque[tuple[asyncio.Future[Answer], int]] = deque()
         self.life = asyncio.create_task(self._live(reader))
 
     @property
     def has_room(self) -> bool:
         return bool(self._input and not self._input.is_closing() and self.backlog < BACKLOG_BYTES)
 
-    def read(self, document: Document, capture: Capture | None) -> asyncio.Future[Reading | None]:
-        loop = asyncio.get_running_loop()
-        if capture and capture.body is document.body:
-            self.unsent.append(Order(document, replace(capture, body=b""), shares_body=True))
-        else:
-            self.unsent.append(Order(document, capture, shares_body=False))
-        self._waiting.append((reading := loop.create_future(), len(document.body)))
-        self.backlog += len(document.body)
+    def ask(self, order: Order) -> asyncio.Future[Answer]:
+        loop, size = asyncio.get_running_loop(), len(order.document.body)
+        self.unsent.append(order)
+        self._waiting.append((answer := loop.create_future(), size))
+        self.backlog += size
         if len(self.unsent) >= BATCH:
             self._send()
         elif len(self.unsent) == 1:
             loop.call_soon(self._send_if_idle)
-        return reading
+        return answer
 
     def _send_if_idle(self) -> None:
         if self.unsent and not self.batches_out:
@@ -145,18 +156,18 @@ class _Process:
                         reply = await replies.readexactly(size)
                         self._count_batches(-1)
                         self._send_if_idle()
-                        for reading in _READINGS.decode(reply):
-                            self._answer(reading)
+                        for answer in _ANSWERS.decode(reply):
+                            self._answer(answer)
                 finally:
                     self.has_crashed, self._input = bool(self._input), None
                     while self._waiting:
                         self._answer(None)
 
-    def _answer(self, reading: Reading | None) -> None:
+    def _answer(self, answer: Answer) -> None:
         future, size = self._waiting.popleft()
         self.backlog -= size
         if not future.cancelled():
-            future.set_result(reading)
+            future.set_result(answer)
 
 
 @contextlib.asynccontextmanager

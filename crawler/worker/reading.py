@@ -15,13 +15,14 @@ from crawler.pages.marks import Marks, marking
 from crawler.pages.page import Page
 from crawler.pages.reader import PageReader
 from crawler.pages.signature import page_signature
+from crawler.pages.substance_draft import DraftOrder, draft_of
 from crawler.store.warc import Capture, Records, records_of
 
 LENGTH = struct.Struct("<Q")
 """Goes before each message."""
 
 
-class Reading(Struct, array_like=True):
+class Reading(Struct, array_like=True, tag=True):
     page: Page
     marks: Marks | None = None
     signature: str = ""
@@ -30,11 +31,14 @@ class Reading(Struct, array_like=True):
     """Only a reader process makes them. Otherwise the archive does."""
 
 
-class Order(Struct, array_like=True):
+class ReadingOrder(Struct, array_like=True, tag=True):
     document: Document
     capture: Capture | None
     shares_body: bool
     """Whether the capture's body is the document's, and so is sent only once."""
+
+
+Order = ReadingOrder | DraftOrder
 
 
 def read_and_mark(reader: PageReader, document: Document) -> Reading:
@@ -77,6 +81,8 @@ def _serve(source: BinaryIO, sink: BinaryIO) -> None:
 
 
 def _filling(order: Order, reader: PageReader) -> Steps[Raw]:
+    if isinstance(order, DraftOrder):
+        return Raw(msgpack.encode(draft_of(order, reader.canonicalizer)))
     reading = yield from _reading(reader, order.document)
     yield
     if capture := order.capture:

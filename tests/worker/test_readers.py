@@ -9,6 +9,7 @@ from crawler.pages.document import Document
 from crawler.pages.embedded import Embedding
 from crawler.pages.nesting import TooDeep
 from crawler.pages.reader import PageReader
+from crawler.pages.substance_draft import DraftOrder, draft_of
 from crawler.store.warc import Capture, records_of, timestamp
 from crawler.web.urls import UrlCanonicalizer, parse_url
 from crawler.worker import readers as pool
@@ -85,6 +86,21 @@ async def test_a_process_reads_as_the_worker_does(readers):
     await asyncio.sleep(0)
     cancelled.cancel()
     assert await readers.read(DOCUMENTS[2]) == readings[2]
+
+
+async def test_a_process_drafts_as_the_worker_does(readers, monkeypatch):
+    readers, _ = readers
+    orders = [DraftOrder(each, 1e9, main) for each in DOCUMENTS[:4] for main in (None, "p")]
+    with monkeypatch.context() as patch:
+        patch.delattr(pool, "draft_of")
+        reading, *drafts = await asyncio.gather(
+            readers.read(DOCUMENTS[1]), *map(readers.draft, orders)
+        )
+    assert drafts == [draft_of(order, READER.canonicalizer) for order in orders]
+    assert parse_url("http://a.test/b/y") in drafts[0].whole.links
+    assert reading.page.title == "Café 1"
+    with pytest.raises(TooDeep):
+        await readers.draft(DraftOrder(document(b"<div>" * 50_000), 1e9))
 
 
 @pytest.mark.parametrize("coding", [bytes, gzip.compress])

@@ -1,7 +1,7 @@
 """How likely each box's text is to be content: a network with one hidden layer.
 
 `benchmarks/extraction_fit.py` fits it. Jobs store digests of the content that it finds, so other
-weights need a new edition in `substance.py`.
+weights need a new edition in `substance_draft.py`.
 """
 
 import json

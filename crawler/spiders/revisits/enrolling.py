@@ -85,7 +85,7 @@ class Enroller:
         waiting = iter(urls.items())
         while some := await asyncio.to_thread(_next_few, records):
             for stored, (url, entry) in zip(some, waiting, strict=False):
-                state = self._state(catalog, entry, url, stored, entry.node in sampled)
+                state = await self._state(catalog, entry, url, stored, entry.node in sampled)
                 await note_parts(self._frontier, url, state)
                 seen = await self._states.next_visit(url, state, budget)
                 seen.age = max(time.time() - milliseconds_of(entry.line.fetched_at) / 1000, 0)
@@ -93,7 +93,7 @@ class Enroller:
                 pages.append(Enrolment(url, seen, role, self._row(catalog, entry, link_to)))
         await self._schedule.enrol(pages, budget.pace)
 
-    def _state(
+    async def _state(
         self, catalog: Catalog, entry: Entry, url: Url, stored: Stored | None, is_sampled: bool
     ) -> PageState:
         """With no record to compare with, its next visit stores it as new."""
@@ -102,7 +102,7 @@ class Enroller:
             return PageState()
         try:
             state = None if is_sampled else self._unread_state(entry, url, stored)
-            state = state or self._whole_state(catalog, entry, url, stored)
+            state = state or await self._whole_state(catalog, entry, url, stored)
         except TooDeep:
             return PageState()
         state.note_title(line.title or "")
@@ -119,11 +119,13 @@ class Enroller:
         state = self._states.unread_state(url, stored, where)
         return state if state.has_validators else None
 
-    def _whole_state(self, catalog: Catalog, entry: Entry, url: Url, stored: Stored) -> PageState:
+    async def _whole_state(
+        self, catalog: Catalog, entry: Entry, url: Url, stored: Stored
+    ) -> PageState:
         line, headers = entry.line, Headers(stored.headers)
         read = (line.rendering and catalog.document(entry)) or stored
         document = replace(document_of(url, read.body, headers), content_type=read.content_type)
-        state = self._states.state_of(document, line.status or 0, headers, line.fetched_at)
+        state = await self._states.state_of(document, line.status or 0, headers, line.fetched_at)
         if line.rendering or line.unrendered:
             state.note_validators(b"", b"", b"")
         return state

@@ -17,7 +17,8 @@ from crawler.pages.document import Document
 from crawler.pages.extraction import extract
 from crawler.pages.nesting import TooDeep
 from crawler.pages.opt_outs import opt_outs_in_headers
-from crawler.pages.substance import EDITION, Substance, substance_of
+from crawler.pages.substance import Substance, substance_of
+from crawler.pages.substance_draft import EDITION, DraftOrder
 from crawler.recrawl import load_policy
 from crawler.recrawl.base import Budget, Observation, Policy
 from crawler.recrawl.groups import group_of
@@ -31,6 +32,7 @@ from crawler.web.media import media_type
 from crawler.web.robots import product_token
 from crawler.web.urls import Url
 from crawler.worker.context import JobContext
+from crawler.worker.readers import ReaderPool
 
 _DIGEST_BYTES = 8
 _OF_BYTES = b"\xff"
@@ -41,10 +43,10 @@ _policy_named = cache(load_policy)
 
 
 class PageStates:
-    def __init__(self, context: JobContext) -> None:
+    def __init__(self, context: JobContext, readers: ReaderPool | None = None) -> None:
         self._frontier, self._scope = context.frontier, context.scope
         self._schedule = Schedule(context.frontier)
-        self._config = context.config
+        self._config, self._readers = context.config, readers
         self._agent = product_token(context.config.robots_agent)
 
     @property
@@ -52,13 +54,13 @@ class PageStates:
         # Revisits may still be queued when they have been turned off.
         return _policy_named(self._frontier.job.recrawl.policy or "uniform")
 
-    def state_of(
+    async def state_of(
         self, document: Document, status: int, headers: Headers, fetched_at: str
     ) -> PageState:
         """A version of a page, less its place in the archive. Raises TooDeep."""
         if status >= 300:
             return PageState(xxh3_64_digest(b"to " + (headers.get("Location") or b"")))
-        substance = self._substance(document, fetched_at, EDITION)
+        substance = await self._substance(document, fetched_at, EDITION)
         state = PageState(
             substance.digest + bytes([EDITION]),
             # Under any policy: the job may get another, and a 304 shows neither type nor size.
@@ -92,7 +94,7 @@ class PageStates:
             stored = await asyncio.to_thread(read_response, self._files, *state.unread)
             headers, at = Headers(stored.headers), timestamp_of(state.stored_at)
             document = document_of(url, stored.body, headers)
-            whole = self.state_of(
+            whole = await self.state_of(
                 replace(document, content_type=stored.content_type), 200, headers, at
             )
         except BucketError:
@@ -114,28 +116,33 @@ class PageStates:
         state.note_validators(*_validators_in(headers))
         return state
 
-    def is_same(
+    async def is_same(
         self, state: PageState, before: PageState, document: Document, fetched_at: str
     ) -> bool:
         """Whether the document, whose state is `state`, is the version that was seen before."""
         # A digest of the first edition has no byte that says so.
         if len(before.substance) == _DIGEST_BYTES < len(state.substance):
-            return self._substance(document, fetched_at, edition=1).digest == before.substance
+            first = await self._substance(document, fetched_at, edition=1)
+            return first.digest == before.substance
         return state.substance == before.substance
 
     def opt_outs_in(self, headers: Headers) -> set[str]:
         pairs = ((name, value) for name, values in headers.items() for value in values)
         return opt_outs_in_headers(pairs, self._agent)
 
-    def _substance(self, document: Document, fetched_at: str, edition: int) -> Substance:
+    async def _substance(self, document: Document, fetched_at: str, edition: int) -> Substance:
         scope, job = self._scope, self._frontier.job
+        at, main, draft = milliseconds_of(fetched_at) / 1000, job.identity.main, None
+        if self._readers and document.is_html:
+            draft = await self._readers.draft(DraftOrder(document, at, main, edition))
         substance = substance_of(
             document,
             scope.canonicalizer,
             lambda link: not scope.rules.rule_against(link),
-            milliseconds_of(fetched_at) / 1000,
-            job.identity.main,
+            at,
+            main,
             edition,
+            draft,
         )
         if fields := extract(job.extraction, document, flat=edition == 1):
             values = repr(fields).encode()

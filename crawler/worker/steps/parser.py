@@ -76,7 +76,7 @@ class Parser:
         readers = config.reader_processes
         if readers is None:
             readers = most_readers() if config.concurrency > 1 else 0
-        self._pool = ReaderPool(self._pages, readers)
+        self.readers = ReaderPool(self._pages, readers)
         self._is_archived = config.store
         self._pdf_readers = asyncio.Semaphore(min(os.cpu_count() or 1, 4))
         self._reads_pdf = identity.text and can_read_pdf()
@@ -114,7 +114,7 @@ class Parser:
                 raise Failed("redirect to no http(s) URL")
             return Parsed(document, redirect=target)
         if version.has_new_template:
-            return Parsed(document, page=(await self._pool.read(document)).page)
+            return Parsed(document, page=(await self.readers.read(document)).page)
         if version.is_unchanged:
             return Parsed(document)
         if response.status >= 300:
@@ -141,7 +141,7 @@ class Parser:
         )
 
     async def close(self) -> None:
-        await self._pool.close()
+        await self.readers.close()
 
     def _linked_sitemap(self, lease: Lease, request: Request, body: bytes) -> Sitemap | None:
         is_plain_link = self._reads_linked_sitemaps and not (lease.role or request.callback)
@@ -156,7 +156,7 @@ class Parser:
 
     async def _read(self, document: Document, capture: Capture | None) -> Reading:
         if not (self._reads_pdf and document.body.startswith(b"%PDF-")):
-            return await self._pool.read(document, capture)
+            return await self.readers.read(document, capture)
         page = self._pages.read(document)
         async with self._pdf_readers:
             title, text = await pdf_text(document.body) or ("", "")

@@ -17,14 +17,15 @@ from crawler.store.warc import milliseconds_of, sha1_of
 from crawler.web.session_ids import readings_of
 from crawler.worker.context import JobContext
 from crawler.worker.products import Item, Links, PageVersion, Rendering
+from crawler.worker.readers import ReaderPool
 from crawler.worker.steps.items import item_of_gone
 from crawler.worker.steps.page_states import PageStates
 
 
 class Revisits:
-    def __init__(self, context: JobContext) -> None:
+    def __init__(self, context: JobContext, readers: ReaderPool | None = None) -> None:
         self._frontier, self._canonicalizer = context.frontier, context.scope.canonicalizer
-        self._schedule, self._states = Schedule(context.frontier), PageStates(context)
+        self._schedule, self._states = Schedule(context.frontier), PageStates(context, readers)
         self._duplicates = Duplicates(context.frontier)
 
     async def with_earlier_version(self, fetched: Fetched) -> Fetched:
@@ -57,7 +58,8 @@ class Revisits:
         elif not is_rendered and (same := self._if_identical(before, fetched)):
             state, change = same, Change.UNCHANGED
         else:
-            state = self._states.state_of(document, response.status, response.headers, fetched.at)
+            status, headers = response.status, response.headers
+            state = await self._states.state_of(document, status, headers, fetched.at)
             change = await self._change_from(before, state, document, fetched)
         # A shell's 304 says nothing of its content, and a doubt needs the page to settle it.
         if is_rendered or state.doubted:
@@ -141,7 +143,7 @@ class Revisits:
             return Change.CHANGED
         if not of_site.issuperset(before.doubted):
             return Change.CHANGED
-        if self._states.is_same(state, before, document, fetched.at):
+        if await self._states.is_same(state, before, document, fetched.at):
             # The first release noted no opt-outs, so its version may have had them or not.
             return Change.NEW if has_other_opt_outs else Change.UNCHANGED
         if (doubted := replaced_parts(before, state, of_site)) is None:

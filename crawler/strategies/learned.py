@@ -6,6 +6,7 @@ second one predicts whether the URL gives no new content, as one that edits or l
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -51,7 +52,7 @@ class Learned(GraphStrategy):
 
     def score_links(self, parent: Parent, links: Sequence[Url]) -> Sequence[float]:
         """Until the next refresh, as if this page were a link's only parent."""
-        weights, blame, vocabulary = self._weights()
+        weights, blame, vocabulary = _weights_in(self.model)
         facts = np.array(self.link_facts(parent, links))
         likeness = facts[:, [ANCHOR, CONTEXT]] / FULL
         reward = self._reward(parent.page.relevance)
@@ -95,15 +96,17 @@ class Learned(GraphStrategy):
         scores: Floats = features @ weights + promise + CURIOSITY * _novelty(graph, facts)
         return scores + penalty_for(waste)
 
-    def _weights(self) -> list[Floats]:
-        """For a URL's value, waste and vocabulary. A job's model may have only the first."""
-        stored = np.frombuffer(self.model, "<f4") if self.model else _prior()
-        whole = np.pad(stored, (0, _VALUE_WEIGHTS + 2 * SLOTS - len(stored)))
-        return np.split(whole, [_VALUE_WEIGHTS, _VALUE_WEIGHTS + SLOTS])
-
     def _reward(self, relevance: Floats | float) -> Floats:
         reward: Floats = np.clip(np.asarray(relevance) / (FULL_REWARD * self.topic.threshold), 0, 1)
         return reward
+
+
+@lru_cache(maxsize=1)
+def _weights_in(model: bytes) -> list[Floats]:
+    """For a URL's value, waste and vocabulary. A job's model may have only the first."""
+    stored = np.frombuffer(model, "<f4") if model else _prior()
+    whole = np.pad(stored, (0, _VALUE_WEIGHTS + 2 * SLOTS - len(stored)))
+    return np.split(whole, [_VALUE_WEIGHTS, _VALUE_WEIGHTS + SLOTS])
 
 
 def _prior() -> Floats:

@@ -128,8 +128,9 @@ class Topic:
         every new word adds to its vector, and a keyword only by the logarithm of its count.
         """
         passages = [terms] if self.record.edition == 1 else passages_of(terms)
-        cosines = [self._by_keywords(vector_of(passage)) for passage in passages]
-        return math.hypot(*cosines) / math.sqrt(len(cosines))
+        with_keyword = (each for each in passages if not self._uses.keys().isdisjoint(each))
+        cosines = [self._by_keywords(vector_of(passage)) for passage in with_keyword]
+        return math.hypot(*cosines) / math.sqrt(len(passages))
 
     def _by_keywords(self, vector: dict[str, float]) -> float:
         # A file may have thousands of keywords, of which a passage has few.

@@ -14,7 +14,8 @@ from crawler.strategies import learned_facts, neighbours
 from crawler.strategies.base import GraphStrategy, Options, Parent
 from crawler.strategies.graph import Floats, Graph
 from crawler.strategies.learned_facts import ANCHOR, CONTEXT, FULL, SLOTS, TERMS
-from crawler.strategies.sparse import Matrix, ridge
+from crawler.strategies.learned_features import LINKS_AT_ONCE, Features
+from crawler.strategies.sparse import ridge
 from crawler.strategies.waste import blame_for, content_of, penalty_for, waste_of
 from crawler.web.urls import Url
 
@@ -72,7 +73,7 @@ class Learned(GraphStrategy):
         pages, page_facts = learned_facts.read_page_facts(graph)
         content, relevance = np.zeros(graph.size), self._reward(graph.relevance)
         content[pages] = content_of(page_facts)
-        features = _features(graph, is_evidence, relevance, finder)
+        features = Features(graph, is_evidence, relevance, finder)
         taught = np.flatnonzero(graph.fetched & (finder >= 0))
 
         # A page that is no content is still of some use if it has led to content.
@@ -83,18 +84,15 @@ class Learned(GraphStrategy):
 
         # Useless pages would teach that the topic's own words in a URL are a bad sign.
         taught = taught[use[taught] > 0]
-        known, weights = features.take_rows(taught), _prior()
-        for _ in range(3 if len(taught) else 0):  # Each round carries rewards one page further up.
-            guesses = features @ weights * (1 - waste)
-            values = _values(graph, finder, relevance * content, guesses)
-            weights = _prior() + ridge(known, values[taught] - known @ _prior(), RIDGE)
+        weights = _fit(graph, features, taught, relevance * content, waste)
         vocabulary = _vocabulary(page_facts, relevance[pages])
         self.model = np.concatenate([weights, blame, vocabulary]).astype("<f4").tobytes()
 
+        scores = features @ weights
+        del features, page_facts  # They take much memory, and so does what follows.
         promise = neighbours.promise(graph, relevance, content > 0) + _by_anchors(graph)
         promise += graph.mean_over_links_in(_by_vocabulary(graph.link_facts, vocabulary))
-        scores: Floats = features @ weights + promise + CURIOSITY * _novelty(graph, facts)
-        return scores + penalty_for(waste)
+        return scores + promise + CURIOSITY * _novelty(graph, facts) + penalty_for(waste)
 
     def _reward(self, relevance: Floats | float) -> Floats:
         reward: Floats = np.clip(np.asarray(relevance) / (FULL_REWARD * self.topic.threshold), 0, 1)
@@ -111,6 +109,16 @@ def _weights_in(model: bytes) -> list[Floats]:
 
 def _prior() -> Floats:
     return np.append(PRIOR, np.zeros(2 * SLOTS))
+
+
+def _fit(
+    graph: Graph, features: Features, taught: np.ndarray, rewards: Floats, waste: Floats
+) -> Floats:
+    known, weights = features.of(taught), _prior()
+    for _ in range(3 if len(taught) else 0):  # Each round carries rewards one page further up.
+        values = _values(graph, features.finder, rewards, features @ weights * (1 - waste))
+        weights = _prior() + ridge(known, values[taught] - known @ _prior(), RIDGE)
+    return weights
 
 
 def _by_anchors(graph: Graph) -> Floats:
@@ -131,25 +139,11 @@ def _vocabulary(pages: np.ndarray, rewards: Floats) -> Floats:
 def _by_vocabulary(facts: np.ndarray, vocabulary: Floats) -> Floats:
     slots = facts[:, TERMS]
     lengths = np.sqrt(np.maximum(np.count_nonzero(slots, axis=1), 1))
-    worth: Floats = VOCABULARY_WEIGHT * vocabulary[slots].sum(axis=1) / lengths
+    # In blocks, since a graph's links have many terms.
+    blocks = np.array_split(slots, 1 + len(slots) // LINKS_AT_ONCE)
+    sums = np.concatenate([vocabulary[block].sum(axis=1) for block in blocks])
+    worth: Floats = VOCABULARY_WEIGHT * sums / lengths
     return worth
-
-
-def _features(graph: Graph, is_evidence: np.ndarray, rewards: Floats, finder: np.ndarray) -> Matrix:
-    share = is_evidence / np.maximum(graph.sum_over_links_in(is_evidence), 1)[graph.targets]
-    passed, facts = rewards[graph.sources], graph.link_facts
-    columns = [
-        graph.sum_over_links_in(passed * share),
-        np.log1p(graph.sum_over_links_in(passed * is_evidence)),
-        graph.sum_over_links_in(facts[:, ANCHOR] / FULL * share),
-        graph.sum_over_links_in(facts[:, CONTEXT] / FULL * share),
-    ]
-    link, column = np.nonzero(facts[:, TERMS] * is_evidence[:, None])
-    slots = facts[link, column + TERMS.start].astype(np.intp)
-    terms = Matrix((graph.size, SLOTS), graph.targets[link], slots, share[link]).merged()
-    # The way to a URL's first parent, too: "Publications" may matter only under "People".
-    upward = terms.take_rows(finder)
-    return Matrix.side_by_side(Matrix.of_dense(np.column_stack(columns)), terms, upward)
 
 
 def _first_parents(graph: Graph, is_evidence: np.ndarray) -> np.ndarray:

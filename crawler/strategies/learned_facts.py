@@ -81,7 +81,7 @@ def read_page_facts(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
 
 def link_facts_by_node(graph: Graph) -> np.ndarray:
     """Those of one of the links to it."""
-    facts = np.zeros((graph.size, graph.link_facts.shape[1]), np.int64)
+    facts = np.zeros((graph.size, graph.link_facts.shape[1]), np.uint16)
     facts[graph.targets] = graph.link_facts
     return facts
 

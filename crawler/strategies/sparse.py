@@ -39,10 +39,15 @@ class Matrix:
     @classmethod
     def side_by_side(cls, *parts: "Matrix") -> Self:
         starts = np.cumsum([0, *(part.shape[1] for part in parts)]).tolist()
+        shape, shifts = (parts[0].shape[0], starts.pop()), zip(parts, starts, strict=True)
+        return cls.sum_of(*(cls(shape, p.rows, p.columns + n, p.values) for p, n in shifts))
+
+    @classmethod
+    def sum_of(cls, *parts: "Matrix") -> Self:
         return cls(
-            (parts[0].shape[0], starts.pop()),
+            parts[0].shape,
             np.concatenate([part.rows for part in parts]),
-            np.concatenate([part.columns + n for part, n in zip(parts, starts, strict=True)]),
+            np.concatenate([part.columns for part in parts]),
             np.concatenate([part.entries for part in parts]),
         )
 

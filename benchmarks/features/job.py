@@ -4,7 +4,7 @@ import contextlib
 import shutil
 import sys
 import time
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urljoin
 
 import redis
 
@@ -81,6 +81,11 @@ class Job:
         self.write_seeds()
         self.add_seeds()
 
+    def block_queue(self):
+        self.fill_queue()
+        self.command("frontier block {site}more/")
+        self.crawl(CRAWL_STORE=False)  # It sets them aside, and leaves the job's folder as it is.
+
     def drop_cache(self, pattern):
         for path in cache_of(self.bench.crawls / NAME).glob(pattern):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
@@ -108,8 +113,8 @@ class Job:
         """Its progress is asked for as often as by an open page."""
         fields |= {"seeds": self.server.seeds[0], "delay": 0, "job": NAME}
         with self._dashboard(**crawlers.PARALLEL | self.apart()) as ask:
-            ask("", fields)
-            while (status := ask(f"/{NAME}/live"))["roster"]:
+            ask("/api/jobs", fields)
+            while (status := ask("live"))["roster"]:
                 time.sleep(1)
             if status["problem"] or status["waiting"]:
                 raise BenchError(f"The crawl has stopped early: {status['problem']}")
@@ -123,6 +128,10 @@ class Job:
         options |= {"delay": 0, "settings": crawlers.PARALLEL | self.apart()}
         call = f"crawler.crawl({self.server.seeds[0]!r}, **{options!r})"
         self.python(f"for page in {call}: page.text")
+
+    def replay_in_python(self):
+        settings = {"REDIS_URL": self.bench.redis.url}
+        self.python(f"for page in crawler.crawl(job={NAME!r}, settings={settings!r}): page.title")
 
     def apart(self):
         """Settings for a second job, in a database and a folder that `tidy` empties."""
@@ -138,25 +147,36 @@ class Job:
 
     def dashboard(self, part, posts=False, **fields):
         """Its start and one request."""
-        fields = {name: text.format(**self._names) for name, text in fields.items()}
+        fields = self._filled(fields)
         with self._dashboard() as ask:
-            path = f"/{NAME}/{part}"
-            ask(path, fields) if posts else ask(f"{path}?{urlencode(fields)}")
+            ask(part, fields) if posts else ask(f"{part}?{urlencode(fields)}")
+
+    def steer(self):
+        for line in ("pause", "resume", f"delay {site.HOST} 2", "budget 10000000", "stop"):
+            self.command(f"frontier {line}")
+
+    def steer_in_dashboard(self):
+        with self._dashboard() as ask:
+            ask("pause", {})
+            ask("resume", {})
+            ask("delay", {"host": site.HOST, "delay": 2})
+            ask("budget", {"max_pages": 10_000_000})
+            ask("stop", {})
 
     def export_in_dashboard(self, fields, name=NAME, **settings):
         """Until it is ready to be downloaded."""
-        with self._dashboard(**settings) as ask:
-            download = ask(f"/{name}/exports", fields)["download"]
+        with self._dashboard(name, **settings) as ask:
+            download = ask("exports", self._filled(fields))["download"]
             while download["state"] == "working":
                 time.sleep(0.5)
-                [download] = ask(f"/{name}/exports")["downloads"]
+                [download] = ask("exports")["downloads"]
             if download["error"]:
                 raise BenchError(download["error"])
 
     @contextlib.contextmanager
-    def _dashboard(self, **settings):
-        def ask(path, fields=None):
-            status, answer = dashboard.ask(f"/api/jobs{path}", fields, seconds=None)
+    def _dashboard(self, job=NAME, **settings):
+        def ask(part, fields=None):
+            status, answer = dashboard.ask(urljoin(f"/api/jobs/{job}/", part), fields, seconds=None)
             if status not in (200, 201):
                 raise BenchError(f"Status {status}: {answer}")
             return answer
@@ -168,6 +188,9 @@ class Job:
         finally:
             dashboard.process.popen.terminate()
             self.finish(dashboard.process)
+
+    def _filled(self, fields):
+        return {name: text.format(**self._names) for name, text in fields.items()}
 
     @property
     def _names(self):

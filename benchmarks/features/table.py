@@ -4,13 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from operator import methodcaller
 
-from benchmarks.features import forum, members, site
+from benchmarks.features import bucket, forum, members, site
 from benchmarks.features.job import NAME, Job
 
 COMMAND, PYTHON, DASHBOARD, ADD_ON = "Command", "Python", "Dashboard", "Add-on"
 _QUERY = "the and with"  # Nearly every page matches.
 _THREADS = "export threads --to {out}/threads.jsonl"
 _OPEN = "crawler.open_job()"
+_MORE = "{site}more/"
+_STEER = "Pause, resume, delay, budget and stop"
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,8 @@ def _python(name, program, *prepare):
     return Feature(name, PYTHON, methodcaller("python", program), *prepare)
 
 
-def _dashboard(name, part, **fields):
-    return Feature(name, DASHBOARD, methodcaller("dashboard", part, **fields))
+def _dashboard(name, part, *prepare, **fields):
+    return Feature(name, DASHBOARD, methodcaller("dashboard", part, **fields), *prepare)
 
 
 def _export(kind, target, **options):
@@ -86,6 +88,8 @@ FEATURES = [
     _command("Status", "frontier status"),
     _dashboard("Status", "live"),
     _command("Jobs", "frontier jobs"),
+    _dashboard("Jobs", "/api/jobs", sizes="true"),
+    _dashboard("Metrics", "/metrics"),
     _command("Failures", "frontier errors"),
     _dashboard("Failures", "failures"),
     _command("One page", "frontier why {url}"),
@@ -94,11 +98,14 @@ FEATURES = [
     _dashboard("Most important pages", "graph"),
     *_undone(
         Feature("Add as many seeds", COMMAND, Job.add_seeds, Job.write_seeds),
-        _command("Block those seeds", "frontier block {site}more/", Job.fill_queue),
-        replace(
-            _dashboard("Block those seeds", "block", posts=True, what="{site}more/"),
-            prepare=Job.fill_queue,
-        ),
+        _command("The best of those seeds", "frontier top", Job.fill_queue),
+        _dashboard("Preview a block", "matches", Job.fill_queue, what=_MORE),
+        _command("Block those seeds", f"frontier block {_MORE}", Job.fill_queue),
+        _dashboard("Block those seeds", "block", Job.fill_queue, posts=True, what=_MORE),
+        _command("Unblock them", f"frontier unblock {_MORE}", Job.block_queue),
+        _dashboard("Unblock them", "unblock", Job.block_queue, posts=True, what=_MORE),
+        Feature(_STEER, COMMAND, Job.steer, Job.fill_queue),
+        Feature(_STEER, DASHBOARD, Job.steer_in_dashboard, Job.fill_queue),
         _command("Retry", "frontier retry"),
         _dashboard("Retry", "retry", posts=True),
         _command("Delete", f"frontier delete {NAME} --yes"),
@@ -109,6 +116,7 @@ FEATURES = [
     _python("Search", f"list({_OPEN}.search('{_QUERY}'))"),
     _dashboard("Search", "search", q=_QUERY),
     _python("Read each page's title", f"for page in {_OPEN}.pages(): page.title"),
+    Feature("Loop over the finished crawl", PYTHON, Job.replay_in_python),
     *_export("pages", "pages.jsonl"),
     *_export("pages", "pages.parquet", format="parquet"),
     _python("Read each page's Markdown", f"for page in {_OPEN}.pages(): page.markdown"),
@@ -120,6 +128,7 @@ FEATURES = [
     *_export("wacz", "site.wacz"),
     *_export("mirror", "mirror"),
     *_export("broken-links", "broken.csv"),
+    _command("Upload to S3", "upload -s CRAWL_DIR={out}", bucket.prepare),
     _command("Compare", "compare --plot none"),
     _dashboard("Compare", "comparison"),
     *_apart(
@@ -130,4 +139,9 @@ FEATURES = [
     Feature("Sync", COMMAND, methodcaller("crawl", sync="true"), Job.change_some_pages),
     *_export("changes", "changes.csv"),
     _command("Export pages --since", "export pages --since {changed} --to {out}/changed.jsonl"),
+    Feature(
+        "Export pages --since",
+        DASHBOARD,
+        methodcaller("export_in_dashboard", {"kind": "pages", "since": "{changed}"}),
+    ),
 ]

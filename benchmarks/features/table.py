@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from operator import methodcaller
 
 from benchmarks.features import bucket, forum, members, site
@@ -9,7 +10,6 @@ from benchmarks.features.job import NAME, Job
 
 COMMAND, PYTHON, DASHBOARD, ADD_ON = "Command", "Python", "Dashboard", "Add-on"
 _QUERY = "the and with"  # Nearly every page matches.
-_THREADS = "export threads --to {out}/threads.jsonl"
 _OPEN = "crawler.open_job()"
 _MORE = "{site}more/"
 _STEER = "Pause, resume, delay, budget and stop"
@@ -52,6 +52,11 @@ def _export(kind, target, **options):
     ]
 
 
+def _on_forum(name, line):
+    prepare = partial(forum.crawl_once, strategy=forum.WHOLE)
+    return Feature(name, COMMAND, partial(forum.command, line=line), prepare)
+
+
 def _crawl_with_topic(job):
     job.crawl_in_dashboard(topic=" ".join(site.vocabulary()[0][300:305]))
 
@@ -82,7 +87,9 @@ FEATURES = [
             methodcaller("crawl_with_rules", strategy="hits", recrawl="cluster", recrawl_once=True),
         ),
         Feature("Crawl with hybrid, login, forms, assets, render", COMMAND, members.crawl),
-        Feature("Crawl with forum, of a forum", COMMAND, forum.crawl_threads),
+        Feature(
+            "Crawl with forum, of a forum", COMMAND, partial(forum.crawl, strategy=forum.THREADS)
+        ),
     ),
     _python("Make the catalog", f"len({_OPEN})", methodcaller("drop_cache", "*")),
     _command("Status", "frontier status"),
@@ -132,9 +139,14 @@ FEATURES = [
     _command("Compare", "compare --plot none"),
     _dashboard("Compare", "comparison"),
     *_apart(
-        Feature("Export threads, of a forum", COMMAND, forum.command(_THREADS), forum.crawl),
-        Feature("Export threads, of a forum", DASHBOARD, forum.export_in_dashboard, forum.crawl),
-        Feature("Compare, on a forum", COMMAND, forum.command("compare --plot none"), forum.crawl),
+        _on_forum("Export threads, of a forum", "export threads --to {out}/threads.jsonl"),
+        Feature(
+            "Export threads, of a crawl with forum",
+            DASHBOARD,
+            forum.export_in_dashboard,
+            partial(forum.crawl_once, strategy=forum.THREADS),
+        ),
+        _on_forum("Compare, on a forum", "compare --plot none"),
     ),
     Feature("Sync", COMMAND, methodcaller("crawl", sync="true"), Job.change_some_pages),
     *_export("changes", "changes.csv"),

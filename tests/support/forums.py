@@ -121,7 +121,8 @@ class Forum:
         for path in (paths := ["/"]):
             known = len(self.urls)
             self._answer(*self.urls[path])
-            paths += itertools.islice(self.urls, known, None)
+            # From the end, since a large forum has too many to walk through for each page.
+            paths += reversed([*itertools.islice(reversed(self.urls), len(self.urls) - known)])
 
     def _url(self, kind, item, n=1, extra=None):
         """`extra` is a post's id, or the key to sort by."""

@@ -4,8 +4,13 @@ import csv
 import json
 import shlex
 
+import pytest
+
 from crawler.replay.forums import has_forum
 from crawler.replay.stored_jobs import read_jobs
+from crawler.results.catalog import open_catalog
+from crawler.results.exports import threads as exporting
+from crawler.results.exports.order import Order
 from tests.support.bench import BIN, ROOT
 from tests.support.forums import POSTS_A_PAGE, Forum, figures
 from tests.support.servers import html, prose
@@ -38,6 +43,15 @@ def test_two_workers_learn_three_forums_and_list_their_threads(bench):
             (title, [("thread", t, n + 1) for n in range(-(-len(posts) // POSTS_A_PAGE))])
             for t, (_, title, posts) in forum.threads.items()
         )
+
+
+@pytest.mark.parametrize("style", ["query", "next"])
+def test_all_threads_are_listed_whole_from_a_sparse_sample(bench, monkeypatch, style):
+    bench.crawl(bench.site(forum := Forum(style, 400)).url, strategy="forum", job="large")
+    monkeypatch.setattr(exporting, "SAMPLE", 60)
+    with open_catalog(bench.crawls / "large") as catalog:
+        receipt = exporting.export(Order(catalog, bench.folder / "threads", "jsonl", {}))
+    assert receipt.figures == {"threads": 400, "pages": len(forum.thread_pages)}
 
 
 def test_a_site_that_is_no_forum_is_crawled_whole(bench):

@@ -5,6 +5,8 @@ import sqlite3
 from array import array
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
+from typing import Any
 
 from xxhash import xxh3_64_digest
 
@@ -20,7 +22,7 @@ from crawler.results.reading import parse
 from crawler.strategies.forum.survey import Sighting, Survey, host_of, is_named_by, page_number
 from crawler.strategies.forum.verdicts import THREADS, judge
 
-# A host's patterns are learnt from this many pages, scattered over the job.
+# A host's patterns are learnt from this many pages, and a quarter as many that they link to.
 SAMPLE = 3000
 _SCHEMA = """
 CREATE TABLE stored (node INTEGER PRIMARY KEY, host, url, title, heading, seen, targets);
@@ -31,6 +33,7 @@ CREATE TABLE links (source INTEGER, target INTEGER, anchor, number);
 CREATE INDEX by_source ON links (source);
 CREATE INDEX by_target ON links (target);
 """
+_OF_HOST = "SELECT node, url, title, heading, seen, targets FROM stored WHERE host = ?"
 _ONWARD = """
 SELECT DISTINCT later.node, later.title FROM pages own JOIN links ON source = own.node
 JOIN pages later ON later.node = target WHERE own.text = ? AND NOT later.taken
@@ -76,12 +79,22 @@ def _store(db: sqlite3.Connection, catalog: Catalog, entry: Entry) -> None:
     db.execute("INSERT INTO stored VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
 
-def _pick_thread_pages(db: sqlite3.Connection, catalog: Catalog, host: str) -> None:
-    query = "SELECT node, url, title, heading, seen, targets FROM stored WHERE host = ?"
+def _sample_of(db: sqlite3.Connection, host: str) -> list[Any]:
     # Half are the first to be found, for the indexes that give threads their names.
-    early = f"SELECT max(node) FROM ({query} LIMIT {SAMPLE // 2})"
-    order, survey = f"ORDER BY node > ({early}), node * 40503 % 65521", Survey()
-    for node, url, _, _, seen, targets in db.execute(f"{query} {order} LIMIT {SAMPLE}", [host] * 2):
+    early = f"SELECT max(node) FROM ({_OF_HOST} LIMIT {SAMPLE // 2})"
+    order = f"ORDER BY node > ({early}), node * 40503 % 65521"
+    rows = db.execute(f"{_OF_HOST} {order} LIMIT {SAMPLE}", [host] * 2).fetchall()
+    # Scattered pages seldom link to each other, and only such a link shows how pages are turned.
+    taken = {node for node, *_ in rows}
+    linked = dict.fromkeys(n for *_, targets in rows[::-1] for n in array("I", targets))
+    query = f"{_OF_HOST} AND node = ?"
+    more = (row for n in linked if n not in taken for row in db.execute(query, [host, n]))
+    return [*rows, *islice(more, SAMPLE // 4)]
+
+
+def _pick_thread_pages(db: sqlite3.Connection, catalog: Catalog, host: str) -> None:
+    survey = Survey()
+    for node, url, _, _, seen, targets in _sample_of(db, host):
         depth = entry.line.depth if (entry := catalog.entry(node)) else 1
         survey.add(node, url, depth, Sighting.unpack(seen), array("I", targets).tolist())
     survey.sort()
@@ -89,7 +102,9 @@ def _pick_thread_pages(db: sqlite3.Connection, catalog: Catalog, host: str) -> N
     patterns = {
         survey.patterns.of(survey.groups[p].urls[0].path) for p in kinds if kinds[p] in THREADS
     }
-    for node, url, title, heading, packed, targets in db.execute(query, [host]) if patterns else ():
+    if not patterns:
+        return
+    for node, url, title, heading, packed, targets in db.execute(_OF_HOST, [host]):
         seen = Sighting.unpack(packed)
         for link, target in zip(seen.links, array("I", targets), strict=True):
             if link.path:

@@ -173,7 +173,9 @@ class Group:
     def is_named(self) -> bool:
         """Later pages, which may share a pattern with first ones, do not count against it."""
         named = sum(page.is_named for page in self.pages)
-        entered = [u for u in self.pages if all(p.pattern != self.pattern for p in u.parents)]
+        # Nor does one that no page of the survey links to, as is common in a sample of a job.
+        linked = [page for page in self.pages if page.parents or not page.depth]
+        entered = [u for u in linked if all(p.pattern != self.pattern for p in u.parents)]
         unnamed = sum(not (page.is_named or page.numbers) for page in entered)
         return named >= max(1, unnamed)
 

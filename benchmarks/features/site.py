@@ -1,4 +1,4 @@
-"""A magazine of any number of small pages. Nothing in the crawler has been tuned on it."""
+"""A magazine of any number of small pages. The default crawl has not been tuned on it."""
 
 import itertools
 import random

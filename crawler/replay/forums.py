@@ -26,12 +26,12 @@ def _sample(nodes: list[int]) -> list[int]:
 
 
 def _shows_threads(corpus: Corpus, nodes: list[int]) -> bool:
-    survey = Survey()
+    survey, seeds = Survey(), set(corpus.seeds)
     for node in nodes:
         href, targets = corpus.urls[node].href, list(corpus.links[node])
         seen = Sighting.of(href, corpus.read_page(node), [corpus.urls[each] for each in targets])
-        # Depth bears on the kinds of the other patterns, and not on whether there are threads.
-        survey.add(node, href, 0, seen, targets)
+        # Whether there are threads depends on which pages are seeds, and on no other depth.
+        survey.add(node, href, int(node not in seeds), seen, targets)
     survey.sort()
     kinds = judge(survey)
     survey.close()

@@ -52,6 +52,8 @@ def test_all_threads_are_listed_whole_from_a_sparse_sample(bench, monkeypatch, s
     with open_catalog(bench.crawls / "large") as catalog:
         receipt = exporting.export(Order(catalog, bench.folder / "threads", "jsonl", {}))
     assert receipt.figures == {"threads": 400, "pages": len(forum.thread_pages)}
+    monkeypatch.setattr("crawler.replay.forums.SAMPLE", 36)
+    assert has_forum(read_jobs([bench.crawls / "large"], None))
 
 
 def test_a_site_that_is_no_forum_is_crawled_whole(bench):

@@ -34,14 +34,21 @@ RATE_WINDOW_SECONDS = 10
 class Progress(msgspec.Struct, frozen=True):
     counts: Counts
     to_fetch: int
-    """What waits, or what is left of the budget if that is less."""
+    """What waits, or what is left of the budget if that is less. Also what a sync has to check."""
     workers: int
     is_sync: bool = False
     """Then the share of new content is that of the crawl before it, and says nothing."""
+    revisits: int = 0
+    """Of this run."""
+
+    @property
+    def fetches(self) -> int:
+        return self.counts.done + self.counts.failed + self.revisits
 
     @property
     def ended(self) -> int:
-        return self.counts.done + self.counts.failed
+        """A sync that has pages to check goes through them all again."""
+        return self.revisits if self.is_sync and self.revisits else self.fetches
 
     @property
     def total(self) -> int:
@@ -67,7 +74,7 @@ class ProgressLine:
 
     def describe(self, progress: Progress) -> str:
         counts, now, samples = progress.counts, time.monotonic(), self._samples
-        samples.append((now, progress.ended))
+        samples.append((now, progress.fetches))
         while len(samples) > 2 and now - samples[1][0] > RATE_WINDOW_SECONDS:
             samples.popleft()
         rate = max(samples[-1][1] - samples[0][1], 0) / max(now - samples[0][0], 0.1)
@@ -75,6 +82,7 @@ class ProgressLine:
             f"{counts.done:,} done",
             f"{counts.waiting + counts.processing:,} waiting",
             f"{counts.failed:,} failed",
+            *([f"{progress.revisits:,} revisited"] if progress.revisits else []),
             f"{rate:,.{1 if rate < 10 else 0}f} pages/s",
         ]
         if counts.judged:
@@ -82,7 +90,8 @@ class ProgressLine:
         if counts.appraised and not progress.is_sync:
             share = f"new content {counts.new_content / counts.appraised:.0%}"
             parts.append(share + " (run dry)" * counts.has_run_dry)
-        if rate:
+        # Other revisits are queued only as they fall due, so what waits is not what is left.
+        if rate and (progress.is_sync or not progress.revisits):
             parts.append(f"{time_span(progress.to_fetch / rate)} left")
         if progress.workers > 1:
             parts.append(f"{progress.workers} workers")

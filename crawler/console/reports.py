@@ -50,7 +50,10 @@ def progress_of(frontier: Frontier, workers: int) -> Progress:
     if (budget := statuses[0].max_pages) is not None:
         ended = sum(s.budget_used - s.budget_pending for s in statuses)
         to_fetch = min(to_fetch, max(budget - ended, 0))
-    return Progress(counts, to_fetch, workers, bool(frontier.job.sync))
+    is_sync, revisits = bool(frontier.job.sync), int(frontier.total("revisits"))
+    if is_sync and revisits:  # At most: a sync that was resumed has checked some before.
+        to_fetch = max(to_fetch, int(frontier.total("scheduled")) - revisits)
+    return Progress(counts, to_fetch, workers, is_sync, revisits)
 
 
 async def summary(

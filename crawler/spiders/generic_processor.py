@@ -92,6 +92,7 @@ class GenericProcessor(Processor):
             await Enroller(self.context).run()
             await Schedule(self._frontier).enrol_failed()
         if recrawl.once and not self._frontier.job.sync and needs_weights(self.context):
+            self.context.note("Weighing the pages. In a large job, that can take minutes.")
             await weigh(self.context)
         await self._plugins.prepare()
 

@@ -36,6 +36,7 @@ def test_a_finished_job_is_brought_up_to_date_in_one_pass(bench):
     pages |= {"/edited": article("edited", "/added", words="zebra"), "/added": article("added")}
     pages |= {"/gone": None, "/flaky": Answer(status=403), "/moving": moved("/same", 301)}
     worker = bench.crawl(site.url, deny="offer", recrawl="impact", **ALL_DUE)
+    assert "Weighing the pages" in worker.log
 
     changes = {"edited": "changed", "added": "new", "gone": "gone", "moving": "gone"}
     expected = {site.url + name: change for name, change in changes.items()}

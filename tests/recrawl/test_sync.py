@@ -38,6 +38,14 @@ def changes_in(*files):
     return sorted(("/" + item["url"].split("/", 3)[3], item["change"]) for item in items)
 
 
+def test_the_progress_line_counts_revisits(bench):
+    pages = {f"/{n}": article(f"page {n}") for n in range(20)}
+    site = bench.site(tagged(pages | {"/": article("home", *pages)}))
+    bench.crawl(site.url)
+    log = bench.crawl(site.url, sync=True, DOWNLOAD_DELAY=0.1, LOGSTATS_INTERVAL=0.01).log
+    assert re.search(r"0 failed, \d+ revisited, (?!0\.0 )[\d.]+ pages/s, .+ left", log)
+
+
 def test_each_pass_checks_every_page_once_and_writes_its_own_differences(bench):
     # More than are read to learn the template, so most are not read until they answer 200.
     pages = {f"/{n}": article(f"page {n}") for n in range(60)}

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Installs Chromium with the system's package manager, unless one is on PATH.
+# Installs Chromium with the system's package manager, unless one is on PATH. With apt, also its
+# headless shell, so that rendering is tested with both.
 set -eu
 
 has() { command -v "$1" >/dev/null 2>&1; }
@@ -17,6 +18,8 @@ if has apt-get; then
   # One broken source in the list need not stop the install.
   as_root apt-get update -qq || true
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium-headless-shell ||
+    echo "This system has no chromium-headless-shell, so the tests use chromium alone."
 elif has dnf; then
   echo "$missing Installing chromium with dnf."
   as_root dnf install -y chromium

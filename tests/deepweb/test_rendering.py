@@ -13,7 +13,7 @@ from warcio.archiveiterator import ArchiveIterator
 from tests.deepweb.test_login import login_file
 from tests.results.test_wacz import serve_with_pywb, validator
 from tests.support.bench import ONE_AT_A_TIME, ROOT, Bench
-from tests.support.browser import descendants, is_running, kill_browser_of
+from tests.support.browser import chromium_kinds, descendants, is_running, kill_browser_of
 from tests.support.servers import Answer, html, moved, prose, text, wait_until
 
 
@@ -70,8 +70,8 @@ show('the script has finished');
 """
 
 
-@pytest.fixture(scope="module")
-def crawl(tmp_path_factory):
+@pytest.fixture(scope="module", params=chromium_kinds(), ids=os.path.basename)
+def crawl(request, tmp_path_factory):
     bench = Bench(tmp_path_factory.mktemp("rendering"))
     robots = text("User-agent: *\nDisallow: /private")
     site = bench.site({"/robots.txt": robots})
@@ -107,6 +107,7 @@ def crawl(tmp_path_factory):
                 site.url,
                 render="auto",
                 deny="denied",
+                RENDER_BROWSER=request.param,
                 DOWNLOAD_DELAY=0.05,
                 OFFSITE_DELAY=0.2,
                 CONCURRENT_REQUESTS_PER_DOMAIN=1,

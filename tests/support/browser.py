@@ -2,11 +2,12 @@
 
 import contextlib
 import os
+import shutil
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from crawler.deepweb.rendering.options import find_browser
+from crawler.deepweb.rendering.options import BROWSERS, find_browser
 from tests.support.resolver import PrefixResolver
 
 
@@ -23,6 +24,12 @@ def chromium_path():
     path = find_browser()
     assert path, "Run `make browser` first."
     return path
+
+
+def chromium_kinds():
+    """The usual one, and a whole browser too if that is the headless shell."""
+    whole = next(filter(None, map(shutil.which, BROWSERS)), None)
+    return sorted({find_browser(), whole} - {None}) or ["chromium"]
 
 
 @contextlib.contextmanager
@@ -60,7 +67,8 @@ def descendants(pid):
 
 def kill_browser_of(pid):
     commands = descendants(pid).items()
-    [browser] = [p for p, c in commands if "--remote-debugging-pipe" in c and "--type=" not in c]
+    # It may follow the script that has started it.
+    *_, browser = (p for p, c in commands if "--remote-debugging-pipe" in c and "--type=" not in c)
     os.kill(browser, 9)
 
 

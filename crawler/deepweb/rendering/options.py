@@ -15,6 +15,8 @@ from crawler.errors import CrawlError
 T = TypeVar("T")
 
 MB = 1024 * 1024
+# It opens a profile, as each page needs, for much less CPU than a whole browser does.
+HEADLESS_SHELL = "chromium-headless-shell"
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 
 
@@ -30,7 +32,7 @@ class Options:
 
 
 def find_browser() -> str | None:
-    return next(filter(None, map(shutil.which, BROWSERS)), None)
+    return next(filter(None, map(shutil.which, (HEADLESS_SHELL, *BROWSERS))), None)
 
 
 def read_options(settings: BaseSettings) -> Options:

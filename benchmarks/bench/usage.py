@@ -1,16 +1,29 @@
 """CPU time and memory, as Linux counts them."""
 
 import contextlib
+import ctypes
 import os
 import re
 import resource
 from pathlib import Path
+
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 def cpu_seconds(bench):
     """Of Redis, and of the processes that have ended, with their children. Not of nginx."""
     ended, redis = resource.getrusage(resource.RUSAGE_CHILDREN), bench.redis.client.info("cpu")
     return ended.ru_utime + ended.ru_stime + sum(v for k, v in redis.items() if "thread" not in k)
+
+
+def adopt_orphans():
+    """Chromium leaves some. Their CPU time counts only if this process gets them and `reap`s."""
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def reap(pids):
+    for pid in pids:
+        os.waitpid(int(pid), os.WNOHANG)
 
 
 def stolen_seconds():

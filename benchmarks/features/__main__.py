@@ -16,7 +16,7 @@ from pathlib import Path
 
 from benchmarks.bench.needs import BenchError, exit_on_signals
 from benchmarks.bench.report import markdown_table
-from benchmarks.bench.usage import children_of, cpu_seconds, megabytes
+from benchmarks.bench.usage import adopt_orphans, children_of, cpu_seconds, megabytes, reap
 from benchmarks.features.job import NAME, Job
 from benchmarks.features.table import FEATURES
 from tests.support.bench import ROOT
@@ -51,6 +51,7 @@ def measure(feature, job, thread):
         own = children_of(os.getpid()) - servers
         peak = max(peak, sum(megabytes(pid, "Pss") for pid in own))
     running.result()
+    reap(children_of(os.getpid()) - servers)
     return {"cpu": cpu_seconds(job.bench) - cpu_before, "megabytes": peak}
 
 
@@ -103,6 +104,7 @@ def main():
 
 if __name__ == "__main__":
     exit_on_signals()
+    adopt_orphans()
     try:
         main()
     except BenchError as error:

@@ -13,6 +13,7 @@ from benchmarks.bench.needs import BenchError
 from benchmarks.bench.nginx import Nginx
 from benchmarks.bench.sites import Site
 from benchmarks.features import members, site
+from crawler.recrawl.query_log import MOST_QUERIES
 from crawler.results.cache import cache_of
 from crawler.store.warc import timestamp
 from tests.dashboard.conftest import Dashboard
@@ -41,7 +42,10 @@ class Job:
 
     def __enter__(self):
         served = Site(str(self.root), [site.HOST], frozenset(), port=self.port)
-        self.server = Nginx(self.bench, served, more_servers=members.server_on(self.port))
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(self.bench.close)
+            self.server = Nginx(self.bench, served, more_servers=members.server_on(self.port))
+            on_failure.pop_all()
         self.url = self.server.prefix + site.path_of(self.pages // 2)[1:]
         return self
 
@@ -97,17 +101,26 @@ class Job:
             site.write_page(self.root, number, self.pages, edition)
 
     def crawl(self, **options):
-        feed = ("-o", self.output / "pages.jsonl")
-        options = crawlers.PARALLEL | options
-        self.finish(self.bench.start(self.server.seeds[0], *feed, job=NAME, **options))
+        self._crawl(self.server.seeds[0], {"job": NAME} | options)
 
-    def crawl_apart(self, seed, **options):
+    def crawl_apart(self, seed=None, **options):
+        self._crawl(seed or self.server.seeds[0], self.apart() | options)
+
+    def _crawl(self, seed, options):
         feed = ("-o", self.output / "pages.jsonl")
-        self.finish(self.bench.start(seed, *feed, **crawlers.PARALLEL | self.apart() | options))
+        self.finish(self.bench.start(seed, *feed, **crawlers.PARALLEL | options))
+
+    def revisit_by_impact(self):
+        """At a rate at which every page is due."""
+        words = site.vocabulary()[0][100:]
+        pairs = zip(words[:MOST_QUERIES], words[MOST_QUERIES:], strict=False)
+        (log := self.output / "queries.txt").write_text("\n".join(map(" ".join, pairs)))
+        budget = {"recrawl_rate": f"{self.pages}/s", "recrawl_min": "1s", "recrawl_once": True}
+        self.crawl(recrawl="impact", recrawl_queries=log, **budget)
 
     def crawl_with_rules(self, **options):
         (rules := self.output / "rules.toml").write_text(_RULES)
-        self.crawl_apart(self.server.seeds[0], extract=rules, **options)
+        self.crawl_apart(extract=rules, **options)
 
     def crawl_in_dashboard(self, **fields):
         """Its progress is asked for as often as by an open page."""
@@ -119,9 +132,9 @@ class Job:
             if status["problem"] or status["waiting"]:
                 raise BenchError(f"The crawl has stopped early: {status['problem']}")
 
-    def crawl_on_add_on(self):
+    def crawl_on_add_on(self, **settings):
         start = crawlers.CRAWL_SPIDERS["crawlrank-add-on"]
-        self.finish(process := start(self.bench, self.server, **self.apart()))
+        self.finish(process := start(self.bench, self.server, **self.apart() | settings))
         process.feed.unlink()
 
     def crawl_in_python(self, **options):

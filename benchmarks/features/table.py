@@ -13,6 +13,9 @@ _QUERY = "the and with"  # Nearly every page matches.
 _OPEN = "crawler.open_job()"
 _MORE = "{site}more/"
 _STEER = "Pause, resume, delay, budget and stop"
+_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+# All of the large site would take a model or a browser half a day or more.
+_MOST_JUDGED, _MOST_RENDERED = 10_000, 3000
 
 
 @dataclass(frozen=True)
@@ -57,8 +60,20 @@ def _on_forum(name, line):
     return Feature(name, COMMAND, partial(forum.command, line=line), prepare)
 
 
+def _topic():
+    return " ".join(site.vocabulary()[0][300:305])
+
+
 def _crawl_with_topic(job):
-    job.crawl_in_dashboard(topic=" ".join(site.vocabulary()[0][300:305]))
+    job.crawl_in_dashboard(topic=_topic())
+
+
+def _crawl_with_topic_on_add_on(job):
+    job.crawl_on_add_on(CRAWL_TOPIC=_topic(), CRAWL_STRATEGY="learned")
+
+
+def _crawl_with_model(job):
+    job.crawl_apart(topic=_topic(), model=_MODEL, max_pages=_MOST_JUDGED)
 
 
 def _apart(*features):
@@ -76,6 +91,13 @@ FEATURES = [
         Feature("Crawl", PYTHON, Job.crawl_in_python),
         Feature("Crawl", ADD_ON, Job.crawl_on_add_on),
         Feature("Crawl with a topic", DASHBOARD, _crawl_with_topic),
+        Feature("Crawl with a topic", ADD_ON, _crawl_with_topic_on_add_on),
+        Feature(f"Crawl with a model, up to {_MOST_JUDGED:,} pages", COMMAND, _crawl_with_model),
+        Feature(
+            f"Crawl with render always, up to {_MOST_RENDERED:,} pages",
+            COMMAND,
+            methodcaller("crawl_apart", render="always", max_pages=_MOST_RENDERED),
+        ),
         Feature(
             "Crawl with pagerank, markdown",
             PYTHON,
@@ -155,5 +177,8 @@ FEATURES = [
         "Export pages --since",
         DASHBOARD,
         methodcaller("export_in_dashboard", {"kind": "pages", "since": "{changed}"}),
+    ),
+    *_undone(
+        Feature("Revisits under impact", COMMAND, Job.revisit_by_impact, Job.change_some_pages)
     ),
 ]

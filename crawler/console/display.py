@@ -36,19 +36,18 @@ class Progress(msgspec.Struct, frozen=True):
     to_fetch: int
     """What waits, or what is left of the budget if that is less. Also what a sync has to check."""
     workers: int
+    fetches: int
+    """In the job's life, revisits too. Unlike `done`, it does not fall when a page is due again."""
     is_sync: bool = False
     """Then the share of new content is that of the crawl before it, and says nothing."""
     revisits: int = 0
     """Of this run."""
 
     @property
-    def fetches(self) -> int:
-        return self.counts.done + self.counts.failed + self.revisits
-
-    @property
     def ended(self) -> int:
-        """A sync that has pages to check goes through them all again."""
-        return self.revisits if self.is_sync and self.revisits else self.fetches
+        if self.is_sync and self.revisits:  # It goes through all pages again.
+            return self.revisits
+        return self.counts.done + self.counts.failed
 
     @property
     def total(self) -> int:

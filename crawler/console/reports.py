@@ -50,10 +50,12 @@ def progress_of(frontier: Frontier, workers: int) -> Progress:
     if (budget := statuses[0].max_pages) is not None:
         ended = sum(s.budget_used - s.budget_pending for s in statuses)
         to_fetch = min(to_fetch, max(budget - ended, 0))
-    is_sync, revisits = bool(frontier.job.sync), int(frontier.total("revisits"))
+    is_sync = bool(frontier.job.sync)
+    # Without a policy, the count is that of an earlier run.
+    revisits = int(frontier.total("revisits")) if frontier.job.recrawl.policy else 0
     if is_sync and revisits:  # At most: a sync that was resumed has checked some before.
         to_fetch = max(to_fetch, int(frontier.total("scheduled")) - revisits)
-    return Progress(counts, to_fetch, workers, is_sync, revisits)
+    return Progress(counts, to_fetch, workers, int(frontier.total("ended")), is_sync, revisits)
 
 
 async def summary(

@@ -41,9 +41,12 @@ def changes_in(*files):
 def test_the_progress_line_counts_revisits(bench):
     pages = {f"/{n}": article(f"page {n}") for n in range(20)}
     site = bench.site(tagged(pages | {"/": article("home", *pages)}))
-    bench.crawl(site.url)
-    log = bench.crawl(site.url, sync=True, DOWNLOAD_DELAY=0.1, LOGSTATS_INTERVAL=0.01).log
-    assert re.search(r"0 failed, \d+ revisited, (?!0\.0 )[\d.]+ pages/s, .+ left", log)
+    bench.crawl(site.url, max_pages=11)
+    slowly = {"DOWNLOAD_DELAY": 0.2, "LOGSTATS_INTERVAL": 0.01}
+    moving = r"(?!0\.0 )[\d.]+ pages/s, .+ left"
+    log = bench.crawl(site.url, sync=True, **slowly).log
+    assert re.search(rf"0 failed, \d+ revisited, {moving}", log)
+    assert re.search(f"0 failed, {moving}", bench.crawl(site.url, max_pages=21, **slowly).log)
 
 
 def test_each_pass_checks_every_page_once_and_writes_its_own_differences(bench):

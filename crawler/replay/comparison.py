@@ -19,6 +19,8 @@ from crawler.strategies.sparse import Matrix
 from crawler.web.urls import Url
 
 ORACLE = "oracle"
+LEVEL = 0.02
+"""Strategies are level if their means differ by no more than this share of the best."""
 
 
 class Measure(StrEnum):
@@ -90,8 +92,9 @@ class Comparison:
         """The strategies with the most area under their curves; none if all are level."""
         means = {each.name: self.mean_of(each, measure) for each in self.curves if each.is_strategy}
         most = max(means.values(), default=0.0)
-        best = [name for name, mean in means.items() if math.isclose(mean, most)]
-        return best if len(best) < len(means) else []
+        if all(mean >= most * (1 - LEVEL) for mean in means.values()):
+            return []
+        return [name for name, mean in means.items() if math.isclose(mean, most)]
 
     def mean_of(self, curve: Curve, measure: Measure) -> float:
         """What it holds on average over the requests. One that ends early keeps what it has."""

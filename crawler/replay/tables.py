@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crawler.replay.comparison import Comparison, Measure
+from crawler.replay.comparison import LEVEL, Comparison, Measure
 from crawler.replay.corpus import Kind
 from crawler.strategies.graph import Floats
 
@@ -43,6 +43,7 @@ def as_data(comparison: Comparison) -> dict[str, Any]:
         "notes": comparison.corpus.notes,
         "after_pages": marks,
         "best": {measure: comparison.best_for(measure) for measure in comparison.measures},
+        "level": LEVEL,
         "orders": {
             curve.name: {
                 **{measure: read(curve.values.get(measure)) for measure in Measure},

@@ -30,6 +30,17 @@ def test_none_is_named_if_all_are_level(tmp_path):
     assert "Best" not in as_text(comparison)
 
 
+def test_none_is_named_for_a_lead_too_small_to_matter(tmp_path):
+    # Page 1 has no text. `bfs` takes it early and `dfs` late, which puts `dfs` one page ahead.
+    texts = [{"text": prose(f"page {number}", 200)} for number in range(200)]
+    nodes = [{"links": [2, 1]}, {}, {"links": list(range(3, 203))}, *texts]
+    comparison = compared(tmp_path, nodes, "bfs", "dfs")
+    orders = as_data(comparison)["orders"]
+    assert orders["dfs"]["means"]["content"] > orders["bfs"]["means"]["content"]
+    assert as_data(comparison)["best"]["content"] == []
+    assert "Best for new content" not in as_text(comparison)
+
+
 def test_a_text_is_new_content_only_where_an_order_first_meets_it(tmp_path):
     one, other = prose("one", 200), prose("other", 200)
     nodes = [{"links": [1, 2]}, {"links": [3], "text": one}, {"text": one}, {"text": other}]

@@ -21,8 +21,6 @@ const MEASURES = {
 };
 const MOST_CURVES = 4;
 const MOST_NAMED = 5;
-// Means that differ by less than this share are level.
-const LEVEL = 0.02;
 // Curves that are on average closer than this share of the chart's height are hard to tell apart.
 const APART = 0.025;
 
@@ -34,7 +32,7 @@ export async function comparisonView(view, job) {
   const rankings = Object.keys(MEASURES)
     .filter((name) => name in found.best)
     .map((name) => ({ ...MEASURES[name], orders: ranked(found, name, job) }));
-  const verdict = ({ aim, orders }) => h("p", {}, `For ${aim}: `, verdictOn(orders));
+  const verdict = ({ aim, orders }) => h("p", {}, `For ${aim}: `, verdictOn(orders, found.level));
   view.append(
     card(
       "Which is best",
@@ -70,12 +68,12 @@ function ranked(found, measure, job) {
     .sort((a, b) => b.mean - a.mean);
 }
 
-function verdictOn(orders) {
+function verdictOn(orders, level) {
   const strategies = orders.filter((order) => order.isStrategy);
   const [best, ...others] = strategies;
-  const close = others.filter((order) => order.mean >= best.mean * (1 - LEVEL));
+  const close = others.filter((order) => order.mean >= best.mean * (1 - level));
   if (close.length === others.length) {
-    return `the strategy makes little difference here. All are within ${percent(LEVEL)}.`;
+    return `the strategy makes little difference here. All are within ${percent(level)}.`;
   }
   const names = (some) => listed(some.map((order) => order.name));
   const winners = strategies.filter((order) => order.rank === 1);
@@ -84,7 +82,7 @@ function verdictOn(orders) {
     h("strong", {}, names(winners)),
     winners.length > 1 ? " are best." : " is best.",
     behind.length > 0 &&
-    ` Within ${percent(LEVEL)} of that: ${
+    ` Within ${percent(level)} of that: ${
       behind.length > MOST_NAMED ? `${behind.length} others` : names(behind)
     }.`,
   ];

@@ -139,7 +139,7 @@ def test_a_crawl_of_the_demo_from_the_browser(bench, dashboard, demo, page):
     page.get_by_role("link", name=title).click()
     expect(page.locator("h1")).to_have_text(title)
     page.get_by_role("link", name="Failures").click()
-    expect(page.locator("table")).to_contain_text("A broken link")
+    expect(page.locator("table").filter(has_text="A broken link")).to_be_visible()
     page.get_by_role("link", name="Graph").click()
     expect(page.locator("svg circle")).to_have_count(50)
 

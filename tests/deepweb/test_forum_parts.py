@@ -9,6 +9,8 @@ from crawler.pages.page import Page
 from crawler.pages.reader import PageReader
 from crawler.strategies import Options, Parent, load_strategy
 from crawler.strategies.forum.patterns import Patterns, readable
+from crawler.strategies.forum.survey import Sighting, Survey
+from crawler.strategies.forum.verdicts import THREADS, judge
 from crawler.strategies.steps import next_refresh, rescore, score_page
 from crawler.web.urls import USUAL_CANONICALIZER, parse_url
 from crawler.worker.steps.session_ids import ignore_session_ids
@@ -51,6 +53,34 @@ def test_the_budget_goes_to_threads(style):
     forum = Forum(style, 100, seed=2)
     found = figures(list(map(forum.truth, crawl(forum))), forum.thread_pages)
     assert found["coverage"] == 1 and found["useful"] > 0.8
+
+
+def surveyed(forum, paths):
+    survey, nodes = Survey(), {path: node for node, path in enumerate(forum.urls)}
+    for path in paths:
+        url, body = parse_url(path, "http://forum.test/"), forum(SimpleNamespace(path=path)).body
+        page = PageReader(anchors=True).read(Document(url, "text/html", body.encode()))
+        seen, targets = Sighting.of(url.href, page, page.links), [nodes[u.path] for u in page.links]
+        survey.add(nodes[path], url.href, int(path != "/"), seen, targets)
+    survey.sort()
+    return survey
+
+
+def test_a_view_of_the_whole_thread_is_no_further_page_of_it():
+    # Most later pages are not in the sample, so much of a print view's text is new.
+    forum = Forum("next", 60)
+    long = [t for t, (_, _, posts) in forum.threads.items() if len(posts) > 10]
+    paths = [
+        path
+        for path, (kind, item, _, _) in forum.urls.items()
+        if kind in ("home", "board", "board_page", "thread")
+        or (kind == "print" and item in long[:5])
+        or (kind == "thread_page" and item in long[5:])
+    ]
+    survey = surveyed(forum, paths)
+    kinds = judge(survey)
+    taken = [page.path for page in survey.pages if kinds[page.pattern] in THREADS]
+    assert {forum.truth(path)[0] for path in taken} == {"thread"}
 
 
 def test_a_late_pattern_gets_a_trial_and_keeps_its_place_if_it_has_text_of_its_own():

@@ -142,8 +142,20 @@ def _kind_of_posts(group: Group, with_posts: int, kinds: dict[str, Kind]) -> Kin
     if is_usual and group.is_named and not group.turns_pages:
         replied_to = any(page.posts > 1 for page in group.pages)
         return Kind.THREAD if replied_to else None
-    from_threads = any(_is_from_thread(page, kinds) for page in group.pages)
-    return Kind.THREAD_PAGE if from_threads and (is_usual or group.turns_pages) else None
+    from_threads = [page for page in group.pages if _is_from_thread(page, kinds)]
+    whole_views = sum(_includes_thread_page(page, kinds) for page in from_threads)
+    goes_on = 2 * whole_views < len(from_threads)
+    return Kind.THREAD_PAGE if goes_on and (is_usual or group.turns_pages) else None
+
+
+def _includes_thread_page(page: Address, kinds: dict[str, Kind]) -> bool:
+    """A print view repeats the page that links to it; a later page, at most one post."""
+    marks = set(page.prose.marks)
+    return any(
+        10 * len(marks.intersection(parent.prose.marks)) > 9 * len(parent.prose)
+        for parent in page.parents
+        if kinds.get(parent.pattern) in THREADS and parent is not page
+    )
 
 
 def _has_other_text(group: Group, own_words: list[int], with_posts: int) -> bool:

@@ -24,6 +24,8 @@ from crawler.strategies.forum.verdicts import THREADS, judge
 
 # A host's patterns are learnt from this many pages, and a quarter as many that they link to.
 SAMPLE = 3000
+# A few more are added for each way, which is the links from one pattern to another.
+_PAGES_A_WAY, _MOST_FOR_WAYS = 5, 500
 _SCHEMA = """
 CREATE TABLE stored (node INTEGER PRIMARY KEY, host, url, title, heading, seen, targets);
 CREATE INDEX by_host ON stored (host);
@@ -92,12 +94,32 @@ def _sample_of(db: sqlite3.Connection, host: str) -> list[Any]:
     return [*rows, *islice(more, SAMPLE // 4)]
 
 
-def _pick_thread_pages(db: sqlite3.Connection, catalog: Catalog, host: str) -> None:
+def _survey_of(catalog: Catalog, rows: list[Any]) -> Survey:
     survey = Survey()
-    for node, url, _, _, seen, targets in _sample_of(db, host):
+    for node, url, _, _, seen, targets in rows:
         depth = entry.line.depth if (entry := catalog.entry(node)) else 1
         survey.add(node, url, depth, Sighting.unpack(seen), array("I", targets).tolist())
     survey.sort()
+    return survey
+
+
+def _ends_of_each_way(db: sqlite3.Connection, host: str, survey: Survey) -> Iterator[Any]:
+    """Chance can leave out a whole way, such as that from a thread's first page to its second."""
+    shown = Counter[tuple[str, str]]()
+    for url in survey.urls.values():
+        ways = {(parent.pattern, url.pattern) for parent in url.parents}
+        if url.is_fetched or all(shown[way] >= _PAGES_A_WAY for way in ways):
+            continue
+        if row := db.execute(f"{_OF_HOST} AND node = ?", [host, url.node]).fetchone():
+            shown.update(ways)
+            yield row
+
+
+def _pick_thread_pages(db: sqlite3.Connection, catalog: Catalog, host: str) -> None:
+    survey = _survey_of(catalog, rows := _sample_of(db, host))
+    if more := list(islice(_ends_of_each_way(db, host, survey), _MOST_FOR_WAYS)):
+        survey.close()
+        survey = _survey_of(catalog, rows + more)
     kinds = judge(survey)
     patterns = {
         survey.patterns.of(survey.groups[p].urls[0].path) for p in kinds if kinds[p] in THREADS
